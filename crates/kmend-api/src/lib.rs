@@ -1,0 +1,1 @@
+//! The Kubernetes write path as a function: defaults, validation, field ownership and storage

@@ -1,0 +1,1 @@
+//! kubectl's verbs, and plan, lint and blame, over anything that answers a Kubernetes request

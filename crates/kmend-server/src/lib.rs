@@ -1,0 +1,1 @@
+//! A Kubernetes API server for tests, over TLS or as a tower service

@@ -1,0 +1,3 @@
+//! The `kmend` command.
+
+fn main() {}
