@@ -1,0 +1,222 @@
+//! Types and their shapes.
+
+use std::fmt;
+
+use crate::field::Field;
+use crate::link::{Link, Text};
+
+/// A node of the type graph. Cloning one is cheap.
+#[derive(Clone)]
+pub struct Type {
+    pub(crate) name: Text,
+    pub(crate) index: Option<u16>,
+    pub(crate) shape: Shape,
+}
+
+/// What a type's values look like.
+#[derive(Clone, Debug)]
+pub enum Shape {
+    /// A string, number or boolean.
+    Scalar(Scalar),
+    /// A struct, a map, or both at once.
+    Object(Object),
+    /// A list.
+    List(List),
+    /// Any JSON. Its lists are replaced whole.
+    Any {
+        /// Whether its objects too have a single owner, and are replaced whole by server-side apply.
+        atomic: bool,
+    },
+}
+
+/// The kinds of scalar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scalar {
+    /// Text.
+    String,
+    /// Bytes, written as base64.
+    Bytes,
+    /// True or false.
+    Bool,
+    /// A signed integer of 32 bits.
+    Int32,
+    /// A signed integer of 64 bits.
+    Int64,
+    /// A floating-point number.
+    Float,
+    /// An RFC 3339 time, kept to the second.
+    Time,
+    /// An RFC 3339 time, kept to the microsecond.
+    MicroTime,
+    /// An amount such as `500m` or `1Gi`.
+    Quantity,
+    /// A 32-bit integer or a string, such as a port's number or name.
+    IntOrString,
+    /// A custom resource's string with a `format`. Server-side apply lets any scalar through for it.
+    Formatted,
+}
+
+/// An object: declared fields, other keys, or both.
+#[derive(Clone, Debug)]
+pub struct Object {
+    pub(crate) fields: Link<[Field]>,
+    pub(crate) others: Option<Link<Type>>,
+    pub(crate) atomic: bool,
+}
+
+/// A list, as server-side apply sees it. What a strategic patch does with it is said by its [`Field`].
+#[derive(Clone, Debug)]
+pub struct List {
+    pub(crate) item: Link<Type>,
+    pub(crate) kind: ListKind,
+    pub(crate) keys: Link<[Text]>,
+}
+
+/// How server-side apply merges a list: its `x-kubernetes-list-type`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ListKind {
+    /// One owner; replaced whole.
+    Atomic,
+    /// Each value is owned apart.
+    Set,
+    /// Items are told apart by [`List::keys`], and merged field by field.
+    Map,
+}
+
+pub(crate) static ANY: Type = Type::unnamed(Shape::Any { atomic: false });
+
+impl Type {
+    /// The type of a value that has no schema: objects merge key by key, and lists are replaced.
+    pub fn any() -> &'static Type {
+        &ANY
+    }
+
+    /// The OpenAPI name, such as `io.k8s.api.core.v1.Pod`. Empty for lists, maps and other types written in place.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The last part of the name, such as `Pod`.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit('.').next().unwrap_or_default()
+    }
+
+    /// Where the type of this name stands in [`builtin::types`](crate::builtin::types), if it comes from there.
+    /// The number changes with the Kubernetes version.
+    pub fn index(&self) -> Option<usize> {
+        self.index.map(usize::from)
+    }
+
+    /// What the values look like.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// The declared fields, sorted by name. Empty unless this is an object.
+    pub fn fields(&self) -> &[Field] {
+        match &self.shape {
+            Shape::Object(object) => object.fields(),
+            _ => &[],
+        }
+    }
+
+    /// The declared field of this name.
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        find(self.fields(), name)
+    }
+
+    /// The type of the value under `key`: a declared field's, or a map's values'. `None` if the key is unknown.
+    pub fn child(&self, key: &str) -> Option<&Type> {
+        match &self.shape {
+            Shape::Object(object) => object.field(key).map(Field::ty).or(object.others()),
+            Shape::Any { .. } => Some(self),
+            _ => None,
+        }
+    }
+
+    /// The type of the items, if this can be a list.
+    pub fn item(&self) -> Option<&Type> {
+        match &self.shape {
+            Shape::List(list) => Some(list.item()),
+            Shape::Any { .. } => Some(self),
+            _ => None,
+        }
+    }
+
+    pub(crate) const fn unnamed(shape: Shape) -> Type {
+        Type { name: Link::Static(""), index: None, shape }
+    }
+
+    pub(crate) const fn named(index: u16, name: &'static str, shape: Shape) -> Type {
+        Type { name: Link::Static(name), index: Some(index), shape }
+    }
+}
+
+/// Shows the name alone where there is one, because the graph has cycles.
+impl fmt::Debug for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.name.is_empty() { self.shape.fmt(f) } else { f.write_str(&self.name) }
+    }
+}
+
+impl Shape {
+    pub(crate) const fn structure(fields: &'static [Field], atomic: bool) -> Shape {
+        Shape::Object(Object { fields: Link::Static(fields), others: None, atomic })
+    }
+
+    pub(crate) const fn map(values: &'static Type, atomic: bool) -> Shape {
+        Shape::Object(Object { fields: Link::Static(&[]), others: Some(Link::Static(values)), atomic })
+    }
+
+    pub(crate) const fn list(item: &'static Type, kind: ListKind, keys: &'static [Text]) -> Shape {
+        Shape::List(List { item: Link::Static(item), kind, keys: Link::Static(keys) })
+    }
+}
+
+impl Object {
+    /// The declared fields, sorted by name.
+    pub fn fields(&self) -> &[Field] {
+        &self.fields
+    }
+
+    /// The declared field of this name.
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        find(&self.fields, name)
+    }
+
+    /// The type of the values under undeclared keys. `None` if there may be none.
+    pub fn others(&self) -> Option<&Type> {
+        self.others.as_deref()
+    }
+
+    /// Whether the object has a single owner, and is replaced whole by server-side apply.
+    pub fn is_atomic(&self) -> bool {
+        self.atomic
+    }
+}
+
+impl List {
+    /// The type of the items.
+    pub fn item(&self) -> &Type {
+        &self.item
+    }
+
+    /// How server-side apply merges it.
+    pub fn kind(&self) -> ListKind {
+        self.kind
+    }
+
+    /// The fields that tell the items of a [`ListKind::Map`] apart, in the schema's order.
+    pub fn keys(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        self.keys.iter().map(|key| &**key)
+    }
+}
+
+fn find<'a>(fields: &'a [Field], name: &str) -> Option<&'a Field> {
+    // Most structs are small, and comparing lengths first rules out most of their fields without reading a name.
+    if fields.len() <= 48 {
+        return fields.iter().find(|field| field.name() == name);
+    }
+    fields.binary_search_by(|field| field.name().cmp(name)).ok().map(|at| &fields[at])
+}
