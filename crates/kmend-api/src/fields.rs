@@ -1,0 +1,171 @@
+//! Reading and changing normalised objects without unwrapping JSON.
+
+use kmend_schema::Type;
+use serde_json::{Map, Value};
+
+/// Reads a value as Go would hold it: whatever is absent, or of another type, is zero.
+pub(crate) trait Read {
+    fn text(&self) -> &str;
+    fn int(&self) -> i64;
+    fn flag(&self) -> bool;
+    fn items(&self) -> &[Value];
+    fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
+    /// The value at a path such as `spec.template.spec`, or null.
+    fn at(&self, dotted: &str) -> &Value;
+    /// Whether the value is null, `""`, `[]` or `{}`.
+    fn is_blank(&self) -> bool;
+}
+
+impl Read for Value {
+    fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
+    }
+
+    fn int(&self) -> i64 {
+        self.as_i64().unwrap_or_default()
+    }
+
+    fn flag(&self) -> bool {
+        self.as_bool().unwrap_or_default()
+    }
+
+    fn items(&self) -> &[Value] {
+        self.as_array().map_or(&[], Vec::as_slice)
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.as_object().into_iter().flatten()
+    }
+
+    fn at(&self, dotted: &str) -> &Value {
+        dotted.split('.').fold(self, |value, name| &value[name])
+    }
+
+    fn is_blank(&self) -> bool {
+        match self {
+            Value::Null => true,
+            Value::String(text) => text.is_empty(),
+            Value::Array(items) => items.is_empty(),
+            Value::Object(entries) => entries.is_empty(),
+            Value::Bool(_) | Value::Number(_) => false,
+        }
+    }
+}
+
+/// An object that is being defaulted or prepared. It knows its type, so that debug builds panic on a misspelt name.
+pub(crate) struct Fields<'a> {
+    map: &'a mut Map<String, Value>,
+    ty: &'a Type,
+}
+
+impl<'a> Fields<'a> {
+    /// The fields of `value`, which becomes an empty object if it is none.
+    pub(crate) fn of(value: &'a mut Value, ty: &'a Type) -> Fields<'a> {
+        if !value.is_object() {
+            *value = Value::Object(Map::new());
+        }
+        let Value::Object(map) = value else { unreachable!("it was made an object above") };
+        Fields { map, ty }
+    }
+
+    fn type_of(&self, name: &str) -> &'a Type {
+        let ty = self.ty.child(name);
+        debug_assert!(ty.is_some(), "{:?} has no field {name}", self.ty);
+        ty.unwrap_or(Type::any())
+    }
+
+    fn spell_check(&self, name: &str) {
+        if cfg!(debug_assertions) {
+            self.type_of(name);
+        }
+    }
+
+    /// The field's value, or null.
+    pub(crate) fn get(&self, name: &str) -> &Value {
+        self.spell_check(name);
+        self.map.get(name).unwrap_or(&Value::Null)
+    }
+
+    pub(crate) fn str(&self, name: &str) -> &str {
+        self.get(name).text()
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        !self.get(name).is_null()
+    }
+
+    /// Sets a field, or removes it if Go would leave the value out.
+    pub(crate) fn set(&mut self, name: &str, value: impl Into<Value>) {
+        self.spell_check(name);
+        let value = value.into();
+        let left_out = |field: &kmend_schema::Field| {
+            let is_struct = !field.ty().fields().is_empty();
+            field.omits_empty() && (value.is_null() || !field.is_pointer() && !is_struct && is_zero(&value))
+        };
+        if self.ty.field(name).is_some_and(left_out) {
+            self.map.remove(name);
+        } else if let Some(slot) = self.map.get_mut(name) {
+            *slot = value;
+        } else {
+            self.map.insert(name.to_owned(), value);
+        }
+    }
+
+    /// Sets a field that Go would find unset: a nil pointer, or a zero of any other type.
+    pub(crate) fn default(&mut self, name: &str, value: impl Into<Value>) {
+        let present = self.get(name);
+        if present.is_null() || is_zero(present) && self.ty.field(name).is_some_and(|field| !field.is_pointer()) {
+            self.set(name, value);
+        }
+    }
+
+    /// Removes a field, and gives its value or null.
+    pub(crate) fn remove(&mut self, name: &str) -> Value {
+        self.spell_check(name);
+        self.map.remove(name).unwrap_or_default()
+    }
+
+    /// The struct or map in a field, which is made if it is absent.
+    pub(crate) fn object(&mut self, name: &str) -> Fields<'_> {
+        let ty = self.type_of(name);
+        Fields::of(self.slot(name), ty)
+    }
+
+    /// The struct or map in a field, if it is there.
+    pub(crate) fn existing(&mut self, name: &str) -> Option<Fields<'_>> {
+        let ty = self.type_of(name);
+        Some(Fields { map: self.map.get_mut(name)?.as_object_mut()?, ty })
+    }
+
+    /// Each struct in a list.
+    pub(crate) fn each(&mut self, name: &str) -> impl Iterator<Item = Fields<'_>> {
+        let ty = self.type_of(name).item().unwrap_or(Type::any());
+        let items = self.map.get_mut(name).and_then(Value::as_array_mut).into_iter().flatten();
+        items.filter_map(move |item| Some(Fields { map: item.as_object_mut()?, ty }))
+    }
+
+    /// Adds an item to a list, which is made if it is absent.
+    pub(crate) fn push(&mut self, name: &str, item: impl Into<Value>) {
+        self.spell_check(name);
+        match self.slot(name) {
+            Value::Array(items) => items.push(item.into()),
+            absent => *absent = Value::Array(vec![item.into()]),
+        }
+    }
+
+    /// The entries themselves, for what the methods above cannot say.
+    pub(crate) fn map(&mut self) -> &mut Map<String, Value> {
+        self.map
+    }
+
+    fn slot(&mut self, name: &str) -> &mut Value {
+        if !self.map.contains_key(name) {
+            self.map.insert(name.to_owned(), Value::Null);
+        }
+        &mut self.map[name]
+    }
+}
+
+pub(crate) fn is_zero(value: &Value) -> bool {
+    value.is_blank() || *value == false || *value == 0
+}
