@@ -78,7 +78,13 @@ impl<'a> Spelling<'a> {
             let power = suffix.strip_prefix(['e', 'E']).and_then(|power| power.parse::<i32>().ok());
             (Notation::Exponent, power.filter(|power| power.unsigned_abs() < 1 << 30).ok_or(QuantityError::Suffix)?)
         };
-        Ok(Spelling { negative: text.starts_with('-'), whole: whole.trim_start_matches('0'), fraction, notation, power })
+        Ok(Spelling {
+            negative: text.starts_with('-'),
+            whole: whole.trim_start_matches('0'),
+            fraction,
+            notation,
+            power,
+        })
     }
 
     /// Whether the server takes the text for canonical, and keeps it: `+1` and `1.234k` stay as they are.
@@ -99,7 +105,8 @@ impl<'a> Spelling<'a> {
 
     fn amount(&self) -> Result<Quantity, QuantityError> {
         // Decimal digits, least significant first, so that a number of any length is rounded exactly.
-        let mut digits: Vec<u8> = self.whole.bytes().chain(self.fraction.bytes()).rev().map(|byte| byte - b'0').collect();
+        let mut digits: Vec<u8> =
+            self.whole.bytes().chain(self.fraction.bytes()).rev().map(|byte| byte - b'0').collect();
         let mut exponent = -i32::try_from(self.fraction.len()).map_err(|_| QuantityError::Number)?;
         if self.notation == Notation::Binary {
             let mut carry = 0u128;
@@ -119,7 +126,8 @@ impl<'a> Spelling<'a> {
             sum.checked_mul(10)?.checked_add(i128::from(*digit)).filter(|sum| *sum < 10i128.pow(36))
         });
         let most = Quantity::new(i64::MAX.into(), 0, Notation::Binary);
-        let size = kept.map(|kept| Quantity::new(kept + i128::from(rounds_up), exponent + dropped as i32, self.notation));
+        let size =
+            kept.map(|kept| Quantity::new(kept + i128::from(rounds_up), exponent + dropped as i32, self.notation));
         let size = match size {
             _ if self.notation == Notation::Binary => size.unwrap_or(most).min(most),
             size => size.ok_or(QuantityError::Number)?,

@@ -82,7 +82,9 @@ pub(crate) fn annotations(annotations: At) {
     for (key, _) in annotations.value().entries() {
         holds(annotations, key, |key| names::qualified(&key.to_lowercase()));
     }
-    if annotations.value().entries().map(|(key, value)| key.len() + value.text().len()).sum::<usize>() > ANNOTATION_BYTES {
+    if annotations.value().entries().map(|(key, value)| key.len() + value.text().len()).sum::<usize>()
+        > ANNOTATION_BYTES
+    {
         annotations.too_long(ANNOTATION_BYTES);
     }
 }
@@ -134,7 +136,9 @@ pub(crate) fn label_selector(selector: At) {
     for requirement in selector.field("matchExpressions").items() {
         let (operator, values) = (requirement.field("operator"), requirement.field("values"));
         match operator.str() {
-            "In" | "NotIn" if values.is_empty() => values.missing("must be specified when `operator` is 'In' or 'NotIn'"),
+            "In" | "NotIn" if values.is_empty() => {
+                values.missing("must be specified when `operator` is 'In' or 'NotIn'")
+            }
             "Exists" | "DoesNotExist" if !values.is_empty() => {
                 values.forbidden("may not be specified when `operator` is 'Exists' or 'DoesNotExist'");
             }

@@ -24,7 +24,9 @@ type Defaulter = fn(&mut Fields);
 /// Each built-in type's defaults, by the type's index.
 static DEFAULTS: LazyLock<Vec<Option<Defaulter>>> = LazyLock::new(|| {
     let mut by_index = vec![None; builtin::types().len()];
-    for (name, defaulter) in [workloads::DEFAULTS, cluster::DEFAULTS, custom::DEFAULTS].into_iter().flatten().copied().flatten() {
+    for (name, defaulter) in
+        [workloads::DEFAULTS, cluster::DEFAULTS, custom::DEFAULTS].into_iter().flatten().copied().flatten()
+    {
         let index = builtin::named(name).and_then(Type::index).unwrap_or_else(|| panic!("{name} is no built-in type"));
         assert!(by_index[index].replace(*defaulter).is_none(), "{name} has defaults twice");
     }

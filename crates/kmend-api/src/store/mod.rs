@@ -47,5 +47,11 @@ impl From<StoreError> for Status {
 
 pub(crate) trait Store: Send {
     fn get(&self, key: &Key) -> Result<Option<Record>, StoreError>;
-    fn list(&self, resource: &str, namespace: &str, after: Option<&Key>, limit: usize) -> Result<Vec<(Key, Record)>, StoreError>;
+    fn list(
+        &self,
+        resource: &str,
+        namespace: &str,
+        after: Option<&Key>,
+        limit: usize,
+    ) -> Result<Vec<(Key, Record)>, StoreError>;
 }
