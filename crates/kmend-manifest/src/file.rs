@@ -1,0 +1,160 @@
+//! A file of manifests, cut into documents as kubectl cuts it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::document::Document;
+use crate::encoding::decode;
+use crate::error::{Error, ErrorKind};
+use crate::json::read::{Numbers, Reader};
+use crate::node::{Excerpt, Syntax};
+use crate::position::Source;
+use crate::yaml::build::{Builder, MAX_EXPANSION};
+use crate::yaml::parser;
+
+/// kubectl looks this far into a file for the `{` that means JSON.
+const JSON_WINDOW: usize = 4096;
+
+/// Reads a file as kubectl does: YAML documents between `---` lines, or JSON objects one after another.
+///
+/// Empty and null documents are left out. As with kubectl, the first error ends the file, so it is always last.
+/// Whether a document is an object, or a `List` of them, is for the caller to see.
+///
+/// ```
+/// let documents = kmend_manifest::read(b"a: 1\n---\n# nothing\n---\nb: [\n---\nc: 3\n");
+/// assert_eq!(documents.len(), 2);
+/// assert_eq!(documents[0].as_ref().unwrap().value()["a"], 1);
+/// assert_eq!(documents[1].as_ref().unwrap_err().to_string(), "5:4: this bracket is never closed");
+/// ```
+pub fn read(bytes: &[u8]) -> Vec<Result<Document, Error>> {
+    read_until(bytes, Result::is_err)
+}
+
+/// Like [`read`], but goes on to the YAML documents after one that cannot be read.
+///
+/// ```
+/// let documents = kmend_manifest::read_past_errors(b"a: [\n---\nb: 2\n");
+/// assert!(documents[0].is_err() && documents[1].is_ok());
+/// ```
+pub fn read_past_errors(bytes: &[u8]) -> Vec<Result<Document, Error>> {
+    read_until(bytes, |_| false)
+}
+
+type Outcome = Result<Document, Error>;
+
+fn read_until(bytes: &[u8], is_last: fn(&Outcome) -> bool) -> Vec<Outcome> {
+    let mut text = match decode(bytes) {
+        Ok(text) => text.into_owned(),
+        Err(error) => return vec![Err(error)],
+    };
+    if !text.ends_with('\n') {
+        text.push('\n');
+    }
+    // Each document has its own limit, but many of them must not add up to all the memory there is.
+    let allowance = 4 * MAX_EXPANSION + 16 * text.len();
+    let mut file = File { source: Arc::new(Source::new(text)), at: 0, allowance, outcomes: Vec::new() };
+    if file.read_json() {
+        while file.at < file.source.text.len() && !file.outcomes.last().is_some_and(is_last) {
+            let outcome = file.next_yaml().transpose();
+            file.outcomes.extend(outcome);
+        }
+    }
+    file.outcomes
+}
+
+struct File {
+    source: Arc<Source>,
+    at: usize,
+    /// How many bytes aliases may still add.
+    allowance: usize,
+    outcomes: Vec<Outcome>,
+}
+
+impl File {
+    /// Reads as much JSON as the file starts with. Gives whether YAML may follow (case yaml/json-input).
+    fn read_json(&mut self) -> bool {
+        let source = Arc::clone(&self.source);
+        let content = source.text.trim_start();
+        if !content.starts_with('{') || source.text.len() - content.len() >= JSON_WINDOW {
+            return true;
+        }
+        let mut reader = Reader::new(&source.text, Numbers::Resent);
+        let mut count = 0;
+        let error = loop {
+            if reader.next_byte().is_none() {
+                return false;
+            }
+            let start = reader.at;
+            match reader.value(0) {
+                Ok(value) if value.is_null() => {}
+                Ok(value) => self.outcomes.push(Ok(Document::new(value, self.excerpt(start..reader.at, Syntax::Json)))),
+                Err(error) => break error,
+            }
+            (self.at, count) = (reader.at, count + 1);
+        };
+        if count > 1 || error.kind() != ErrorKind::Syntax {
+            self.outcomes.push(Err(error));
+            return false;
+        }
+        let rest = &source.text[self.at..];
+        let rest = rest.trim_start_matches(|c: char| c.is_whitespace() && c != '\n');
+        self.at = source.text.len() - rest.strip_prefix('\n').unwrap_or(rest).len();
+        // Of two complaints, the one from the parser that got further is likelier to be the true one.
+        let further = |yaml: Error| if yaml.position() > error.position() { yaml } else { error };
+        let outcome = self.next_yaml().map_err(further).transpose();
+        self.outcomes.extend(outcome);
+        true
+    }
+
+    fn next_yaml(&mut self) -> Result<Option<Document>, Error> {
+        let range = self.cut()?;
+        let text = &self.source.text[range.clone()];
+        let value = parser::parse(text).and_then(|tree| {
+            let mut builder = Builder::new(text, &tree);
+            let granted = self.allowance.min(MAX_EXPANSION);
+            builder.allowance = granted;
+            let value = builder.build();
+            self.allowance -= granted - builder.allowance;
+            value
+        });
+        let value = value.map_err(|error| error.within(&self.source, range.start))?;
+        Ok((!value.is_null()).then(|| Document::new(value, self.excerpt(range, Syntax::Yaml))))
+    }
+
+    /// Finds the next document, and passes the separator after it. One on its very first line is part of it.
+    fn cut(&mut self) -> Result<Range<usize>, Error> {
+        let (text, start) = (&self.source.text, self.at);
+        for line in text[start..].split_inclusive('\n') {
+            let line_start = self.at;
+            self.at += line.len();
+            let Some(after) = line.strip_prefix("---").map(str::trim) else { continue };
+            if !after.is_empty() && !after.starts_with('#') {
+                return Err(bad_separator(line, after).within(&self.source, line_start));
+            }
+            if line_start > start {
+                return Ok(start..line_start);
+            }
+        }
+        Ok(start..self.at)
+    }
+
+    fn excerpt(&self, range: Range<usize>, syntax: Syntax) -> Excerpt {
+        Excerpt::new(Arc::clone(&self.source), range, syntax)
+    }
+}
+
+fn bad_separator(line: &str, after: &str) -> Error {
+    let hint = if after.starts_with('-') {
+        "write exactly three dashes; if the line is part of a value, indent it"
+    } else {
+        "start the document on the next line"
+    };
+    Error::new(
+        ErrorKind::Syntax,
+        line,
+        0,
+        "a line that starts with `---` ends a document, and only a comment may follow",
+    )
+    .with_hint(hint)
+    .with_wire(format!("invalid Yaml document separator: {after}"))
+}
