@@ -1,0 +1,104 @@
+//! Node.
+
+use std::collections::HashSet;
+
+use serde_json::json;
+
+use crate::check::{At, Fault, names};
+use crate::context::Context;
+use crate::fields::{Fields, Read};
+use crate::kinds::common::ip;
+use crate::message::Status;
+use crate::rules::{Part, Rules, TypeDefaults};
+
+pub(super) const NODE: Rules = Rules {
+    admit: taint_until_ready,
+    creates_status: true,
+    prepare: drop_config,
+    validate,
+    parts: &[Part { prepare: drop_config, validate: validate_status, ..Part::STATUS }],
+    selectable: &[("spec.unschedulable", |node| node.at("spec.unschedulable").flag().to_string())],
+    ..Rules::PLAIN
+};
+
+pub(super) const DEFAULTS: &[TypeDefaults] =
+    &[("io.k8s.api.core.v1.NodeSpec", pair_ranges), ("io.k8s.api.core.v1.NodeStatus", default_status)];
+
+/// `podCIDR` is the first of `podCIDRs`, and wins where they differ.
+fn pair_ranges(spec: &mut Fields) {
+    let first = spec.get("podCIDRs")[0].clone();
+    if !spec.has("podCIDR") {
+        spec.set("podCIDR", first);
+    } else if *spec.get("podCIDR") != first {
+        spec.set("podCIDRs", vec![spec.get("podCIDR").clone()]);
+    }
+}
+
+fn default_status(status: &mut Fields) {
+    status.default("allocatable", status.get("capacity").clone());
+}
+
+fn taint_until_ready(node: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    const NOT_READY: &str = "node.kubernetes.io/not-ready";
+    let mut spec = node.object("spec");
+    let mut taints = spec.get("taints").items().iter();
+    if context.old.is_none() && !taints.any(|taint| taint["key"] == NOT_READY && taint["effect"] == "NoSchedule") {
+        spec.push("taints", json!({"key": NOT_READY, "effect": "NoSchedule"}));
+    }
+    Ok(())
+}
+
+/// The kubelet no longer takes its configuration from the API.
+fn drop_config(node: &mut Fields, _: &mut Context) -> Result<(), Status> {
+    node.object("spec").remove("configSource");
+    node.object("status").remove("config");
+    Ok(())
+}
+
+fn validate(node: At) {
+    let spec = node.field("spec");
+    taints(spec.field("taints").reported_as("metadata.taints"));
+    let ranges = spec.field("podCIDRs").each(|range| _ = range.format(ip::range).check(ip::warn_range));
+    let families: HashSet<_> = ranges.items().filter_map(|range| ip::parse_range(range.str())).map(|range| range.addr().is_ipv4()).collect();
+    if ranges.len() > 1 && (ranges.len() > 2 || families.len() < 2) {
+        ranges.invalid("may specify no more than one CIDR for each IP family");
+    }
+    for (field, name) in [(ranges, "podCIDR"), (spec.field("providerID"), "providerID")] {
+        if field.changed() && field.old().is_some_and(|old| !old.is_blank()) {
+            field.forbidden(format_args!("node updates may not change {name} except from \"\" to valid"));
+        }
+    }
+    let external = spec.field("externalID").check(|id| id.warn("this field is deprecated, and is unused by Kubernetes"));
+    if external.changed() {
+        external.forbidden("may not be updated");
+    }
+    validate_status(node);
+}
+
+fn taints(taints: At) {
+    let mut seen = HashSet::new();
+    for taint in taints.items() {
+        let (key, effect) = (taint.field("key").format(names::qualified), taint.field("effect"));
+        taint.field("value").format(names::label_value);
+        effect.required().one_of(&["NoSchedule", "PreferNoSchedule", "NoExecute"]);
+        if !seen.insert((key.str(), effect.str())) {
+            taint.fault(Fault::Duplicate, "taints must be unique by key and effect pair");
+        }
+    }
+}
+
+fn validate_status(node: At) {
+    let status = node.field("status");
+    let swap = status.field("nodeInfo").field("swap").field("capacity");
+    if swap.exists() && swap.int() <= 0 {
+        swap.invalid("must be greater than 0");
+    }
+    if node.is_update() {
+        let mut seen = HashSet::new();
+        for address in status.field("addresses").items() {
+            if !seen.insert((address.field("type").str(), address.field("address").str())) {
+                address.duplicate();
+            }
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! IP addresses and ranges: the lenient forms that older fields take with a warning, and the strict forms of newer ones.
+
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+
+use crate::check::{At, names};
+use crate::quote::Quoted;
+
+/// An address in any lenient form. One that IPv6 maps from IPv4 counts as IPv4.
+pub(crate) fn parse(text: &str) -> Option<IpAddr> {
+    names::parse_ip(text).map(|address| address.to_canonical())
+}
+
+/// A range in any lenient form, with whatever bits it has beyond its prefix.
+pub(crate) fn parse_range(text: &str) -> Option<IpNet> {
+    let (address, length) = text.split_once('/')?;
+    let length: u8 = length.bytes().all(|byte| byte.is_ascii_digit()).then(|| length.parse().ok())??;
+    let written = IpNet::new(names::parse_ip(address)?, length).ok()?;
+    match written.addr().to_canonical() {
+        IpAddr::V4(mapped) if written.addr().is_ipv6() && length >= 96 => IpNet::new(mapped.into(), length - 96).ok(),
+        _ => Some(written),
+    }
+}
+
+/// The name of an address's family.
+pub(crate) fn family(address: IpAddr) -> &'static str {
+    if address.is_ipv4() { "IPv4" } else { "IPv6" }
+}
+
+/// A range in any lenient form.
+pub(crate) fn range(text: &str) -> Vec<String> {
+    match parse_range(text) {
+        Some(_) => Vec::new(),
+        None => vec!["must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)".to_owned()],
+    }
+}
+
+/// An address that may be spelt in one way only.
+pub(crate) fn strict(text: &str) -> Vec<String> {
+    match (parse(text), text.parse::<IpAddr>()) {
+        (None, _) => names::ip(text),
+        (Some(_), Err(_)) => vec!["must not have leading 0s".to_owned()],
+        (Some(meant), Ok(written)) if meant != written => vec!["must not be an IPv4-mapped IPv6 address".to_owned()],
+        (Some(meant), Ok(_)) => canonical(text, meant.to_string()),
+    }
+}
+
+/// A range that may be spelt in one way only.
+pub(crate) fn strict_range(text: &str) -> Vec<String> {
+    let Some(meant) = parse_range(text) else { return range(text) };
+    let problem = match written_range(text) {
+        None => "must not have leading 0s in IP or prefix length",
+        Some(written) if written != meant => "must not have an IPv4-mapped IPv6 address",
+        Some(_) if meant != meant.trunc() => "must not have bits set beyond the prefix length",
+        Some(_) => return canonical(text, meant.to_string()),
+    };
+    vec![problem.to_owned()]
+}
+
+/// A range without leading zeros.
+pub(crate) fn written_range(text: &str) -> Option<IpNet> {
+    let (address, length) = text.split_once('/')?;
+    let is_padded = length.len() > 1 && length.starts_with(['0', '+']);
+    IpNet::new(address.parse().ok()?, length.parse().ok()?).ok().filter(|_| !is_padded)
+}
+
+fn canonical(text: &str, proper: String) -> Vec<String> {
+    if text == proper { Vec::new() } else { vec![format!("must be in canonical form ({})", Quoted(&proper))] }
+}
+
+/// An address that traffic can be sent to from another machine.
+pub(crate) fn routable(text: &str) -> Vec<String> {
+    let Some(address) = parse(text) else { return names::ip(text) };
+    let (link_local, link_local_multicast) = match address {
+        IpAddr::V4(address) => (address.is_link_local(), address.octets().starts_with(&[224, 0, 0])),
+        IpAddr::V6(address) => (address.is_unicast_link_local(), address.segments()[0] & 0xff0f == 0xff02),
+    };
+    let problem = match () {
+        () if address.is_unspecified() => return vec![format!("may not be unspecified ({text})")],
+        () if address.is_loopback() => "may not be in the loopback range (127.0.0.0/8, ::1/128)",
+        () if link_local => "may not be in the link-local range (169.254.0.0/16, fe80::/10)",
+        () if link_local_multicast => "may not be in the link-local multicast range (224.0.0.0/24, ff02::/10)",
+        () => return Vec::new(),
+    };
+    vec![problem.to_owned()]
+}
+
+/// Warns of an address that only a lenient field takes.
+pub(crate) fn warn(address: At) {
+    let text = address.str();
+    let Some(meant) = parse(text) else { return };
+    if text.parse() != Ok(meant) {
+        address.warn(format_args!(
+            "non-standard IP address {} will be considered invalid in a future Kubernetes release: use \"{meant}\"",
+            Quoted(text)
+        ));
+    } else if meant.is_ipv6() && meant.to_string() != text {
+        address.warn(format_args!("IPv6 address {} should be in RFC 5952 canonical format (\"{meant}\")", Quoted(text)));
+    }
+}
+
+/// Warns of a range that only a lenient field takes.
+pub(crate) fn warn_range(range: At) {
+    let Some(meant) = parse_range(range.str()) else { return };
+    let (text, network) = (Quoted(range.str()), meant.trunc());
+    if meant != network {
+        let single = IpNet::from(meant.addr());
+        range.warn(format_args!("CIDR value {text} is ambiguous in this context (should be \"{network}\" or \"{single}\"?)"));
+    }
+    if written_range(range.str()) != Some(meant) {
+        range.warn(format_args!(
+            "non-standard CIDR value {text} will be considered invalid in a future Kubernetes release: use \"{network}\""
+        ));
+    } else if meant == network && meant.addr().is_ipv6() && meant.to_string() != range.str() {
+        range.warn(format_args!("IPv6 CIDR value {text} should be in RFC 5952 canonical format (\"{meant}\")"));
+    }
+}
+
+/// A host's name, which may not look like an address.
+pub(crate) fn host_name(text: &str) -> Vec<String> {
+    let mut problems = names::dns_subdomain(text);
+    problems.extend(parse(text).map(|_| "must be a DNS name, not an IP address".to_owned()));
+    problems
+}
