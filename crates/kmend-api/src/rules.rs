@@ -29,6 +29,8 @@ pub(crate) struct Rules {
     pub(crate) name: names::Rule,
     /// Whether a finalizer must have a domain. Other kinds only warn.
     pub(crate) strict_finalizers: bool,
+    /// Whether an update meets the metadata checks of a create too, and so is told of a fault there once more.
+    pub(crate) rechecks_meta: bool,
     pub(crate) validate: fn(At),
     /// Runs on a valid object: canonical forms, and the admission plug-ins that only refuse.
     pub(crate) confirm: Hook,
@@ -40,12 +42,13 @@ pub(crate) struct Rules {
     pub(crate) put_creates: bool,
     /// Whether a PUT must bring a resource version.
     pub(crate) put_needs_version: bool,
-    /// Runs before a delete, and may refuse it or mark the object.
+    /// Runs before a delete, and may refuse it. If it sets `deletionTimestamp`, the delete stores that and ends.
     pub(crate) before_delete: Hook,
     /// For a kind that is deleted gracefully: the seconds that this object gets, given those asked for.
     pub(crate) grace_period: Option<fn(&Value, Option<i64>) -> i64>,
     /// Whether something besides `metadata.finalizers` still holds an object that is being deleted.
     pub(crate) is_held: fn(&Value) -> bool,
+    pub(crate) dependents: Dependents,
     /// Gives back what an object held, as it leaves the store.
     pub(crate) release: Hook,
     /// Whether a delete answers with the object instead of a `Status`.
@@ -64,6 +67,15 @@ pub(crate) enum Generation {
     On(&'static [&'static str]),
     /// When anything outside `metadata` changes.
     OnContent,
+}
+
+/// What becomes of an object's dependents when a delete names no policy.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Dependents {
+    Collected,
+    Orphaned,
+    /// The kind takes no part in garbage collection, whatever the policy.
+    Ignored,
 }
 
 /// A subresource that carries the whole object, and writes a part of it.
@@ -96,6 +108,7 @@ impl Rules {
         generation: Generation::Never,
         name: names::dns_subdomain,
         strict_finalizers: true,
+        rechecks_meta: true,
         validate: |_| {},
         confirm: nothing,
         unowned: &[],
@@ -105,6 +118,7 @@ impl Rules {
         before_delete: nothing,
         grace_period: None,
         is_held: |_| false,
+        dependents: Dependents::Collected,
         release: nothing,
         delete_returns_object: false,
         selectable: &[],

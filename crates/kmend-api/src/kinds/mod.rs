@@ -1,6 +1,7 @@
 //! The rules and defaults of the built-in kinds.
 
 mod cluster;
+mod common;
 mod workloads;
 
 use std::sync::LazyLock;
