@@ -16,8 +16,8 @@ pub struct Document {
 }
 
 impl Document {
-    pub(crate) fn new(value: Value, excerpt: Excerpt) -> Self {
-        Self { value, origin: Origin { excerpt: Arc::new(excerpt), items: Vec::new() } }
+    pub(crate) fn new(value: Value, excerpt: Excerpt, intact: bool) -> Self {
+        Self { value, origin: Origin { excerpt: Arc::new(excerpt), items: Vec::new(), intact } }
     }
 
     /// What it holds.
@@ -54,6 +54,7 @@ pub struct Origin {
     excerpt: Arc<Excerpt>,
     /// The way down through the `items` of lists.
     items: Vec<usize>,
+    intact: bool,
 }
 
 impl Origin {
@@ -67,12 +68,18 @@ impl Origin {
     /// The origin of one of a `List`'s `items`.
     #[must_use]
     pub fn item(&self, index: usize) -> Self {
-        Self { excerpt: Arc::clone(&self.excerpt), items: [&self.items[..], &[index]].concat() }
+        Self { excerpt: Arc::clone(&self.excerpt), items: [&self.items[..], &[index]].concat(), intact: self.intact }
     }
 
     /// The text of the whole file, in which positions count. It always ends with a line feed.
     pub fn source(&self) -> &str {
         self.excerpt.source()
+    }
+
+    /// Whether the document surely has no repeated key, no key that was read as another type, and no
+    /// [unread](Self::unread) text. Unlike a look at the nodes, this costs nothing.
+    pub fn is_intact(&self) -> bool {
+        self.intact
     }
 
     /// Where text begins that Kubernetes silently drops: after a `...`, or left of the document's first key.

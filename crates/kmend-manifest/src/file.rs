@@ -87,7 +87,10 @@ impl File {
             let start = reader.at;
             match reader.value(0) {
                 Ok(value) if value.is_null() => {}
-                Ok(value) => self.outcomes.push(Ok(Document::new(value, self.excerpt(start..reader.at, Syntax::Json)))),
+                Ok(value) => {
+                    let intact = std::mem::take(&mut reader.duplicates).len() == 0;
+                    self.outcomes.push(Ok(Document::new(value, self.excerpt(start..reader.at, Syntax::Json), intact)));
+                }
                 Err(error) => break error,
             }
             (self.at, count) = (reader.at, count + 1);
@@ -115,10 +118,10 @@ impl File {
             builder.allowance = granted;
             let value = builder.build();
             self.allowance -= granted - builder.allowance;
-            value
+            Ok((value?, !builder.altered_keys && tree.unread.is_none()))
         });
-        let value = value.map_err(|error| error.within(&self.source, range.start))?;
-        Ok((!value.is_null()).then(|| Document::new(value, self.excerpt(range, Syntax::Yaml))))
+        let (value, intact) = value.map_err(|error| error.within(&self.source, range.start))?;
+        Ok((!value.is_null()).then(|| Document::new(value, self.excerpt(range, Syntax::Yaml), intact)))
     }
 
     /// Finds the next document, and passes the separator after it. One on its very first line is part of it.

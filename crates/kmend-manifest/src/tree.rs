@@ -47,6 +47,7 @@ pub(crate) enum Tag {
     Float,
     Timestamp,
     Binary,
+    /// `!!merge`, or a bare `!`. Either leaves a string, unless that is the key `<<`.
     Merge,
     /// `!!str`, and any tag that is not known.
     Str,

@@ -105,7 +105,8 @@ impl Definition {
             return None;
         }
         let name = |field: &str| status["acceptedNames"][field].text().to_owned();
-        let names = |field: &str| status["acceptedNames"][field].items().iter().map(|name| name.text().into()).collect();
+        let names =
+            |field: &str| status["acceptedNames"][field].items().iter().map(|name| name.text().into()).collect();
         let kind = name("kind");
         let deprecations: Vec<_> = spec.versions.iter().map(|version| spec.deprecation(version, &kind)).collect();
         Some(Definition {

@@ -51,7 +51,8 @@ impl Schema {
                     schema.properties = value.entries().map(|(name, child)| (name.clone(), Schema::of(child))).collect()
                 }
                 "additionalProperties" => {
-                    schema.others = value.as_bool().map_or_else(|| Others::Like(Schema::of(value).into()), Others::Allowed)
+                    schema.others =
+                        value.as_bool().map_or_else(|| Others::Like(Schema::of(value).into()), Others::Allowed)
                 }
                 "items" => schema.items = Some(Schema::of(value).into()),
                 "default" if !value.is_null() => schema.default = Some(value.clone()),

@@ -27,6 +27,8 @@ pub(crate) struct Builder<'a> {
     pub allowance: usize,
     /// Where to note repeated keys, if anyone asks.
     pub duplicates: Option<Duplicates>,
+    /// Whether a key was repeated, or was not read as a string.
+    pub altered_keys: bool,
     /// The outermost alias that is being expanded.
     expanding: Option<Id>,
     visited: usize,
@@ -36,7 +38,17 @@ pub(crate) struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub(crate) fn new(text: &'a str, tree: &'a Tree) -> Self {
         let allowance = MAX_EXPANSION;
-        Self { text, tree, faithful: false, allowance, duplicates: None, expanding: None, visited: 1, copied: 0 }
+        Self {
+            text,
+            tree,
+            faithful: false,
+            allowance,
+            duplicates: None,
+            altered_keys: false,
+            expanding: None,
+            visited: 1,
+            copied: 0,
+        }
     }
 
     pub(crate) fn build(&mut self) -> Result<Value, Error> {
@@ -116,7 +128,11 @@ impl<'a> Builder<'a> {
         match node.scalar(self.text) {
             None => Err(self.collection_as_key(id)),
             Some(text) if self.faithful => Ok(text.to_owned()),
-            Some(_) => self.typed(node)?.into_key().map(String::from).ok_or_else(|| self.unfit_key(node, value)),
+            Some(_) => {
+                let typed = self.typed(node)?;
+                self.altered_keys |= !matches!(typed, Typed::Str(_));
+                typed.into_key().map(String::from).ok_or_else(|| self.unfit_key(node, value))
+            }
         }
     }
 
@@ -194,6 +210,7 @@ impl<'a> Builder<'a> {
 
     fn note_duplicate(&mut self, key: Id, value: Id) {
         let (text, tree) = (self.text, self.tree);
+        self.altered_keys = true;
         if let Some(duplicates) = &mut self.duplicates {
             duplicates.note(|| {
                 let line = line_index(text, tree.nodes[value].span.start) + 1;

@@ -1,5 +1,6 @@
 //! What can be wrong with YAML's syntax: in our words, and in those of Kubernetes' parser.
 
+use super::quoting::is_break;
 use crate::error::{Error, ErrorKind};
 
 const QUOTE: &str = "put the value in quotes";
@@ -158,7 +159,8 @@ impl Problem {
     /// The error, pointing a person to `shown`. Kubernetes names the line of `noticed` instead.
     #[cold]
     pub(super) fn at(self, text: &str, shown: usize, noticed: usize) -> Error {
-        let unended = self.first_line == 0 && noticed == text.len() && !text.ends_with('\n');
+        let unended =
+            noticed == text.len() && !text.ends_with(is_break) && (self.first_line == 0 || self.wire == NO_COLON.wire);
         let wire = match line_index(text, noticed) + usize::from(unended) {
             0 => format!("yaml: {}", self.wire),
             line => format!("yaml: line {}: {}", line + self.first_line, self.wire),
@@ -169,5 +171,5 @@ impl Problem {
 
 /// The line of `offset`, from 0.
 pub(super) fn line_index(text: &str, offset: usize) -> usize {
-    text[..offset].bytes().filter(|&byte| byte == b'\n').count()
+    text[..offset].matches(is_break).count() - text[..offset].matches("\r\n").count()
 }

@@ -64,6 +64,7 @@ impl<'a> Cursor<'a> {
             Some("timestamp") => Tag::Timestamp,
             Some("binary") => Tag::Binary,
             Some("merge") => Tag::Merge,
+            None if handle == "!" && suffix.is_empty() => Tag::Merge,
             _ => Tag::Str,
         })
     }

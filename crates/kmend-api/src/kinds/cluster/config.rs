@@ -105,7 +105,8 @@ fn json_object(encoded: At) {
         Ok(Value::Bool(_)) => Ok("bool"),
         Err(error) => Err(error.to_string()),
     };
-    let problem = found.map(|found| format!("json: cannot unmarshal {found} into Go value of type map[string]interface {{}}"));
+    let problem =
+        found.map(|found| format!("json: cannot unmarshal {found} into Go value of type map[string]interface {{}}"));
     encoded.fault_showing(Fault::Invalid, "<secret contents redacted>", problem.unwrap_or_else(|problem| problem));
 }
 

@@ -36,7 +36,11 @@ pub(crate) fn initial_objects() -> Vec<Value> {
     });
     let priorities = [
         priority("system-node-critical", 2_000_001_000, "must not be moved from their current node"),
-        priority("system-cluster-critical", 2_000_000_000, "must run in the cluster, but can be moved to another node if necessary"),
+        priority(
+            "system-cluster-critical",
+            2_000_000_000,
+            "must run in the cluster, but can be moved to another node if necessary",
+        ),
     ];
     namespaces.into_iter().chain([range, service]).chain(priorities).collect()
 }

@@ -20,4 +20,5 @@ pub(super) static RULES: &[(&str, &str, Rules)] = &[
     ("v1", "ServiceAccount", config::SERVICE_ACCOUNT),
 ];
 
-pub(super) static DEFAULTS: &[&[TypeDefaults]] = &[config::DEFAULTS, namespace::DEFAULTS, node::DEFAULTS, service::DEFAULTS];
+pub(super) static DEFAULTS: &[&[TypeDefaults]] =
+    &[config::DEFAULTS, namespace::DEFAULTS, node::DEFAULTS, service::DEFAULTS];

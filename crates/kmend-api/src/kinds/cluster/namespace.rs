@@ -14,7 +14,13 @@ pub(super) const NAMESPACE: Rules = Rules {
     validate,
     parts: &[
         Part { validate: validate_status, ..Part::STATUS },
-        Part { name: "finalize", restored: &["status"], unowned: &["status"], validate: validate_finalize, ..Part::STATUS },
+        Part {
+            name: "finalize",
+            restored: &["status"],
+            unowned: &["status"],
+            validate: validate_finalize,
+            ..Part::STATUS
+        },
     ],
     before_delete: terminate,
     is_held: |namespace| !namespace.at("spec.finalizers").is_blank(),

@@ -59,7 +59,8 @@ fn validate(node: At) {
     let spec = node.field("spec");
     taints(spec.field("taints").reported_as("metadata.taints"));
     let ranges = spec.field("podCIDRs").each(|range| _ = range.format(ip::range).check(ip::warn_range));
-    let families: HashSet<_> = ranges.items().filter_map(|range| ip::parse_range(range.str())).map(|range| range.addr().is_ipv4()).collect();
+    let families: HashSet<_> =
+        ranges.items().filter_map(|range| ip::parse_range(range.str())).map(|range| range.addr().is_ipv4()).collect();
     if ranges.len() > 1 && (ranges.len() > 2 || families.len() < 2) {
         ranges.invalid("may specify no more than one CIDR for each IP family");
     }
@@ -68,7 +69,8 @@ fn validate(node: At) {
             field.forbidden(format_args!("node updates may not change {name} except from \"\" to valid"));
         }
     }
-    let external = spec.field("externalID").check(|id| id.warn("this field is deprecated, and is unused by Kubernetes"));
+    let external =
+        spec.field("externalID").check(|id| id.warn("this field is deprecated, and is unused by Kubernetes"));
     if external.changed() {
         external.forbidden("may not be updated");
     }

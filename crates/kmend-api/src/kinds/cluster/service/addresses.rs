@@ -35,7 +35,11 @@ pub(super) fn allocate(spec: &mut Fields, old: Option<&Value>, context: &mut Con
             None => chosen.to_string(),
             Some(obstacle) => {
                 let detail = format!("failed to allocate IP {}: {obstacle}", spec.str("clusterIP"));
-                return Err(context.invalid(vec![Fault::Invalid.at("spec.clusterIPs", Some(spec.get("clusterIPs")), detail)]));
+                return Err(context.invalid(vec![Fault::Invalid.at(
+                    "spec.clusterIPs",
+                    Some(spec.get("clusterIPs")),
+                    detail,
+                )]));
             }
         },
         None => {
@@ -65,7 +69,9 @@ fn obstacle(chosen: IpAddr, context: &Context) -> Result<Option<String>, Status>
             format!("the provided IP ({chosen}) is not in the valid range. The range of valid IPs is {DEFAULT_RANGE}")
         }));
     }
-    let offers = |added: &Value| added.at("spec.cidrs").items().iter().filter_map(|range| ip::parse_range(range.text())).any(holds);
+    let offers = |added: &Value| {
+        added.at("spec.cidrs").items().iter().filter_map(|range| ip::parse_range(range.text())).any(holds)
+    };
     if !is_usual && !context.list("servicecidrs.networking.k8s.io", "")?.iter().any(offers) {
         return Ok(Some("the provided network does not match the current range".to_owned()));
     }

@@ -42,9 +42,12 @@ pub(super) fn settle(spec: &mut Fields, old: Option<&Value>, context: &Context) 
 /// Refuses the write if `rule` finds a fault in the fields that concern families.
 fn refuse(spec: &Fields, old: Option<&Value>, context: &Context, rule: fn(At)) -> Result<(), Status> {
     let fields = ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"];
-    let seen = Value::Object(fields.iter().map(|name| (name.to_string(), spec.get(name).clone())).collect::<Map<_, _>>());
+    let seen =
+        Value::Object(fields.iter().map(|name| (name.to_string(), spec.get(name).clone())).collect::<Map<_, _>>());
     let report = Report::new(context.api_version);
-    rule(report.root(&seen, old, builtin::named("io.k8s.api.core.v1.ServiceSpec").unwrap_or(Type::any())).under("spec"));
+    rule(
+        report.root(&seen, old, builtin::named("io.k8s.api.core.v1.ServiceSpec").unwrap_or(Type::any())).under("spec"),
+    );
     let (faults, _) = report.finish();
     if faults.is_empty() { Ok(()) } else { Err(context.invalid(faults)) }
 }
@@ -92,11 +95,14 @@ fn well_formed(spec: At) {
 }
 
 fn fits_policy(spec: At) {
-    let (policy, addresses, families) = (spec.field("ipFamilyPolicy"), spec.field("clusterIPs"), spec.field("ipFamilies"));
+    let (policy, addresses, families) =
+        (spec.field("ipFamilyPolicy"), spec.field("clusterIPs"), spec.field("ipFamilies"));
     if policy.str() == "SingleStack" {
         for (list, what) in [(addresses, "cluster IPs"), (families, "IP families")] {
             if list.len() == 2 {
-                policy.invalid(format_args!("must be 'RequireDualStack' or 'PreferDualStack' when multiple {what} are specified"));
+                policy.invalid(format_args!(
+                    "must be 'RequireDualStack' or 'PreferDualStack' when multiple {what} are specified"
+                ));
             }
         }
     } else if families.len() == 1 && families.old().is_some_and(|old| old.items().len() > 1) {

@@ -66,7 +66,8 @@ impl Pool<'_, '_> {
     /// Entries with one `port`, as for TCP and UDP, share a node port unless they name their own.
     fn serve_new(&mut self, spec: &mut Fields, needs: Needs) -> Result<(), Status> {
         let named = spec.get("ports").items().iter().rev();
-        let named: HashMap<i64, i64> = named.filter_map(|port| Some((port["port"].int(), port["nodePort"].as_i64()?))).collect();
+        let named: HashMap<i64, i64> =
+            named.filter_map(|port| Some((port["port"].int(), port["nodePort"].as_i64()?))).collect();
         let mut shared = HashMap::new();
         for (index, mut port) in spec.each("ports").enumerate() {
             let (number, chosen) = (port.get("port").int(), port.get("nodePort").as_i64());
@@ -115,7 +116,9 @@ impl Pool<'_, '_> {
     /// Takes a port, or says why it cannot be had. A dry run does not look at the range.
     fn take(&mut self, number: i64) -> Result<Result<(), String>, Status> {
         if !self.context.dry_run && !(FIRST..=LAST).contains(&number) {
-            return Ok(Err(format!("provided port is not in the valid range. The range of valid ports is {FIRST}-{LAST}")));
+            return Ok(Err(format!(
+                "provided port is not in the valid range. The range of valid ports is {FIRST}-{LAST}"
+            )));
         }
         let name = number.to_string();
         if self.taken.contains(&number) || self.context.get(TAKEN, "", &name)?.is_some() {

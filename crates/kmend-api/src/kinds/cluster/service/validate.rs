@@ -99,7 +99,9 @@ fn ports(ports: At, kind: &str) {
         });
         if !numbers.insert((protocol, number)) {
             let protocol = Value::from(protocol);
-            let shown = format!(r#"{{"Name":"","Protocol":{protocol},"AppProtocol":null,"Port":{number},"TargetPort":0,"NodePort":0}}"#);
+            let shown = format!(
+                r#"{{"Name":"","Protocol":{protocol},"AppProtocol":null,"Port":{number},"TargetPort":0,"NodePort":0}}"#
+            );
             port.add(Fault::Duplicate.at(port.path(), None, shown));
         }
     }
@@ -108,10 +110,16 @@ fn ports(ports: At, kind: &str) {
 /// The ranges come from the field or, failing that, from an annotation. Either may pad them with spaces.
 fn source_ranges(spec: At, annotations: At, needs: Needs) {
     let padded = |place: At, text: &str| {
-        ip::range(text.trim()).into_iter().for_each(|problem| place.fault_showing(Fault::Invalid, text.trim(), problem));
+        ip::range(text.trim())
+            .into_iter()
+            .for_each(|problem| place.fault_showing(Fault::Invalid, text.trim(), problem));
     };
     let listed = spec.field_as("loadBalancerSourceRanges", "LoadBalancerSourceRanges");
-    let given = if listed.exists() { listed } else { annotations.key("service.beta.kubernetes.io/load-balancer-source-ranges") };
+    let given = if listed.exists() {
+        listed
+    } else {
+        annotations.key("service.beta.kubernetes.io/load-balancer-source-ranges")
+    };
     if given.exists() && !needs.balancer {
         given.forbidden(ONLY_BALANCERS);
     }
@@ -149,7 +157,11 @@ fn warn(spec: At, needs: Needs) {
     spec.field("clusterIPs").each(ip::warn);
     if spec.value()["clusterIP"].text() == "None" {
         let has_affinity = spec.field("sessionAffinity").str() != "None";
-        let fields = [(balancer.exists(), "loadBalancerIP"), (external.exists(), "externalIPs"), (has_affinity, "SessionAffinity")];
+        let fields = [
+            (balancer.exists(), "loadBalancerIP"),
+            (external.exists(), "externalIPs"),
+            (has_affinity, "SessionAffinity"),
+        ];
         for (_, name) in fields.into_iter().filter(|(is_set, _)| *is_set) {
             spec.warn_plainly(format!("spec.{name} is ignored for headless services"));
         }
