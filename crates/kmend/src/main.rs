@@ -1,3 +1,48 @@
-//! The `kmend` command.
+//! The `kmend` command: flags, printing, exit codes, the editor, and the way to real clusters.
 
-fn main() {}
+mod commands;
+mod console;
+mod context;
+mod diagnostic;
+mod exit;
+mod flags;
+mod printer;
+mod remote;
+mod syntax;
+
+use std::process::ExitCode;
+use std::thread;
+
+use kmend_client::Error;
+
+use crate::console::Console;
+use crate::context::Context;
+use crate::exit::Exit;
+use crate::syntax::Invocation;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Enough for the deepest object, in a debug build too. Only what is touched costs memory.
+const STACK: usize = 64 << 20;
+
+fn main() -> ExitCode {
+    match thread::Builder::new().stack_size(STACK).spawn(run) {
+        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(_) => run(),
+    }
+}
+
+fn run() -> ExitCode {
+    let invocation = Invocation::of_this_process();
+    let console = Console::new();
+    let exit = match invocation.parse::<commands::Cli>() {
+        Ok(cli) => cli.command.run(&Context::new(cli.globals, invocation.is_plugin(), &console)),
+        Err(usage) => Ok(if usage.print().is_err() || !usage.use_stderr() { Exit::Success } else { Exit::Failure }),
+    };
+    let exit = exit.unwrap_or_else(|error: Error| {
+        console.error(&error);
+        Exit::Failure
+    });
+    exit.code(console.finish(), || invocation.command::<commands::Cli>())
+}

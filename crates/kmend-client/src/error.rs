@@ -1,0 +1,171 @@
+//! What went wrong, where, and what to try.
+
+use std::fmt;
+use std::sync::Arc;
+
+use kmend_api::{ClusterError, Status};
+
+use crate::source::Source;
+
+/// Why a verb failed, for one object or altogether. Its texts may hold any character of the user's input.
+#[derive(Clone, Debug)]
+pub struct Error(Box<Parts>);
+
+#[derive(Clone, Debug)]
+struct Parts {
+    kind: ErrorKind,
+    message: String,
+    status: Option<Status>,
+    places: Vec<Place>,
+    notes: Vec<String>,
+    hints: Vec<String>,
+}
+
+/// The sorts of [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The arguments or the files cannot be used as they are.
+    Input,
+    /// The cluster serves no such resource or kind.
+    UnknownResource,
+    /// The cluster refused a request; see [`Error::status`].
+    Refused,
+    /// No answer came: the cluster is out of reach, or the store cannot be used.
+    Unreachable,
+}
+
+/// A spot in a file that an [`Error`] points at.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Place {
+    /// The file.
+    pub source: Arc<Source>,
+    /// The line, from 1.
+    pub line: usize,
+    /// The column in characters, from 1.
+    pub column: usize,
+    /// What is wrong there. May be empty.
+    pub label: String,
+}
+
+impl Place {
+    /// A spot without a label.
+    pub fn new(source: &Arc<Source>, line: usize, column: usize) -> Place {
+        Place { source: Arc::clone(source), line, column, label: String::new() }
+    }
+
+    /// Says what is wrong there.
+    pub fn labelled(self, label: impl Into<String>) -> Place {
+        Place { label: label.into(), ..self }
+    }
+}
+
+impl Error {
+    /// An error in what the user gave.
+    pub fn new(message: impl fmt::Display) -> Error {
+        Error::of(ErrorKind::Input, message)
+    }
+
+    pub(crate) fn of(kind: ErrorKind, message: impl fmt::Display) -> Error {
+        let message = message.to_string();
+        Error(Box::new(Parts { kind, message, status: None, places: Vec::new(), notes: Vec::new(), hints: Vec::new() }))
+    }
+
+    /// Puts other words in place of the message.
+    pub fn with_message(mut self, message: impl fmt::Display) -> Error {
+        self.0.message = message.to_string();
+        self
+    }
+
+    /// Adds a spot to point at.
+    pub fn with_place(mut self, place: impl Into<Option<Place>>) -> Error {
+        self.0.places.extend(place.into());
+        self
+    }
+
+    /// Adds a fact that has no spot in a file.
+    pub fn with_note(mut self, note: impl fmt::Display) -> Error {
+        self.0.notes.push(note.to_string());
+        self
+    }
+
+    /// Adds something to try, unless it is there already.
+    pub fn with_hint(mut self, hint: impl fmt::Display) -> Error {
+        let hint = hint.to_string();
+        if !self.0.hints.contains(&hint) {
+            self.0.hints.push(hint);
+        }
+        self
+    }
+
+    /// Its sort.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The cause, without the places, notes and hints.
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The cluster's refusal, word for word.
+    pub fn status(&self) -> Option<&Status> {
+        self.0.status.as_ref()
+    }
+
+    /// The spots at fault.
+    pub fn places(&self) -> &[Place] {
+        &self.0.places
+    }
+
+    /// Further facts.
+    pub fn notes(&self) -> &[String] {
+        &self.0.notes
+    }
+
+    /// What to try.
+    pub fn hints(&self) -> &[String] {
+        &self.0.hints
+    }
+
+    /// Whether the cluster answered 404.
+    pub fn is_not_found(&self) -> bool {
+        self.has_code(404)
+    }
+
+    pub(crate) fn has_code(&self, code: u16) -> bool {
+        self.status().is_some_and(|status| status.code == code)
+    }
+}
+
+/// Plain text: the message, then a line for each place, note and hint.
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())?;
+        for Place { source, line, column, label } in self.places() {
+            write!(f, "\n{}:{line}:{column}", source.name())?;
+            if !label.is_empty() {
+                write!(f, ": {label}")?;
+            }
+        }
+        self.notes().iter().try_for_each(|note| write!(f, "\nnote: {note}"))?;
+        self.hints().iter().try_for_each(|hint| write!(f, "\nhelp: {hint}"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<Status> for Error {
+    fn from(status: Status) -> Error {
+        let mut error = Error::of(ErrorKind::Refused, &status.message);
+        error.0.status = Some(status);
+        error
+    }
+}
+
+impl From<ClusterError> for Error {
+    fn from(cause: ClusterError) -> Error {
+        Error::of(ErrorKind::Unreachable, cause)
+    }
+}

@@ -1,0 +1,1 @@
+//! Objects and changes that are given by flags instead of files.

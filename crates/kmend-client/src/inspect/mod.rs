@@ -1,0 +1,1 @@
+//! Reading objects, and the descriptions of their types.

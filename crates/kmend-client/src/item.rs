@@ -1,0 +1,107 @@
+//! The objects that verbs work on, and what became of them.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::error::Error;
+use crate::resource::Resource;
+use crate::source::Origin;
+
+/// An object with its address: as a file has it, or as the cluster does.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Item {
+    /// Its resource.
+    pub resource: Arc<Resource>,
+    /// Its namespace; empty if the resource has none.
+    pub namespace: String,
+    /// Its name; empty if the cluster is to generate one.
+    pub name: String,
+    /// The object. Null if it was only named, and is not yet fetched.
+    pub object: Value,
+    /// Where in a file it was written or named.
+    pub origin: Option<Origin>,
+}
+
+impl Item {
+    /// An item at the address that the object's metadata gives.
+    pub fn new(resource: Arc<Resource>, object: Value) -> Item {
+        let [namespace, name] = ["namespace", "name"].map(|key| text(&object["metadata"][key]).to_owned());
+        Item { resource, namespace, name, object, origin: None }
+    }
+
+    /// Its URL. A name that would lead to another URL is an error.
+    pub fn path(&self) -> Result<String, Error> {
+        if self.name.is_empty() {
+            let error = Error::new(format!("this {} has no name", self.resource.kind));
+            return Err(self.point_at(error, "metadata").with_hint("set metadata.name"));
+        }
+        self.check_segment("name", &self.name)?;
+        Ok(self.collection_path()? + "/" + &self.name)
+    }
+
+    /// The URL of one of its subresources, or its own.
+    pub fn subresource_path(&self, subresource: Option<&str>) -> Result<String, Error> {
+        match subresource.filter(|name| !name.is_empty()) {
+            Some(name) => self.check_segment("subresource", name).and(self.path()).map(|path| path + "/" + name),
+            None => self.path(),
+        }
+    }
+
+    /// The URL at which it is created.
+    pub fn collection_path(&self) -> Result<String, Error> {
+        self.check_segment("namespace", &self.namespace)?;
+        Ok(self.resource.collection_path(&self.namespace))
+    }
+
+    /// Makes `error` point at a field in the item's file, or at the nearest thing there.
+    pub(crate) fn point_at(&self, error: Error, field: &str) -> Error {
+        error.with_place(self.origin.as_ref().map(|origin| origin.place_of(field)))
+    }
+
+    fn check_segment(&self, what: &str, segment: &str) -> Result<(), Error> {
+        if matches!(segment, "." | "..") || segment.contains(['/', '%']) {
+            let error =
+                Error::new(format!("invalid {what} {segment:?}: may not be '.' or '..', or contain '/' or '%'"));
+            return Err(self.point_at(error, &format!("metadata.{what}")));
+        }
+        Ok(())
+    }
+}
+
+/// As kubectl names it: `deployment.apps/web`.
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.resource.label(), self.name)
+    }
+}
+
+/// What a verb did to one object.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The object, mostly as the cluster answered.
+    pub object: Value,
+    /// kubectl's word for what happened, such as `created` or `patched (no change)`.
+    pub action: Cow<'static, str>,
+}
+
+impl Outcome {
+    /// Says that `action` happened to `object`.
+    pub fn new(object: Value, action: impl Into<Cow<'static, str>>) -> Outcome {
+        Outcome { object, action: action.into() }
+    }
+}
+
+/// A string's text; empty for anything else.
+pub(crate) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// A list's entries; none for anything else.
+pub(crate) fn entries(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}

@@ -1,0 +1,78 @@
+//! The types of kinds: from the static table on kmend's own write path, else from the cluster's OpenAPI.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use kmend_api::{Method, Request};
+use kmend_schema::{Type, builtin, openapi};
+use serde_json::Value;
+
+use crate::error::Error;
+use crate::resource::{Resource, root_of};
+use crate::session::{Session, lock};
+
+/// The OpenAPI documents that a session has read, each of them once.
+#[derive(Default)]
+pub(crate) struct Schemas {
+    index: Mutex<Option<Value>>,
+    documents: Mutex<HashMap<String, Option<Arc<Value>>>>,
+    types: Mutex<HashMap<(String, String), Option<Type>>>,
+}
+
+impl Session<'_> {
+    /// The cluster's OpenAPI v3 document for a group version, if it has one.
+    pub fn openapi(&self, api_version: &str) -> Result<Option<Arc<Value>>, Error> {
+        let mut documents = lock(&self.schemas.documents);
+        if let Some(document) = documents.get(api_version) {
+            return Ok(document.clone());
+        }
+        let document = match self.openapi_url(api_version)? {
+            Some(url) => self.find(Request::from_url(Method::Get, &url))?.map(Arc::new),
+            None => None,
+        };
+        documents.insert(api_version.to_owned(), document.clone());
+        Ok(document)
+    }
+
+    /// The type of a resource's objects, built-in or custom. `None` if the cluster does not describe it.
+    pub fn type_of(&self, resource: &Resource) -> Result<Option<Type>, Error> {
+        let api_version = resource.api_version();
+        let built_in = builtin::kind(&api_version, &resource.kind);
+        if built_in.is_some() && self.cluster().is_local() {
+            return Ok(built_in.cloned());
+        }
+        let mut types = lock(&self.schemas.types);
+        let key = (api_version, resource.kind.clone());
+        if let Some(known) = types.get(&key) {
+            return Ok(known.clone());
+        }
+        let described = self.openapi(&key.0)?.and_then(|document| openapi::kind(&document, &key.0, &key.1));
+        Ok(types.entry(key).or_insert(described.or_else(|| built_in.cloned())).clone())
+    }
+
+    /// The type by which strategic patches are made for a resource. `None` if it takes none, as a custom resource.
+    pub fn strategic_type(&self, resource: &Resource) -> Result<Option<Type>, Error> {
+        let api_version = resource.api_version();
+        let takes_them = builtin::kind(&api_version, &resource.kind).is_some()
+            || !self.cluster().is_local()
+                && self.openapi(&api_version)?.is_some_and(|document| {
+                    let patch = &document["paths"][resource.object_path("{namespace}", "{name}")]["patch"];
+                    patch["requestBody"]["content"].get(kmend_api::PatchType::Strategic.media_type()).is_some()
+                });
+        if takes_them { self.type_of(resource) } else { Ok(None) }
+    }
+
+    /// A real cluster's index gives the URL with a hash, by which the answer can be cached.
+    fn openapi_url(&self, api_version: &str) -> Result<Option<String>, Error> {
+        let root = root_of(api_version);
+        if self.cluster().is_local() {
+            return Ok(Some(format!("/openapi/v3/{root}")));
+        }
+        let mut index = lock(&self.schemas.index);
+        let index = match &mut *index {
+            Some(index) => index,
+            empty => empty.insert(self.find(Request::get("/openapi/v3"))?.unwrap_or_default()),
+        };
+        Ok(index["paths"].get(root).and_then(|entry| entry["serverRelativeURL"].as_str()).map(str::to_owned))
+    }
+}

@@ -1,0 +1,179 @@
+//! A conversation with one cluster.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{panic, thread};
+
+use kmend_api::{Cluster, Request, Response};
+use serde_json::Value;
+
+use crate::discovery::Catalog;
+use crate::error::Error;
+use crate::resource::Resource;
+use crate::schemas::Schemas;
+use crate::write::Advisor;
+
+/// A write that names no field manager is credited to the first word, so it has to be kubectl's.
+const USER_AGENT: &str = concat!("kubectl/v1.34.3 kmend/", env!("CARGO_PKG_VERSION"));
+
+/// How many objects a list is asked for at a time.
+const PAGE: &str = "500";
+
+/// Enough for the deepest object, in a debug build too. Only what is touched costs memory.
+const STACK: usize = 64 << 20;
+
+/// A cluster, the namespace to work in, and what has been learnt of the cluster's resources and types.
+pub struct Session<'a> {
+    cluster: &'a dyn Cluster,
+    namespace: String,
+    pub(crate) namespace_is_enforced: bool,
+    on_warning: &'a (dyn Fn(&str) + Sync),
+    on_progress: &'a (dyn Fn(usize, usize) + Sync),
+    pub(crate) advisor: Option<&'a dyn Advisor>,
+    pub(crate) catalog: Catalog,
+    pub(crate) schemas: Schemas,
+}
+
+impl<'a> Session<'a> {
+    /// A session in the namespace `default`.
+    pub fn new(cluster: &'a dyn Cluster) -> Session<'a> {
+        Session {
+            cluster,
+            namespace: "default".to_owned(),
+            namespace_is_enforced: false,
+            on_warning: &|_| (),
+            on_progress: &|_, _| (),
+            advisor: None,
+            catalog: Catalog::default(),
+            schemas: Schemas::default(),
+        }
+    }
+
+    /// Sets the namespace of objects that name none. If it is `enforced`, as by `-n`, naming another is an error.
+    pub fn with_namespace(self, namespace: impl Into<String>, enforced: bool) -> Session<'a> {
+        Session { namespace: namespace.into(), namespace_is_enforced: enforced, ..self }
+    }
+
+    /// Hears each warning, the cluster's or a verb's own.
+    pub fn on_warning(self, on_warning: &'a (dyn Fn(&str) + Sync)) -> Session<'a> {
+        Session { on_warning, ..self }
+    }
+
+    /// Hears how many objects are done, and of how many.
+    pub fn on_progress(self, on_progress: &'a (dyn Fn(usize, usize) + Sync)) -> Session<'a> {
+        Session { on_progress, ..self }
+    }
+
+    /// Has `advisor` review each write of `apply`, `patch` and `replace` before it is sent.
+    pub fn with_advisor(self, advisor: &'a dyn Advisor) -> Session<'a> {
+        Session { advisor: Some(advisor), ..self }
+    }
+
+    /// Whoever answers the requests.
+    pub fn cluster(&self) -> &'a dyn Cluster {
+        self.cluster
+    }
+
+    /// The namespace of objects that name none.
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    /// Whether an object that names another namespace is an error.
+    pub fn enforces_namespace(&self) -> bool {
+        self.namespace_is_enforced
+    }
+
+    /// Passes a warning on.
+    pub fn warn(&self, warning: &str) {
+        (self.on_warning)(warning);
+    }
+
+    pub(crate) fn progress(&self, done: usize, total: usize) {
+        (self.on_progress)(done, total);
+    }
+
+    /// Sends a request as kubectl would, and passes its warnings on. A refusal is an answer.
+    pub fn call(&self, mut request: Request) -> Result<Response, Error> {
+        request.user_agent = USER_AGENT.into();
+        let response = self.cluster.call(request)?;
+        response.warnings.iter().for_each(|warning| self.warn(warning));
+        Ok(response)
+    }
+
+    /// Sends a request, and gives the answer's JSON. A refusal is an error.
+    pub fn send(&self, request: Request) -> Result<Value, Error> {
+        Ok(self.call(request)?.into_result()?)
+    }
+
+    /// As [`Session::send`], but a 404 is `None`.
+    pub fn find(&self, request: Request) -> Result<Option<Value>, Error> {
+        let response = self.call(request)?;
+        if response.code == 404 { Ok(None) } else { Ok(Some(response.into_result()?)) }
+    }
+
+    /// Reads a list or a table, page by page.
+    pub fn pages(&self, request: &Request) -> Result<Vec<Value>, Error> {
+        if self.cluster.is_local() {
+            return Ok(vec![self.send(request.clone())?]);
+        }
+        let first = request.clone().with_param("limit", PAGE);
+        let mut pages = vec![self.send(first.clone())?];
+        while let Some(token) = pages.last().and_then(|page| page["metadata"]["continue"].as_str())
+            && !token.is_empty()
+        {
+            pages.push(self.send(first.clone().with_param("continue", token))?);
+        }
+        Ok(pages)
+    }
+
+    /// Reads all the objects of a list, and gives each the `apiVersion` and `kind` that lists leave out.
+    pub fn list(&self, resource: &Resource, request: &Request) -> Result<Vec<Value>, Error> {
+        let mut objects = Vec::new();
+        for mut page in self.pages(request)? {
+            if let Some(Value::Array(items)) = page.get_mut("items") {
+                objects.append(items);
+            }
+        }
+        for object in objects.iter_mut().filter_map(Value::as_object_mut) {
+            object.entry("apiVersion").or_insert_with(|| resource.api_version().into());
+            object.entry("kind").or_insert_with(|| resource.kind.as_str().into());
+        }
+        Ok(objects)
+    }
+
+    /// Runs `work`, whose writes share one commit where the cluster can do that. Report none before this returns.
+    pub fn batch<T>(&self, work: impl FnOnce() -> T) -> Result<T, Error> {
+        let (mut work, mut result) = (Some(work), None);
+        self.cluster.batch(&mut || result = work.take().map(|work| work()))?;
+        result.ok_or_else(|| Error::new("the cluster did not run the batch"))
+    }
+
+    /// Does `work` for each input, as many at once as the cluster is worth, and gives the results in order.
+    pub fn each<T: Send, R: Send>(&self, inputs: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+        let helpers = self.cluster.concurrency().min(inputs.len()).saturating_sub(1);
+        if helpers == 0 {
+            return inputs.into_iter().map(work).collect();
+        }
+        let queue = Mutex::new(inputs.into_iter().enumerate());
+        let drain = || {
+            let waiting = std::iter::from_fn(|| lock(&queue).next());
+            waiting.map(|(at, input)| (at, work(input))).collect::<Vec<_>>()
+        };
+        let mut results = thread::scope(|scope| {
+            let start = |_| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, drain).ok();
+            let helpers: Vec<_> = (0..helpers).map_while(start).collect();
+            let mut results = drain();
+            for helper in helpers {
+                results.extend(helper.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
+            }
+            results
+        });
+        results.sort_unstable_by_key(|&(at, _)| at);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+}
+
+/// What these locks guard stays whole if a thread panics.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

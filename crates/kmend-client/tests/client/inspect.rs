@@ -1,0 +1,1 @@
+//! get, explain and api-resources.

@@ -1,0 +1,6 @@
+//! The client's verbs, on an API in memory.
+
+mod advice;
+mod imperative;
+mod inspect;
+mod lint;

@@ -1,0 +1,66 @@
+//! The commands, a file or a folder each.
+
+mod about;
+mod advice;
+mod apply;
+mod create;
+mod imperative;
+mod inspect;
+mod lint;
+mod serve;
+
+use clap::{Parser, Subcommand};
+use kmend_client::Error;
+
+use crate::context::{Context, Globals};
+use crate::exit::Exit;
+
+const EXAMPLES: &str = "\
+The target is a local store, unless --kubeconfig or --context names a real cluster.
+
+Examples:
+  kmend apply -f web.yaml                   Store what Kubernetes would store
+  kmend plan -f web.yaml                    Say what an apply would change, and why
+  kmend --context prod apply -f web.yaml    The same on a real cluster";
+
+/// Apply, patch and explain Kubernetes objects with no cluster, and get a real cluster's answers
+#[derive(Parser)]
+#[command(name = "kmend", version, args_override_self = true, after_help = EXAMPLES)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+
+    #[command(flatten)]
+    pub(crate) globals: Globals,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    Apply(apply::Apply),
+    Create(create::Create),
+    #[command(flatten)]
+    Imperative(imperative::Command),
+    #[command(flatten)]
+    Inspect(inspect::Command),
+    #[command(flatten)]
+    Advice(advice::Command),
+    Lint(lint::Lint),
+    Serve(serve::Serve),
+    #[command(flatten)]
+    About(about::Command),
+}
+
+impl Command {
+    pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
+        match self {
+            Command::Apply(command) => command.run(context),
+            Command::Create(command) => command.run(context),
+            Command::Imperative(command) => command.run(context),
+            Command::Inspect(command) => command.run(context),
+            Command::Advice(command) => command.run(context),
+            Command::Lint(command) => command.run(context),
+            Command::Serve(command) => command.run(context),
+            Command::About(command) => command.run::<Cli>(context),
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Standard output and standard error.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::fmt::Write as _;
+use std::io::{self, BufWriter, IsTerminal, Stdout, Write as _};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
+use indicatif::{ProgressBar, ProgressStyle};
+use kmend_client::Error;
+
+use crate::diagnostic::{self, Severity};
+
+/// Work that ends sooner shows no progress bar.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+/// Prints. Printing never fails a command midway: a closed pipe is ignored, and any other trouble is told at the end.
+pub(crate) struct Console {
+    state: Mutex<State>,
+    out_is_terminal: bool,
+    started: Instant,
+}
+
+struct State {
+    out: BufWriter<Stdout>,
+    trouble: Option<io::Error>,
+    failed: bool,
+    warned: HashSet<String>,
+    bar: Option<ProgressBar>,
+}
+
+impl Console {
+    pub(crate) fn new() -> Console {
+        let out = BufWriter::with_capacity(64 << 10, io::stdout());
+        let state = State { out, trouble: None, failed: false, warned: HashSet::new(), bar: None };
+        Console { state: Mutex::new(state), out_is_terminal: io::stdout().is_terminal(), started: Instant::now() }
+    }
+
+    /// Prints data: byte for byte into a file or a pipe, and with control characters escaped on a terminal.
+    pub(crate) fn print(&self, text: &str) {
+        self.state().write(&if self.out_is_terminal { printable(text) } else { text.into() });
+    }
+
+    /// As [`Console::print`], and ends the line.
+    pub(crate) fn line(&self, text: &str) {
+        self.print(text);
+        self.print("\n");
+    }
+
+    /// Prints text with `anstyle` colours, which are dropped where they are not wanted. Whatever came from the user
+    /// must have been through [`printable`].
+    pub(crate) fn print_styled(&self, text: &str) {
+        match AutoStream::choice(&io::stdout()) {
+            ColorChoice::Never => self.state().write(&anstream::adapter::strip_str(text).to_string()),
+            _ => self.state().write(text),
+        }
+    }
+
+    /// Says something on standard error.
+    pub(crate) fn note(&self, text: &str) {
+        self.state().tell(&printable(text));
+    }
+
+    /// Warns, once for each text.
+    pub(crate) fn warn(&self, text: &str) {
+        if self.state().warned.insert(text.to_owned()) {
+            self.warning(&Error::new(text));
+        }
+    }
+
+    /// Warns, with places and hints.
+    pub(crate) fn warning(&self, warning: &Error) {
+        self.state().tell(&diagnostic::render(Severity::Warning, warning, printable));
+    }
+
+    /// Shows an error. The command may go on, but will exit as a failure.
+    pub(crate) fn error(&self, error: &Error) {
+        let mut state = self.state();
+        state.failed = true;
+        state.tell(&diagnostic::render(Severity::Error, error, printable));
+    }
+
+    /// Shows on a terminal how far long work has come.
+    pub(crate) fn progress(&self, done: usize, total: usize) {
+        let mut state = self.state();
+        if done >= total {
+            state.clear_bar();
+        } else if let Some(bar) = &state.bar {
+            bar.set_position(done as u64);
+        } else if self.started.elapsed() > PATIENCE {
+            let style = ProgressStyle::with_template("{bar:40} {pos}/{len} objects");
+            let bar = ProgressBar::new(total as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+            state.bar = Some(bar.with_position(done as u64));
+        }
+    }
+
+    /// Writes out what has been printed, as is needed before another program prints.
+    pub(crate) fn flush(&self) {
+        self.state().flush();
+    }
+
+    /// Flushes, and says whether an error was shown.
+    pub(crate) fn finish(self) -> bool {
+        self.state().clear_bar();
+        self.flush();
+        let trouble = self.state().trouble.take();
+        if let Some(trouble) = trouble.filter(|trouble| trouble.kind() != io::ErrorKind::BrokenPipe) {
+            self.error(&Error::new(format!("cannot write to standard output: {trouble}")));
+        }
+        self.state().failed
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn write(&mut self, text: &str) {
+        if self.trouble.is_none() {
+            self.trouble = self.out.write_all(text.as_bytes()).err();
+        }
+    }
+
+    fn flush(&mut self) {
+        if self.trouble.is_none() {
+            self.trouble = self.out.flush().err();
+        }
+    }
+
+    fn tell(&mut self, text: &str) {
+        self.clear_bar();
+        self.flush();
+        // If standard error is gone too, nobody is left to tell.
+        let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
+    }
+
+    fn clear_bar(&mut self) {
+        if let Some(bar) = self.bar.take() {
+            bar.finish_and_clear();
+        }
+    }
+}
+
+/// The text with every character escaped that could move the cursor or reorder a line, but for newlines and tabs.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    let is_unsafe = |c: char| {
+        c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(is_unsafe) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        let _ = if is_unsafe(c) { write!(shown, "{}", c.escape_default()) } else { shown.write_char(c) };
+    }
+    shown.into()
+}

@@ -1,0 +1,99 @@
+//! What every command is given: the console, and the way to its target.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use etcetera::BaseStrategy;
+use kmend_api::Cluster;
+use kmend_client::{Error, Session};
+
+use crate::console::Console;
+use crate::remote;
+
+/// The flags that work before and after any subcommand.
+#[derive(Args)]
+#[command(next_help_heading = "Target")]
+pub(crate) struct Globals {
+    /// The namespace to work in [default: $KMEND_NAMESPACE, or the context's]
+    #[arg(short, long, global = true, value_name = "NAME")]
+    namespace: Option<String>,
+
+    /// The folder of the local store [default: $KMEND_STORE, or `kmend` in the user's data folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    store: Option<PathBuf>,
+
+    #[command(flatten)]
+    remote: remote::Options,
+}
+
+pub(crate) struct Context<'a> {
+    pub(crate) console: &'a Console,
+    globals: Globals,
+    is_plugin: bool,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(globals: Globals, is_plugin: bool, console: &'a Console) -> Context<'a> {
+        Context { console, globals, is_plugin }
+    }
+
+    /// The value of `--store`, whatever the environment says.
+    pub(crate) fn store_flag(&self) -> Option<&Path> {
+        self.globals.store.as_deref()
+    }
+
+    /// The value of `--namespace`.
+    pub(crate) fn namespace_flag(&self) -> Option<&str> {
+        self.globals.namespace.as_deref().filter(|name| !name.is_empty())
+    }
+
+    /// Whether the target is a real cluster. `KUBECONFIG` alone never makes it so.
+    pub(crate) fn is_remote(&self) -> bool {
+        self.globals.remote.names_a_cluster() || self.is_plugin && self.globals.store.is_none()
+    }
+
+    /// Opens the target, and runs `work` in a session with it.
+    pub(crate) fn with_session<T>(&self, work: impl FnOnce(Session) -> Result<T, Error>) -> Result<T, Error> {
+        if !self.is_remote() {
+            return self.with_cluster(&*self.open_store(false)?, work);
+        }
+        if self.globals.store.is_some() {
+            return Err(Error::new("--store names the local store, and --kubeconfig or --context a real cluster")
+                .with_hint("give only one of them"));
+        }
+        let cluster = remote::connect(&self.globals.remote)?;
+        self.converse(&cluster, cluster.namespace(), work)
+    }
+
+    /// Runs `work` in a session with a cluster in this process, instead of the target.
+    pub(crate) fn with_cluster<T>(&self, cluster: &dyn Cluster, work: impl FnOnce(Session) -> T) -> T {
+        let namespace = variable("KMEND_NAMESPACE").map(|name| name.to_string_lossy().into_owned());
+        self.converse(cluster, namespace.as_deref().unwrap_or("default"), work)
+    }
+
+    fn converse<T>(&self, cluster: &dyn Cluster, usual_namespace: &str, work: impl FnOnce(Session) -> T) -> T {
+        let (console, given) = (self.console, self.namespace_flag());
+        let (warn, progress) = (|text: &str| console.warn(text), |done, total| console.progress(done, total));
+        let session = Session::new(cluster).with_namespace(given.unwrap_or(usual_namespace), given.is_some());
+        work(session.on_warning(&warn).on_progress(&progress))
+    }
+
+    fn open_store(&self, _collect_garbage: bool) -> Result<Box<dyn Cluster>, Error> {
+        let folder = match self.globals.store.clone().or_else(|| variable("KMEND_STORE").map(PathBuf::from)) {
+            Some(folder) => folder,
+            None => etcetera::choose_base_strategy()
+                .map_err(|_| Error::new("there is no home folder for the local store").with_hint("give --store DIR"))?
+                .data_dir()
+                .join("kmend"),
+        };
+        if io::stderr().is_terminal() {
+            self.console.note(&format!("Using the local store in {}, not a cluster.", folder.display()));
+        }
+        Err(Error::new("the local store is not built yet"))
+    }
+}
+
+fn variable(name: &str) -> Option<std::ffi::OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}

@@ -1,0 +1,61 @@
+//! Reading a command line as kubectl does, where that differs from clap's ways.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, Command, Parser};
+
+/// The words that the process was started with.
+pub(crate) struct Invocation(Vec<OsString>);
+
+impl Invocation {
+    pub(crate) fn of_this_process() -> Invocation {
+        Invocation(std::env::args_os().collect())
+    }
+
+    /// Whether kubectl started this as its plug-in, for `kubectl mend …`.
+    pub(crate) fn is_plugin(&self) -> bool {
+        self.0.first().and_then(|program| Path::new(program).file_stem()).is_some_and(|name| name == "kubectl-mend")
+    }
+
+    pub(crate) fn parse<T: Parser>(&self) -> Result<T, clap::Error> {
+        let command = || if self.is_plugin() { T::command().bin_name("kubectl mend") } else { T::command() };
+        let mut matches = command().try_get_matches_from(&self.0).or_else(|error| match error.kind() {
+            // Left to a second try, so that help and completions show switches without a value.
+            ErrorKind::TooManyValues => with_valued_switches(command()).try_get_matches_from(&self.0),
+            _ => Err(error),
+        })?;
+        T::from_arg_matches_mut(&mut matches)
+    }
+
+    /// The subcommand's name, even if the rest cannot be parsed.
+    pub(crate) fn command<T: Parser>(&self) -> Option<String> {
+        let matches = T::command().ignore_errors(true).try_get_matches_from(&self.0).ok()?;
+        matches.subcommand_name().map(str::to_owned)
+    }
+}
+
+/// Lets every switch be written as `--switch=true` or `--switch=false`.
+fn with_valued_switches(command: Command) -> Command {
+    let widen = |arg: Arg| match arg.get_action() {
+        ArgAction::SetTrue => switch(arg).default_value("false"),
+        _ => arg,
+    };
+    command.mut_args(widen).mut_subcommands(with_valued_switches)
+}
+
+/// Makes a flag that takes `=true` or `=false`, and is true without either.
+pub(crate) fn switch(arg: Arg) -> Arg {
+    let arg = arg.action(ArgAction::Set).num_args(0..=1).require_equals(true).default_missing_value("true");
+    arg.value_name("BOOL").value_parser(boolean)
+}
+
+/// A boolean as Go's flags spell it.
+pub(crate) fn boolean(text: &str) -> Result<bool, &'static str> {
+    match text {
+        "1" | "t" | "T" | "true" | "True" | "TRUE" => Ok(true),
+        "0" | "f" | "F" | "false" | "False" | "FALSE" => Ok(false),
+        _ => Err("must be true or false"),
+    }
+}

@@ -1,0 +1,1 @@
+//! version, completions and man pages.

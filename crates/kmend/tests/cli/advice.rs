@@ -1,0 +1,1 @@
+//! plan, blame, compare and mkpatch.

@@ -1,0 +1,1 @@
+//! Objects and changes given by flags.

@@ -1,0 +1,10 @@
+//! The `kmend` binary, run as a user runs it.
+
+mod about;
+mod advice;
+mod imperative;
+mod inspect;
+mod lint;
+mod remote;
+mod sandbox;
+mod serve;

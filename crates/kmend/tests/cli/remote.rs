@@ -1,0 +1,1 @@
+//! The way to real clusters, against a server on loopback.
