@@ -126,6 +126,11 @@ impl<'a> Node<'a> {
         self.written().tag.is_some()
     }
 
+    /// Whether it has an anchor, so that other places may share it.
+    pub fn is_anchored(self) -> bool {
+        self.written().anchored
+    }
+
     /// Its key, if it is the value of a map's entry.
     pub fn key(self) -> Option<Self> {
         self.key.map(|key| self.child(None, key))

@@ -71,6 +71,7 @@ pub(crate) enum Content {
 pub(crate) struct Written {
     pub style: Style,
     pub tag: Option<Tag>,
+    pub anchored: bool,
     pub content: Content,
     /// Where it is, without its anchor and tag.
     pub span: Range<usize>,
@@ -79,7 +80,7 @@ pub(crate) struct Written {
 
 impl Written {
     pub(crate) fn new(style: Style, content: Content, span: Range<usize>) -> Self {
-        Self { style, tag: None, content, span, next: None }
+        Self { style, tag: None, anchored: false, content, span, next: None }
     }
 
     /// A scalar's value before typing. `text` is the document's.

@@ -340,6 +340,7 @@ impl Parser<'_> {
             }
             node.tag = properties.tag;
             if let Some(anchor) = properties.anchor {
+                node.anchored = true;
                 self.anchored[anchor] = Some(id);
             }
         }
