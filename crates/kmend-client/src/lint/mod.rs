@@ -1,1 +1,29 @@
 //! Finding what is wrong with manifests, with no cluster.
+
+mod finding;
+mod keys;
+mod misfit;
+mod shape;
+mod spot;
+mod stray;
+mod traps;
+
+use kmend_schema::Type;
+
+pub use self::finding::{Finding, Severity};
+use self::spot::Subject;
+pub(crate) use self::traps::Write;
+use crate::item::Item;
+
+/// The traps that a write of this kind would meet, of those that show without the live object.
+pub(crate) fn traps(item: &Item, ty: Option<&Type>, write: Write) -> Vec<Finding> {
+    let mut findings = item.origin.as_ref().map(keys::find).unwrap_or_default();
+    findings.extend(traps::find(&Subject::new(&item.object, ty, item.origin.as_ref()), write));
+    findings
+}
+
+/// Why the server cannot decode an object: values of the wrong type, and fields that are unknown or misplaced.
+pub(crate) fn misfits(item: &Item, ty: &Type) -> Vec<Finding> {
+    let subject = Subject::new(&item.object, Some(ty), item.origin.as_ref());
+    misfit::find(&subject).into_iter().map(|misfit| misfit.finding).collect()
+}

@@ -1,0 +1,107 @@
+//! What was found, where, and how to mend it.
+
+use std::fmt;
+use std::ops::Range;
+
+use kmend_manifest::Node;
+use serde_json::{Value, json};
+
+use crate::error::{Error, Place};
+
+/// How bad a [`Finding`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The write is refused, whichever way it is made.
+    Error,
+    /// It may go through, but probably not as meant.
+    Warning,
+}
+
+/// `error` or `warning`.
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Severity::Error { "error" } else { "warning" })
+    }
+}
+
+/// Something that is wrong with a manifest or a write. Its texts may hold any character of the user's input.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// A name that never changes, such as `repeated-yaml-key`.
+    pub id: &'static str,
+    /// How bad it is.
+    pub severity: Severity,
+    /// What is wrong.
+    pub message: String,
+    /// What to do about it.
+    pub fix: Option<String>,
+    /// Where in a file it is.
+    pub place: Option<Place>,
+    /// The changes to the file that mend it, if there is only one right way.
+    pub(super) edits: Vec<Edit>,
+}
+
+/// New text for a stretch of a file's decoded text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Edit {
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+impl Finding {
+    pub(crate) fn error(id: &'static str, message: impl Into<String>) -> Finding {
+        Finding { id, severity: Severity::Error, message: message.into(), fix: None, place: None, edits: Vec::new() }
+    }
+
+    pub(crate) fn warning(id: &'static str, message: impl Into<String>) -> Finding {
+        Finding { severity: Severity::Warning, ..Finding::error(id, message) }
+    }
+
+    pub(crate) fn with_fix(self, fix: impl Into<String>) -> Finding {
+        Finding { fix: Some(fix.into()), ..self }
+    }
+
+    pub(crate) fn at(self, place: impl Into<Option<Place>>) -> Finding {
+        Finding { place: place.into(), ..self }
+    }
+
+    pub(super) fn with_edit(mut self, range: Range<usize>, text: impl Into<String>) -> Finding {
+        self.edits.push(Edit { range, text: text.into() });
+        self
+    }
+
+    /// Mends it by writing `text` in a node's place. One with an anchor is left alone: its aliases may want it as it is.
+    pub(super) fn rewriting(self, node: Option<Node>, text: impl Into<String>) -> Finding {
+        match node.filter(|node| !node.is_anchored() && !node.is_tagged()).map(Node::span) {
+            Some(span) => self.with_edit(span.start.offset..span.end.offset, text),
+            None => self,
+        }
+    }
+
+    /// Whether [`fix`](super::fix) mends it.
+    pub fn is_fixable(&self) -> bool {
+        !self.edits.is_empty()
+    }
+
+    /// Its form in `-o json`. What it lacks is null.
+    pub fn to_value(&self) -> Value {
+        let place = self.place.as_ref();
+        json!({
+            "id": self.id,
+            "severity": self.severity.to_string(),
+            "message": self.message,
+            "fix": self.fix,
+            "file": place.map(|place| place.source.name()),
+            "line": place.map(|place| place.line),
+            "column": place.map(|place| place.column),
+        })
+    }
+
+    /// The same, to be shown as errors are. The id follows the message.
+    pub fn to_error(&self) -> Error {
+        let error = Error::new(format!("{} [{}]", self.message, self.id)).with_place(self.place.clone());
+        self.fix.iter().fold(error, Error::with_hint)
+    }
+}
