@@ -1,10 +1,17 @@
 //! `apply`: makes the cluster's objects agree with files.
 
+pub(crate) mod client_side;
+pub(crate) mod prune;
+pub(crate) mod server_side;
+
+pub use prune::Prune;
+
+use crate::delete;
 use crate::error::Error;
-use crate::item::Outcome;
+use crate::item::{Item, Outcome};
 use crate::selection::Selection;
 use crate::session::Session;
-use crate::write::WriteOptions;
+use crate::write::{DryRun, WriteOptions};
 
 /// How to apply.
 #[derive(Clone, Debug, Default)]
@@ -16,16 +23,73 @@ pub struct Options {
     pub server_side: bool,
     /// Whether a server-side apply takes fields from their owners.
     pub force_conflicts: bool,
+    /// The subresource that a server-side apply writes, such as `status`.
+    pub subresource: Option<String>,
+    /// Whether a client-side apply refuses to undo what others changed: `--overwrite=false`.
+    pub keep_drift: bool,
     /// Whether an object that cannot be patched is deleted and made again.
     pub force: bool,
+    /// If given, objects that were applied before and are in no file are deleted.
+    pub prune: Option<Prune>,
+    /// How `force` and `prune` delete.
+    pub deletion: delete::Policy,
 }
 
-/// Applies the objects in the selection's files. The results are in the files' order, and then those of pruning.
+impl Options {
+    /// Refuses options that make no sense together.
+    pub fn check(&self, selection: &Selection) -> Result<(), Error> {
+        let (dry_run, has_labels) = (self.write.dry_run, selection.labels.as_ref().is_some_and(|l| !l.is_empty()));
+        let faults = [
+            (self.force_conflicts && !self.server_side, "--force-conflicts works only with --server-side"),
+            (self.subresource.is_some() && !self.server_side, "--subresource works only with --server-side"),
+            (self.server_side && dry_run == DryRun::Client, "--server-side takes --dry-run=server, not client"),
+            (self.server_side && self.force, "--force cannot be used with --server-side; see --force-conflicts"),
+            (self.force && dry_run == DryRun::Server, "--force cannot be used with --dry-run=server"),
+            (self.force && self.prune.is_some(), "--force cannot be used with --prune"),
+            (selection.all && has_labels, "--all cannot be used with --selector"),
+            (self.prune.is_some() && !selection.all && !has_labels, "--prune needs --selector, or --all"),
+        ];
+        faults.into_iter().find(|&(found, _)| found).map_or(Ok(()), |(_, message)| Err(Error::new(message)))
+    }
+}
+
+/// Applies the objects in the selection's files. The results are in the files' order, and then those of pruning,
+/// which is left out if anything failed.
 pub fn apply(
     session: &Session,
     selection: &Selection,
     options: &Options,
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
-    let _ = (session, selection, options);
-    Err(Error::new("apply is not built yet"))
+    options.check(selection)?;
+    let manifests = session.read(selection, options.write.validation)?;
+    let mut results =
+        session.each_manifest(manifests, options.write.dry_run, |item| apply_item(session, item, options));
+    if let Some(prune) = &options.prune {
+        if results.iter().any(Result::is_err) {
+            session.warn("nothing is pruned, because not every object was applied");
+            return Ok(results);
+        }
+        let applied = results.iter().flatten().map(|outcome| &outcome.object);
+        match prune.leftovers(session, selection, applied) {
+            Ok(leftovers) => results.extend(prune::delete_all(session, leftovers, options)),
+            Err(error) => results.push(Err(error)),
+        }
+    }
+    Ok(results)
+}
+
+fn apply_item(session: &Session, item: Item, options: &Options) -> Result<Outcome, Error> {
+    if item.name.is_empty() && item.object["metadata"].get("generateName").is_some() {
+        let error = item.point_at(Error::new("apply needs a name to find the object by"), "metadata.generateName");
+        return Err(error.with_hint("set metadata.name, or use `kmend create` to have one generated"));
+    }
+    let (resource, name) = (item.resource.clone(), item.name.clone());
+    let outcome = match options.server_side {
+        true => server_side::apply(session, &item, options)?,
+        false => client_side::apply(session, item, options)?,
+    };
+    if !outcome.object["metadata"]["deletionTimestamp"].is_null() {
+        session.warn(&format!("{}/{name} is being deleted", resource.label()));
+    }
+    Ok(outcome)
 }

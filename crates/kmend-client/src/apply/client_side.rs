@@ -1,0 +1,104 @@
+//! Client-side apply: a three-way patch between what was last applied, the file and the live object.
+
+use std::time::Duration;
+
+use kmend_api::{PatchType, Request};
+use kmend_merge::{merge_patch, strategic};
+use serde_json::{Map, Value};
+
+use super::Options;
+use crate::error::Error;
+use crate::item::{Item, Outcome};
+use crate::recreate::recreate;
+use crate::session::Session;
+use crate::write::{DryRun, Verb};
+use crate::{create, last_applied};
+
+pub(crate) const MANAGER: &str = "kubectl-client-side-apply";
+
+/// How often a patch is made again when somebody else writes first.
+const RETRIES: usize = 5;
+
+pub(super) fn apply(session: &Session, mut item: Item, options: &Options) -> Result<Outcome, Error> {
+    let path = item.path()?;
+    last_applied::record(&mut item.object);
+    let Some(mut live) = session.find(Request::get(&path))? else { return create(session, item, options) };
+    if options.write.dry_run == DryRun::Client {
+        return Ok(Outcome::new(live, "configured"));
+    }
+    if last_applied::of(&live).is_none() {
+        session.warn(&format!("{item} has no last-applied annotation, so this apply adds one and removes no field"));
+    }
+    let mut retries = 0;
+    let refusal = loop {
+        let Some((patch_type, patch)) = three_way(session, &item, &live, options.keep_drift)? else {
+            return Ok(Outcome::new(live, "unchanged"));
+        };
+        // A patch that names a stale version would only be refused again.
+        let may_retry = retries < RETRIES && patch["metadata"]["resourceVersion"].is_null();
+        let request = options.write.on(Request::patch(&path, patch_type, patch), MANAGER);
+        if retries == 0 {
+            session.review(Verb::Apply, &item, Some(&live), &request)?;
+        }
+        match session.send(request) {
+            Ok(object) => return Ok(Outcome::new(object, "configured")),
+            Err(error) if error.has_code(409) && may_retry && !session.cluster().is_local() => retries += 1,
+            Err(error) => break error,
+        }
+        session.cluster().pause(Duration::from_secs((retries > 1).into()));
+        live = session.send(Request::get(&path))?;
+    };
+    if !options.force || !(refusal.has_code(409) || refusal.has_code(422)) {
+        return Err(session.refusal(&item, refusal));
+    }
+    let object = recreate(session, &item, live, options.deletion, &options.write, MANAGER)?;
+    session.warn(&format!("{item} could not be patched, so it was deleted and created again"));
+    Ok(Outcome::new(object, "configured"))
+}
+
+fn create(session: &Session, mut item: Item, options: &Options) -> Result<Outcome, Error> {
+    // A null would delete the field in a patch, so it makes none here (case reports/null-label-depends-on-the-command).
+    drop_nulls(&mut item.object);
+    if options.write.dry_run == DryRun::Client {
+        return Ok(Outcome::new(item.object, "created"));
+    }
+    let request = options.write.on(create::request(&item)?, MANAGER);
+    session.review(Verb::Apply, &item, None, &request)?;
+    Ok(Outcome::new(session.write(&item, request)?, "created"))
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => fields.retain(|_, field| {
+            drop_nulls(field);
+            !field.is_null()
+        }),
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}
+
+/// The patch that takes `live` to the item's object, if anything is to be sent.
+pub(crate) fn three_way(
+    session: &Session,
+    item: &Item,
+    live: &Value,
+    keep_drift: bool,
+) -> Result<Option<(PatchType, Value)>, Error> {
+    let last = match last_applied::parsed(item, live)? {
+        Value::Null => Map::new().into(),
+        last => last,
+    };
+    let made = session
+        .strategic_type(&item.resource)?
+        .map(|ty| strategic::three_way(&last, &item.object, live, &ty, !keep_drift));
+    let (patch_type, patch) = match made {
+        Some(Ok(patch)) => (PatchType::Strategic, patch),
+        Some(Err(cause)) if item.resource.compiled_type().is_some() => {
+            let error = Error::new(format!("no patch can be made for {item}: {cause}"));
+            return Err(session.misfits(item, error));
+        }
+        _ => (PatchType::Merge, merge_patch::three_way(&last, &item.object, live)),
+    };
+    Ok(patch.as_object().is_none_or(|fields| !fields.is_empty()).then_some((patch_type, patch)))
+}

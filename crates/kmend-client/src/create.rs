@@ -1,0 +1,50 @@
+//! `create -f`: makes objects that must not exist yet.
+
+use kmend_api::Request;
+
+use crate::error::Error;
+use crate::item::{Item, Outcome};
+use crate::last_applied;
+use crate::selection::Selection;
+use crate::session::Session;
+use crate::write::{DryRun, WriteOptions};
+
+/// How to create.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The field manager, dry run and validation.
+    pub write: WriteOptions,
+    /// Whether each object is recorded for a later `apply`.
+    pub save_config: bool,
+}
+
+/// Creates the objects in the selection's files. The results are in the files' order.
+pub fn create(
+    session: &Session,
+    selection: &Selection,
+    options: &Options,
+) -> Result<Vec<Result<Outcome, Error>>, Error> {
+    let manifests = session.read(selection, options.write.validation)?;
+    Ok(session.each_manifest(manifests, options.write.dry_run, |mut item| {
+        last_applied::refresh(&mut item.object, options.save_config);
+        create_item(session, item, &options.write, "kubectl-create")
+    }))
+}
+
+/// Creates one object. `manager` is the field manager if the options name none.
+pub fn create_item(session: &Session, item: Item, options: &WriteOptions, manager: &str) -> Result<Outcome, Error> {
+    if options.dry_run == DryRun::Client {
+        return Ok(Outcome::new(item.object, "created"));
+    }
+    Ok(Outcome::new(session.write(&item, options.on(request(&item)?, manager))?, "created"))
+}
+
+/// The request that creates an item. A resource version, as in a saved copy, is left out.
+pub(crate) fn request(item: &Item) -> Result<Request, Error> {
+    let mut object = item.object.clone();
+    if let Some(metadata) = object.get_mut("metadata").and_then(|metadata| metadata.as_object_mut()) {
+        metadata.remove("resourceVersion");
+    }
+    Ok(Request::post(item.collection_path()?, object))
+}

@@ -1,0 +1,154 @@
+//! `delete`: removes objects, and waits until they are gone.
+
+use std::collections::HashSet;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use kmend_api::Request;
+use serde_json::{Value, json};
+
+use crate::error::Error;
+use crate::item::{Item, entries, text};
+use crate::selection::{Selection, Wanted};
+use crate::session::{Session, lock};
+use crate::write::DryRun;
+
+/// What becomes of the objects that a deleted one owns.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Cascade {
+    /// They are deleted after it.
+    #[default]
+    Background,
+    /// They are deleted before it.
+    Foreground,
+    /// They stay.
+    Orphan,
+}
+
+/// How an object is removed, by `delete` or on the way of another verb.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Policy {
+    /// What becomes of its dependents.
+    pub cascade: Cascade,
+    /// The seconds that it is given to end, if not its own.
+    pub grace_period: Option<u32>,
+    /// How long to wait for it to go, if not for ever.
+    pub timeout: Option<Duration>,
+}
+
+/// How to delete.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// How each object is removed.
+    pub policy: Policy,
+    /// How far the deletion goes.
+    pub dry_run: DryRun,
+    /// Whether an object that does not exist is passed over, instead of being an error.
+    pub ignore_not_found: bool,
+    /// Whether the caller is going to [`wait`]. Where no controller runs, what they would do is then done at once.
+    pub will_wait: bool,
+}
+
+/// An object whose deletion the cluster has accepted.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Deletion {
+    /// What was deleted.
+    pub item: Item,
+    /// Its UID, if it may still be there.
+    lingering: Option<String>,
+}
+
+/// Asks for the selected objects to be deleted. A result is `None` if a missing object was passed over.
+pub fn delete(
+    session: &Session,
+    selection: &Selection,
+    options: &Options,
+) -> Result<Vec<Result<Option<Deletion>, Error>>, Error> {
+    let items = session.resolve(selection)?.into_iter().flat_map(|wanted| match wanted {
+        Ok(Wanted::One(item)) => vec![Ok(item)],
+        Ok(Wanted::Many(resource, request)) => session.listed(&resource, &request),
+        Err(error) => vec![Err(error)],
+    });
+    let items: Vec<_> = items.collect();
+    // Here a namespace or an owner takes others with it at once. They were there when the command began.
+    let collects = options.will_wait && session.cluster().is_local() && items.len() > 1;
+    let exists = |path: &String| session.send(Request::get(path)).is_ok();
+    let paths = items.iter().flatten().filter(|_| collects).flat_map(Item::path);
+    let present: Mutex<HashSet<String>> = Mutex::new(paths.filter(exists).collect());
+    Ok(session.each_item(items, |item| {
+        let was_present = lock(&present).remove(&item.path()?);
+        match remove(session, &item, options) {
+            Ok(lingering) => Ok(Some(Deletion { item, lingering })),
+            Err(error) if error.is_not_found() && was_present => Ok(Some(Deletion { item, lingering: None })),
+            Err(error) if error.is_not_found() && options.ignore_not_found => Ok(None),
+            Err(error) => Err(item.point_at(error, "metadata.name")),
+        }
+    }))
+}
+
+/// Waits until the objects are gone, and gives an error for each that stays. Where no controller runs it does not
+/// wait, and names the finalizers that hold each one.
+pub fn wait(session: &Session, deletions: &[Deletion], timeout: Option<Duration>) -> Vec<Error> {
+    let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    let lingering = deletions.iter().filter_map(|deletion| Some((&deletion.item, deletion.lingering.as_deref()?)));
+    lingering.filter_map(|(item, uid)| await_removal(session, item, uid, deadline).err()).collect()
+}
+
+/// Deletes one object, and gives its UID if it may still be there.
+pub(crate) fn remove(session: &Session, item: &Item, options: &Options) -> Result<Option<String>, Error> {
+    if options.dry_run == DryRun::Client {
+        return Ok(None);
+    }
+    let mut body = json!({"propagationPolicy": format!("{:?}", options.policy.cascade)});
+    if let Some(seconds) = options.policy.grace_period {
+        body["gracePeriodSeconds"] = seconds.into();
+    }
+    if options.dry_run == DryRun::Server {
+        body["dryRun"] = json!(["All"]);
+    }
+    let answer = session.send(Request::delete(item.path()?).with_body("application/json", body))?;
+    let metadata = &answer["metadata"];
+    if options.will_wait && session.cluster().is_local() && metadata["deletionGracePeriodSeconds"].as_i64() > Some(0) {
+        // No kubelet will report that the Pod has ended.
+        let now = Options { policy: Policy { grace_period: Some(0), ..options.policy }, will_wait: false, ..*options };
+        return remove(session, item, &now).or_else(|error| if error.is_not_found() { Ok(None) } else { Err(error) });
+    }
+    let may_linger = options.dry_run == DryRun::None && !metadata["deletionTimestamp"].is_null();
+    Ok(may_linger.then(|| text(&metadata["uid"]).to_owned()))
+}
+
+pub(crate) fn await_removal(session: &Session, item: &Item, uid: &str, deadline: Option<Instant>) -> Result<(), Error> {
+    let mut pause = Duration::from_millis(20);
+    while let Some(live) = session.find(Request::get(item.path()?))?.filter(|live| live["metadata"]["uid"] == uid) {
+        let left = deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
+        if session.cluster().is_local() {
+            return Err(held(item, &live, "is marked for deletion, and stays"));
+        } else if left.is_zero() {
+            return Err(held(item, &live, "is still there at the end of the timeout"));
+        }
+        session.cluster().pause(pause.min(left));
+        pause = (pause * 2).min(Duration::from_secs(1));
+    }
+    Ok(())
+}
+
+/// The finalizers that keep an object from going, a namespace's own among them.
+pub(crate) fn finalizers(live: &Value) -> Vec<&str> {
+    let own = if live["kind"] == "Namespace" { entries(&live["spec"]["finalizers"]) } else { &[] };
+    entries(&live["metadata"]["finalizers"]).iter().chain(own).map(text).collect()
+}
+
+pub(crate) fn held(item: &Item, live: &Value, state: &str) -> Error {
+    let (finalizers, error) = (finalizers(live), Error::new(format!("{item} {state}")));
+    let patch = r#"--type=merge -p '{"metadata":{"finalizers":null}}'"#;
+    match finalizers[..] {
+        [] => error,
+        ["kubernetes"] => error.with_note("the finalizer kubernetes holds it until every object in it is gone"),
+        _ => error
+            .with_note(format!("it is held by the finalizer {}", finalizers.join(" and the finalizer ")))
+            .with_hint(format!("if no controller will see to that, run: kmend patch {item} {patch}")),
+    }
+}

@@ -1,0 +1,125 @@
+//! `diff`: each live object, beside what the first request of an apply would make of it.
+
+use kmend_api::Request;
+use serde_json::Value;
+
+use crate::apply::{Options, client_side, server_side};
+use crate::error::Error;
+use crate::item::{Item, text};
+use crate::selection::Selection;
+use crate::session::Session;
+use crate::write::DryRun;
+use crate::{create, last_applied};
+
+/// How often an object is read again because it changed between the read and the dry run.
+const RETRIES: usize = 4;
+
+/// An object before and after.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Difference {
+    /// kubectl's name for it: `apps.v1.Deployment.default.web`.
+    pub name: String,
+    /// The live object, if there is one.
+    pub live: Option<Value>,
+    /// The object after the apply, unless it would be pruned.
+    pub merged: Option<Value>,
+}
+
+/// Dry-runs the apply of the selection's files, and gives the pairs in order of name. Any failure is one for all.
+pub fn diff(session: &Session, selection: &Selection, options: &Options) -> Result<Vec<Difference>, Error> {
+    let mut options = options.clone();
+    options.write.dry_run = DryRun::Server;
+    options.check(&Selection {
+        all: selection.labels.is_none(),
+        labels: selection.labels.clone(),
+        ..Selection::default()
+    })?;
+    let items = selection.manifests()?.into_iter().map(|manifest| session.item(manifest?));
+    let items = items.collect::<Result<Vec<_>, _>>()?.into_iter().map(Ok).collect();
+    let mut pairs =
+        session.each_item(items, |item| compare(session, item, &options)).into_iter().collect::<Result<Vec<_>, _>>()?;
+    if let Some(prune) = &options.prune {
+        let leftovers = prune.leftovers(session, selection, pairs.iter().filter_map(|pair| pair.merged.as_ref()))?;
+        pairs.extend(leftovers.into_iter().map(|item| Difference {
+            name: name(&item),
+            live: Some(item.object),
+            merged: None,
+        }));
+    }
+    // Of two files for one object, the last counts.
+    pairs.reverse();
+    pairs.sort_by(|a, b| a.name.cmp(&b.name));
+    pairs.dedup_by(|a, b| a.name == b.name);
+    Ok(pairs)
+}
+
+fn compare(session: &Session, mut item: Item, options: &Options) -> Result<Difference, Error> {
+    let path = item.path()?;
+    let mut retries = 0;
+    loop {
+        let live = session.find(Request::get(&path))?;
+        let request = match &live {
+            _ if options.server_side => Some(server_side::request(&item, options)?),
+            None => Some(options.write.on(create::request(&item)?, client_side::MANAGER)),
+            Some(live) => {
+                last_applied::forget(&mut item.object);
+                let patch = client_side::three_way(session, &item, live, false)?;
+                patch.map(|(ty, patch)| options.write.on(Request::patch(&path, ty, patch), client_side::MANAGER))
+            }
+        };
+        let merged = request.map_or_else(|| Ok(live.clone()), |request| session.write(&item, request).map(Some))?;
+        let [read, written] =
+            [&live, &merged].map(|side| side.as_ref().map(|object| text(&object["metadata"]["resourceVersion"])));
+        if live.is_none() || read == written || retries == RETRIES {
+            return Ok(Difference { name: name(&item), live, merged });
+        }
+        retries += 1;
+    }
+}
+
+fn name(item: &Item) -> String {
+    let api_version = item.resource.api_version().replace('/', ".");
+    format!("{api_version}.{}.{}.{}", item.resource.kind, item.namespace, item.name)
+}
+
+impl Difference {
+    /// Leaves `managedFields` out of both sides.
+    pub fn hide_managed_fields(&mut self) {
+        for object in self.live.iter_mut().chain(&mut self.merged) {
+            object.get_mut("metadata").and_then(Value::as_object_mut).map(|metadata| metadata.remove("managedFields"));
+        }
+    }
+
+    /// If this is a Secret, puts stars in place of its values, so that a change shows but not what it is.
+    pub fn mask_secrets(&mut self) {
+        let is_secret = |object: &Value| object["kind"] == "Secret" && object["apiVersion"] == "v1";
+        if !self.live.iter().chain(&self.merged).any(is_secret) {
+            return;
+        }
+        let [before, after] = [&self.live, &self.merged].map(|side| side.clone().unwrap_or_default());
+        for (side, other, tag) in [(&mut self.live, after, "*** (before)"), (&mut self.merged, before, "*** (after)")] {
+            let Some(object) = side else { continue };
+            let stars = |own: &Value, theirs: &Value| if theirs.is_null() || own == theirs { "***" } else { tag };
+            for (key, value) in object.get_mut("data").and_then(Value::as_object_mut).into_iter().flatten() {
+                *value = stars(value, &other["data"][key]).into();
+            }
+            // kubectl leaves this copy of the values in sight.
+            let annotations = object.pointer_mut("/metadata/annotations");
+            if let Some(copy) = annotations.and_then(|annotations| annotations.get_mut(last_applied::KEY)) {
+                *copy = masked_copy(text(copy)).into();
+            }
+        }
+    }
+}
+
+fn masked_copy(json: &str) -> String {
+    let Ok(kmend_manifest::Parsed { mut value, .. }) = kmend_manifest::parse_json(json.as_bytes()) else {
+        return "***".to_owned();
+    };
+    for part in ["data", "stringData"] {
+        let values = value.get_mut(part).and_then(Value::as_object_mut).into_iter().flat_map(|map| map.values_mut());
+        values.for_each(|value| *value = "***".into());
+    }
+    kmend_manifest::to_json(&value) + "\n"
+}

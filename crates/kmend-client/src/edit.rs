@@ -1,0 +1,173 @@
+//! `edit`: objects as a text for a person to change, and the patches that the changed text calls for.
+
+use std::sync::Arc;
+
+use kmend_api::{PatchType, Request};
+use kmend_merge::{merge_patch, strategic};
+use serde_json::{Value, json};
+
+use crate::apply::client_side;
+use crate::error::Error;
+use crate::item::{Item, Outcome};
+use crate::last_applied;
+use crate::resource::Resource;
+use crate::selection::Selection;
+use crate::session::Session;
+use crate::source::{Manifest, Source};
+use crate::write::WriteOptions;
+
+/// What to edit, and how to write it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The field manager and validation.
+    pub write: WriteOptions,
+    /// Whether the last-applied configuration is edited, instead of the object.
+    pub last_applied: bool,
+    /// Whether the edited object is recorded for a later `apply`.
+    pub save_config: bool,
+    /// The subresource to edit, such as `status`.
+    pub subresource: Option<String>,
+}
+
+/// Objects that are open for editing.
+#[derive(Debug)]
+pub struct Draft {
+    /// Each object's address, with what is being edited of it.
+    originals: Vec<Item>,
+    options: Options,
+}
+
+/// What came of saving a [`Draft`].
+#[derive(Debug)]
+pub enum Saved {
+    /// The text says what it said before.
+    Unchanged,
+    /// The text is empty, which calls the edit off.
+    Empty,
+    /// The text cannot be read, and nothing was sent.
+    Unreadable(Vec<Error>),
+    /// What became of each object in the text.
+    Sent(Vec<Edit>),
+}
+
+/// The edit of one object.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Edit {
+    /// The patch that was sent, if any was.
+    pub patch: Option<Value>,
+    /// `edited`, `skipped`, or a failure.
+    pub result: Result<Outcome, Error>,
+}
+
+impl Draft {
+    /// Reads the selected objects. Any failure is one for all.
+    pub fn open(session: &Session, selection: &Selection, options: Options) -> Result<Draft, Error> {
+        let mut originals =
+            session.fetch(selection, options.subresource.as_deref())?.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let first = originals.first().cloned().ok_or_else(|| Error::new("edit cancelled, no objects found"))?;
+        if options.last_applied {
+            for item in &mut originals {
+                item.object = last_applied::parsed(item, &item.object)?;
+            }
+            originals.retain(|item| !item.object.is_null());
+        }
+        if originals.is_empty() { Err(last_applied::missing(&first)) } else { Ok(Draft { originals, options }) }
+    }
+
+    /// What the person is to see: the object or a `List`, without `managedFields`.
+    pub fn shown(&self) -> Value {
+        let mut objects: Vec<Value> = self.originals.iter().map(|item| item.object.clone()).collect();
+        for metadata in objects.iter_mut().filter_map(|object| object.get_mut("metadata")?.as_object_mut()) {
+            metadata.remove("managedFields");
+        }
+        match <[Value; 1]>::try_from(objects) {
+            Ok([object]) => object,
+            Err(objects) => json!({"apiVersion": "v1", "kind": "List", "metadata": {}, "items": objects}),
+        }
+    }
+
+    /// Sends what differs in the edited text. After a refusal, a mended text may be saved again.
+    pub fn save(&self, session: &Session, edited: &Arc<Source>) -> Saved {
+        match &edited.documents().collect::<Vec<_>>()[..] {
+            [] => return Saved::Empty,
+            [Ok((value, _))] if *value == self.shown() => return Saved::Unchanged,
+            _ => {}
+        }
+        let read = session.read(&Selection::of([Arc::clone(edited)]), self.options.write.validation);
+        let read = read.unwrap_or_else(|error| vec![Err(error)]);
+        if read.iter().any(Result::is_err) {
+            return Saved::Unreadable(read.into_iter().filter_map(Result::err).collect());
+        }
+        let mut edits = Vec::new();
+        for manifest in read.into_iter().flatten() {
+            match self.edit(session, manifest) {
+                Ok(edit) => edits.push(edit),
+                Err(error) => {
+                    edits.push(Edit { patch: None, result: Err(error) });
+                    break;
+                }
+            }
+        }
+        Saved::Sent(edits)
+    }
+
+    fn edit(&self, session: &Session, Manifest { mut object, origin }: Manifest) -> Result<Edit, Error> {
+        let identity = if self.options.last_applied {
+            ["/kind", "/metadata/name", "/metadata/namespace"]
+        } else {
+            ["/metadata/uid"; 3]
+        };
+        let is_same = |item: &&Item| identity.iter().all(|field| item.object.pointer(field) == object.pointer(field));
+        let original = self.originals.iter().find(is_same).ok_or_else(|| {
+            let field = if self.options.last_applied { "metadata.name" } else { "metadata.uid" };
+            Error::new(format!("this is none of the objects that were opened: {field} may not change"))
+                .with_place(origin.place_of(field))
+        })?;
+        for field in ["apiVersion", "kind", "metadata.name"] {
+            let pointer = format!("/{}", field.replace('.', "/"));
+            if object.pointer(&pointer) != original.object.pointer(&pointer) {
+                return Err(Error::new(format!("{field} may not change in an edit")).with_place(origin.place_of(field)));
+            }
+        }
+        if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
+            metadata.remove("managedFields");
+            metadata.extend(
+                original.object["metadata"].get("managedFields").map(|own| ("managedFields".into(), own.clone())),
+            );
+        }
+        if self.options.save_config {
+            last_applied::record(&mut object);
+        }
+        if object == original.object {
+            return Ok(Edit { patch: None, result: Ok(Outcome::new(object, "skipped")) });
+        }
+        let item = Item { object, origin: Some(origin), ..original.clone() };
+        if self.options.last_applied {
+            let request = self.options.write.on(last_applied::request(&item, &item.object)?, client_side::MANAGER);
+            return Ok(Edit {
+                patch: None,
+                result: session.write(&item, request).map(|_| Outcome::new(item.object, "edited")),
+            });
+        }
+        let (patch_type, patch) = two_way(session, &original.object, &item)?;
+        let request =
+            Request::patch(item.subresource_path(self.options.subresource.as_deref())?, patch_type, patch.clone());
+        let result = session.write(&item, self.options.write.on(request, "kubectl-edit"));
+        Ok(Edit { patch: Some(patch), result: result.map(|object| Outcome::new(object, "edited")) })
+    }
+}
+
+fn two_way(session: &Session, original: &Value, edited: &Item) -> Result<(PatchType, Value), Error> {
+    // A subresource may have a kind of its own.
+    let shown = Resource::of(original);
+    let ty = if shown.compiled_type().is_some() { session.strategic_type(&shown)? } else { None };
+    match ty.map(|ty| strategic::two_way(original, &edited.object, &ty)) {
+        Some(Ok(patch)) => Ok((PatchType::Strategic, patch)),
+        Some(Err(cause)) => {
+            Err(session.misfits(edited, Error::new(format!("no patch can be made for {edited}: {cause}"))))
+        }
+        None => Ok((PatchType::Merge, merge_patch::two_way(original, &edited.object))),
+    }
+}

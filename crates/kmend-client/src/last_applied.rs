@@ -1,0 +1,120 @@
+//! The annotation in which client-side apply keeps the file that was last applied.
+
+use kmend_api::{PatchType, Request};
+use serde_json::{Map, Value, json};
+
+use crate::error::Error;
+use crate::item::{Item, Outcome, text};
+use crate::selection::{Selection, Wanted};
+use crate::session::Session;
+use crate::write::{DryRun, WriteOptions};
+
+/// The annotation's key.
+pub const KEY: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// The annotation's text, if the object has any.
+pub fn of(object: &Value) -> Option<&str> {
+    Some(text(&object["metadata"]["annotations"][KEY])).filter(|text| !text.is_empty())
+}
+
+/// Records the object in its own annotation, as `apply` and `--save-config` do.
+///
+/// ```
+/// use kmend_client::last_applied;
+///
+/// let mut object = serde_json::json!({"kind": "ConfigMap"});
+/// last_applied::record(&mut object);
+/// assert_eq!(last_applied::of(&object), Some("{\"kind\":\"ConfigMap\",\"metadata\":{\"annotations\":{}}}\n"));
+/// ```
+pub fn record(object: &mut Value) {
+    forget(object);
+    let recorded = to_text(object);
+    if let Some(annotations) = annotations(object) {
+        annotations.insert(KEY.to_owned(), recorded.into());
+    }
+}
+
+/// Records the object if `wanted`, or if it has an annotation that would otherwise be stale.
+pub fn refresh(object: &mut Value, wanted: bool) {
+    if wanted || of(object).is_some() {
+        record(object);
+    }
+}
+
+/// Takes the annotation away, and leaves the object as apply compares it: with annotations, and none of them null.
+pub(crate) fn forget(object: &mut Value) {
+    if let Some(annotations) = annotations(object) {
+        annotations.remove(KEY);
+        annotations.values_mut().filter(|value| value.is_null()).for_each(|value| *value = "".into());
+    }
+}
+
+/// What was last applied to a live object; null if nothing was.
+pub(crate) fn parsed(item: &Item, live: &Value) -> Result<Value, Error> {
+    let Some(recorded) = of(live) else { return Ok(Value::Null) };
+    let cause = match kmend_manifest::parse_json(recorded.as_bytes()) {
+        Ok(parsed) if parsed.value.is_object() || parsed.value.is_null() => return Ok(parsed.value),
+        Ok(_) => "it is not an object".to_owned(),
+        Err(fault) => fault.to_string(),
+    };
+    Err(Error::new(format!("the last-applied annotation of {item} is damaged: {cause}"))
+        .with_hint("`kmend apply set-last-applied -f FILE` writes it anew"))
+}
+
+/// The request that makes `applied` the last-applied configuration of `item`.
+pub(crate) fn request(item: &Item, applied: &Value) -> Result<Request, Error> {
+    Ok(Request::patch(item.path()?, PatchType::Merge, json!({"metadata": {"annotations": {KEY: to_text(applied)}}})))
+}
+
+/// The annotation of each selected object. One that lacks it is an error for all.
+pub fn view(session: &Session, selection: &Selection) -> Result<Vec<String>, Error> {
+    let recorded = |item: Item| {
+        parsed(&item, &item.object)?;
+        of(&item.object).map(str::to_owned).ok_or_else(|| missing(&item))
+    };
+    session.fetch(selection, None)?.into_iter().map(|item| recorded(item?)).collect()
+}
+
+/// Makes each file's object the last-applied configuration of the live one, which is otherwise left alone.
+/// Unless `create` is given, an object without the annotation is an error for all.
+/// One that has that configuration already gives the action `unchanged`.
+pub fn set(
+    session: &Session,
+    selection: &Selection,
+    create: bool,
+    options: &WriteOptions,
+) -> Result<Vec<Result<Outcome, Error>>, Error> {
+    let mut pairs = Vec::new();
+    for wanted in session.resolve(selection)? {
+        let Wanted::One(item) = wanted? else { return Err(Error::new("the configuration must come from a file")) };
+        let live = session.write(&item, Request::get(item.path()?))?;
+        if of(&live).is_none() && !create {
+            return Err(missing(&item));
+        }
+        pairs.push((item, live));
+    }
+    Ok(session.each(pairs, |(item, live)| match options.dry_run {
+        _ if of(&live) == Some(&to_text(&item.object)) => Ok(Outcome::new(live, "unchanged")),
+        DryRun::Client => Ok(Outcome::new(live, "configured")),
+        _ => Ok(Outcome::new(session.write(&item, options.on(request(&item, &item.object)?, ""))?, "configured")),
+    }))
+}
+
+pub(crate) fn missing(item: &Item) -> Error {
+    Error::new(format!("{item} has no last-applied-configuration annotation"))
+        .with_hint("`kmend apply set-last-applied --create-annotation -f FILE` gives it one")
+}
+
+fn to_text(object: &Value) -> String {
+    kmend_manifest::to_json(object) + "\n"
+}
+
+fn annotations(object: &mut Value) -> Option<&mut Map<String, Value>> {
+    ["metadata", "annotations"].into_iter().try_fold(object.as_object_mut()?, |map, key| {
+        let child = map.entry(key).or_insert(Value::Null);
+        if child.is_null() {
+            *child = Map::new().into();
+        }
+        child.as_object_mut()
+    })
+}

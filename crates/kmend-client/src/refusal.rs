@@ -1,0 +1,131 @@
+//! From a cluster's refusal to the place in the file, the cause and the fix.
+
+use kmend_api::{Cause, Request, Status};
+use serde_json::Value;
+
+use crate::error::Error;
+use crate::item::{Item, entries};
+use crate::session::Session;
+
+/// A value in a conflict is cut to this many characters.
+const LONGEST_VALUE: usize = 120;
+
+impl Session<'_> {
+    /// Sends a request that writes `item`, and explains a refusal by the item's file.
+    pub fn write(&self, item: &Item, request: Request) -> Result<Value, Error> {
+        self.send(request).map_err(|error| self.refusal(item, error))
+    }
+
+    /// Adds to the refusal of a write of `item` where its file is at fault, and what to try.
+    pub fn refusal(&self, item: &Item, error: Error) -> Error {
+        let Some(status) = error.status().cloned() else { return error };
+        let error = match (status.reason.as_str(), status.causes()) {
+            ("Conflict", causes @ [first, ..]) if first.reason == "FieldManagerConflict" => {
+                self.conflicts(item, error, causes)
+            }
+            ("Invalid", causes @ [first, ..]) if first.field != "patch" => invalid(item, error, &status, causes),
+            ("Invalid" | "BadRequest" | "InternalError" | "", _) => self.unreadable(item, error, &status),
+            ("NotFound", _) if is_about_a_namespace(&status) => item.point_at(error, "metadata.namespace"),
+            ("Conflict", _) => item.point_at(error, "metadata.resourceVersion"),
+            _ => item.point_at(error, "metadata.name"),
+        };
+        hints(item, &status).into_iter().fold(error, Error::with_hint)
+    }
+
+    /// The server could not make the object fit its type, and says little of where.
+    fn unreadable(&self, item: &Item, error: Error, status: &Status) -> Error {
+        // A refused patch is quoted whole, with any secret in it, before the reason.
+        let reason = status.causes().first().and_then(|cause| cause.message.rsplit_once("}\": "));
+        let message = reason.map_or(status.message.as_str(), |(_, reason)| reason);
+        let error = error.with_message(format!("{item} was refused: {message}"));
+        item.point_at(error, "metadata.name")
+    }
+
+    fn conflicts(&self, item: &Item, error: Error, causes: &[Cause]) -> Error {
+        let live = item.path().and_then(|path| self.send(Request::get(path))).unwrap_or_default();
+        let count = if causes.len() == 1 { "1 conflict".to_owned() } else { format!("{} conflicts", causes.len()) };
+        let mut error = error.with_message(format!("the apply of {item} failed with {count}"));
+        for Cause { field, message, .. } in causes {
+            let is_secret = item.resource.kind == "Secret" && !field.starts_with(".metadata.labels");
+            let [theirs, ours] = [&live, &item.object].map(|object| shown(value_at(object, field), is_secret));
+            error = fault(item, error, field, format!("{field}: {message}, which has {theirs}; the file has {ours}"));
+        }
+        error
+            .with_hint("to take the fields over, pass --force-conflicts")
+            .with_hint("to leave them to their owners, remove them from the file; to share them, give the same values")
+    }
+}
+
+fn invalid(item: &Item, error: Error, status: &Status, causes: &[Cause]) -> Error {
+    let details = status.details.as_deref().cloned().unwrap_or_default();
+    let error = error.with_message(format!("The {} {:?} is invalid", details.kind, details.name));
+    causes.iter().fold(error, |error, Cause { field, message, .. }| {
+        let said = if field.is_empty() || field == "<nil>" { message.clone() } else { format!("{field}: {message}") };
+        fault(item, error, field, said)
+    })
+}
+
+/// Says something of a field: at its place in the file, or else in a note.
+fn fault(item: &Item, error: Error, field: &str, said: String) -> Error {
+    match &item.origin {
+        Some(origin) => error.with_place(origin.place_of(field).labelled(said)),
+        None => error.with_note(said),
+    }
+}
+
+fn is_about_a_namespace(status: &Status) -> bool {
+    status.details.as_ref().is_some_and(|details| details.kind == "namespaces")
+}
+
+fn hints(item: &Item, status: &Status) -> Vec<String> {
+    let says = |words: &str| status.message.contains(words);
+    let rules = [
+        (
+            status.reason == "NotFound" && is_about_a_namespace(status) && item.resource.namespaced,
+            format!("create it first, earlier in the files or with `kmend create namespace {}`", item.namespace),
+        ),
+        (status.reason == "AlreadyExists", "`kmend apply` also takes an object that exists".into()),
+        (
+            says("immutable") || says("may not change") || says("updates to statefulset spec"),
+            "this cannot change in place; --force, on apply or replace, deletes the object and creates it again".into(),
+        ),
+        (
+            says("metadata.annotations: Too long"),
+            "client-side apply copies the whole file into an annotation; --server-side does not".into(),
+        ),
+        (
+            says("the object has been modified") && !item.object["metadata"]["resourceVersion"].is_null(),
+            "the object has changed since it was read; read it again, or leave metadata.resourceVersion out".into(),
+        ),
+        (status.code == 415, "a custom resource takes no strategic patch; pass --type=merge or --type=json".into()),
+    ];
+    rules.into_iter().filter_map(|(applies, hint)| applies.then_some(hint)).collect()
+}
+
+fn shown(value: Option<&Value>, is_secret: bool) -> String {
+    match value.map(kmend_manifest::to_json) {
+        _ if is_secret => "a secret value".to_owned(),
+        None => "no value".to_owned(),
+        Some(json) => {
+            json.char_indices().nth(LONGEST_VALUE).map_or(json.clone(), |(end, _)| format!("{}…", &json[..end]))
+        }
+    }
+}
+
+/// The value at a path as a conflict names it: `.spec.containers[name="web"].image`, `.metadata.labels.a.b/c`.
+fn value_at<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
+    if let Some(rest) = path.strip_prefix('.') {
+        // A key may hold dots, so every key that the path starts with is tried.
+        return value.as_object()?.iter().find_map(|(key, child)| value_at(child, rest.strip_prefix(key.as_str())?));
+    }
+    let Some(rest) = path.strip_prefix('[') else { return path.is_empty().then_some(value) };
+    let (keys, rest) = rest.split_once(']')?;
+    let fits = |entry: &&Value| {
+        keys.split(',').filter_map(|key| key.split_once('=')).all(|(name, wanted)| {
+            // A key that the entry lacks is there by default.
+            let own = if name.is_empty() { Some(*entry) } else { entry.get(name) };
+            own.is_none_or(|own| kmend_manifest::to_json(own) == wanted)
+        })
+    };
+    value_at(entries(value).iter().find(fits)?, rest)
+}

@@ -1,0 +1,92 @@
+//! `replace`: puts whole objects in the place of those that exist.
+
+use kmend_api::Request;
+use serde_json::Value;
+
+use crate::error::Error;
+use crate::item::{Item, Outcome, text};
+use crate::recreate::recreate;
+use crate::selection::Selection;
+use crate::session::Session;
+use crate::write::{DryRun, Verb, WriteOptions};
+use crate::{create, delete, last_applied};
+
+const MANAGER: &str = "kubectl-replace";
+
+/// How to replace.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The field manager, dry run and validation.
+    pub write: WriteOptions,
+    /// Whether each object is recorded for a later `apply`.
+    pub save_config: bool,
+    /// If given, the old object is deleted in this way, and the new one created.
+    pub force: Option<delete::Policy>,
+    /// The subresource to replace, such as `status`.
+    pub subresource: Option<String>,
+}
+
+/// A replaced object.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Replacement {
+    /// The new object.
+    pub outcome: Outcome,
+    /// What was deleted to make room.
+    pub deleted: Option<Item>,
+}
+
+/// Replaces the objects in the selection's files. The results are in the files' order.
+pub fn replace(
+    session: &Session,
+    selection: &Selection,
+    options: &Options,
+) -> Result<Vec<Result<Replacement, Error>>, Error> {
+    if options.force.is_some() && options.write.dry_run != DryRun::None {
+        return Err(Error::new("--dry-run cannot be used with --force"));
+    }
+    let manifests = session.read(selection, options.write.validation)?;
+    Ok(session.each_manifest(manifests, options.write.dry_run, |mut item| {
+        last_applied::refresh(&mut item.object, options.save_config);
+        let (object, deleted) = match options.force {
+            Some(policy) => by_force(session, item, policy, &options.write)?,
+            None if options.write.dry_run == DryRun::Client => (item.object, None),
+            None => (in_place(session, &item, options)?, None),
+        };
+        Ok(Replacement { outcome: Outcome::new(object, "replaced"), deleted })
+    }))
+}
+
+fn in_place(session: &Session, item: &Item, options: &Options) -> Result<Value, Error> {
+    let (path, mut object) = (item.subresource_path(options.subresource.as_deref())?, item.object.clone());
+    let mut live = None;
+    if text(&object["metadata"]["resourceVersion"]).is_empty() {
+        // If this read fails, the write will say why, or may create the object.
+        live = session.send(Request::get(&path)).ok();
+        if let Some(version) = live.as_ref().and_then(|live| live["metadata"].get("resourceVersion")) {
+            object["metadata"]["resourceVersion"] = version.clone();
+        }
+    }
+    let request = options.write.on(Request::put(path, object), MANAGER);
+    session.review(Verb::Replace { force: false }, item, live.as_ref(), &request)?;
+    session.write(item, request).map_err(|error| match error.is_not_found() {
+        true => error.with_hint("replace needs an object that exists; `kmend apply` also creates one"),
+        false => error,
+    })
+}
+
+fn by_force(
+    session: &Session,
+    item: Item,
+    policy: delete::Policy,
+    write: &WriteOptions,
+) -> Result<(Value, Option<Item>), Error> {
+    let live = session.find(Request::get(item.path()?))?;
+    let request = write.on(create::request(&item)?, MANAGER);
+    session.review(Verb::Replace { force: true }, &item, live.as_ref(), &request)?;
+    Ok(match live {
+        Some(live) => (recreate(session, &item, live, policy, write, MANAGER)?, Some(item)),
+        None => (session.write(&item, request)?, None),
+    })
+}
