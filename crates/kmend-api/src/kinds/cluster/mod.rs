@@ -8,6 +8,7 @@ mod service;
 
 pub(crate) use initial::initial_objects;
 
+use crate::kinds::common::{claims, disks};
 use crate::rules::{Rules, TypeDefaults};
 
 /// Each kind's rules, by `apiVersion` and kind.
@@ -21,4 +22,4 @@ pub(super) static RULES: &[(&str, &str, Rules)] = &[
 ];
 
 pub(super) static DEFAULTS: &[&[TypeDefaults]] =
-    &[config::DEFAULTS, namespace::DEFAULTS, node::DEFAULTS, service::DEFAULTS];
+    &[claims::DEFAULTS, disks::DEFAULTS, config::DEFAULTS, namespace::DEFAULTS, node::DEFAULTS, service::DEFAULTS];

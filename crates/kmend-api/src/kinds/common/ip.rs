@@ -3,8 +3,10 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
+use serde_json::Value;
 
 use crate::check::{At, names};
+use crate::fields::Read;
 use crate::quote::Quoted;
 
 /// An address in any lenient form. One that IPv6 maps from IPv4 counts as IPv4.
@@ -96,7 +98,8 @@ pub(crate) fn warn(address: At) {
             Quoted(text)
         ));
     } else if meant.is_ipv6() && meant.to_string() != text {
-        address.warn(format_args!("IPv6 address {} should be in RFC 5952 canonical format (\"{meant}\")", Quoted(text)));
+        address
+            .warn(format_args!("IPv6 address {} should be in RFC 5952 canonical format (\"{meant}\")", Quoted(text)));
     }
 }
 
@@ -106,7 +109,9 @@ pub(crate) fn warn_range(range: At) {
     let (text, network) = (Quoted(range.str()), meant.trunc());
     if meant != network {
         let single = IpNet::from(meant.addr());
-        range.warn(format_args!("CIDR value {text} is ambiguous in this context (should be \"{network}\" or \"{single}\"?)"));
+        range.warn(format_args!(
+            "CIDR value {text} is ambiguous in this context (should be \"{network}\" or \"{single}\"?)"
+        ));
     }
     if written_range(range.str()) != Some(meant) {
         range.warn(format_args!(
@@ -122,4 +127,19 @@ pub(crate) fn host_name(text: &str) -> Vec<String> {
     let mut problems = names::dns_subdomain(text);
     problems.extend(parse(text).map(|_| "must be a DNS name, not an IP address".to_owned()));
     problems
+}
+
+/// Whether a list holds one range of each family, and nothing else.
+pub(crate) fn is_dual_stack(ranges: &Value) -> bool {
+    let is_ipv4 = |range: &Value| parse_range(range.text()).map(|range| range.addr().is_ipv4());
+    matches!(ranges.items(), [a, b] if is_ipv4(a).zip(is_ipv4(b)).is_some_and(|(a, b)| a != b))
+}
+
+/// Whether `text` has the shape `host:port` or `[host]:port`. Either part may be empty.
+pub(crate) fn is_host_and_port(text: &str) -> bool {
+    text.rsplit_once(':').is_some_and(|(host, port)| {
+        let bracketed = host.strip_prefix('[').and_then(|host| host.strip_suffix(']'));
+        !port.contains(['[', ']'])
+            && bracketed.map_or(!host.contains([':', '[', ']']), |host| !host.contains(['[', ']']))
+    })
 }

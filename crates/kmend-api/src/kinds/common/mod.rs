@@ -1,3 +1,9 @@
 //! Checks and defaults that kinds of both families share.
 
+pub(crate) mod amounts;
+pub(crate) mod claims;
+pub(crate) mod disks;
+pub(crate) mod forms;
 pub(crate) mod ip;
+pub(crate) mod node_selector;
+pub(crate) mod repeats;

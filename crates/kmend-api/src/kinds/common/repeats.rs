@@ -1,0 +1,22 @@
+//! Finding what a list has twice.
+
+use std::collections::HashSet;
+use std::hash::Hash;
+
+use crate::check::At;
+
+/// The items of a list whose key an earlier item has too.
+pub(crate) fn repeats<'a, Key: Eq + Hash>(list: At<'a>, key: impl Fn(At<'a>) -> Key) -> impl Iterator<Item = At<'a>> {
+    let mut seen = HashSet::new();
+    list.items().filter(move |item| list.len() > 1 && !seen.insert(key(*item)))
+}
+
+/// No string may be in a list twice.
+pub(crate) fn distinct(list: At) {
+    repeats(list, At::str).for_each(At::duplicate);
+}
+
+/// No two items of a list may agree in a field.
+pub(crate) fn distinct_in(list: At, name: &'static str) {
+    repeats(list, |item| item.field(name).str()).for_each(|item| item.field(name).duplicate());
+}
