@@ -57,7 +57,7 @@ pub(crate) struct Scale {
 /// The parts of a stored definition that are read at once.
 #[derive(Deserialize)]
 pub(super) struct Stored {
-    pub(super) metadata: StoredMetadata,
+    metadata: StoredMetadata,
     spec: StoredSpec,
     #[serde(default)]
     pub(super) status: Value,
@@ -65,8 +65,8 @@ pub(super) struct Stored {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct StoredMetadata {
-    pub(super) name: String,
+struct StoredMetadata {
+    name: String,
     deletion_timestamp: Option<String>,
 }
 
