@@ -1,0 +1,30 @@
+//! Fields behind feature gates that are off by default.
+
+use serde_json::{Map, Value};
+
+use crate::fields::{Fields, Read};
+
+/// Removes the fields at these dotted paths, which go through every item of a list. A field that the stored object
+/// uses, as one from a cluster with other gates may, is kept.
+pub(super) fn drop_gated(fields: &mut Fields, old: Option<&Value>, paths: &[&str]) {
+    for path in paths.iter().filter(|path| !old.is_some_and(|old| uses(old, path))) {
+        remove(fields.map(), path);
+    }
+}
+
+fn uses(value: &Value, path: &str) -> bool {
+    match path.split_once('.') {
+        _ if value.is_array() => value.items().iter().any(|item| uses(item, path)),
+        Some((name, rest)) => value.get(name).is_some_and(|inner| uses(inner, rest)),
+        None => value.get(path).is_some(),
+    }
+}
+
+fn remove(map: &mut Map<String, Value>, path: &str) {
+    let Some((name, rest)) = path.split_once('.') else { return _ = map.remove(path) };
+    match map.get_mut(name) {
+        Some(Value::Object(inner)) => remove(inner, rest),
+        Some(Value::Array(items)) => items.iter_mut().filter_map(Value::as_object_mut).for_each(|item| remove(item, rest)),
+        _ => {}
+    }
+}

@@ -1,0 +1,77 @@
+//! Pod.
+
+mod admission;
+mod create;
+mod defaults;
+mod limits;
+
+pub(super) use defaults::DEFAULTS;
+use serde_json::Value;
+
+use super::spec;
+use crate::context::Context;
+use crate::fields::{Fields, Read};
+use crate::message::Status;
+use crate::rules::{Generation, Rules, Selectable};
+
+pub(super) const POD: Rules = Rules {
+    admit,
+    prepare,
+    generation: Generation::ON_SPEC,
+    confirm,
+    grace_period: Some(grace_period),
+    delete_returns_object: true,
+    selectable: SELECTABLE,
+    ..Rules::PLAIN
+};
+
+const SELECTABLE: &[Selectable] = &[
+    ("spec.nodeName", |pod| pod.at("spec.nodeName").text().to_owned()),
+    ("spec.host", |pod| pod.at("spec.nodeName").text().to_owned()),
+    ("spec.restartPolicy", |pod| pod.at("spec.restartPolicy").text().to_owned()),
+    ("spec.schedulerName", |pod| pod.at("spec.schedulerName").text().to_owned()),
+    ("spec.serviceAccountName", |pod| pod.at("spec.serviceAccountName").text().to_owned()),
+    ("spec.hostNetwork", |pod| pod.at("spec.hostNetwork").flag().to_string()),
+    ("status.phase", |pod| pod.at("status.phase").text().to_owned()),
+    ("status.podIP", |pod| pod.at("status.podIP").text().to_owned()),
+    // The server takes this name, and has no value for it.
+    ("status.podIPs", |_| String::new()),
+    ("status.nominatedNodeName", |pod| pod.at("status.nominatedNodeName").text().to_owned()),
+];
+
+fn admit(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    if context.old.is_none() {
+        context.list("limitranges", context.namespace)?.iter().for_each(|range| limits::fill_in(pod, range));
+    }
+    let mut spec = pod.object("spec");
+    admission::prioritize(&mut spec, context)?;
+    admission::tolerate_outages(&mut spec);
+    if context.old.is_none() {
+        admission::join_runtime_class(&mut spec, context)?;
+    }
+    Ok(())
+}
+
+fn prepare(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    spec::prepare(pod, context.old);
+    if context.old.is_none() {
+        create::complete(pod, &context.sources.now_text());
+    }
+    Ok(())
+}
+
+fn confirm(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    if context.old.is_none() {
+        admission::confirm_overhead(pod.get("spec"), context)?;
+    }
+    Ok(())
+}
+
+/// A Pod that runs nowhere, or has ended, goes at once.
+fn grace_period(pod: &Value, asked: Option<i64>) -> i64 {
+    if pod.at("spec.nodeName").is_blank() || matches!(pod.at("status.phase").text(), "Failed" | "Succeeded") {
+        return 0;
+    }
+    let seconds = asked.unwrap_or(pod.at("spec.terminationGracePeriodSeconds").int());
+    if seconds < 0 { 1 } else { seconds }
+}

@@ -1,0 +1,107 @@
+//! The defaults of every type in a Pod's spec.
+
+use serde_json::json;
+
+use super::image;
+use crate::fields::Fields;
+use crate::kinds::common::amounts;
+use crate::rules::TypeDefaults;
+
+const FILE_MODE: i64 = 0o644;
+
+pub(crate) const DEFAULTS: &[TypeDefaults] = &[
+    ("io.k8s.api.core.v1.PodTemplateSpec", drop_init_annotations),
+    ("io.k8s.api.core.v1.PodSpec", default_spec),
+    ("io.k8s.api.core.v1.Container", default_container),
+    ("io.k8s.api.core.v1.EphemeralContainer", default_container),
+    ("io.k8s.api.core.v1.ContainerPort", |port| port.default("protocol", "TCP")),
+    ("io.k8s.api.core.v1.ResourceRequirements", |resources| amounts::round(resources, &["limits", "requests"])),
+    ("io.k8s.api.core.v1.ObjectFieldSelector", |selector| selector.default("apiVersion", "v1")),
+    ("io.k8s.api.core.v1.FileKeySelector", |selector| selector.default("optional", false)),
+    ("io.k8s.api.core.v1.Probe", default_probe),
+    ("io.k8s.api.core.v1.HTTPGetAction", default_http_get),
+    ("io.k8s.api.core.v1.GRPCAction", |action| action.default("service", "")),
+    ("io.k8s.api.core.v1.Volume", default_volume),
+    ("io.k8s.api.core.v1.ConfigMapVolumeSource", default_mode),
+    ("io.k8s.api.core.v1.DownwardAPIVolumeSource", default_mode),
+    ("io.k8s.api.core.v1.ProjectedVolumeSource", default_mode),
+    ("io.k8s.api.core.v1.SecretVolumeSource", default_mode),
+    ("io.k8s.api.core.v1.ServiceAccountTokenProjection", |token| token.default("expirationSeconds", 3600)),
+    ("io.k8s.api.core.v1.HostPathVolumeSource", |source| source.default("type", "")),
+    ("io.k8s.api.core.v1.ISCSIVolumeSource", |source| source.default("iscsiInterface", "default")),
+    ("io.k8s.api.core.v1.AzureDiskVolumeSource", default_azure_disk),
+    ("io.k8s.api.core.v1.RBDVolumeSource", default_rbd),
+    ("io.k8s.api.core.v1.ScaleIOVolumeSource", default_scale_io),
+];
+
+/// Init containers were once annotations, which the server still throws away.
+pub(crate) fn drop_init_annotations(pod: &mut Fields) {
+    let Some(mut meta) = pod.existing("metadata") else { return };
+    let Some(mut annotations) = meta.existing("annotations") else { return };
+    annotations.map().retain(|key, _| {
+        let name = key.strip_prefix("pod.beta.kubernetes.io/").or_else(|| key.strip_prefix("pod.alpha.kubernetes.io/"));
+        !matches!(name, Some("init-containers" | "init-container-statuses"))
+    });
+    if annotations.map().is_empty() {
+        meta.remove("annotations");
+    }
+}
+
+fn default_spec(spec: &mut Fields) {
+    spec.default("serviceAccountName", spec.get("serviceAccount").clone());
+    spec.set("serviceAccount", spec.get("serviceAccountName").clone());
+    spec.default("dnsPolicy", "ClusterFirst");
+    spec.default("restartPolicy", "Always");
+    spec.default("securityContext", json!({}));
+    spec.default("terminationGracePeriodSeconds", 30);
+    spec.default("schedulerName", "default-scheduler");
+    amounts::round(spec, &["overhead"]);
+}
+
+fn default_container(container: &mut Fields) {
+    if !container.has("imagePullPolicy") {
+        container.set("imagePullPolicy", image::pull_policy(container.str("image")));
+    }
+    container.default("terminationMessagePath", "/dev/termination-log");
+    container.default("terminationMessagePolicy", "File");
+}
+
+fn default_probe(probe: &mut Fields) {
+    probe.default("timeoutSeconds", 1);
+    probe.default("periodSeconds", 10);
+    probe.default("successThreshold", 1);
+    probe.default("failureThreshold", 3);
+}
+
+fn default_http_get(action: &mut Fields) {
+    action.default("path", "/");
+    action.default("scheme", "HTTP");
+}
+
+fn default_volume(volume: &mut Fields) {
+    if volume.map().keys().all(|key| key == "name") {
+        volume.set("emptyDir", json!({}));
+    }
+}
+
+fn default_mode(source: &mut Fields) {
+    source.default("defaultMode", FILE_MODE);
+}
+
+fn default_azure_disk(disk: &mut Fields) {
+    disk.default("cachingMode", "ReadWrite");
+    disk.default("kind", "Shared");
+    disk.default("fsType", "ext4");
+    disk.default("readOnly", false);
+}
+
+fn default_rbd(source: &mut Fields) {
+    source.default("pool", "rbd");
+    source.default("user", "admin");
+    source.default("keyring", "/etc/ceph/keyring");
+}
+
+fn default_scale_io(source: &mut Fields) {
+    source.default("storageMode", "ThinProvisioned");
+    source.default("fsType", "xfs");
+}
