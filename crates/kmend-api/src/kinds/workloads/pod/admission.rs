@@ -90,7 +90,9 @@ pub(super) fn join_runtime_class(spec: &mut Fields, context: &Context) -> Result
 /// Only a RuntimeClass may give a Pod an overhead.
 pub(super) fn confirm_overhead(spec: &Value, context: &Context) -> Result<(), Status> {
     if !spec["overhead"].is_null() && runtime_class(&spec["runtimeClassName"], context)?["overhead"].is_null() {
-        return Err(context.forbidden("pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead"));
+        return Err(
+            context.forbidden("pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead")
+        );
     }
     Ok(())
 }

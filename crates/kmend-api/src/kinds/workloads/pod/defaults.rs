@@ -10,7 +10,7 @@ use crate::rules::TypeDefaults;
 pub(crate) const DEFAULTS: &[TypeDefaults] = &[
     ("io.k8s.api.core.v1.Pod", default_pod),
     ("io.k8s.api.core.v1.PodStatus", pair_addresses),
-    ("io.k8s.api.core.v1.ContainerStatus", |status| amounts::round(status, &["allocatedResources"])),
+    ("io.k8s.api.core.v1.ContainerStatus", |status| amounts::round_up(status, &["allocatedResources"])),
 ];
 
 pub(super) fn default_pod(pod: &mut Fields) {

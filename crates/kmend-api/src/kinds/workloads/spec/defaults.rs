@@ -15,7 +15,7 @@ pub(crate) const DEFAULTS: &[TypeDefaults] = &[
     ("io.k8s.api.core.v1.Container", default_container),
     ("io.k8s.api.core.v1.EphemeralContainer", default_container),
     ("io.k8s.api.core.v1.ContainerPort", |port| port.default("protocol", "TCP")),
-    ("io.k8s.api.core.v1.ResourceRequirements", |resources| amounts::round(resources, &["limits", "requests"])),
+    ("io.k8s.api.core.v1.ResourceRequirements", |resources| amounts::round_up(resources, &["limits", "requests"])),
     ("io.k8s.api.core.v1.ObjectFieldSelector", |selector| selector.default("apiVersion", "v1")),
     ("io.k8s.api.core.v1.FileKeySelector", |selector| selector.default("optional", false)),
     ("io.k8s.api.core.v1.Probe", default_probe),
@@ -27,11 +27,6 @@ pub(crate) const DEFAULTS: &[TypeDefaults] = &[
     ("io.k8s.api.core.v1.ProjectedVolumeSource", default_mode),
     ("io.k8s.api.core.v1.SecretVolumeSource", default_mode),
     ("io.k8s.api.core.v1.ServiceAccountTokenProjection", |token| token.default("expirationSeconds", 3600)),
-    ("io.k8s.api.core.v1.HostPathVolumeSource", |source| source.default("type", "")),
-    ("io.k8s.api.core.v1.ISCSIVolumeSource", |source| source.default("iscsiInterface", "default")),
-    ("io.k8s.api.core.v1.AzureDiskVolumeSource", default_azure_disk),
-    ("io.k8s.api.core.v1.RBDVolumeSource", default_rbd),
-    ("io.k8s.api.core.v1.ScaleIOVolumeSource", default_scale_io),
 ];
 
 /// Init containers were once annotations, which the server still throws away.
@@ -55,7 +50,7 @@ fn default_spec(spec: &mut Fields) {
     spec.default("securityContext", json!({}));
     spec.default("terminationGracePeriodSeconds", 30);
     spec.default("schedulerName", "default-scheduler");
-    amounts::round(spec, &["overhead"]);
+    amounts::round_up(spec, &["overhead"]);
 }
 
 fn default_container(container: &mut Fields) {
@@ -86,22 +81,4 @@ fn default_volume(volume: &mut Fields) {
 
 fn default_mode(source: &mut Fields) {
     source.default("defaultMode", FILE_MODE);
-}
-
-fn default_azure_disk(disk: &mut Fields) {
-    disk.default("cachingMode", "ReadWrite");
-    disk.default("kind", "Shared");
-    disk.default("fsType", "ext4");
-    disk.default("readOnly", false);
-}
-
-fn default_rbd(source: &mut Fields) {
-    source.default("pool", "rbd");
-    source.default("user", "admin");
-    source.default("keyring", "/etc/ceph/keyring");
-}
-
-fn default_scale_io(source: &mut Fields) {
-    source.default("storageMode", "ThinProvisioned");
-    source.default("fsType", "xfs");
 }
