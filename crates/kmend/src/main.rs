@@ -7,6 +7,7 @@ mod diagnostic;
 mod exit;
 mod flags;
 mod printer;
+mod prose;
 mod remote;
 mod syntax;
 
