@@ -68,3 +68,9 @@ fn text_that_is_dropped_has_a_place() {
     assert_eq!(origin("a: 1\n...\nb: 2").unread().unwrap().line, 3);
     assert_eq!(origin("a: 1\n...\n# the end").unread(), None);
 }
+
+#[test]
+fn columns_count_characters_in_a_long_line_too() {
+    let origin = origin(&format!("é: 1\nlist: [{}last]", "€é, ".repeat(1000)));
+    assert_eq!(origin.root().locate("list[1000]").position().to_string(), "2:4008");
+}
