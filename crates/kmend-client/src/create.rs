@@ -25,7 +25,7 @@ pub fn create(
     selection: &Selection,
     options: &Options,
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
-    let manifests = session.read(selection, options.write.validation)?;
+    let manifests = selection.to_write(options.write.validation)?;
     Ok(session.each_manifest(manifests, options.write.dry_run, |mut item| {
         last_applied::refresh(&mut item.object, options.save_config);
         create_item(session, item, &options.write, "kubectl-create")

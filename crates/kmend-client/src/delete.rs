@@ -37,6 +37,13 @@ pub struct Policy {
     pub timeout: Option<Duration>,
 }
 
+impl Policy {
+    /// When a wait that begins now ends.
+    pub(crate) fn deadline(self) -> Option<Instant> {
+        self.timeout.and_then(|timeout| Instant::now().checked_add(timeout))
+    }
+}
+
 /// How to delete.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -61,24 +68,31 @@ pub struct Deletion {
     lingering: Option<String>,
 }
 
-/// Asks for the selected objects to be deleted. A result is `None` if a missing object was passed over.
-pub fn delete(
-    session: &Session,
-    selection: &Selection,
-    options: &Options,
-) -> Result<Vec<Result<Option<Deletion>, Error>>, Error> {
+/// The objects that a selection is to delete. Those that it names are not read, and may not exist.
+pub fn targets(session: &Session, selection: &Selection) -> Result<Vec<Result<Item, Error>>, Error> {
+    if selection.all && selection.has_selector() {
+        return Err(Error::new("--all cannot be used with a selector"));
+    }
     let items = session.resolve(selection)?.into_iter().flat_map(|wanted| match wanted {
         Ok(Wanted::One(item)) => vec![Ok(item)],
         Ok(Wanted::Many(resource, request)) => session.listed(&resource, &request),
         Err(error) => vec![Err(error)],
     });
-    let items: Vec<_> = items.collect();
+    Ok(items.collect())
+}
+
+/// Asks for the objects to be deleted. A result is `None` if a missing object was passed over.
+pub fn delete(
+    session: &Session,
+    items: Vec<Result<Item, Error>>,
+    options: &Options,
+) -> Vec<Result<Option<Deletion>, Error>> {
     // Here a namespace or an owner takes others with it at once. They were there when the command began.
     let collects = options.will_wait && session.cluster().is_local() && items.len() > 1;
     let exists = |path: &String| session.send(Request::get(path)).is_ok();
     let paths = items.iter().flatten().filter(|_| collects).flat_map(Item::path);
     let present: Mutex<HashSet<String>> = Mutex::new(paths.filter(exists).collect());
-    Ok(session.each_item(items, |item| {
+    session.each_item(items, |item| {
         let was_present = lock(&present).remove(&item.path()?);
         match remove(session, &item, options) {
             Ok(lingering) => Ok(Some(Deletion { item, lingering })),
@@ -86,13 +100,13 @@ pub fn delete(
             Err(error) if error.is_not_found() && options.ignore_not_found => Ok(None),
             Err(error) => Err(item.point_at(error, "metadata.name")),
         }
-    }))
+    })
 }
 
 /// Waits until the objects are gone, and gives an error for each that stays. Where no controller runs it does not
 /// wait, and names the finalizers that hold each one.
-pub fn wait(session: &Session, deletions: &[Deletion], timeout: Option<Duration>) -> Vec<Error> {
-    let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+pub fn wait(session: &Session, deletions: &[Deletion], policy: Policy) -> Vec<Error> {
+    let deadline = policy.deadline();
     let lingering = deletions.iter().filter_map(|deletion| Some((&deletion.item, deletion.lingering.as_deref()?)));
     lingering.filter_map(|(item, uid)| await_removal(session, item, uid, deadline).err()).collect()
 }

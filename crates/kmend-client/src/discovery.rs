@@ -11,6 +11,7 @@ use crate::error::{Error, ErrorKind};
 use crate::item::{entries, text};
 use crate::resource::{Resource, root_of, split_api_version};
 use crate::session::{Session, lock};
+use crate::spelling::nearest;
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 
@@ -44,9 +45,11 @@ impl Session<'_> {
 
     /// The resource of the objects with this `apiVersion` and `kind`.
     pub fn resource_for(&self, api_version: &str, kind: &str) -> Result<Arc<Resource>, Error> {
-        let served = self.served_in(api_version)?;
-        let found = served.iter().find(|resource| resource.kind == kind).cloned();
-        found.ok_or_else(|| self.no_such_kind(api_version, kind))
+        self.served_kind(api_version, kind)?.ok_or_else(|| self.no_such_kind(api_version, kind))
+    }
+
+    pub(crate) fn served_kind(&self, api_version: &str, kind: &str) -> Result<Option<Arc<Resource>>, Error> {
+        Ok(self.served_in(api_version)?.iter().find(|resource| resource.kind == kind).cloned())
     }
 
     /// The resource that a user means by `deploy`, `Deployment`, `deployments.apps` or `deployments.v1.apps`.
@@ -132,13 +135,6 @@ impl Session<'_> {
         };
         Error::of(ErrorKind::UnknownResource, message).with_hint(hint)
     }
-}
-
-/// The candidate that a typo is likely to have meant.
-pub(crate) fn nearest<'a>(typo: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let typo = typo.to_lowercase();
-    let distances = candidates.into_iter().map(|name| (strsim::osa_distance(&typo, &name.to_lowercase()), name));
-    distances.min_by_key(|&(distance, _)| distance).filter(|&(d, _)| d <= typo.len().div_ceil(4)).map(|(_, name)| name)
 }
 
 /// Whether the text can stand in a URL as a group and a version.

@@ -10,10 +10,11 @@ use crate::apply::client_side;
 use crate::error::Error;
 use crate::item::{Item, Outcome};
 use crate::last_applied;
+use crate::manifest::Manifest;
 use crate::resource::Resource;
 use crate::selection::Selection;
 use crate::session::Session;
-use crate::source::{Manifest, Source};
+use crate::source::Source;
 use crate::write::WriteOptions;
 
 /// What to edit, and how to write it.
@@ -95,8 +96,7 @@ impl Draft {
             [Ok((value, _))] if *value == self.shown() => return Saved::Unchanged,
             _ => {}
         }
-        let read = session.read(&Selection::of([Arc::clone(edited)]), self.options.write.validation);
-        let read = read.unwrap_or_else(|error| vec![Err(error)]);
+        let read = edited.validated(self.options.write.validation);
         if read.iter().any(Result::is_err) {
             return Saved::Unreadable(read.into_iter().filter_map(Result::err).collect());
         }

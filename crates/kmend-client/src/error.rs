@@ -55,6 +55,11 @@ impl Place {
         Place { source: Arc::clone(source), line, column, label: String::new() }
     }
 
+    /// The text of its line, unless that may be part of a Secret, and so must stay out of logs.
+    pub fn quotable_line(&self) -> Option<&str> {
+        self.source.quotable_line(self.line)
+    }
+
     /// Says what is wrong there.
     pub fn labelled(self, label: impl Into<String>) -> Place {
         Place { label: label.into(), ..self }

@@ -66,12 +66,9 @@ pub(crate) fn request(item: &Item, applied: &Value) -> Result<Request, Error> {
     Ok(Request::patch(item.path()?, PatchType::Merge, json!({"metadata": {"annotations": {KEY: to_text(applied)}}})))
 }
 
-/// The annotation of each selected object. One that lacks it is an error for all.
-pub fn view(session: &Session, selection: &Selection) -> Result<Vec<String>, Error> {
-    let recorded = |item: Item| {
-        parsed(&item, &item.object)?;
-        of(&item.object).map(str::to_owned).ok_or_else(|| missing(&item))
-    };
+/// What was last applied to each selected object. One that lacks the annotation is an error for all.
+pub fn view(session: &Session, selection: &Selection) -> Result<Vec<Value>, Error> {
+    let recorded = |item: Item| of(&item.object).map_or_else(|| Err(missing(&item)), |_| parsed(&item, &item.object));
     session.fetch(selection, None)?.into_iter().map(|item| recorded(item?)).collect()
 }
 
@@ -82,7 +79,7 @@ pub fn set(
     session: &Session,
     selection: &Selection,
     create: bool,
-    options: &WriteOptions,
+    dry_run: DryRun,
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
     let mut pairs = Vec::new();
     for wanted in session.resolve(selection)? {
@@ -93,7 +90,8 @@ pub fn set(
         }
         pairs.push((item, live));
     }
-    Ok(session.each(pairs, |(item, live)| match options.dry_run {
+    let options = WriteOptions { dry_run, ..WriteOptions::default() };
+    Ok(session.each(pairs, |(item, live)| match dry_run {
         _ if of(&live) == Some(&to_text(&item.object)) => Ok(Outcome::new(live, "unchanged")),
         DryRun::Client => Ok(Outcome::new(live, "configured")),
         _ => Ok(Outcome::new(session.write(&item, options.on(request(&item, &item.object)?, ""))?, "configured")),

@@ -1,7 +1,5 @@
 //! `--force`: deleting an object to create it again, but only if the new one will be taken.
 
-use std::time::Instant;
-
 use kmend_api::Request;
 use serde_json::Value;
 
@@ -37,7 +35,7 @@ pub(crate) fn recreate(
         // The other policies add a finalizer that only a controller removes.
         policy.cascade = Cascade::Background;
     }
-    let deadline = policy.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+    let deadline = policy.deadline();
     match delete::remove(session, item, &delete::Options { policy, will_wait: true, ..delete::Options::default() }) {
         Ok(Some(uid)) => delete::await_removal(session, item, &uid, deadline)?,
         Err(error) if !error.is_not_found() => return Err(error),

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::error::Error;
 use crate::item::{Item, entries};
+use crate::lint;
 use crate::session::Session;
 
 /// A value in a conflict is cut to this many characters.
@@ -38,7 +39,25 @@ impl Session<'_> {
         let reason = status.causes().first().and_then(|cause| cause.message.rsplit_once("}\": "));
         let message = reason.map_or(status.message.as_str(), |(_, reason)| reason);
         let error = error.with_message(format!("{item} was refused: {message}"));
-        item.point_at(error, "metadata.name")
+        self.misfits(item, error)
+    }
+
+    /// Adds to `error` the values that do not suit their fields, and the fields that do not exist.
+    pub(crate) fn misfits(&self, item: &Item, error: Error) -> Error {
+        let ty = self.type_of(&item.resource).ok().flatten();
+        let mut findings = ty.map(|ty| lint::misfits(item, &ty)).unwrap_or_default();
+        // A patch's directives are no fields.
+        findings.retain(|finding| !finding.message.contains('$'));
+        if findings.is_empty() {
+            return item.point_at(error, "metadata.name");
+        }
+        findings.into_iter().fold(error, |error, finding| {
+            let error = finding.fix.into_iter().fold(error, Error::with_hint);
+            match finding.place {
+                Some(place) => error.with_place(place.labelled(finding.message)),
+                None => error.with_note(finding.message),
+            }
+        })
     }
 
     fn conflicts(&self, item: &Item, error: Error, causes: &[Cause]) -> Error {

@@ -1,6 +1,7 @@
 //! Resources: the names by which kinds are known, and their URLs.
 
-use kmend_schema::builtin;
+use kmend_schema::{Type, builtin};
+use serde_json::Value;
 
 /// A resource in one version, such as `deployments` in `apps/v1`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -54,6 +55,17 @@ impl Resource {
     pub fn label(&self) -> String {
         let kind = self.kind.to_lowercase();
         if self.group.is_empty() { kind } else { kind + "." + &self.group }
+    }
+
+    /// Its type, if it is a built-in kind.
+    pub(crate) fn compiled_type(&self) -> Option<&'static Type> {
+        builtin::kind(&self.api_version(), &self.kind)
+    }
+
+    /// What an object's resource is likely to be.
+    pub(crate) fn of(object: &Value) -> Resource {
+        let [api_version, kind] = ["apiVersion", "kind"].map(|key| object[key].as_str().unwrap_or_default());
+        Resource::guess(api_version, kind)
     }
 
     /// What a kind's resource is likely to be, where no cluster can be asked.

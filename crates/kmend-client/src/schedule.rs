@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use crate::error::{Error, ErrorKind};
 use crate::item::{Item, entries, text};
+use crate::manifest::Manifest;
 use crate::session::Session;
-use crate::source::Manifest;
 use crate::write::DryRun;
 
 const DEFINITION: &str = "CustomResourceDefinition";
@@ -45,15 +45,11 @@ impl Session<'_> {
         dry_run: DryRun,
         work: impl Fn(Item) -> Result<R, Error> + Sync,
     ) -> Vec<Result<R, Error>> {
-        let mut waiting: Vec<_> = manifests.into_iter().enumerate().collect();
-        if self.prerequisites_go_first {
-            waiting.sort_by_key(|(_, manifest)| !matches!(kind_of(manifest), "Namespace" | DEFINITION));
-        }
-        let (mut waiting, mut results) = (waiting.into_iter().peekable(), Vec::new());
+        let (mut waiting, mut results) = (manifests.into_iter().peekable(), Vec::new());
         let mut lookup = Lookup { session: self, defined: Vec::new(), fatal: None };
-        while let Some(defines) = waiting.peek().map(|(_, manifest)| kind_of(manifest) == DEFINITION) {
-            let stretch = std::iter::from_fn(|| waiting.next_if(|(_, next)| (kind_of(next) == DEFINITION) == defines));
-            let (places, items): (Vec<_>, Vec<_>) = stretch.map(|(at, manifest)| (at, lookup.item(manifest))).unzip();
+        while let Some(defines) = waiting.peek().map(|manifest| kind_of(manifest) == DEFINITION) {
+            let stretch = std::iter::from_fn(|| waiting.next_if(|next| (kind_of(next) == DEFINITION) == defines));
+            let items: Vec<_> = stretch.map(|manifest| lookup.item(manifest)).collect();
             let served: Vec<_> =
                 items.iter().map(|item| item.as_ref().ok().filter(|_| defines).map(served_by)).collect();
             let done = self.each_item(items, &work);
@@ -62,9 +58,9 @@ impl Session<'_> {
                 lookup.defined.extend(written.filter_map(|(served, _)| served).flatten());
                 self.forget_resources();
             }
-            results.extend(places.into_iter().zip(done));
+            results.extend(done);
         }
-        in_order(results)
+        results
     }
 }
 

@@ -2,14 +2,16 @@
 
 use std::sync::Arc;
 
-use kmend_api::Request;
+use kmend_api::{LabelSelector, Request};
 use serde_json::Value;
 
 use crate::error::Error;
 use crate::item::{Item, text};
+use crate::manifest::Manifest;
 use crate::resource::Resource;
 use crate::session::Session;
-use crate::source::{Manifest, Source};
+use crate::source::Source;
+use crate::write::Validation;
 
 /// Files, or kubectl's arguments and selectors.
 #[derive(Clone, Debug, Default)]
@@ -51,14 +53,32 @@ impl Selection {
 
     /// The objects in the files that the label selector lets through, as they are written.
     pub fn manifests(&self) -> Result<Vec<Result<Manifest, Error>>, Error> {
+        self.validated(None)
+    }
+
+    /// The objects that a verb is to write, after kubectl's own validation. To find none at all is an error.
+    pub(crate) fn to_write(&self, validation: Option<Validation>) -> Result<Vec<Result<Manifest, Error>>, Error> {
+        let manifests = self.validated(validation)?;
+        match &self.labels {
+            _ if !manifests.is_empty() => Ok(manifests),
+            Some(labels) => Err(Error::new(format!("no object in the files matches {labels:?}"))),
+            None => Err(Error::new("there is no object in the files")),
+        }
+    }
+
+    pub(crate) fn validated(&self, validation: Option<Validation>) -> Result<Vec<Result<Manifest, Error>>, Error> {
         if !self.sources.is_empty() && !self.arguments.is_empty() {
             return Err(Error::new("objects are given either by -f or by arguments, not both"));
         }
+        let labels: LabelSelector = self.labels.as_deref().unwrap_or_default().parse().map_err(Error::new)?;
         let read = |source: &Result<Arc<Source>, Error>| match source {
-            Ok(source) => source.manifests(),
+            Ok(source) => source.validated(validation),
             Err(error) => vec![Err(error.clone())],
         };
-        Ok(self.sources.iter().flat_map(read).collect())
+        let is_selected = |manifest: &Result<Manifest, Error>| {
+            manifest.as_ref().map_or(true, |manifest| labels.matches(&manifest.object["metadata"]["labels"]))
+        };
+        Ok(self.sources.iter().flat_map(read).filter(is_selected).collect())
     }
 
     /// The objects in the files, with no cluster asked and no namespace added: kubectl's `--local`.
@@ -67,13 +87,14 @@ impl Selection {
             return Err(Error::new("--local works on files, and takes no resource or name").with_hint("give -f FILE"));
         }
         let guess = |Manifest { object, origin }| {
-            let resource = Resource::guess(text(&object["apiVersion"]), text(&object["kind"]));
+            let resource = Resource::of(&object);
             Item { origin: Some(origin), ..Item::new(Arc::new(resource), object) }
         };
         Ok(self.manifests()?.into_iter().map(|manifest| manifest.map(guess)).collect())
     }
 
-    fn has_selector(&self) -> bool {
+    /// Whether it has a label or a field selector.
+    pub fn has_selector(&self) -> bool {
         [&self.labels, &self.fields].into_iter().flatten().any(|selector| !selector.is_empty())
     }
 
@@ -153,6 +174,18 @@ impl Session<'_> {
             Err(error) => vec![Err(error)],
         });
         Ok(fetched.into_iter().flatten().collect())
+    }
+
+    /// The objects in the selection's files as they are written, or else those that it names, from the cluster.
+    pub fn given_or_fetched(
+        &self,
+        selection: &Selection,
+        subresource: Option<&str>,
+    ) -> Result<Vec<Result<Item, Error>>, Error> {
+        if selection.sources.is_empty() {
+            return self.fetch(selection, subresource);
+        }
+        Ok(selection.manifests()?.into_iter().map(|manifest| self.item(manifest?)).collect())
     }
 
     pub(crate) fn listed(&self, resource: &Arc<Resource>, request: &Request) -> Vec<Result<Item, Error>> {

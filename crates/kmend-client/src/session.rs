@@ -28,6 +28,7 @@ pub struct Session<'a> {
     pub(crate) namespace_is_enforced: bool,
     on_warning: &'a (dyn Fn(&str) + Sync),
     on_progress: &'a (dyn Fn(usize, usize) + Sync),
+    concurrency: usize,
     pub(crate) advisor: Option<&'a dyn Advisor>,
     pub(crate) catalog: Catalog,
     pub(crate) schemas: Schemas,
@@ -42,6 +43,7 @@ impl<'a> Session<'a> {
             namespace_is_enforced: false,
             on_warning: &|_| (),
             on_progress: &|_, _| (),
+            concurrency: cluster.concurrency(),
             advisor: None,
             catalog: Catalog::default(),
             schemas: Schemas::default(),
@@ -66,6 +68,11 @@ impl<'a> Session<'a> {
     /// Has `advisor` review each write of `apply`, `patch` and `replace` before it is sent.
     pub fn with_advisor(self, advisor: &'a dyn Advisor) -> Session<'a> {
         Session { advisor: Some(advisor), ..self }
+    }
+
+    /// Sends no more than this many requests at once.
+    pub fn with_concurrency(self, most: usize) -> Session<'a> {
+        Session { concurrency: most.clamp(1, self.concurrency), ..self }
     }
 
     /// Whoever answers the requests.
@@ -150,7 +157,7 @@ impl<'a> Session<'a> {
 
     /// Does `work` for each input, as many at once as the cluster is worth, and gives the results in order.
     pub fn each<T: Send, R: Send>(&self, inputs: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
-        let helpers = self.cluster.concurrency().min(inputs.len()).saturating_sub(1);
+        let helpers = self.concurrency.min(inputs.len()).saturating_sub(1);
         if helpers == 0 {
             return inputs.into_iter().map(work).collect();
         }

@@ -1,14 +1,13 @@
-//! Files, the objects in them, and where each was written.
+//! Files, and places in them.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::{fmt, fs, io};
 
 use kmend_manifest::{Node, Position};
 use serde_json::Value;
 
 use crate::error::{Error, Place};
-use crate::item::text;
 
 const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
 
@@ -16,6 +15,8 @@ const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
 pub struct Source {
     name: String,
     bytes: Vec<u8>,
+    /// Its lines, once an error has asked for one. Those of Secrets are left out.
+    quotable: OnceLock<Vec<Option<String>>>,
 }
 
 /// Where an object was written.
@@ -28,20 +29,10 @@ pub struct Origin {
     pub written: kmend_manifest::Origin,
 }
 
-/// An object as a file has it. It is a map, with a `kind`.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Manifest {
-    /// The object.
-    pub object: Value,
-    /// Where it was written.
-    pub origin: Origin,
-}
-
 impl Source {
     /// A file that is already in memory.
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Arc<Source> {
-        Arc::new(Source { name: name.into(), bytes: bytes.into() })
+        Arc::new(Source { name: name.into(), bytes: bytes.into(), quotable: OnceLock::new() })
     }
 
     /// Reads a file.
@@ -81,16 +72,18 @@ impl Source {
         &self.bytes
     }
 
-    /// Its objects, with each `List` replaced by its items.
-    pub fn manifests(self: &Arc<Self>) -> Vec<Result<Manifest, Error>> {
-        let mut manifests = Vec::new();
-        for document in self.documents() {
-            match document {
-                Ok((value, origin)) => flatten(value, origin, &mut manifests),
-                Err(error) => manifests.push(Err(error)),
-            }
-        }
-        manifests
+    pub(crate) fn quotable_line(&self, number: usize) -> Option<&str> {
+        let lines = self.quotable.get_or_init(|| {
+            let text = kmend_manifest::decode(&self.bytes).unwrap_or_default();
+            let lines: Vec<&str> = text.lines().collect();
+            let documents = lines.split_inclusive(|line| line.starts_with("---"));
+            let quoted = documents.flat_map(|document| {
+                let is_secret = document.iter().any(|line| tells_of_a_secret(line));
+                document.iter().map(move |&line| (!is_secret).then(|| line.to_owned()))
+            });
+            quoted.collect()
+        });
+        lines.get(number.checked_sub(1)?)?.as_deref()
     }
 
     /// Its documents, whatever they hold.
@@ -137,6 +130,12 @@ impl Origin {
     }
 }
 
+/// This goes by the text, since a file that cannot be parsed may hold a Secret too.
+fn tells_of_a_secret(line: &str) -> bool {
+    let is_kind = |(at, _)| line[..at].trim_end_matches([' ', '"', '\'', ':']).ends_with("kind");
+    line.contains("stringData") || line.match_indices("Secret").any(is_kind)
+}
+
 fn unreadable(path: &Path, cause: &io::Error) -> Error {
     let error = Error::new(match cause.kind() {
         io::ErrorKind::NotFound => format!("the path {path:?} does not exist"),
@@ -144,41 +143,4 @@ fn unreadable(path: &Path, cause: &io::Error) -> Error {
     });
     let is_url = path.starts_with("http:") || path.starts_with("https:");
     if is_url { error.with_hint("kmend downloads nothing; try curl -fsSL URL | kmend … -f -") } else { error }
-}
-
-/// Adds an object, or the items of a list. Anything with `items` is a list.
-pub(crate) fn flatten(mut object: Value, origin: Origin, into: &mut Vec<Result<Manifest, Error>>) {
-    if let Err(error) = check_identity(&object, &origin) {
-        return into.push(Err(error));
-    }
-    let items = match object.get_mut("items") {
-        None => return into.push(Ok(Manifest { object, origin })),
-        Some(Value::Null) => Vec::new(),
-        Some(Value::Array(items)) => std::mem::take(items),
-        Some(_) => return into.push(Err(Error::new("`items` must be a list").with_place(origin.place_of("items")))),
-    };
-    let kind = text(&object["kind"]);
-    for (index, mut item) in items.into_iter().enumerate() {
-        // The items of a typed list, as a server sends one, do not repeat their type.
-        if item.is_object() && text(&item["kind"]).is_empty() && text(&item["apiVersion"]).is_empty() {
-            item["kind"] = kind.strip_suffix("List").unwrap_or(kind).into();
-            item["apiVersion"] = object["apiVersion"].clone();
-        }
-        flatten(item, origin.item(index), into);
-    }
-}
-
-fn check_identity(object: &Value, origin: &Origin) -> Result<(), Error> {
-    if !object.is_object() {
-        let error = Error::new("this is not a Kubernetes object").with_place(origin.place_of(""));
-        return Err(error.with_hint("an object is a map with apiVersion, kind and metadata"));
-    }
-    match ["kind", "apiVersion"].into_iter().find(|key| text(&object[key]).is_empty()) {
-        Some(key) if object[key].is_null() || object[key].is_string() => {
-            let error = Error::new(format!("this object has no {key}")).with_place(origin.place_of(key));
-            Err(error.with_hint("an object begins with its type, such as `apiVersion: apps/v1` and `kind: Deployment`"))
-        }
-        Some(key) => Err(Error::new(format!("{key} must be a string")).with_place(origin.place_of(key))),
-        None => Ok(()),
-    }
 }

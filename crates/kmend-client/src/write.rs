@@ -19,6 +19,17 @@ pub enum DryRun {
     Server,
 }
 
+impl DryRun {
+    /// What kubectl adds to a line about such a write: ` (dry run)`, ` (server dry run)` or nothing.
+    pub fn suffix(self) -> &'static str {
+        match self {
+            DryRun::None => "",
+            DryRun::Client => " (dry run)",
+            DryRun::Server => " (server dry run)",
+        }
+    }
+}
+
 /// What the cluster does about unknown and duplicate fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Validation {
@@ -99,6 +110,11 @@ pub enum Verb {
 }
 
 impl Session<'_> {
+    /// Runs a verb in one [batch](Session::batch), unless it is a dry run and needs no commit.
+    pub fn commit<T>(&self, dry_run: DryRun, verb: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        if dry_run == DryRun::None { self.batch(verb)? } else { verb() }
+    }
+
     pub(crate) fn review(&self, verb: Verb, item: &Item, live: Option<&Value>, request: &Request) -> Result<(), Error> {
         self.advisor.map_or(Ok(()), |advisor| advisor.review(self, &Intent { verb, item, live, request }))
     }

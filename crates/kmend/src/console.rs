@@ -77,9 +77,13 @@ impl Console {
 
     /// Shows an error. The command may go on, but will exit as a failure.
     pub(crate) fn error(&self, error: &Error) {
-        let mut state = self.state();
-        state.failed = true;
-        state.tell(&diagnostic::render(Severity::Error, error, printable));
+        self.state().failed = true;
+        self.error_to_mend(error);
+    }
+
+    /// Shows an error that the user is about to be given the chance to mend.
+    pub(crate) fn error_to_mend(&self, error: &Error) {
+        self.state().tell(&diagnostic::render(Severity::Error, error, printable));
     }
 
     /// Shows on a terminal how far long work has come.

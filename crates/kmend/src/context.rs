@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use etcetera::BaseStrategy;
-use kmend_api::Cluster;
+use kmend_api::{Api, Cluster};
 use kmend_client::{Error, Session};
 
 use crate::console::Console;
@@ -55,8 +55,19 @@ impl<'a> Context<'a> {
 
     /// Opens the target, and runs `work` in a session with it.
     pub(crate) fn with_session<T>(&self, work: impl FnOnce(Session) -> Result<T, Error>) -> Result<T, Error> {
+        self.with_collector(false, work)
+    }
+
+    /// As [`Context::with_session`]. If it `collects`, the local store also deletes what a deleted object owns or holds.
+    pub(crate) fn with_collector<T>(
+        &self,
+        collects: bool,
+        work: impl FnOnce(Session) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         if !self.is_remote() {
-            return self.with_cluster(&*self.open_store(false)?, work);
+            let api = self.open_store()?;
+            api.set_collect_garbage(collects);
+            return self.with_cluster(&api, work);
         }
         if self.globals.store.is_some() {
             return Err(Error::new("--store names the local store, and --kubeconfig or --context a real cluster")
@@ -79,7 +90,7 @@ impl<'a> Context<'a> {
         work(session.on_warning(&warn).on_progress(&progress))
     }
 
-    fn open_store(&self, _collect_garbage: bool) -> Result<Box<dyn Cluster>, Error> {
+    fn open_store(&self) -> Result<Api, Error> {
         let folder = match self.globals.store.clone().or_else(|| variable("KMEND_STORE").map(PathBuf::from)) {
             Some(folder) => folder,
             None => etcetera::choose_base_strategy()
@@ -90,7 +101,7 @@ impl<'a> Context<'a> {
         if io::stderr().is_terminal() {
             self.console.note(&format!("Using the local store in {}, not a cluster.", folder.display()));
         }
-        Err(Error::new("the local store is not built yet"))
+        Api::open(&folder).map_err(Error::new)
     }
 }
 

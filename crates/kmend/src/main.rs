@@ -4,6 +4,7 @@ mod commands;
 mod console;
 mod context;
 mod diagnostic;
+mod editor;
 mod exit;
 mod flags;
 mod printer;

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
+use std::time::Duration;
 
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, Command, Parser};
@@ -58,4 +59,22 @@ pub(crate) fn boolean(text: &str) -> Result<bool, &'static str> {
         "0" | "f" | "F" | "false" | "False" | "FALSE" => Ok(false),
         _ => Err("must be true or false"),
     }
+}
+
+/// A duration as Go's flags spell it: `90s`, `1m30s`, `1.5h`, `0`.
+pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
+    const EXPECTED: &str = "must be a duration such as 30s, 5m or 1h30m";
+    const UNITS: [(&str, f64); 7] =
+        [("ns", 1e-9), ("us", 1e-6), ("µs", 1e-6), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
+    let (mut rest, mut seconds) = (text, 0.0);
+    while text != "0" {
+        let unit = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let count: f64 = rest[..rest.len() - unit.len()].parse().map_err(|_| EXPECTED)?;
+        let (name, length) = UNITS.iter().find(|(name, _)| unit.starts_with(name)).ok_or(EXPECTED)?;
+        (rest, seconds) = (&unit[name.len()..], seconds + count * length);
+        if rest.is_empty() {
+            break;
+        }
+    }
+    Duration::try_from_secs_f64(seconds).map_err(|_| EXPECTED)
 }

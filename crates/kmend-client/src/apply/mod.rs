@@ -6,6 +6,8 @@ pub(crate) mod server_side;
 
 pub use prune::Prune;
 
+use serde_json::Value;
+
 use crate::delete;
 use crate::error::Error;
 use crate::item::{Item, Outcome};
@@ -33,6 +35,10 @@ pub struct Options {
     pub prune: Option<Prune>,
     /// How `force` and `prune` delete.
     pub deletion: delete::Policy,
+    /// Whether pruned objects are waited for, until they are gone.
+    pub wait: bool,
+    /// Whether an outcome's object is cut down to its type, name, namespace and UID, which saves memory.
+    pub brief: bool,
 }
 
 impl Options {
@@ -61,7 +67,7 @@ pub fn apply(
     options: &Options,
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
     options.check(selection)?;
-    let manifests = session.read(selection, options.write.validation)?;
+    let manifests = selection.to_write(options.write.validation)?;
     let mut results =
         session.each_manifest(manifests, options.write.dry_run, |item| apply_item(session, item, options));
     if let Some(prune) = &options.prune {
@@ -84,12 +90,20 @@ fn apply_item(session: &Session, item: Item, options: &Options) -> Result<Outcom
         return Err(error.with_hint("set metadata.name, or use `kmend create` to have one generated"));
     }
     let (resource, name) = (item.resource.clone(), item.name.clone());
-    let outcome = match options.server_side {
+    let mut outcome = match options.server_side {
         true => server_side::apply(session, &item, options)?,
         false => client_side::apply(session, item, options)?,
     };
     if !outcome.object["metadata"]["deletionTimestamp"].is_null() {
         session.warn(&format!("{}/{name} is being deleted", resource.label()));
     }
+    if options.brief {
+        retain(&mut outcome.object, &["apiVersion", "kind", "metadata"]);
+        retain(&mut outcome.object["metadata"], &["name", "namespace", "uid"]);
+    }
     Ok(outcome)
+}
+
+fn retain(map: &mut Value, keys: &[&str]) {
+    map.as_object_mut().into_iter().for_each(|map| map.retain(|key, _| keys.contains(&key.as_str())));
 }

@@ -94,9 +94,13 @@ fn parts(entry: &str) -> Option<(&str, &str)> {
 }
 
 pub(super) fn delete_all(session: &Session, leftovers: Vec<Item>, options: &Options) -> Vec<Result<Outcome, Error>> {
-    let how = delete::Options { policy: options.deletion, dry_run: options.write.dry_run, ..Default::default() };
+    let (policy, dry_run) = (options.deletion, options.write.dry_run);
+    let how = delete::Options { policy, dry_run, will_wait: options.wait, ..Default::default() };
+    let deadline = policy.deadline();
     session.each_item(leftovers.into_iter().map(Ok).collect(), |item| {
-        delete::remove(session, &item, &how)?;
+        if let Some(uid) = delete::remove(session, &item, &how)?.filter(|_| options.wait) {
+            delete::await_removal(session, &item, &uid, deadline)?;
+        }
         Ok(Outcome::new(item.object, "pruned"))
     })
 }

@@ -4,9 +4,16 @@ mod about;
 mod advice;
 mod apply;
 mod create;
+mod delete;
+mod diff;
+mod edit;
 mod imperative;
 mod inspect;
+mod last_applied;
 mod lint;
+mod patch;
+mod replace;
+mod scale;
 mod serve;
 
 use clap::{Parser, Subcommand};
@@ -37,7 +44,13 @@ pub(crate) struct Cli {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     Apply(apply::Apply),
+    Diff(diff::Diff),
+    Patch(patch::Patch),
+    Edit(edit::Edit),
+    Replace(replace::Replace),
     Create(create::Create),
+    Delete(delete::Delete),
+    Scale(scale::Scale),
     #[command(flatten)]
     Imperative(imperative::Command),
     #[command(flatten)]
@@ -54,7 +67,13 @@ impl Command {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
         match self {
             Command::Apply(command) => command.run(context),
+            Command::Diff(command) => command.run(context),
+            Command::Patch(command) => command.run(context),
+            Command::Edit(command) => command.run(context),
+            Command::Replace(command) => command.run(context),
             Command::Create(command) => command.run(context),
+            Command::Delete(command) => command.run(context),
+            Command::Scale(command) => command.run(context),
             Command::Imperative(command) => command.run(context),
             Command::Inspect(command) => command.run(context),
             Command::Advice(command) => command.run(context),

@@ -1,12 +1,14 @@
-//! The flags that say what an apply does, which `plan` takes too.
+//! The flags that say what an apply does, which `diff` and `plan` take too.
 
 use clap::Args;
 use kmend_client::{Error, Selection, apply};
 
-use super::{Files, Selector, Validate};
+use super::{Deletion, Files, Selector, Validate};
+use crate::syntax::boolean;
 
+/// What is applied, and as whom.
 #[derive(Args)]
-pub(crate) struct ApplyFlags {
+pub(crate) struct MergeFlags {
     #[command(flatten)]
     files: Files,
 
@@ -25,15 +27,16 @@ pub(crate) struct ApplyFlags {
     #[arg(long, value_name = "NAME")]
     field_manager: Option<String>,
 
-    /// Delete an object that cannot be patched, and create it again
+    /// Delete the selected objects that were applied before, and are in none of the files
     #[arg(long)]
-    force: bool,
+    prune: bool,
 
-    #[command(flatten)]
-    validate: Validate,
+    /// A kind to prune instead of the usual ones, such as apps/v1/Deployment or core/v1/Secret. May be repeated
+    #[arg(long, value_name = "GROUP/VERSION/KIND")]
+    prune_allowlist: Vec<String>,
 }
 
-impl ApplyFlags {
+impl MergeFlags {
     /// Reads the files.
     pub(crate) fn selection(&self) -> Result<Selection, Error> {
         let mut selection = self.files.required()?;
@@ -43,11 +46,60 @@ impl ApplyFlags {
 
     pub(crate) fn options(&self) -> Result<apply::Options, Error> {
         let mut options = apply::Options::default();
-        options.write = self.validate.of(options.write);
+
         options.write.field_manager.clone_from(&self.field_manager);
         options.server_side = self.server_side;
         options.force_conflicts = self.force_conflicts;
+        options.prune = self.prune.then(|| apply::Prune::new(self.prune_allowlist.clone())).transpose()?;
+        Ok(options)
+    }
+}
+
+/// All that decides the outcome of an apply.
+#[derive(Args)]
+pub(crate) struct ApplyFlags {
+    #[command(flatten)]
+    merge: MergeFlags,
+
+    /// With --prune, select all objects
+    #[arg(long)]
+    all: bool,
+
+    /// Undo what others changed in the file's fields. If false, such an apply is refused
+    #[arg(long, value_name = "BOOL", value_parser = boolean, action = clap::ArgAction::Set)]
+    #[arg(num_args = 0..=1, require_equals = true, default_value = "true", default_missing_value = "true")]
+    overwrite: bool,
+
+    /// With --server-side, write this subresource, such as status
+    #[arg(long, value_name = "NAME")]
+    subresource: Option<String>,
+
+    /// Delete an object that cannot be patched, and create it again
+    #[arg(long)]
+    force: bool,
+
+    #[command(flatten)]
+    deletion: Deletion,
+
+    #[command(flatten)]
+    validate: Validate,
+}
+
+impl ApplyFlags {
+    /// Reads the files.
+    pub(crate) fn selection(&self) -> Result<Selection, Error> {
+        let mut selection = self.merge.selection()?;
+        selection.all = self.all;
+        Ok(selection)
+    }
+
+    pub(crate) fn options(&self) -> Result<apply::Options, Error> {
+        let mut options = self.merge.options()?;
+        options.write = self.validate.of(options.write);
+        options.keep_drift = !self.overwrite;
+        options.subresource = self.subresource.clone().filter(|name| !name.is_empty());
         options.force = self.force;
+        options.deletion = self.deletion.policy();
         Ok(options)
     }
 }

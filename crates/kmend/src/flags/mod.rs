@@ -1,6 +1,7 @@
 //! The groups of flags that several commands take.
 
 mod apply;
+mod deletion;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,7 +10,8 @@ use std::sync::Arc;
 use clap::Args;
 use kmend_client::{DryRun, Error, Selection, Source, Validation, WriteOptions};
 
-pub(crate) use self::apply::ApplyFlags;
+pub(crate) use self::apply::{ApplyFlags, MergeFlags};
+pub(crate) use self::deletion::Deletion;
 use crate::syntax::boolean;
 
 /// `-f` and `-R`.

@@ -1,0 +1,125 @@
+//! Editing objects: the editor is opened until the text is taken, or given up.
+
+mod program;
+mod sheet;
+
+use clap::Args;
+use kmend_client::edit::{self, Draft, Saved};
+use kmend_client::{DryRun, Error, Session};
+
+use self::sheet::Sheet;
+use crate::console::Console;
+use crate::context::Context;
+use crate::exit::Exit;
+use crate::flags::{Files, Validate};
+use crate::printer::{Output, Printer};
+
+/// The flags that `edit` and `apply edit-last-applied` share.
+#[derive(Args)]
+pub(crate) struct Editing {
+    /// TYPE [NAME…], or TYPE/NAME…
+    #[arg(value_name = "OBJECT")]
+    arguments: Vec<String>,
+
+    #[command(flatten)]
+    files: Files,
+
+    /// Who comes to own the fields that are written [default: kubectl's name for this command]
+    #[arg(long, value_name = "NAME")]
+    field_manager: Option<String>,
+
+    /// End the lines in the editor with CR LF
+    #[arg(long)]
+    windows_line_endings: bool,
+
+    #[command(flatten)]
+    validate: Validate,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Editing {
+    /// Edits the objects. `choose` sets the options that are the command's own.
+    pub(crate) fn run(
+        self,
+        context: &Context,
+        choose: impl FnOnce(&mut edit::Options),
+        output_patch: bool,
+    ) -> Result<Exit, Error> {
+        let mut selection = self.files.or_named(self.arguments)?;
+        selection.all = true;
+        let mut options = edit::Options::default();
+        options.write = self.validate.of(options.write);
+        options.write.field_manager = self.field_manager;
+        choose(&mut options);
+        let as_json = match self.output.format.as_deref().unwrap_or_default() {
+            format @ ("" | "yaml" | "json") => format == "json",
+            other => return Err(Error::new(format!("objects are edited as yaml or json, not {other:?}"))),
+        };
+        let (console, printer) = (context.console, self.output.printer(context.console, DryRun::None)?);
+        context.with_session(|session| {
+            let draft = Draft::open(&session, &selection, options)?;
+            let mut sheet = Sheet::new(&draft.shown(), as_json, self.windows_line_endings)?;
+            let mut editor = Editor { session: &session, console, printer, output_patch };
+            editor.edit(&draft, &mut sheet).map_err(|error| sheet.keep(error))
+        })
+    }
+}
+
+struct Editor<'a> {
+    session: &'a Session<'a>,
+    console: &'a Console,
+    printer: Printer<'a>,
+    output_patch: bool,
+}
+
+impl Editor<'_> {
+    fn edit(&mut self, draft: &Draft, sheet: &mut Sheet) -> Result<Exit, Error> {
+        let mut faults = Vec::new();
+        loop {
+            self.console.flush();
+            let (text, is_changed) = sheet.open(&faults)?;
+            if !faults.is_empty() && !is_changed {
+                return Err(Error::new("Edit cancelled, no valid changes were saved"));
+            }
+            faults = match self.session.batch(|| draft.save(self.session, &text))? {
+                Saved::Unchanged => return Ok(self.cancel("no changes made")),
+                Saved::Empty => return Ok(self.cancel("saved file was empty")),
+                Saved::Unreadable(faults) => {
+                    faults.into_iter().inspect(|fault| self.console.error_to_mend(fault)).collect()
+                }
+                Saved::Sent(edits) => self.report(edits)?,
+            };
+            if faults.is_empty() {
+                return Ok(Exit::Success);
+            }
+        }
+    }
+
+    fn cancel(&self, reason: &str) -> Exit {
+        self.console.note(&format!("Edit cancelled, {reason}."));
+        Exit::Success
+    }
+
+    /// Prints what became of each object, and gives the refusals that another edit could mend.
+    fn report(&mut self, edits: Vec<edit::Edit>) -> Result<Vec<Error>, Error> {
+        let (mut faults, mut failures) = (Vec::new(), Vec::new());
+        for edit in edits {
+            if let Some(patch) = edit.patch.filter(|_| self.output_patch) {
+                self.console.line(&format!("Patch: {}", kmend_manifest::to_json(&patch)));
+            }
+            match edit.result {
+                Ok(outcome) => self.printer.print(outcome.object, &outcome.action)?,
+                Err(error) if error.status().is_some_and(|status| status.code == 422) => {
+                    self.console.error_to_mend(&error);
+                    faults.push(error);
+                }
+                Err(error) => failures.push(error),
+            }
+        }
+        let last = failures.pop();
+        failures.iter().for_each(|error| self.console.error(error));
+        last.map_or(Ok(faults), Err)
+    }
+}
