@@ -4,6 +4,8 @@ mod cursor;
 mod fault;
 pub(crate) mod meta;
 pub(crate) mod names;
+pub(crate) mod url;
+pub(crate) mod webhook;
 
 pub(crate) use cursor::{At, Report};
 pub(crate) use fault::Fault;
