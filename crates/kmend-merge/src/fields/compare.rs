@@ -1,0 +1,120 @@
+//! The fields in which two objects differ.
+
+use kmend_schema::{List, Type};
+use serde_json::{Map, Value};
+
+use super::form::{Form, child, has_keys, items};
+use super::path::Step;
+use super::set::{FieldSet, Node};
+use crate::value::equal;
+
+/// How one object differs from another. The order of a keyed list's items is no difference.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The fields that only the new object has, with all that is in them.
+    pub added: FieldSet,
+    /// The fields that are owned whole, and have another value now.
+    pub modified: FieldSet,
+    /// The fields that only the old object has, with all that is in them.
+    pub removed: FieldSet,
+}
+
+impl Comparison {
+    /// Compares two objects of type `ty`.
+    pub fn of(old: &Value, new: &Value, ty: &Type) -> Comparison {
+        let mut level = Level::default();
+        level.compare(Some(old), Some(new), ty);
+        let [added, modified, removed] = level.0.map(FieldSet::from_nodes);
+        Comparison { added, modified, removed }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Change {
+    Added,
+    Modified,
+    Removed,
+}
+
+/// The differences among one value's keys or items, by [`Change`].
+#[derive(Default)]
+struct Level([Vec<Node>; 3]);
+
+impl Level {
+    /// Gathers the differences inside a value, and says what became of the value itself.
+    fn compare(&mut self, old: Option<&Value>, new: Option<&Value>, ty: &Type) -> Option<Change> {
+        let forms = [old, new].map(|side| side.map(|value| Form::of(ty, value)));
+        let is_leaf = match forms {
+            [Some(Form::Items(list)), _] | [_, Some(Form::Items(list))] => {
+                self.items(items(old), items(new), list);
+                items(old).is_empty() && items(new).is_empty()
+            }
+            [Some(Form::Keys), _] | [_, Some(Form::Keys)] => {
+                self.keys(old.and_then(Value::as_object), new.and_then(Value::as_object), ty);
+                forms.iter().any(|form| matches!(form, Some(Form::Whole))) || !(has_keys(old) || has_keys(new))
+            }
+            _ => true,
+        };
+        match (old, new) {
+            (None, _) => Some(Change::Added),
+            (_, None) => Some(Change::Removed),
+            (Some(old), Some(new)) => (is_leaf && !equal(old, new)).then_some(Change::Modified),
+        }
+    }
+
+    fn keys(&mut self, old: Option<&Map<String, Value>>, new: Option<&Map<String, Value>>, ty: &Type) {
+        let mut shared = 0;
+        for (key, value) in new.into_iter().flatten() {
+            let before = old.and_then(|old| old.get(key));
+            shared += usize::from(before.is_some());
+            let is_flat = !value.is_object() && !value.is_array();
+            if !(is_flat && before == Some(value)) {
+                self.descend(|| Step::field(key), before, Some(value), child(ty, key));
+            }
+        }
+        for (key, value) in old.filter(|old| old.len() > shared).into_iter().flatten() {
+            if !new.is_some_and(|new| new.contains_key(key)) {
+                self.descend(|| Step::field(key), Some(value), None, child(ty, key));
+            }
+        }
+    }
+
+    fn items(&mut self, old: &[Value], new: &[Value], list: &List) {
+        if old.len() == new.len() && old.iter().zip(new).all(|(old, new)| equal(old, new)) {
+            return;
+        }
+        let sides = old.iter().map(|item| (false, item)).chain(new.iter().map(|item| (true, item)));
+        let mut named: Vec<_> =
+            sides.filter_map(|(is_new, item)| Some((Step::to_item(item, list).ok()?, is_new, item))).collect();
+        named.sort_by(|a, b| a.0.cmp(&b.0));
+        for alike in named.chunk_by(|a, b| a.0 == b.0) {
+            let step = || alike[0].0.clone();
+            let (old, new) = alike.split_at(alike.partition_point(|(_, is_new, _)| !is_new));
+            // Items that share a key count as one, with no parts (case server-side/duplicate-keys-in-config-and-live).
+            let [lone_old, lone_new] = [old, new].map(|side| if let [(.., item)] = side { Some(*item) } else { None });
+            if lone_old.or(lone_new).is_some() {
+                self.descend(step, lone_old, lone_new, list.item());
+            }
+            let same = || old.len() == new.len() && old.iter().zip(new).all(|(old, new)| equal(old.2, new.2));
+            let change = match (old.len() > 1, new.len() > 1) {
+                (true, true) if !same() => Change::Modified,
+                (true, false) => Change::Removed,
+                (false, true) => Change::Added,
+                _ => continue,
+            };
+            self.0[change as usize].push(Node { step: step(), member: true, below: FieldSet::default() });
+        }
+    }
+
+    fn descend(&mut self, step: impl Fn() -> Step, old: Option<&Value>, new: Option<&Value>, ty: &Type) {
+        let mut inner = Level::default();
+        let change = inner.compare(old, new, ty);
+        for (at, below) in inner.0.into_iter().enumerate() {
+            let member = change.is_some_and(|change| change as usize == at);
+            if member || !below.is_empty() {
+                self.0[at].push(Node { step: step(), member, below: FieldSet::from_nodes(below) });
+            }
+        }
+    }
+}

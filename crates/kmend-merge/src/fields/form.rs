@@ -1,0 +1,36 @@
+//! Whether a value is owned whole, key by key or item by item.
+
+use kmend_schema::{List, ListKind, Shape, Type};
+use serde_json::Value;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Form<'a> {
+    Whole,
+    Keys,
+    Items(&'a List),
+}
+
+impl<'a> Form<'a> {
+    /// The value matters only where the type allows any JSON. There a null counts as an empty object.
+    pub(crate) fn of(ty: &'a Type, value: &Value) -> Form<'a> {
+        match ty.shape() {
+            Shape::Object(object) if !object.is_atomic() => Form::Keys,
+            Shape::List(list) if list.kind() != ListKind::Atomic => Form::Items(list),
+            Shape::Any { atomic: false } if value.is_object() || value.is_null() => Form::Keys,
+            _ => Form::Whole,
+        }
+    }
+}
+
+/// The type under a key, taking an unknown one to hold any JSON.
+pub(crate) fn child<'a>(ty: &'a Type, key: &str) -> &'a Type {
+    ty.child(key).unwrap_or(Type::any())
+}
+
+pub(crate) fn items(list: Option<&Value>) -> &[Value] {
+    list.and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
+
+pub(crate) fn has_keys(value: Option<&Value>) -> bool {
+    value.and_then(Value::as_object).is_some_and(|map| !map.is_empty())
+}

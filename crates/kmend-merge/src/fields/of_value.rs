@@ -1,0 +1,84 @@
+//! The fields that an object sets, and what its type says of a set of them.
+
+use kmend_schema::{ListKind, Shape, Type};
+use serde_json::Value;
+
+use super::form::{Form, child, items};
+use super::path::Step;
+use super::set::{FieldSet, Node};
+
+impl FieldSet {
+    /// The fields that applying `object`, of type `ty`, would claim.
+    pub fn of(object: &Value, ty: &Type) -> FieldSet {
+        match (Form::of(ty, object), object) {
+            (Form::Keys, Value::Object(map)) => {
+                let nodes = map.iter().map(|(key, value)| {
+                    let field = ty.field(key);
+                    let ty = field.map_or_else(|| child(ty, key), |field| field.ty());
+                    let is_empty = value.is_null() || value.as_object().is_some_and(|map| map.is_empty());
+                    let member = is_empty || field.is_none() || matches!(Form::of(ty, value), Form::Whole);
+                    Node { step: Step::field(key), member, below: FieldSet::of(value, ty) }
+                });
+                FieldSet::from_nodes(nodes.collect())
+            }
+            (Form::Items(list), _) => {
+                let named = items(Some(object)).iter().filter_map(|item| Some((Step::to_item(item, list).ok()?, item)));
+                let mut named: Vec<_> = named.collect();
+                named.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+                // Items that share a key are owned together and whole.
+                let nodes = named.chunk_by(|a, b| a.0 == b.0).map(|alike| {
+                    let below =
+                        if let [(_, item)] = alike { FieldSet::of(item, list.item()) } else { FieldSet::default() };
+                    Node { step: alike[0].0.clone(), member: true, below }
+                });
+                FieldSet::from_nodes(nodes.collect())
+            }
+            _ => FieldSet::default(),
+        }
+    }
+
+    /// Adds each declared field that lies on the way to a member.
+    pub(crate) fn with_parents(&self, ty: &Type) -> FieldSet {
+        self.map(|node| {
+            let is_declared = node.step.name().is_some_and(|name| ty.field(name).is_some());
+            Some((node.member || is_declared, node.below.with_parents(type_below(ty, &node.step))))
+        })
+    }
+
+    /// Where the type has become atomic since the set was made, the owner of a part now owns the whole.
+    pub(crate) fn fit_to(&mut self, ty: &Type) {
+        if self.enters_atom(ty) {
+            *self = self.map(|node| {
+                let (ty, mut below) = (type_below(ty, &node.step), node.below.clone());
+                if is_atom(ty) {
+                    return Some((true, FieldSet::default()));
+                }
+                below.fit_to(ty);
+                Some((node.member, below))
+            });
+        }
+    }
+
+    fn enters_atom(&self, ty: &Type) -> bool {
+        self.nodes().iter().filter(|node| !node.below.is_empty()).any(|node| {
+            let ty = type_below(ty, &node.step);
+            is_atom(ty) || node.below.enters_atom(ty)
+        })
+    }
+}
+
+fn type_below<'a>(ty: &'a Type, step: &Step) -> &'a Type {
+    step.name().map_or_else(|| ty.item().unwrap_or(Type::any()), |name| child(ty, name))
+}
+
+fn is_atom(ty: &Type) -> bool {
+    match ty.shape() {
+        // The server leaves an object of nothing but unknown fields as it finds it.
+        Shape::Object(object) => {
+            let is_open = object.others().is_some_and(|others| matches!(others.shape(), Shape::Any { .. }));
+            object.is_atomic() && !(is_open && object.fields().is_empty())
+        }
+        Shape::List(list) => list.kind() == ListKind::Atomic,
+        _ => false,
+    }
+}

@@ -1,0 +1,131 @@
+//! `fieldsV1`: a set of fields as nested JSON objects, with keys such as `f:image` and `k:{"name":"app"}`.
+
+use std::fmt;
+
+use kmend_manifest::to_json;
+use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::Value;
+
+use super::path::{By, Step};
+use super::set::{FieldSet, Node};
+
+/// The key that makes a path a member although others lie below it.
+const ITSELF: &str = ".";
+
+impl Serialize for FieldSet {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        write(false, self, serializer)
+    }
+}
+
+impl Serialize for Node {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        write(self.member && !self.below.is_empty(), &self.below, serializer)
+    }
+}
+
+fn write<S: Serializer>(marked: bool, below: &FieldSet, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut map = serializer.serialize_map(Some(below.nodes().len() + usize::from(marked)))?;
+    if marked {
+        map.serialize_entry(ITSELF, &FieldSet::default())?;
+    }
+    let mut key = String::new();
+    for node in below.nodes() {
+        let prefix = match node.step.by {
+            By::Name => "f:",
+            By::Keys => "k:",
+            By::Value => "v:",
+            By::Index => "i:",
+        };
+        key.clear();
+        key.reserve(64);
+        key.extend([prefix, &node.step.text]);
+        map.serialize_entry(&key, node)?;
+    }
+    map.end()
+}
+
+impl<'de> Deserialize<'de> for FieldSet {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<FieldSet, D::Error> {
+        Level::deserialize(deserializer).map(|level| level.below)
+    }
+}
+
+/// One object of the nest.
+#[derive(Default)]
+struct Level {
+    marked: bool,
+    below: FieldSet,
+}
+
+impl<'de> Deserialize<'de> for Level {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Level, D::Error> {
+        deserializer.deserialize_any(Level::default())
+    }
+}
+
+impl<'de> Visitor<'de> for Level {
+    type Value = Level;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object of fields")
+    }
+
+    fn visit_unit<E>(self) -> Result<Level, E> {
+        Ok(self)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Level, A::Error> {
+        let mut nodes = Vec::new();
+        while let Some(key) = map.next_key()? {
+            if let Key::Step(step) = key {
+                let Level { marked, below } = map.next_value()?;
+                nodes.push(Node { step, member: marked || below.is_empty(), below });
+            } else {
+                self.marked |= matches!(key, Key::Itself);
+                map.next_value::<IgnoredAny>()?;
+            }
+        }
+        self.below = FieldSet::from_nodes(nodes);
+        Ok(self)
+    }
+}
+
+enum Key {
+    Itself,
+    Step(Step),
+    /// A kind of step that a later Kubernetes may add.
+    Unknown,
+}
+
+impl<'de> Deserialize<'de> for Key {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Key, D::Error> {
+        deserializer.deserialize_str(KeyVisitor)
+    }
+}
+
+struct KeyVisitor;
+
+impl Visitor<'_> for KeyVisitor {
+    type Value = Key;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(r#"a key such as f:image or k:{"name":"app"}"#)
+    }
+
+    fn visit_str<E: de::Error>(self, key: &str) -> Result<Key, E> {
+        let malformed = || E::invalid_value(de::Unexpected::Str(key), &KeyVisitor);
+        let (by, fits): (By, fn(&Value) -> bool) = match key.as_bytes() {
+            [b'f', b':', ..] => return Ok(Key::Step(Step::field(&key[2..]))),
+            [b'.'] => return Ok(Key::Itself),
+            [b'k', b':', ..] => (By::Keys, Value::is_object),
+            [b'v', b':', ..] => (By::Value, |_| true),
+            [b'i', b':', ..] => (By::Index, Value::is_i64),
+            [_, b':', ..] => return Ok(Key::Unknown),
+            _ => return Err(malformed()),
+        };
+        let selector = serde_json::from_str(&key[2..]).ok().filter(fits).ok_or_else(malformed)?;
+        Ok(Key::Step(Step { by, text: to_json(&selector).into() }))
+    }
+}

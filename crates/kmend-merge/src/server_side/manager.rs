@@ -1,0 +1,173 @@
+//! The field manager's settings, and the steps that an update and an apply share.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use kmend_schema::Type;
+use serde_json::Value;
+
+use super::blank::blank;
+use super::entry::{Manager, Operation};
+use super::error::Error;
+use super::managers::Managers;
+use crate::fields::check::{Duplicates, faults};
+use crate::fields::{Comparison, FieldSet, Path};
+
+/// What identifies an object, or is the server's to set.
+static UNOWNED: LazyLock<FieldSet> = LazyLock::new(|| {
+    let metadata = "name namespace creationTimestamp selfLink uid generation managedFields resourceVersion".split(' ');
+    let paths =
+        metadata.map(|name| format!("metadata.{name}")).chain(["apiVersion", "kind", "metadata"].map(Into::into));
+    dotted(paths)
+});
+
+/// Shows an object in the other versions of its kind. Each manager's fields are named in the version that it wrote in.
+pub trait Converter {
+    /// The kind's type in this version. `None` if there is no such version.
+    fn schema(&self, api_version: &str) -> Option<&Type>;
+
+    /// The object in this version. Its own `apiVersion` says which version it is in now.
+    fn convert(&self, object: &Value, api_version: &str) -> Value;
+}
+
+/// Works out ownership for the objects of one kind. See the [module's example](super).
+#[derive(Clone)]
+#[must_use]
+pub struct FieldManager<'a> {
+    pub(super) ty: &'a Type,
+    pub(super) api_version: &'a str,
+    pub(super) subresource: &'a str,
+    pub(super) time: Option<&'a str>,
+    never: FieldSet,
+    only: FieldSet,
+    converter: Option<&'a dyn Converter>,
+}
+
+/// Fields that a write changes, and the manager that owned them.
+pub(super) type Claim = (Manager, FieldSet);
+
+impl<'a> FieldManager<'a> {
+    /// For objects of type `ty`, written in `api_version`.
+    pub fn new(ty: &'a Type, api_version: &'a str) -> Self {
+        let (never, only) = Default::default();
+        FieldManager { ty, api_version, subresource: "", time: None, never, only, converter: None }
+    }
+
+    /// Records writes as made through this subresource, such as `status`.
+    pub fn subresource(self, subresource: &'a str) -> Self {
+        FieldManager { subresource, ..self }
+    }
+
+    /// Records this RFC 3339 time, in UTC and to the second, for a manager that changes the object.
+    pub fn at(self, time: &'a str) -> Self {
+        FieldManager { time: Some(time), ..self }
+    }
+
+    /// Lets writes claim nothing at or below these dotted paths, such as `status` for the main resource.
+    pub fn never_owning(self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        FieldManager { never: dotted(paths), ..self }
+    }
+
+    /// Lets writes claim only what is at or below these dotted paths, if there are any. `*` stands for every item of
+    /// a list, as in `spec.containers.*.resources`.
+    pub fn only_owning(self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        FieldManager { only: dotted(paths), ..self }
+    }
+
+    /// Tells of the kind's other versions. An entry in a version that is not known is dropped, as on a server.
+    pub fn converter(self, converter: &'a dyn Converter) -> Self {
+        FieldManager { converter: Some(converter), ..self }
+    }
+
+    pub(super) fn manager(&self, name: &str, operation: Operation) -> Manager {
+        let (api_version, subresource) = (self.api_version.into(), self.subresource.into());
+        Manager { name: name.into(), operation, api_version, subresource }
+    }
+
+    pub(super) fn schema(&self, api_version: &str) -> Option<&'a Type> {
+        if api_version == self.api_version { Some(self.ty) } else { self.converter?.schema(api_version) }
+    }
+
+    pub(super) fn convert<'v>(&self, object: &'v Value, from: &str, to: &str) -> Cow<'v, Value> {
+        match self.converter {
+            Some(converter) if from != to => Cow::Owned(converter.convert(object, to)),
+            _ => Cow::Borrowed(object),
+        }
+    }
+
+    /// An object of the same kind as `like`, before it is created.
+    pub(super) fn blank(&self, like: &Value) -> Value {
+        let mut blank = blank(self.ty);
+        blank["apiVersion"] = self.api_version.into();
+        if let Some(kind) = like.get("kind") {
+            blank["kind"] = kind.clone();
+        }
+        blank
+    }
+
+    /// Those of `fields` that a write of this kind may claim.
+    pub(super) fn claimable(&self, fields: &FieldSet) -> FieldSet {
+        let fields = fields.outside(&self.never);
+        if self.only.is_empty() { fields } else { fields.along(&self.only) }
+    }
+
+    /// Those of a writer's fields that its entry records.
+    pub(super) fn recorded(fields: &FieldSet) -> FieldSet {
+        fields.difference(&UNOWNED)
+    }
+
+    pub(super) fn check(&self, object: &Value, role: &'static str, duplicates: Duplicates) -> Result<(), Error> {
+        let faults = faults(object, self.ty, duplicates);
+        if faults.is_empty() {
+            return Ok(());
+        }
+        let [namespace, name, kind] = [&object["metadata"]["namespace"], &object["metadata"]["name"], &object["kind"]]
+            .map(|text| text.as_str().unwrap_or_default());
+        let slash = if self.api_version.contains('/') { "" } else { "/" };
+        let object = format!("{namespace}/{name}; {slash}{}, Kind={kind}", self.api_version);
+        Err(Error::Misfit { role, object, faults })
+    }
+
+    /// Checks an object that has been through the server. One of a built-in type always fits.
+    pub(super) fn check_stored(&self, object: &Value, role: &'static str) -> Result<(), Error> {
+        if self.ty.index().is_some() { Ok(()) } else { self.check(object, role, Duplicates::Allowed) }
+    }
+
+    /// Brings the entries in line with today's versions and schemas.
+    pub(super) fn reconcile(&self, managers: &mut Managers) {
+        managers.drop_repeats();
+        managers
+            .0
+            .retain_mut(|entry| self.schema(&entry.manager.api_version).map(|ty| entry.fields.fit_to(ty)).is_some());
+    }
+
+    /// Takes from `managers` the fields that change or go between `old` and `new`.
+    /// Returns the fields that are added or modified, and who had owned some of them.
+    pub(super) fn dispossess(&self, old: &Value, new: &Value, managers: &mut Managers) -> (FieldSet, Vec<Claim>) {
+        let compare = |version: &str| {
+            let [old, new] = [old, new].map(|object| self.convert(object, self.api_version, version));
+            let Comparison { added, modified, removed } =
+                Comparison::of(&old, &new, self.schema(version).unwrap_or(self.ty));
+            (self.claimable(&added.union(&modified)), self.claimable(&removed))
+        };
+        let (own, mut others, mut claims) = (compare(self.api_version), Vec::new(), Vec::new());
+        for entry in &mut managers.0 {
+            let version = &entry.manager.api_version;
+            if version != self.api_version && others.iter().all(|(known, _)| known != version) {
+                others.push((version.clone(), compare(version)));
+            }
+            let (written, removed) = others.iter().find(|(known, _)| known == version).map_or(&own, |(_, sets)| sets);
+            let lost = written.intersection(&entry.fields);
+            entry.fields = entry.fields.difference(&lost).difference(removed);
+            if !lost.is_empty() {
+                claims.push((entry.manager.clone(), lost));
+            }
+        }
+        managers.0.retain(|entry| !entry.fields.is_empty());
+        (own.0, claims)
+    }
+}
+
+fn dotted(paths: impl IntoIterator<Item = impl AsRef<str>>) -> FieldSet {
+    paths.into_iter().map(|path| Path::dotted(path.as_ref())).collect()
+}

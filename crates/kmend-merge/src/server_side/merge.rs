@@ -1,0 +1,81 @@
+//! Laying an applied configuration over the live object.
+
+use std::mem;
+
+use foldhash::{HashMap, HashMapExt};
+use kmend_schema::{List, Type};
+use serde_json::Value;
+use serde_json::map::Entry;
+
+use crate::fields::Step;
+use crate::fields::form::{Form, child};
+
+/// A null or empty value in `config` leaves a map or keyed list alone, unless that is empty too.
+pub(super) fn merge(live: &mut Value, config: Value, ty: &Type) {
+    match (Form::of(ty, &config), &mut *live, config) {
+        (Form::Keys, Value::Object(map), config) if !map.is_empty() => {
+            let Value::Object(config) = config else { return };
+            for (key, value) in config {
+                let ty = child(ty, &key);
+                match map.entry(key) {
+                    Entry::Occupied(entry) => merge(entry.into_mut(), value, ty),
+                    Entry::Vacant(entry) => _ = entry.insert(value),
+                }
+            }
+        }
+        (Form::Items(list), Value::Array(items), config) if !items.is_empty() => {
+            let Value::Array(config) = config else { return };
+            *items = merge_items(mem::take(items), config, list);
+        }
+        (_, _, config) => *live = config,
+    }
+}
+
+/// Applied items keep their order. Others stay, as far as can be, behind the item that they followed
+/// (case server-side/list-order-after-merges).
+fn merge_items(mut live: Vec<Value>, mut config: Vec<Value>, list: &List) -> Vec<Value> {
+    let mut by_step = HashMap::with_capacity(config.len());
+    by_step.extend(config.iter().enumerate().filter_map(|(at, item)| Some((Step::to_item(item, list).ok()?, at))));
+    // For each live item, the applied one with its key; and for each applied item, the live ones.
+    let applied_as: Vec<Option<usize>> =
+        live.iter().map(|item| by_step.get(&Step::to_item(item, list).ok()?).copied()).collect();
+    let mut twins = vec![(0, 0); config.len()];
+    for (at, applied) in applied_as.iter().enumerate() {
+        if let Some(applied) = *applied {
+            twins[applied] = (twins[applied].0 + 1, at);
+        }
+    }
+    for (item, &(count, at)) in config.iter_mut().zip(&twins) {
+        // Live items that share a key are all replaced by the applied one.
+        if count == 1 {
+            merge(&mut live[at], item.take(), list.item());
+            *item = live[at].take();
+        }
+    }
+
+    let mut merged = Vec::with_capacity(live.len().max(config.len()));
+    let mut shared = (0..twins.len()).filter(|&at| twins[at].0 > 0).peekable();
+    let (mut at_live, mut at_config) = (0, 0);
+    while at_live < live.len() || at_config < config.len() {
+        let next_shared = shared.peek().copied();
+        match applied_as.get(at_live) {
+            Some(None) => {
+                merged.push(live[at_live].take());
+                at_live += 1;
+                continue;
+            }
+            Some(&Some(applied)) if applied != at_config && next_shared.is_some_and(|next| next != applied) => {
+                at_live += 1;
+                continue;
+            }
+            Some(&Some(applied)) if applied <= at_config => at_live += 1,
+            _ => {}
+        }
+        if let Some(item) = config.get_mut(at_config) {
+            merged.push(item.take());
+            shared.next_if_eq(&at_config);
+            at_config += 1;
+        }
+    }
+    merged
+}
