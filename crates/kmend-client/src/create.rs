@@ -1,6 +1,7 @@
 //! `create -f`: makes objects that must not exist yet.
 
 use kmend_api::Request;
+use serde_json::Value;
 
 use crate::error::Error;
 use crate::item::{Item, Outcome};
@@ -40,9 +41,13 @@ pub fn create_item(session: &Session, item: Item, options: &WriteOptions, manage
     Ok(Outcome::new(session.write(&item, options.on(request(&item)?, manager))?, "created"))
 }
 
-/// The request that creates an item. A resource version, as in a saved copy, is left out.
+/// The request that creates an item.
 pub(crate) fn request(item: &Item) -> Result<Request, Error> {
-    let mut object = item.object.clone();
+    request_with(item, item.object.clone())
+}
+
+/// The request that creates `object` at an item's address. A resource version, as in a saved copy, is left out.
+pub(crate) fn request_with(item: &Item, mut object: Value) -> Result<Request, Error> {
     if let Some(metadata) = object.get_mut("metadata").and_then(|metadata| metadata.as_object_mut()) {
         metadata.remove("resourceVersion");
     }

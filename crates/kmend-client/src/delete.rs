@@ -74,6 +74,9 @@ pub fn targets(session: &Session, selection: &Selection) -> Result<Vec<Result<It
         return Err(Error::new("--all cannot be used with a selector"));
     }
     let items = session.resolve(selection)?.into_iter().flat_map(|wanted| match wanted {
+        Ok(Wanted::One(item)) if selection.all && item.origin.is_none() => {
+            vec![Err(Error::new("a name cannot be given together with --all"))]
+        }
         Ok(Wanted::One(item)) => vec![Ok(item)],
         Ok(Wanted::Many(resource, request)) => session.listed(&resource, &request),
         Err(error) => vec![Err(error)],

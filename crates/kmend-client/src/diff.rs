@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::apply::{Options, client_side, server_side};
 use crate::error::Error;
 use crate::item::{Item, text};
+use crate::lookahead::Lookahead;
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::DryRun;
@@ -30,16 +31,14 @@ pub struct Difference {
 pub fn diff(session: &Session, selection: &Selection, options: &Options) -> Result<Vec<Difference>, Error> {
     let mut options = options.clone();
     options.write.dry_run = DryRun::Server;
-    options.check(&Selection {
-        all: selection.labels.is_none(),
-        labels: selection.labels.clone(),
-        ..Selection::default()
-    })?;
-    let items = selection.manifests()?.into_iter().map(|manifest| session.item(manifest?));
-    let items = items.collect::<Result<Vec<_>, _>>()?.into_iter().map(Ok).collect();
-    let mut pairs =
-        session.each_item(items, |item| compare(session, item, &options)).into_iter().collect::<Result<Vec<_>, _>>()?;
-    if let Some(prune) = &options.prune {
+    let prune = options.prune.take();
+    options.check(selection)?;
+    let manifests = selection.manifests()?;
+    let ahead = Lookahead::new(session, &manifests);
+    let items = manifests.into_iter().map(|manifest| session.item(manifest?).map(Ok)).collect::<Result<_, _>>()?;
+    let pairs = session.each_item(items, |item| compare(session, item, &ahead, &options));
+    let mut pairs = pairs.into_iter().collect::<Result<Vec<_>, _>>()?;
+    if let Some(prune) = prune {
         let leftovers = prune.leftovers(session, selection, pairs.iter().filter_map(|pair| pair.merged.as_ref()))?;
         pairs.extend(leftovers.into_iter().map(|item| Difference {
             name: name(&item),
@@ -54,17 +53,17 @@ pub fn diff(session: &Session, selection: &Selection, options: &Options) -> Resu
     Ok(pairs)
 }
 
-fn compare(session: &Session, mut item: Item, options: &Options) -> Result<Difference, Error> {
+fn compare(session: &Session, mut item: Item, ahead: &Lookahead, options: &Options) -> Result<Difference, Error> {
     let path = item.path()?;
     let mut retries = 0;
     loop {
-        let live = session.find(Request::get(&path))?;
+        let live = ahead.live(session, &item)?;
         let request = match &live {
             _ if options.server_side => Some(server_side::request(&item, options)?),
             None => Some(options.write.on(create::request(&item)?, client_side::MANAGER)),
             Some(live) => {
                 last_applied::forget(&mut item.object);
-                let patch = client_side::three_way(session, &item, live, false)?;
+                let patch = client_side::three_way(session, &item, live, options)?;
                 patch.map(|(ty, patch)| options.write.on(Request::patch(&path, ty, patch), client_side::MANAGER))
             }
         };

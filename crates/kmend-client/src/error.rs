@@ -1,11 +1,10 @@
 //! What went wrong, where, and what to try.
 
 use std::fmt;
-use std::sync::Arc;
 
 use kmend_api::{ClusterError, Status};
 
-use crate::source::Source;
+pub(crate) use crate::source::Place;
 
 /// Why a verb failed, for one object or altogether. Its texts may hold any character of the user's input.
 #[derive(Clone, Debug)]
@@ -33,37 +32,6 @@ pub enum ErrorKind {
     Refused,
     /// No answer came: the cluster is out of reach, or the store cannot be used.
     Unreachable,
-}
-
-/// A spot in a file that an [`Error`] points at.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Place {
-    /// The file.
-    pub source: Arc<Source>,
-    /// The line, from 1.
-    pub line: usize,
-    /// The column in characters, from 1.
-    pub column: usize,
-    /// What is wrong there. May be empty.
-    pub label: String,
-}
-
-impl Place {
-    /// A spot without a label.
-    pub fn new(source: &Arc<Source>, line: usize, column: usize) -> Place {
-        Place { source: Arc::clone(source), line, column, label: String::new() }
-    }
-
-    /// The text of its line, unless that may be part of a Secret, and so must stay out of logs.
-    pub fn quotable_line(&self) -> Option<&str> {
-        self.source.quotable_line(self.line)
-    }
-
-    /// Says what is wrong there.
-    pub fn labelled(self, label: impl Into<String>) -> Place {
-        Place { label: label.into(), ..self }
-    }
 }
 
 impl Error {

@@ -46,6 +46,10 @@ pub(crate) fn forget(object: &mut Value) {
     if let Some(annotations) = annotations(object) {
         annotations.remove(KEY);
         annotations.values_mut().filter(|value| value.is_null()).for_each(|value| *value = "".into());
+        // Only an item of a `List` gets this far with a number for an annotation, and it loses them all.
+        if !annotations.values().all(Value::is_string) {
+            annotations.clear();
+        }
     }
 }
 
@@ -73,29 +77,36 @@ pub fn view(session: &Session, selection: &Selection) -> Result<Vec<Value>, Erro
 }
 
 /// Makes each file's object the last-applied configuration of the live one, which is otherwise left alone.
-/// Unless `create` is given, an object without the annotation is an error for all.
-/// One that has that configuration already gives the action `unchanged`.
+/// Unless `create` is given, an object without the annotation is an error, and after any error nothing is written.
+/// Those that have that configuration already come first, with the action `unchanged`.
 pub fn set(
     session: &Session,
     selection: &Selection,
     create: bool,
     dry_run: DryRun,
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
-    let mut pairs = Vec::new();
-    for wanted in session.resolve(selection)? {
+    let read = |wanted: Result<Wanted, Error>| {
         let Wanted::One(item) = wanted? else { return Err(Error::new("the configuration must come from a file")) };
         let live = session.write(&item, Request::get(item.path()?))?;
-        if of(&live).is_none() && !create {
-            return Err(missing(&item));
+        if of(&live).is_none() && !create { Err(missing(&item)) } else { Ok((item, live)) }
+    };
+    let (mut results, mut stale) = (Vec::new(), Vec::new());
+    for pair in session.each(session.resolve(selection)?, read) {
+        match pair {
+            Ok((item, live)) if of(&live) != Some(&to_text(&item.object)) => stale.push((item, live)),
+            pair => results.push(pair.map(|(_, live)| Outcome::new(live, "unchanged"))),
         }
-        pairs.push((item, live));
     }
-    let options = WriteOptions { dry_run, ..WriteOptions::default() };
-    Ok(session.each(pairs, |(item, live)| match dry_run {
-        _ if of(&live) == Some(&to_text(&item.object)) => Ok(Outcome::new(live, "unchanged")),
-        DryRun::Client => Ok(Outcome::new(live, "configured")),
-        _ => Ok(Outcome::new(session.write(&item, options.on(request(&item, &item.object)?, ""))?, "configured")),
-    }))
+    if results.iter().all(Result::is_ok) {
+        let options = WriteOptions { dry_run, ..WriteOptions::default() };
+        results.extend(session.each(stale, |(item, mut object)| {
+            if dry_run != DryRun::Client {
+                object = session.write(&item, options.on(request(&item, &item.object)?, ""))?;
+            }
+            Ok(Outcome::new(object, "configured"))
+        }));
+    }
+    Ok(results)
 }
 
 pub(crate) fn missing(item: &Item) -> Error {

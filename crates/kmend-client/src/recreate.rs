@@ -20,7 +20,7 @@ pub(crate) fn recreate(
     manager: &str,
 ) -> Result<Value, Error> {
     let rehearsal = WriteOptions { dry_run: DryRun::Server, ..write.clone() };
-    let trial = create::request(&Item { object: without_claims_of(&live, item.object.clone()), ..item.clone() })?;
+    let trial = create::request_with(item, without_claims_of(&live, item.object.clone()))?;
     if let Some(refusal) =
         session.send(rehearsal.on(trial, manager)).err().filter(|error| !is_due_to_the_old(error, item))
     {
@@ -43,7 +43,7 @@ pub(crate) fn recreate(
     }
     session.write(item, write.on(create::request(item)?, manager)).map_err(|error| {
         let restore = |request: Request| session.send(write.on(request, manager));
-        error.with_note(match create::request(&Item { object: live, ..item.clone() }).and_then(restore) {
+        error.with_note(match create::request_with(item, live).and_then(restore) {
             Ok(_) => "the old object had been deleted, and a copy of it was put back".to_owned(),
             Err(cause) => format!("the old object had been deleted, and could not be put back: {}", cause.message()),
         })

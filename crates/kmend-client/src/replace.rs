@@ -46,7 +46,7 @@ pub fn replace(
     if options.force.is_some() && options.write.dry_run != DryRun::None {
         return Err(Error::new("--dry-run cannot be used with --force"));
     }
-    let manifests = selection.to_write(options.write.validation)?;
+    let manifests = selection.validated(options.write.validation)?;
     Ok(session.each_manifest(manifests, options.write.dry_run, |mut item| {
         last_applied::refresh(&mut item.object, options.save_config);
         let (object, deleted) = match options.force {

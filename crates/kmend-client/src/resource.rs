@@ -57,6 +57,18 @@ impl Resource {
         if self.group.is_empty() { kind } else { kind + "." + &self.group }
     }
 
+    /// The objects in a page of its list, each with the `apiVersion` and `kind` that lists leave out.
+    pub(crate) fn objects_in(&self, mut page: Value) -> impl Iterator<Item = Value> {
+        let objects = page.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default();
+        objects.into_iter().map(|mut object| {
+            if let Some(fields) = object.as_object_mut() {
+                fields.entry("apiVersion").or_insert_with(|| self.api_version().into());
+                fields.entry("kind").or_insert_with(|| self.kind.as_str().into());
+            }
+            object
+        })
+    }
+
     /// Its type, if it is a built-in kind.
     pub(crate) fn compiled_type(&self) -> Option<&'static Type> {
         builtin::kind(&self.api_version(), &self.kind)

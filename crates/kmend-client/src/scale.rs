@@ -19,7 +19,7 @@ pub struct Options {
     pub replicas: u32,
     /// If given, the number that there must be now.
     pub current_replicas: Option<u32>,
-    /// If given, the version that the object must have. kubectl heeds it only together with `current_replicas`.
+    /// If given, the version that the object must have.
     pub resource_version: Option<String>,
     /// How long to wait for the replicas to be there, where a controller makes them.
     pub timeout: Option<Duration>,
@@ -60,16 +60,16 @@ fn scale_item(session: &Session, item: &Item, options: &Options) -> Result<(), E
         return Err(Error::new(format!("{item} cannot be scaled: {} have no scale subresource", item.resource.plural)));
     }
     let write = WriteOptions { dry_run: options.dry_run, ..WriteOptions::default() };
-    let request = match options.current_replicas {
-        None => Request::patch(&path, PatchType::Merge, json!({"spec": {"replicas": options.replicas}})),
-        Some(expected) => {
+    let request = match (options.current_replicas, &options.resource_version) {
+        (None, None) => Request::patch(&path, PatchType::Merge, json!({"spec": {"replicas": options.replicas}})),
+        (replicas, resource_version) => {
             let mut scale = session.send(Request::get(&path))?;
             let (now, version) =
                 (scale["spec"]["replicas"].as_u64().unwrap_or(0), text(&scale["metadata"]["resourceVersion"]));
-            if now != u64::from(expected) {
+            if let Some(expected) = replicas.filter(|&expected| now != u64::from(expected)) {
                 return Err(Error::new(format!("{item} was not scaled: it has {now} replicas, not {expected}")));
             }
-            if let Some(expected) = options.resource_version.as_ref().filter(|expected| *expected != version) {
+            if let Some(expected) = resource_version.as_ref().filter(|expected| *expected != version) {
                 return Err(Error::new(format!("{item} was not scaled: its version is {version}, not {expected}")));
             }
             scale["spec"] = json!({"replicas": options.replicas});

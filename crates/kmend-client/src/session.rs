@@ -135,17 +135,7 @@ impl<'a> Session<'a> {
 
     /// Reads all the objects of a list, and gives each the `apiVersion` and `kind` that lists leave out.
     pub fn list(&self, resource: &Resource, request: &Request) -> Result<Vec<Value>, Error> {
-        let mut objects = Vec::new();
-        for mut page in self.pages(request)? {
-            if let Some(Value::Array(items)) = page.get_mut("items") {
-                objects.append(items);
-            }
-        }
-        for object in objects.iter_mut().filter_map(Value::as_object_mut) {
-            object.entry("apiVersion").or_insert_with(|| resource.api_version().into());
-            object.entry("kind").or_insert_with(|| resource.kind.as_str().into());
-        }
-        Ok(objects)
+        Ok(self.pages(request)?.into_iter().flat_map(|page| resource.objects_in(page)).collect())
     }
 
     /// Runs `work`, whose writes share one commit where the cluster can do that. Report none before this returns.

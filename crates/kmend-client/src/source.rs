@@ -1,15 +1,9 @@
-//! Files, and places in them.
+//! A file's text, and places in it.
 
-use std::path::Path;
+use std::fmt;
 use std::sync::{Arc, OnceLock};
-use std::{fmt, fs, io};
 
 use kmend_manifest::{Node, Position};
-use serde_json::Value;
-
-use crate::error::{Error, Place};
-
-const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
 
 /// A file's name and content.
 pub struct Source {
@@ -29,37 +23,41 @@ pub struct Origin {
     pub written: kmend_manifest::Origin,
 }
 
+/// A spot in a file that an [`Error`](crate::Error) points at.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Place {
+    /// The file.
+    pub source: Arc<Source>,
+    /// The line, from 1.
+    pub line: usize,
+    /// The column in characters, from 1.
+    pub column: usize,
+    /// What is wrong there. May be empty.
+    pub label: String,
+}
+
+impl Place {
+    /// A spot without a label.
+    pub fn new(source: &Arc<Source>, line: usize, column: usize) -> Place {
+        Place { source: Arc::clone(source), line, column, label: String::new() }
+    }
+
+    /// The text of its line, unless that may be part of a Secret, and so must stay out of logs.
+    pub fn quotable_line(&self) -> Option<&str> {
+        self.source.quotable_line(self.line)
+    }
+
+    /// Says what is wrong there.
+    pub fn labelled(self, label: impl Into<String>) -> Place {
+        Place { label: label.into(), ..self }
+    }
+}
+
 impl Source {
     /// A file that is already in memory.
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Arc<Source> {
         Arc::new(Source { name: name.into(), bytes: bytes.into(), quotable: OnceLock::new() })
-    }
-
-    /// Reads a file.
-    pub fn read(path: &Path) -> Result<Arc<Source>, Error> {
-        let bytes = fs::read(path).map_err(|cause| unreadable(path, &cause))?;
-        Ok(Source::new(path.to_string_lossy(), bytes))
-    }
-
-    /// Reads a file, or a folder's `.json`, `.yaml` and `.yml` files in order of name.
-    /// A path that leads nowhere is an error; a file that cannot be read is one in its place.
-    pub fn find(path: &Path, recursive: bool) -> Result<Vec<Result<Arc<Source>, Error>>, Error> {
-        if !fs::metadata(path).map_err(|cause| unreadable(path, &cause))?.is_dir() {
-            return Ok(vec![Source::read(path)]);
-        }
-        let entries = fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-        let mut entries = entries.map_err(|cause| unreadable(path, &cause))?;
-        entries.sort_by_key(fs::DirEntry::file_name);
-        let mut found = Vec::new();
-        for entry in entries {
-            // A link to a folder is not followed, so there are no cycles.
-            if entry.file_type().is_ok_and(|ty| ty.is_dir()) {
-                found.extend(if recursive { Source::find(&entry.path(), true)? } else { Vec::new() });
-            } else if EXTENSIONS.iter().any(|end| entry.file_name().as_encoded_bytes().ends_with(end.as_bytes())) {
-                found.push(Source::read(&entry.path()));
-            }
-        }
-        Ok(found)
     }
 
     /// Its name, as the user gave it.
@@ -84,20 +82,6 @@ impl Source {
             quoted.collect()
         });
         lines.get(number.checked_sub(1)?)?.as_deref()
-    }
-
-    /// Its documents, whatever they hold.
-    pub(crate) fn documents(self: &Arc<Self>) -> impl Iterator<Item = Result<(Value, Origin), Error>> {
-        kmend_manifest::read(&self.bytes).into_iter().map(|document| {
-            let (value, written) = document.map_err(|fault| self.error(&fault))?.into_parts();
-            Ok((value, Origin { source: Arc::clone(self), written }))
-        })
-    }
-
-    /// A fault in this file's text, as an error that points at it.
-    pub fn error(self: &Arc<Self>, fault: &kmend_manifest::Error) -> Error {
-        let error = Error::new(fault.cause()).with_place(self.place(fault.position()));
-        fault.hint().into_iter().fold(error, Error::with_hint)
     }
 
     /// A spot in this file.
@@ -134,13 +118,4 @@ impl Origin {
 fn tells_of_a_secret(line: &str) -> bool {
     let is_kind = |(at, _)| line[..at].trim_end_matches([' ', '"', '\'', ':']).ends_with("kind");
     line.contains("stringData") || line.match_indices("Secret").any(is_kind)
-}
-
-fn unreadable(path: &Path, cause: &io::Error) -> Error {
-    let error = Error::new(match cause.kind() {
-        io::ErrorKind::NotFound => format!("the path {path:?} does not exist"),
-        _ => format!("cannot read {path:?}: {cause}"),
-    });
-    let is_url = path.starts_with("http:") || path.starts_with("https:");
-    if is_url { error.with_hint("kmend downloads nothing; try curl -fsSL URL | kmend … -f -") } else { error }
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use clap::error::ErrorKind;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Arg, ArgAction, Command, Parser};
 
 /// The words that the process was started with.
@@ -25,7 +25,7 @@ impl Invocation {
         let mut matches = command().try_get_matches_from(&self.0).or_else(|error| match error.kind() {
             // Left to a second try, so that help and completions show switches without a value.
             ErrorKind::TooManyValues => with_valued_switches(command()).try_get_matches_from(&self.0),
-            _ => Err(error),
+            _ => Err(with_tip(error)),
         })?;
         T::from_arg_matches_mut(&mut matches)
     }
@@ -37,10 +37,26 @@ impl Invocation {
     }
 }
 
+/// Says what to do instead of using a flag of kubectl's that kmend lacks.
+fn with_tip(mut error: clap::Error) -> clap::Error {
+    let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+    let tip = match flag.as_str() {
+        "-k" | "--kustomize" => "kmend builds no kustomization; try kustomize build DIR | kmend … -f -",
+        "--record" => "set the annotation kubernetes.io/change-cause instead",
+        "--raw" => "kmend sends no raw request; `kmend serve` answers them",
+        "--applyset" => "prune by a label instead, with --prune -l SELECTOR",
+        "--edit" => "edit the file first, or the object afterwards with `kmend edit`",
+        _ => return error,
+    };
+    error.remove(ContextKind::SuggestedArg);
+    error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    error
+}
+
 /// Lets every switch be written as `--switch=true` or `--switch=false`.
 fn with_valued_switches(command: Command) -> Command {
     let widen = |arg: Arg| match arg.get_action() {
-        ArgAction::SetTrue => switch(arg).default_value("false"),
+        ArgAction::SetTrue => arg.on_by_default(false),
         _ => arg,
     };
     command.mut_args(widen).mut_subcommands(with_valued_switches)
@@ -50,6 +66,17 @@ fn with_valued_switches(command: Command) -> Command {
 pub(crate) fn switch(arg: Arg) -> Arg {
     let arg = arg.action(ArgAction::Set).num_args(0..=1).require_equals(true).default_missing_value("true");
     arg.value_name("BOOL").value_parser(boolean)
+}
+
+/// Lets `#[arg(on_by_default = true)]` declare a switch that `=false` turns off.
+pub(crate) trait Switch {
+    fn on_by_default(self, is_on: bool) -> Arg;
+}
+
+impl Switch for Arg {
+    fn on_by_default(self, is_on: bool) -> Arg {
+        switch(self).required(false).default_value(if is_on { "true" } else { "false" })
+    }
 }
 
 /// A boolean as Go's flags spell it.

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use super::Options;
 use crate::error::Error;
 use crate::item::{Item, Outcome};
+use crate::lookahead::Lookahead;
 use crate::recreate::recreate;
 use crate::session::Session;
 use crate::write::{DryRun, Verb};
@@ -19,10 +20,17 @@ pub(crate) const MANAGER: &str = "kubectl-client-side-apply";
 /// How often a patch is made again when somebody else writes first.
 const RETRIES: usize = 5;
 
-pub(super) fn apply(session: &Session, mut item: Item, options: &Options) -> Result<Outcome, Error> {
+pub(super) fn apply(session: &Session, mut item: Item, ahead: &Lookahead, options: &Options) -> Result<Outcome, Error> {
     let path = item.path()?;
     last_applied::record(&mut item.object);
-    let Some(mut live) = session.find(Request::get(&path))? else { return create(session, item, options) };
+    let mut live = match ahead.live(session, &item)? {
+        Some(live) => live,
+        None => match create(session, &item, options) {
+            // Somebody else, such as the controller of a new namespace, has made it since it was looked for.
+            Err(error) if error.has_code(409) => session.find(Request::get(&path))?.ok_or(error)?,
+            created => return created,
+        },
+    };
     if options.write.dry_run == DryRun::Client {
         return Ok(Outcome::new(live, "configured"));
     }
@@ -31,7 +39,7 @@ pub(super) fn apply(session: &Session, mut item: Item, options: &Options) -> Res
     }
     let mut retries = 0;
     let refusal = loop {
-        let Some((patch_type, patch)) = three_way(session, &item, &live, options.keep_drift)? else {
+        let Some((patch_type, patch)) = three_way(session, &item, &live, options)? else {
             return Ok(Outcome::new(live, "unchanged"));
         };
         // A patch that names a stale version would only be refused again.
@@ -56,15 +64,16 @@ pub(super) fn apply(session: &Session, mut item: Item, options: &Options) -> Res
     Ok(Outcome::new(object, "configured"))
 }
 
-fn create(session: &Session, mut item: Item, options: &Options) -> Result<Outcome, Error> {
+fn create(session: &Session, item: &Item, options: &Options) -> Result<Outcome, Error> {
     // A null would delete the field in a patch, so it makes none here (case reports/null-label-depends-on-the-command).
-    drop_nulls(&mut item.object);
+    let mut object = item.object.clone();
+    drop_nulls(&mut object);
     if options.write.dry_run == DryRun::Client {
-        return Ok(Outcome::new(item.object, "created"));
+        return Ok(Outcome::new(object, "created"));
     }
-    let request = options.write.on(create::request(&item)?, MANAGER);
-    session.review(Verb::Apply, &item, None, &request)?;
-    Ok(Outcome::new(session.write(&item, request)?, "created"))
+    let request = options.write.on(create::request_with(item, object)?, MANAGER);
+    session.review(Verb::Apply, item, None, &request)?;
+    Ok(Outcome::new(session.write(item, request)?, "created"))
 }
 
 fn drop_nulls(value: &mut Value) {
@@ -83,15 +92,17 @@ pub(crate) fn three_way(
     session: &Session,
     item: &Item,
     live: &Value,
-    keep_drift: bool,
+    options: &Options,
 ) -> Result<Option<(PatchType, Value)>, Error> {
     let last = match last_applied::parsed(item, live)? {
         Value::Null => Map::new().into(),
         last => last,
     };
-    let made = session
-        .strategic_type(&item.resource)?
-        .map(|ty| strategic::three_way(&last, &item.object, live, &ty, !keep_drift));
+    let ty = match options.own_types {
+        true => item.resource.compiled_type().cloned(),
+        false => session.strategic_type(&item.resource)?,
+    };
+    let made = ty.map(|ty| strategic::three_way(&last, &item.object, live, &ty, !options.keep_drift));
     let (patch_type, patch) = match made {
         Some(Ok(patch)) => (PatchType::Strategic, patch),
         Some(Err(cause)) if item.resource.compiled_type().is_some() => {

@@ -11,6 +11,7 @@ use serde_json::Value;
 use crate::delete;
 use crate::error::Error;
 use crate::item::{Item, Outcome};
+use crate::lookahead::Lookahead;
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};
@@ -29,6 +30,8 @@ pub struct Options {
     pub subresource: Option<String>,
     /// Whether a client-side apply refuses to undo what others changed: `--overwrite=false`.
     pub keep_drift: bool,
+    /// Whether patches of built-in kinds are made by kmend's own types, not the cluster's: `--openapi-patch=false`.
+    pub own_types: bool,
     /// Whether an object that cannot be patched is deleted and made again.
     pub force: bool,
     /// If given, objects that were applied before and are in no file are deleted.
@@ -52,6 +55,7 @@ impl Options {
             (self.server_side && self.force, "--force cannot be used with --server-side; see --force-conflicts"),
             (self.force && dry_run == DryRun::Server, "--force cannot be used with --dry-run=server"),
             (self.force && self.prune.is_some(), "--force cannot be used with --prune"),
+            (self.server_side && self.prune.is_some(), "--prune cannot be used with --server-side"),
             (selection.all && has_labels, "--all cannot be used with --selector"),
             (self.prune.is_some() && !selection.all && !has_labels, "--prune needs --selector, or --all"),
         ];
@@ -68,8 +72,9 @@ pub fn apply(
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
     options.check(selection)?;
     let manifests = selection.to_write(options.write.validation)?;
+    let ahead = Lookahead::new(session, &manifests);
     let mut results =
-        session.each_manifest(manifests, options.write.dry_run, |item| apply_item(session, item, options));
+        session.each_manifest(manifests, options.write.dry_run, |item| apply_item(session, item, &ahead, options));
     if let Some(prune) = &options.prune {
         if results.iter().any(Result::is_err) {
             session.warn("nothing is pruned, because not every object was applied");
@@ -84,7 +89,7 @@ pub fn apply(
     Ok(results)
 }
 
-fn apply_item(session: &Session, item: Item, options: &Options) -> Result<Outcome, Error> {
+fn apply_item(session: &Session, item: Item, ahead: &Lookahead, options: &Options) -> Result<Outcome, Error> {
     if item.name.is_empty() && item.object["metadata"].get("generateName").is_some() {
         let error = item.point_at(Error::new("apply needs a name to find the object by"), "metadata.generateName");
         return Err(error.with_hint("set metadata.name, or use `kmend create` to have one generated"));
@@ -92,7 +97,7 @@ fn apply_item(session: &Session, item: Item, options: &Options) -> Result<Outcom
     let (resource, name) = (item.resource.clone(), item.name.clone());
     let mut outcome = match options.server_side {
         true => server_side::apply(session, &item, options)?,
-        false => client_side::apply(session, item, options)?,
+        false => client_side::apply(session, item, ahead, options)?,
     };
     if !outcome.object["metadata"]["deletionTimestamp"].is_null() {
         session.warn(&format!("{}/{name} is being deleted", resource.label()));

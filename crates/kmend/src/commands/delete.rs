@@ -10,7 +10,7 @@ use crate::console::Console;
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::flags::{Deletion, DryRunFlag, Files, Selector};
-use crate::syntax::boolean;
+use crate::syntax::Switch;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -60,8 +60,7 @@ pub(crate) struct Delete {
     force: bool,
 
     /// Wait until the objects are gone
-    #[arg(long, value_name = "BOOL", value_parser = boolean, action = clap::ArgAction::Set)]
-    #[arg(num_args = 0..=1, require_equals = true, default_value = "true", default_missing_value = "true")]
+    #[arg(long, on_by_default = true)]
     wait: bool,
 
     /// List the objects, and ask before deleting them

@@ -69,6 +69,10 @@ impl Replace {
             let session = session.with_advisor(&advisor);
             session.commit(dry_run, || replace::replace(&session, &selection, &options))
         })?;
+        if self.force && results.is_empty() {
+            context.console.line("No resources found");
+            return Err(Error::new("there is no object in the files"));
+        }
         let name_only = self.output.format.as_deref() == Some("name");
         for deleted in results.iter().flatten().filter_map(|replacement| replacement.deleted.as_ref()) {
             context.console.line(&announcement(deleted, Policy::default(), DryRun::None, name_only));

@@ -43,7 +43,7 @@ pub(crate) struct Scale {
     #[arg(value_parser = clap::value_parser!(i32).range(-1..))]
     current_replicas: Option<i32>,
 
-    /// With --current-replicas, scale only if the object has this version
+    /// Scale only if the object has this version
     #[arg(long, value_name = "VERSION")]
     resource_version: Option<String>,
 

@@ -84,8 +84,14 @@ impl Editor<'_> {
                 return Err(Error::new("Edit cancelled, no valid changes were saved"));
             }
             faults = match self.session.batch(|| draft.save(self.session, &text))? {
-                Saved::Unchanged => return Ok(self.cancel("no changes made")),
-                Saved::Empty => return Ok(self.cancel("saved file was empty")),
+                Saved::Unchanged => {
+                    self.console.note("Edit cancelled, no changes made.");
+                    return Ok(Exit::Success);
+                }
+                Saved::Empty => {
+                    self.console.note("Edit cancelled, saved file was empty.");
+                    return Ok(Exit::Failure);
+                }
                 Saved::Unreadable(faults) => {
                     faults.into_iter().inspect(|fault| self.console.error_to_mend(fault)).collect()
                 }
@@ -95,11 +101,6 @@ impl Editor<'_> {
                 return Ok(Exit::Success);
             }
         }
-    }
-
-    fn cancel(&self, reason: &str) -> Exit {
-        self.console.note(&format!("Edit cancelled, {reason}."));
-        Exit::Success
     }
 
     /// Prints what became of each object, and gives the refusals that another edit could mend.

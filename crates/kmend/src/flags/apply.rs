@@ -4,7 +4,7 @@ use clap::Args;
 use kmend_client::{Error, Selection, apply};
 
 use super::{Deletion, Files, Selector, Validate};
-use crate::syntax::boolean;
+use crate::syntax::Switch;
 
 /// What is applied, and as whom.
 #[derive(Args)]
@@ -66,9 +66,12 @@ pub(crate) struct ApplyFlags {
     all: bool,
 
     /// Undo what others changed in the file's fields. If false, such an apply is refused
-    #[arg(long, value_name = "BOOL", value_parser = boolean, action = clap::ArgAction::Set)]
-    #[arg(num_args = 0..=1, require_equals = true, default_value = "true", default_missing_value = "true")]
+    #[arg(long, on_by_default = true)]
     overwrite: bool,
+
+    /// Merge by the cluster's description of a built-in kind. If false, by kmend's own
+    #[arg(long, on_by_default = true, hide_short_help = true)]
+    openapi_patch: bool,
 
     /// With --server-side, write this subresource, such as status
     #[arg(long, value_name = "NAME")]
@@ -97,6 +100,7 @@ impl ApplyFlags {
         let mut options = self.merge.options()?;
         options.write = self.validate.of(options.write);
         options.keep_drift = !self.overwrite;
+        options.own_types = !self.openapi_patch;
         options.subresource = self.subresource.clone().filter(|name| !name.is_empty());
         options.force = self.force;
         options.deletion = self.deletion.policy();

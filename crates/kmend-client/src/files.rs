@@ -1,0 +1,64 @@
+//! Reading files and folders, and the documents in them.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::{fs, io};
+
+use serde_json::Value;
+
+use crate::error::Error;
+use crate::source::{Origin, Source};
+
+const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
+
+impl Source {
+    /// Reads a file.
+    pub fn read(path: &Path) -> Result<Arc<Source>, Error> {
+        let bytes = fs::read(path).map_err(|cause| unreadable(path, &cause))?;
+        Ok(Source::new(path.to_string_lossy(), bytes))
+    }
+
+    /// Reads a file, or a folder's `.json`, `.yaml` and `.yml` files in order of name.
+    /// A path that leads nowhere is an error; a file that cannot be read is one in its place.
+    pub fn find(path: &Path, recursive: bool) -> Result<Vec<Result<Arc<Source>, Error>>, Error> {
+        if !fs::metadata(path).map_err(|cause| unreadable(path, &cause))?.is_dir() {
+            return Ok(vec![Source::read(path)]);
+        }
+        let entries = fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+        let mut entries = entries.map_err(|cause| unreadable(path, &cause))?;
+        entries.sort_by_key(fs::DirEntry::file_name);
+        let mut found = Vec::new();
+        for entry in entries {
+            // A link to a folder is not followed, so there are no cycles.
+            if entry.file_type().is_ok_and(|ty| ty.is_dir()) {
+                found.extend(if recursive { Source::find(&entry.path(), true)? } else { Vec::new() });
+            } else if EXTENSIONS.iter().any(|end| entry.file_name().as_encoded_bytes().ends_with(end.as_bytes())) {
+                found.push(Source::read(&entry.path()));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Its documents, whatever they hold.
+    pub(crate) fn documents(self: &Arc<Self>) -> impl Iterator<Item = Result<(Value, Origin), Error>> {
+        kmend_manifest::read(self.bytes()).into_iter().map(|document| {
+            let (value, written) = document.map_err(|fault| self.error(&fault))?.into_parts();
+            Ok((value, Origin { source: Arc::clone(self), written }))
+        })
+    }
+
+    /// A fault in this file's text, as an error that points at it.
+    pub fn error(self: &Arc<Self>, fault: &kmend_manifest::Error) -> Error {
+        let error = Error::new(fault.cause()).with_place(self.place(fault.position()));
+        fault.hint().into_iter().fold(error, Error::with_hint)
+    }
+}
+
+fn unreadable(path: &Path, cause: &io::Error) -> Error {
+    let error = Error::new(match cause.kind() {
+        io::ErrorKind::NotFound => format!("the path {path:?} does not exist"),
+        _ => format!("cannot read {path:?}: {cause}"),
+    });
+    let is_url = path.starts_with("http:") || path.starts_with("https:");
+    if is_url { error.with_hint("kmend downloads nothing; try curl -fsSL URL | kmend … -f -") } else { error }
+}
