@@ -1,1 +1,13 @@
-//! Reading objects, and the descriptions of their types.
+//! Looking without writing: `get` and `explain`.
+
+mod explain;
+mod get;
+mod merging;
+mod order;
+mod table;
+
+pub use explain::{Explanation, FieldSummary, Subject, explain};
+pub use get::{GetOptions, objects, tables};
+pub use merging::merging;
+pub use order::Order;
+pub use table::{Column, Row, Table};

@@ -1,0 +1,179 @@
+//! `kmend get`.
+
+use std::path::Path;
+
+use clap::Args;
+use kmend_api::{Method, Request};
+use kmend_client::inspect::{self, GetOptions, Order};
+use kmend_client::{Error, Selection, Session};
+use serde_json::{Value, json};
+
+use crate::context::Context;
+use crate::flags::{Files, Selector};
+use crate::printer::{Layout, Output};
+
+const EXAMPLES: &str = "\
+Examples:
+  kmend get deployments,services -l app=web -o wide
+  kmend get deployment web -o yaml --show-managed-fields
+  kmend get pods -A --sort-by=.metadata.creationTimestamp
+  kmend get -f web.yaml -o jsonpath='{.spec.replicas}'
+  kmend get pods -o custom-columns='NAME:.metadata.name,IMAGES:.spec.containers[*].image'";
+
+const FORMATS: &str = "How to print: wide, json, yaml, name, jsonpath=TEMPLATE, jsonpath-as-json=TEMPLATE, \
+    jsonpath-file=FILE, custom-columns=HEADING:PATH,… or custom-columns-file=FILE [default: a table]";
+
+/// Show objects, as a table or whole
+#[derive(Args)]
+#[command(after_help = EXAMPLES, mut_arg("format", |arg| arg.help(FORMATS)))]
+pub(crate) struct Get {
+    /// TYPE[,TYPE…] [NAME…], or TYPE/NAME…
+    #[arg(value_name = "OBJECTS")]
+    arguments: Vec<String>,
+
+    #[command(flatten)]
+    files: Files,
+
+    #[command(flatten)]
+    selector: Selector,
+
+    /// Only objects with these fields, such as status.phase=Running
+    #[arg(long, value_name = "SELECTOR")]
+    field_selector: Option<String>,
+
+    /// Look in every namespace
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+
+    /// Show this part of the object, such as status or scale
+    #[arg(long, value_name = "NAME")]
+    subresource: Option<String>,
+
+    /// Pass over a named object that is not there
+    #[arg(long)]
+    ignore_not_found: bool,
+
+    /// Sort by the value at this JSONPath, such as .metadata.name
+    #[arg(long, value_name = "PATH")]
+    sort_by: Option<String>,
+
+    #[command(flatten)]
+    output: Output,
+
+    /// Leave out the line of headings
+    #[arg(long)]
+    no_headers: bool,
+
+    /// Put the kind before each name
+    #[arg(long)]
+    show_kind: bool,
+
+    /// Add a column with all the labels
+    #[arg(long)]
+    show_labels: bool,
+
+    /// Add a column for each of these labels
+    #[arg(short = 'L', long, value_name = "KEYS", value_delimiter = ',')]
+    label_columns: Vec<String>,
+
+    /// Ask for this many objects at a time, or with 0 for all at once [default: 500 from a real cluster]
+    #[arg(long, value_name = "COUNT", hide_short_help = true)]
+    chunk_size: Option<u32>,
+
+    /// Print the answer to a GET of this path, as it comes
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["arguments", "paths", "format", "labels"])]
+    raw: Option<String>,
+}
+
+impl Get {
+    pub(crate) fn run(self, context: &Context) -> Result<(), Error> {
+        if let Some(url) = &self.raw {
+            return context.with_session(|session| raw(context, &session, url));
+        }
+        if self.arguments.is_empty() && self.files.paths.is_empty() {
+            return Err(Error::new("no type of object is named")
+                .with_hint("try `kmend get deployments`; `kmend api-resources` lists the types"));
+        }
+        if self.show_labels && !self.output.wants_tables() {
+            return Err(Error::new("--show-labels adds a column to a table, and goes with no -o but wide"));
+        }
+        let mut selection = self.files.or_named(self.arguments.clone())?;
+        (selection.labels, selection.fields) = (self.selector.labels.clone(), self.field_selector.clone());
+        (selection.all, selection.all_namespaces) = (true, self.all_namespaces);
+        let mut options = GetOptions::default();
+        options.subresource = self.subresource.clone().filter(|name| !name.is_empty());
+        options.order = self.sort_by.as_deref().filter(|path| !path.is_empty()).map(Order::by).transpose()?;
+        (options.ignore_not_found, options.page_size) = (self.ignore_not_found, self.chunk_size);
+        if self.output.wants_tables() {
+            context.with_session(|session| self.tables(context, &session, &selection, &options))
+        } else {
+            self.objects(context, &selection, &options)
+        }
+    }
+
+    fn tables(self, context: &Context, session: &Session, selection: &Selection, options: &GetOptions) -> Result<(), Error> {
+        let (tables, errors) = inspect::tables(session, selection, options)?;
+        let layout = Layout {
+            wide: self.output.format.as_deref() == Some("wide"),
+            headers: !self.no_headers,
+            namespaces: self.all_namespaces,
+            kinds: self.show_kind || tables.iter().any(|table| table.resource != tables[0].resource),
+            label_columns: self.label_columns,
+            labels: self.show_labels,
+        };
+        let text = layout.render(&tables);
+        context.console.print(&text);
+        errors.iter().for_each(|error| context.console.error(error));
+        if text.is_empty() && errors.is_empty() && !self.ignore_not_found {
+            context.console.note(&match !self.all_namespaces && tables.iter().all(|table| table.resource.namespaced) {
+                true => format!("No resources found in {} namespace.", session.namespace()),
+                false => "No resources found".to_owned(),
+            });
+        }
+        Ok(())
+    }
+
+    fn objects(&self, context: &Context, selection: &Selection, options: &GetOptions) -> Result<(), Error> {
+        let mut printer = self.output.list_printer(context.console, !self.no_headers)?;
+        let (mut objects, errors) = context.with_session(|session| inspect::objects(&session, selection, options))?;
+        let asks_for_one = self.asks_for_one();
+        let printed = match objects.len() {
+            _ if asks_for_one && !errors.is_empty() => Ok(()),
+            0 if self.ignore_not_found => Ok(()),
+            1 if asks_for_one => printer.print(objects.remove(0), ""),
+            _ => printer.print(list_of(objects), ""),
+        };
+        errors.iter().for_each(|error| context.console.error(error));
+        printed
+    }
+
+    /// Whether the words name a single object or a single file. Anything else prints as a `List`, however short.
+    fn asks_for_one(&self) -> bool {
+        match (&self.files.paths[..], &self.arguments[..]) {
+            ([path], _) => path != Path::new("-") && !path.is_dir(),
+            (_, [pair]) => pair.contains('/'),
+            (_, [ty, _]) => !ty.contains(['/', ',']) && ty != "all",
+            _ => false,
+        }
+    }
+}
+
+fn list_of(objects: Vec<Value>) -> Value {
+    let mut list = json!({"apiVersion": "v1", "kind": "List", "metadata": {"resourceVersion": ""}});
+    list["items"] = objects.into();
+    list
+}
+
+fn raw(context: &Context, session: &Session, url: &str) -> Result<(), Error> {
+    if !url.starts_with('/') {
+        return Err(Error::new(format!("--raw takes a path on the target, such as /version, and not {url:?}")));
+    }
+    let response = session.call(Request::from_url(Method::Get, url))?;
+    if !response.is_success() {
+        return response.into_result().map(drop).map_err(Error::from);
+    }
+    let is_unwritten = matches!(response.body, kmend_api::Body::Json(_));
+    context.console.print(&String::from_utf8_lossy(&response.body.into_bytes()));
+    context.console.print(if is_unwritten { "\n" } else { "" });
+    Ok(())
+}
