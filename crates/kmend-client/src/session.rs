@@ -120,10 +120,10 @@ impl<'a> Session<'a> {
 
     /// Reads a list or a table, page by page.
     pub fn pages(&self, request: &Request) -> Result<Vec<Value>, Error> {
-        if self.cluster.is_local() {
-            return Ok(vec![self.send(request.clone())?]);
+        let mut first = request.clone();
+        if first.param("limit").is_none() && !self.cluster.is_local() {
+            first = first.with_param("limit", PAGE);
         }
-        let first = request.clone().with_param("limit", PAGE);
         let mut pages = vec![self.send(first.clone())?];
         while let Some(token) = pages.last().and_then(|page| page["metadata"]["continue"].as_str())
             && !token.is_empty()

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use kmend_manifest::to_go_text;
 use serde_json::Value;
 
-use crate::discovery::nearest;
 use crate::error::Error;
 use crate::item::{entries, text};
 use crate::resource::{Resource, split_api_version};
 use crate::session::Session;
+use crate::spelling::nearest;
 
 /// Schemas that only wrap one another are followed this far, so that a circle of them ends.
 const MOST_LAYERS: usize = 32;
@@ -187,7 +187,8 @@ fn outline(schema: &Value) -> Explanation {
 }
 
 fn type_name(schema: &Value) -> String {
-    let is_given = |keyword: &str| schema[keyword] == true || schema[keyword].as_object().is_some_and(|o| !o.is_empty());
+    let is_given =
+        |keyword: &str| schema[keyword] == true || schema[keyword].as_object().is_some_and(|o| !o.is_empty());
     match (entries(&schema["allOf"]), reference(schema), text(&schema["type"])) {
         _ if is_given("items") => format!("[]{}", type_name(&schema["items"])),
         _ if is_given("additionalProperties") => format!("map[string]{}", type_name(&schema["additionalProperties"])),

@@ -38,7 +38,11 @@ pub struct GetOptions {
 /// assert!(errors[0].is_not_found());
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
-pub fn objects(session: &Session, selection: &Selection, options: &GetOptions) -> Result<(Vec<Value>, Vec<Error>), Error> {
+pub fn objects(
+    session: &Session,
+    selection: &Selection,
+    options: &GetOptions,
+) -> Result<(Vec<Value>, Vec<Error>), Error> {
     let (found, errors) = read(session, selection, options, |wanted, request| match wanted {
         Wanted::One(_) => Ok(vec![session.send(request)?]),
         Wanted::Many(resource, _) => session.list(&resource, &request),
@@ -61,7 +65,11 @@ pub fn objects(session: &Session, selection: &Selection, options: &GetOptions) -
 /// assert_eq!((tables[0].columns[1].name.as_str(), &tables[0].rows[0].cells[1]), ("Status", &"Active".into()));
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
-pub fn tables(session: &Session, selection: &Selection, options: &GetOptions) -> Result<(Vec<Table>, Vec<Error>), Error> {
+pub fn tables(
+    session: &Session,
+    selection: &Selection,
+    options: &GetOptions,
+) -> Result<(Vec<Table>, Vec<Error>), Error> {
     let (mut tables, errors) = read(session, selection, options, |wanted, request| {
         let mut request = request.with_accept(AS_TABLE);
         if options.order.is_some() {

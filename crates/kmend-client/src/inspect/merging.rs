@@ -118,28 +118,44 @@ impl<'t> Route<'t> {
             }
         }
         match self.ty.shape() {
-            Shape::List(_) => format!("Changed only where told. {pointer}/INDEX is an item, and adding at {pointer}/- appends."),
+            Shape::List(_) => {
+                format!("Changed only where told. {pointer}/INDEX is an item, and adding at {pointer}/- appends.")
+            }
             Shape::Scalar(_) => format!("Changed only if told, at {pointer}."),
-            _ => format!("Changed only where told, at {pointer}/KEY. Adding or replacing all of it drops its other keys."),
+            _ => format!(
+                "Changed only where told, at {pointer}/KEY. Adding or replacing all of it drops its other keys."
+            ),
         }
     }
 
     fn server_side(&self) -> String {
-        if let Some(within) = self.within(|field| layers(field.ty()).any(is_atomic), "has one owner and is replaced whole") {
+        if let Some(within) =
+            self.within(|field| layers(field.ty()).any(is_atomic), "has one owner and is replaced whole")
+        {
             return within;
         }
         match self.ty.shape() {
-            _ if is_atomic(self.ty) => "Replaced whole. It is owned as one value, so any change by another manager is a conflict.".to_owned(),
+            _ if is_atomic(self.ty) => {
+                "Replaced whole. It is owned as one value, so any change by another manager is a conflict.".to_owned()
+            }
             Shape::List(list) if list.kind() == ListKind::Map => {
                 let keys = list.keys().map(|key| format!("`{key}`")).collect::<Vec<_>>();
-                let (noun, owned) = (if keys.len() > 1 { "keys" } else { "key" }, if is_atomic(list.item()) { "Each item is" } else { "Each field of each item is" });
+                let (noun, owned) = (
+                    if keys.len() > 1 { "keys" } else { "key" },
+                    if is_atomic(list.item()) { "Each item is" } else { "Each field of each item is" },
+                );
                 format!(
                     "Merged by the {noun} {}. {owned} owned apart, and an item goes when its last owner leaves it out.",
                     keys.join(" and ")
                 )
             }
-            Shape::List(_) => "Merged as a set. Each value is owned apart, and goes when its last owner leaves it out.".to_owned(),
-            Shape::Scalar(_) => "Set. Changing another manager's value is a conflict, and it goes when its last owner leaves it out.".to_owned(),
+            Shape::List(_) => {
+                "Merged as a set. Each value is owned apart, and goes when its last owner leaves it out.".to_owned()
+            }
+            Shape::Scalar(_) => {
+                "Set. Changing another manager's value is a conflict, and it goes when its last owner leaves it out."
+                    .to_owned()
+            }
             _ => "Merged key by key. Each key is owned apart, and goes when its last owner leaves it out.".to_owned(),
         }
     }

@@ -55,6 +55,16 @@ impl Files {
         self.selection()
     }
 
+    /// Whether this or `arguments` names a single file or object. What is found otherwise is a list, however short.
+    pub(crate) fn names_one(&self, arguments: &[String]) -> bool {
+        match (&self.paths[..], arguments) {
+            ([path], _) => path != Path::new("-") && !path.is_dir(),
+            (_, [pair]) => pair.contains('/'),
+            (_, [ty, _]) => !ty.contains(['/', ',']) && ty != "all",
+            _ => false,
+        }
+    }
+
     /// The files, or the objects that `arguments` name.
     pub(crate) fn or_named(&self, arguments: Vec<String>) -> Result<Selection, Error> {
         let mut selection = self.selection()?;

@@ -159,11 +159,7 @@ impl Printer<'_> {
         if self.hides_managed_fields {
             hide_managed_fields(&mut object);
         }
-        let suffix = match self.dry_run {
-            DryRun::None => "",
-            DryRun::Client => " (dry run)",
-            DryRun::Server => " (server dry run)",
-        };
+        let suffix = self.dry_run.suffix();
         let unmatched = |cause| Error::new(format!("the JSONPath does not fit the object: {cause}"));
         let text = match &self.format {
             Format::Action => members(&object).iter().map(|one| format!("{} {action}{suffix}\n", name(one))).collect(),

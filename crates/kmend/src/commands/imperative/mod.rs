@@ -1,25 +1,48 @@
 //! The commands that take their objects and changes from flags.
 
+mod create;
+mod creation;
+mod expose;
+mod mark;
+mod rollout;
+mod run;
+mod set;
+mod targets;
+
 use clap::Subcommand;
 use kmend_client::Error;
+use kmend_client::imperative::Mark;
 
+pub(crate) use self::create::CreateKind;
 use crate::context::Context;
 use crate::exit::Exit;
 
 #[derive(Subcommand)]
-pub(crate) enum Command {}
-
-impl Command {
-    pub(crate) fn run(self, _context: &Context) -> Result<Exit, Error> {
-        match self {}
-    }
+pub(crate) enum Command {
+    /// Add, change or remove labels
+    #[command(after_help = mark::LABEL_EXAMPLES)]
+    Label(mark::Marking),
+    /// Add, change or remove annotations
+    #[command(after_help = mark::ANNOTATE_EXAMPLES)]
+    Annotate(mark::Marking),
+    #[command(subcommand)]
+    Set(set::Set),
+    #[command(subcommand)]
+    Rollout(rollout::Command),
+    Run(run::Run),
+    Expose(expose::Expose),
 }
 
-#[derive(Subcommand)]
-pub(crate) enum CreateKind {}
-
-impl CreateKind {
-    pub(crate) fn run(self, _context: &Context) -> Result<Exit, Error> {
-        match self {}
+impl Command {
+    pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
+        match self {
+            Command::Label(command) => command.run(Mark::Label, context),
+            Command::Annotate(command) => command.run(Mark::Annotation, context),
+            Command::Set(command) => command.run(context),
+            Command::Rollout(command) => command.run(context),
+            Command::Run(command) => command.run(context),
+            Command::Expose(command) => command.run(context),
+        }?;
+        Ok(Exit::Success)
     }
 }

@@ -81,7 +81,8 @@ impl ApiResources {
         for resource in resources {
             let Resource { group, plural, kind, short_names, namespaced, verbs, categories, .. } = resource;
             let [short_names, verbs, categories] = [short_names, verbs, categories].map(|words| words.join(","));
-            let cells = [plural, &short_names, &resource.api_version(), &namespaced.to_string(), kind, &verbs, &categories];
+            let cells =
+                [plural, &short_names, &resource.api_version(), &namespaced.to_string(), kind, &verbs, &categories];
             match self.output {
                 Some(Format::Name) if group.is_empty() => grid.push([plural]),
                 Some(Format::Name) => grid.push([format!("{plural}.{group}")]),

@@ -1,7 +1,5 @@
 //! `kmend get`.
 
-use std::path::Path;
-
 use clap::Args;
 use kmend_api::{Method, Request};
 use kmend_client::inspect::{self, GetOptions, Order};
@@ -111,7 +109,13 @@ impl Get {
         }
     }
 
-    fn tables(self, context: &Context, session: &Session, selection: &Selection, options: &GetOptions) -> Result<(), Error> {
+    fn tables(
+        self,
+        context: &Context,
+        session: &Session,
+        selection: &Selection,
+        options: &GetOptions,
+    ) -> Result<(), Error> {
         let (tables, errors) = inspect::tables(session, selection, options)?;
         let layout = Layout {
             wide: self.output.format.as_deref() == Some("wide"),
@@ -136,7 +140,7 @@ impl Get {
     fn objects(&self, context: &Context, selection: &Selection, options: &GetOptions) -> Result<(), Error> {
         let mut printer = self.output.list_printer(context.console, !self.no_headers)?;
         let (mut objects, errors) = context.with_session(|session| inspect::objects(&session, selection, options))?;
-        let asks_for_one = self.asks_for_one();
+        let asks_for_one = self.files.names_one(&self.arguments);
         let printed = match objects.len() {
             _ if asks_for_one && !errors.is_empty() => Ok(()),
             0 if self.ignore_not_found => Ok(()),
@@ -145,16 +149,6 @@ impl Get {
         };
         errors.iter().for_each(|error| context.console.error(error));
         printed
-    }
-
-    /// Whether the words name a single object or a single file. Anything else prints as a `List`, however short.
-    fn asks_for_one(&self) -> bool {
-        match (&self.files.paths[..], &self.arguments[..]) {
-            ([path], _) => path != Path::new("-") && !path.is_dir(),
-            (_, [pair]) => pair.contains('/'),
-            (_, [ty, _]) => !ty.contains(['/', ',']) && ty != "all",
-            _ => false,
-        }
     }
 }
 

@@ -1,0 +1,149 @@
+//! `label` and `annotate`.
+
+use kmend_api::{PatchType, Request};
+use kmend_merge::merge_patch;
+use serde_json::{Map, Value};
+
+use super::pairs::{key_and_value, removed_key};
+use crate::error::Error;
+use crate::item::{Item, Outcome, text};
+use crate::session::Session;
+use crate::write::{DryRun, WriteOptions};
+
+/// The one annotation that changes without `--overwrite`.
+const CHANGE_CAUSE: &str = "kubernetes.io/change-cause";
+
+/// The two maps in an object's metadata.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    /// `metadata.labels`.
+    Label,
+    /// `metadata.annotations`.
+    Annotation,
+}
+
+/// Changes to the labels or to the annotations of objects.
+///
+/// ```
+/// use kmend_client::imperative::{Mark, Marks};
+/// use kmend_client::{Selection, Source};
+///
+/// let file = Source::new("a.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: a, labels: {old: x}}");
+/// let marks = Marks::parse(Mark::Label, &["tier=front".into(), "old-".into()])?;
+/// let outcome = marks.apply_to(&Selection::of([file]).local()?.remove(0)?)?;
+/// assert_eq!(outcome.object["metadata"]["labels"], serde_json::json!({"tier": "front"}));
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Marks {
+    /// Whether a key that has another value may be given a new one.
+    pub overwrite: bool,
+    /// The resource version that the object must have.
+    pub resource_version: Option<String>,
+    mark: Mark,
+    set: Map<String, Value>,
+    removed: Vec<String>,
+}
+
+impl Mark {
+    /// The map's key in `metadata`.
+    pub fn key(self) -> &'static str {
+        match self {
+            Mark::Label => "labels",
+            Mark::Annotation => "annotations",
+        }
+    }
+}
+
+impl Marks {
+    /// Reads words of the forms `KEY=VALUE` and `KEY-`.
+    pub fn parse(mark: Mark, words: &[String]) -> Result<Marks, Error> {
+        let (mut set, mut removed) = (Map::new(), Vec::new());
+        for word in words {
+            match (key_and_value(word), removed_key(word)) {
+                (Some((_, value)), _) if mark == Mark::Label && !is_label_value(value) => {
+                    return Err(Error::new(format!("{value:?} cannot be the value of a label")).with_hint(
+                        "it may have up to 63 letters, digits, '-', '_' and '.', and must start and end with a letter or digit",
+                    ));
+                }
+                (Some((key, value)), _) => drop(set.insert(key.to_owned(), value.into())),
+                (None, Some(key)) => removed.push(key.to_owned()),
+                (None, None) => return Err(Error::new(format!("{word:?} is neither KEY=VALUE nor KEY-"))),
+            }
+        }
+        match removed.iter().find(|key| set.contains_key(*key)) {
+            Some(key) => Err(Error::new(format!("{key:?} is both set and removed"))),
+            None => Ok(Marks { overwrite: false, resource_version: None, mark, set, removed }),
+        }
+    }
+
+    /// The keys to remove that an object does not have.
+    pub fn absent_from(&self, object: &Value) -> Vec<String> {
+        let own = &object["metadata"][self.mark.key()];
+        self.removed.iter().filter(|key| own.get(key).is_none()).cloned().collect()
+    }
+
+    /// Makes the changes with no cluster asked: kubectl's `--local`.
+    pub fn apply_to(&self, item: &Item) -> Result<Outcome, Error> {
+        let mut marks = item.object["metadata"][self.mark.key()].as_object().cloned().unwrap_or_default();
+        marks.values_mut().filter(|value| value.is_null()).for_each(|value| *value = "".into());
+        if !self.overwrite {
+            self.check_untouched(item, &marks)?;
+        }
+        marks.extend(self.set.clone());
+        for key in &self.removed {
+            marks.remove(key);
+        }
+        let mut object = item.object.clone();
+        object["metadata"][self.mark.key()] = marks.into();
+        if let Some(version) = &self.resource_version {
+            object["metadata"]["resourceVersion"] = version.as_str().into();
+        }
+        let size = |object: &Value| kmend_manifest::to_json(&object["metadata"]).len();
+        let action = match self.mark {
+            Mark::Annotation => "annotated",
+            _ if self.resource_version.is_some() => "labeled",
+            _ if object["metadata"] == item.object["metadata"] => "not labeled",
+            _ if !self.overwrite && size(&object) < size(&item.object) => "unlabeled",
+            _ => "labeled",
+        };
+        Ok(Outcome::new(object, action))
+    }
+
+    /// Makes the changes to an object as it was fetched, by a merge patch.
+    pub fn send(&self, session: &Session, item: &Item, options: &WriteOptions) -> Result<Outcome, Error> {
+        let outcome = self.apply_to(item)?;
+        if options.dry_run == DryRun::Client {
+            return Ok(outcome);
+        }
+        let mut patch = merge_patch::two_way(&item.object, &outcome.object);
+        if let Some(version) = &self.resource_version {
+            patch["metadata"]["resourceVersion"] = version.as_str().into();
+        }
+        let manager = if self.mark == Mark::Label { "kubectl-label" } else { "kubectl-annotate" };
+        let request = options.on(Request::patch(item.path()?, PatchType::Merge, patch), manager);
+        Ok(Outcome::new(session.write(item, request)?, outcome.action))
+    }
+
+    fn check_untouched(&self, item: &Item, own: &Map<String, Value>) -> Result<(), Error> {
+        let guarded = self.set.iter().filter(|(key, _)| self.mark == Mark::Label || *key != CHANGE_CAUSE);
+        let taken: Vec<String> = guarded
+            .filter_map(|(key, new)| own.get(key).filter(|old| *old != new).map(|old| format!("{key}={}", text(old))))
+            .collect();
+        match taken.is_empty() {
+            true => Ok(()),
+            false => Err(Error::new(format!("{item} already has {}", taken.join(" and ")))
+                .with_hint("pass --overwrite to change a value")),
+        }
+    }
+}
+
+fn is_label_value(value: &str) -> bool {
+    let is_plain = |c: char| c.is_ascii_alphanumeric();
+    value.is_empty()
+        || value.len() <= 63
+            && value.starts_with(is_plain)
+            && value.ends_with(is_plain)
+            && value.chars().all(|c| is_plain(c) || "-_.".contains(c))
+}

@@ -1,0 +1,59 @@
+//! `rollout restart`, `pause` and `resume`.
+
+use jiff::Timestamp;
+
+use super::typed::{normalized, send_change};
+use crate::error::Error;
+use crate::item::{Item, Outcome};
+use crate::session::Session;
+use crate::write::WriteOptions;
+
+const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
+
+/// What can be done to a workload's rollout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rollout {
+    /// Stamps the Pod template with the time, so that every Pod is replaced.
+    Restart,
+    /// Keeps a Deployment from rolling out its changes.
+    Pause,
+    /// Undoes that.
+    Resume,
+}
+
+impl Rollout {
+    /// Does it to an object as it was fetched, by a strategic patch.
+    pub fn send(self, session: &Session, item: Item, options: &WriteOptions) -> Result<Outcome, Error> {
+        let (kinds, action): (&[&str], _) = match self {
+            Rollout::Restart => (&["Deployment", "DaemonSet", "StatefulSet"], "restarted"),
+            Rollout::Pause => (&["Deployment"], "paused"),
+            Rollout::Resume => (&["Deployment"], "resumed"),
+        };
+        if item.resource.group != "apps" || !kinds.contains(&item.resource.kind.as_str()) {
+            return Err(
+                Error::new(format!("{item} cannot be {action}")).with_note(format!("these can: {}", kinds.join(", ")))
+            );
+        }
+        let item = normalized(item)?;
+        let mut changed = item.object.clone();
+        let spec = &mut changed["spec"];
+        match (self, spec["paused"] == true) {
+            (Rollout::Restart, true) => {
+                let error = Error::new(format!("{item} is paused, and so cannot be restarted"));
+                return Err(error.with_hint(format!("run `kmend rollout resume {item}` first")));
+            }
+            (Rollout::Pause, true) => return Err(Error::new(format!("{item} is already paused"))),
+            (Rollout::Resume, false) => return Err(Error::new(format!("{item} is not paused"))),
+            (Rollout::Pause, false) => spec["paused"] = true.into(),
+            (Rollout::Resume, true) => drop(spec.as_object_mut().map(|spec| spec.remove("paused"))),
+            (Rollout::Restart, false) => {
+                spec["template"]["metadata"]["annotations"][RESTARTED_AT] = format!("{:.0}", Timestamp::now()).into();
+            }
+        }
+        if changed == item.object {
+            return Err(Error::new(format!("{item} was restarted within this very second")).with_hint("try again"));
+        }
+        Ok(Outcome::new(send_change(session, &item, changed, options, "kubectl-rollout")?, action))
+    }
+}

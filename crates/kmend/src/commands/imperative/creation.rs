@@ -1,0 +1,66 @@
+//! The flags of every command that builds an object and creates it.
+
+use clap::{Args, ValueEnum};
+use kmend_api::PatchType;
+use kmend_client::patch::Patch;
+use kmend_client::{Error, Source, create, imperative};
+use serde_json::Value;
+
+use crate::console::Console;
+use crate::flags::Write;
+use crate::printer::{Output, Printer};
+
+#[derive(Args)]
+pub(crate) struct Creation {
+    /// Record the object in its last-applied annotation, for a later apply
+    #[arg(long)]
+    save_config: bool,
+
+    #[command(flatten)]
+    write: Write,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Creation {
+    pub(super) fn options(&self) -> create::Options {
+        let mut options = create::Options::default();
+        (options.write, options.save_config) = (self.write.options(), self.save_config);
+        options
+    }
+
+    pub(super) fn printer<'a>(&self, console: &'a Console) -> Result<Printer<'a>, Error> {
+        Ok(self.output.printer(console, self.write.dry_run())?.typed())
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Overrides {
+    /// A patch to apply to the object before it is created
+    #[arg(long, value_name = "PATCH")]
+    overrides: Option<String>,
+
+    /// The type of that patch
+    #[arg(long, value_name = "TYPE", default_value = "merge")]
+    override_type: OverrideType,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum OverrideType {
+    Json,
+    Merge,
+    Strategic,
+}
+
+impl Overrides {
+    pub(super) fn apply_to(&self, object: Value) -> Result<Value, Error> {
+        let Some(text) = self.overrides.as_deref().filter(|text| !text.is_empty()) else { return Ok(object) };
+        let patch_type = match self.override_type {
+            OverrideType::Json => PatchType::Json,
+            OverrideType::Merge => PatchType::Merge,
+            OverrideType::Strategic => PatchType::Strategic,
+        };
+        imperative::overridden(object, &Patch::parse(Source::new("--overrides", text), patch_type)?)
+    }
+}

@@ -1,0 +1,123 @@
+//! `kmend label` and `kmend annotate`.
+
+use clap::Args;
+use kmend_client::imperative::{self, Mark, Marks};
+use kmend_client::{DryRun, Error, Item, Outcome, Selection};
+
+use super::targets::Targets;
+use crate::console::Console;
+use crate::context::Context;
+use crate::flags::Write;
+use crate::printer::Output;
+
+pub(super) const LABEL_EXAMPLES: &str = "\
+Examples:
+  kmend label deployment web tier=front old-
+  kmend label pods -l app=web env=prod --overwrite
+  kmend label --local -f web.yaml team=shop -o yaml";
+
+pub(super) const ANNOTATE_EXAMPLES: &str = "\
+Examples:
+  kmend annotate deployment web 'example.com/note=any text' old-
+  kmend annotate services --all owner=ada --overwrite
+  kmend annotate --local -f web.yaml reviewed=yes -o yaml";
+
+#[derive(Args)]
+pub(crate) struct Marking {
+    /// The objects as TYPE NAME… or TYPE/NAME…; then KEY=VALUE to set a key, or KEY- to remove one
+    #[arg(value_name = "OBJECTS AND CHANGES")]
+    words: Vec<String>,
+
+    #[command(flatten)]
+    targets: Targets,
+
+    /// Only objects with these fields, such as status.phase=Running
+    #[arg(long, value_name = "SELECTOR", conflicts_with = "all")]
+    field_selector: Option<String>,
+
+    /// Look in every namespace
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+
+    /// Let a key that has another value be changed
+    #[arg(long)]
+    overwrite: bool,
+
+    /// Write only if the one object still has this resource version
+    #[arg(long, value_name = "VERSION")]
+    resource_version: Option<String>,
+
+    /// Print each KEY=VALUE of the objects
+    #[arg(long, conflicts_with = "format")]
+    list: bool,
+
+    #[command(flatten)]
+    write: Write,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+/// An outcome, and the keys that were to be removed but were not there.
+type Marked = (Vec<String>, Result<Outcome, Error>);
+
+impl Marking {
+    pub(crate) fn run(self, mark: Mark, context: &Context) -> Result<(), Error> {
+        let (objects, changes) = imperative::split_arguments(&self.words)?;
+        let mut marks = Marks::parse(mark, changes)?;
+        if changes.is_empty() && !self.list {
+            return Err(Error::new("no change is given").with_hint("add KEY=VALUE to set a key, or KEY- to remove one"));
+        }
+        marks.overwrite = self.overwrite;
+        marks.resource_version = self.resource_version.clone().filter(|version| !version.is_empty());
+        let mut printer = self.output.printer(context.console, self.write.dry_run())?;
+        let mut selection = self.targets.selection(objects, self.write.dry_run())?;
+        (selection.fields, selection.all_namespaces) = (self.field_selector.clone(), self.all_namespaces);
+        let is_one = self.targets.files.names_one(objects);
+        if marks.resource_version.is_some() && !is_one {
+            return Err(Error::new("--resource-version goes with a single object"));
+        }
+        for (absent, result) in self.mark(context, mark, &marks, &selection)? {
+            absent.iter().for_each(|key| context.console.line(&format!("label {key:?} not found.")));
+            match result {
+                Ok(outcome) if self.list => list(context.console, mark, &outcome, is_one),
+                result => printer.report([result]),
+            }
+        }
+        Ok(())
+    }
+
+    fn mark(&self, context: &Context, mark: Mark, marks: &Marks, selection: &Selection) -> Result<Vec<Marked>, Error> {
+        if self.targets.local {
+            return Ok(selection
+                .local()?
+                .into_iter()
+                .map(|item| (Vec::new(), item.and_then(|item| marks.apply_to(&item))))
+                .collect());
+        }
+        let mut options = self.write.options();
+        if self.list {
+            options.dry_run = DryRun::Client;
+        }
+        let tells_of_absent = mark == Mark::Label && options.dry_run != DryRun::Client;
+        let results = context.with_session(|session| {
+            let send = |item: Item| {
+                let absent = if tells_of_absent { marks.absent_from(&item.object) } else { Vec::new() };
+                Ok((absent, marks.send(&session, &item, &options)))
+            };
+            session.commit(options.dry_run, || Ok(session.each_item(session.fetch(selection, None)?, send)))
+        })?;
+        Ok(results.into_iter().map(|result| result.unwrap_or_else(|error| (Vec::new(), Err(error)))).collect())
+    }
+}
+
+fn list(console: &Console, mark: Mark, outcome: &Outcome, is_one: bool) {
+    let metadata = &outcome.object["metadata"];
+    if !is_one {
+        let [kind, name] = [&outcome.object["kind"], &metadata["name"]].map(|text| text.as_str().unwrap_or_default());
+        console.note(&format!("The {} of {kind} {name}:", mark.key()));
+    }
+    for (key, value) in metadata[mark.key()].as_object().into_iter().flatten() {
+        console.line(&format!("{}{key}={}", if is_one { "" } else { " " }, value.as_str().unwrap_or_default()));
+    }
+}

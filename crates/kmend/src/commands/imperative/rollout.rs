@@ -1,0 +1,71 @@
+//! `kmend rollout`.
+
+use clap::{Args, Subcommand};
+use kmend_client::Error;
+use kmend_client::imperative::Rollout;
+
+use crate::context::Context;
+use crate::flags::{Files, Selector, Write};
+use crate::printer::Output;
+
+const EXAMPLES: &str = "\
+Examples:
+  kmend rollout restart deployment/web
+  kmend rollout restart deployments,daemonsets -l team=shop
+  kmend rollout pause -f web.yaml
+  kmend rollout resume deployment web";
+
+/// Restart, pause or resume the rollout of a workload
+#[derive(Subcommand)]
+#[command(after_help = EXAMPLES)]
+pub(crate) enum Command {
+    /// Stamp the Pod template of a Deployment, DaemonSet or StatefulSet, so that its Pods are replaced
+    Restart(Workloads),
+    /// Keep a Deployment from rolling out its changes
+    Pause(Workloads),
+    /// Let a paused Deployment roll out again
+    Resume(Workloads),
+}
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Workloads {
+    /// TYPE [NAME…], or TYPE/NAME…. A type alone means all its objects
+    #[arg(value_name = "OBJECTS")]
+    arguments: Vec<String>,
+
+    #[command(flatten)]
+    files: Files,
+
+    #[command(flatten)]
+    selector: Selector,
+
+    #[command(flatten)]
+    write: Write,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Command {
+    pub(crate) fn run(self, context: &Context) -> Result<(), Error> {
+        let (rollout, Workloads { arguments, files, selector, write, output }) = match self {
+            Command::Restart(workloads) => (Rollout::Restart, workloads),
+            Command::Pause(workloads) => (Rollout::Pause, workloads),
+            Command::Resume(workloads) => (Rollout::Resume, workloads),
+        };
+        let options = write.options();
+        let mut printer = output.printer(context.console, options.dry_run)?.typed();
+        let mut selection = files.or_named(arguments)?;
+        (selection.labels, selection.all) = (selector.labels, true);
+        let results = context.with_session(|session| {
+            let send = |item| rollout.send(&session, item, &options);
+            session.commit(options.dry_run, || Ok(session.each_item(session.fetch(&selection, None)?, send)))
+        })?;
+        if results.is_empty() {
+            context.console.note("No resources found");
+        }
+        printer.report(results);
+        Ok(())
+    }
+}

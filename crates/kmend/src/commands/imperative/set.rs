@@ -1,0 +1,68 @@
+//! `kmend set`.
+
+use clap::{Args, Subcommand};
+use kmend_client::imperative::{self, Images};
+use kmend_client::{Error, Item};
+
+use super::targets::Targets;
+use crate::context::Context;
+use crate::flags::Write;
+use crate::printer::Output;
+
+const EXAMPLES: &str = "\
+Examples:
+  kmend set image deployment/web app=shop/web:2 log=tail:2
+  kmend set image deployments,cronjobs -l team=shop '*=shop/base:7'
+  kmend set image --local -f web.yaml app=shop/web:2 -o yaml";
+
+/// Change one setting of a workload
+#[derive(Subcommand)]
+#[command(after_help = EXAMPLES)]
+pub(crate) enum Set {
+    Image(Image),
+}
+
+/// Change the images of a Pod's or a workload's containers
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Image {
+    /// The objects as TYPE NAME… or TYPE/NAME…; then CONTAINER=IMAGE, where * is every container
+    #[arg(value_name = "OBJECTS AND IMAGES")]
+    words: Vec<String>,
+
+    #[command(flatten)]
+    targets: Targets,
+
+    #[command(flatten)]
+    write: Write,
+
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Set {
+    pub(crate) fn run(self, context: &Context) -> Result<(), Error> {
+        let Set::Image(Image { words, targets, write, output }) = self;
+        let (objects, images) = imperative::split_arguments(&words)?;
+        let (images, options) = (Images::parse(images)?, write.options());
+        let mut printer = output.printer(context.console, options.dry_run)?.typed();
+        let selection = targets.selection(objects, options.dry_run)?;
+        // As with kubectl, an object that cannot be read keeps all of them from being changed.
+        let checked = |items: Vec<Result<Item, Error>>| {
+            let items: Vec<Item> = items.into_iter().collect::<Result<_, _>>()?;
+            items.iter().flat_map(|item| images.strays(item)).for_each(|error| context.console.error(&error));
+            Ok::<_, Error>(items.into_iter())
+        };
+        let results = match targets.local {
+            true => checked(selection.local()?)?.map(|item| images.apply_to(item)).collect(),
+            false => context.with_session(|session| {
+                session.commit(options.dry_run, || {
+                    let items = checked(session.fetch(&selection, None)?)?.map(Ok).collect();
+                    Ok(session.each_item(items, |item| images.set(&session, item, &options)))
+                })
+            })?,
+        };
+        printer.report(results.into_iter().filter_map(Result::transpose));
+        Ok(())
+    }
+}
