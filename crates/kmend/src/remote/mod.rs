@@ -1,10 +1,33 @@
 //! The way to real clusters.
 
+mod cache;
+mod config;
+mod trouble;
+mod wire;
+
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use clap::Args;
-use kmend_api::{Cluster, ClusterError, Request, Response};
+use kmend_api::{Cluster, ClusterError, Method, Request, Response};
 use kmend_client::Error;
+
+use self::cache::Cache;
+use self::trouble::Trouble;
+use self::wire::{Wire, header};
+use crate::syntax;
+
+/// How many requests are in flight at once, each on a connection of its own.
+const CONNECTIONS: usize = 12;
+
+/// How often a request is sent to a cluster that asks to be tried later.
+const MOST_TRIES: u32 = 10;
+
+/// How often a read is sent if its connection breaks.
+const MOST_READS: u32 = 3;
+
+/// A cluster that asks for more patience than this is not waited for.
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 /// The flags that choose a real cluster, and say how to reach it.
 #[derive(Args)]
@@ -17,6 +40,15 @@ pub(crate) struct Options {
     /// Work on the real cluster of this kubeconfig context, instead of the local store
     #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
+
+    /// Give up on a request to a real cluster after this long, such as 30s [default: never]
+    #[arg(long, global = true, value_name = "DURATION", value_parser = timeout)]
+    request_timeout: Option<Duration>,
+}
+
+/// A duration, or a number of seconds.
+fn timeout(text: &str) -> Result<Duration, &'static str> {
+    text.parse::<u32>().map(|seconds| Duration::from_secs(seconds.into())).or_else(|_| syntax::duration(text))
 }
 
 impl Options {
@@ -26,21 +58,80 @@ impl Options {
 }
 
 /// A connection to a real cluster.
-pub(crate) struct Remote;
+pub(crate) struct Remote {
+    wire: Wire,
+    cache: Cache,
+    /// The cluster's URL, without any password in it.
+    server: String,
+    namespace: String,
+    timeout: Option<Duration>,
+}
 
-pub(crate) fn connect(_options: &Options) -> Result<Remote, Error> {
-    Err(Error::new("real clusters are not built yet"))
+/// Reads the kubeconfig and gets the credentials. Nothing is sent yet.
+pub(crate) fn connect(options: &Options) -> Result<Remote, Error> {
+    let runtime = wire::runtime()?;
+    let config = runtime.block_on(config::load(options.kubeconfig.as_deref(), options.context.as_deref()))?;
+    let (server, namespace) = (trouble::without_password(&config.cluster_url), config.default_namespace.clone());
+    Ok(Remote {
+        wire: Wire::new(runtime, config)?,
+        cache: Cache::of(&server),
+        server,
+        namespace,
+        timeout: options.request_timeout.filter(|timeout| !timeout.is_zero()),
+    })
 }
 
 impl Remote {
     /// The context's namespace, or `default`.
     pub(crate) fn namespace(&self) -> &str {
-        "default"
+        if self.namespace.is_empty() { "default" } else { &self.namespace }
+    }
+
+    /// Sends a request until the answer is final.
+    fn persist(&self, mut request: Request) -> Result<Response, Trouble> {
+        let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
+        if let Some(timeout) = self.timeout {
+            request = request.with_param("timeout", format!("{}ms", timeout.as_millis().max(1)));
+        }
+        request.body = request.body.into_bytes().into();
+        let mut tries = 0;
+        loop {
+            tries += 1;
+            let answer = self.wire.exchange(&request, deadline);
+            let wait = match &answer {
+                Ok(response) if response.code == 401 => return Err(Trouble::Unauthorized),
+                Ok(response) if tries < MOST_TRIES => asked_wait(response),
+                Err(Trouble::Dropped) if request.method == Method::Get && tries < MOST_READS => {
+                    Some(Duration::from_millis(100) * tries)
+                }
+                _ => None,
+            };
+            match wait.filter(|&wait| wait <= LONGEST_WAIT && deadline.is_none_or(|end| Instant::now() + wait < end)) {
+                Some(wait) => self.pause(wait),
+                None => return answer,
+            }
+        }
+    }
+}
+
+/// How long a busy cluster wants to be left alone before the request is sent again.
+fn asked_wait(response: &Response) -> Option<Duration> {
+    let asked = header(response, "retry-after").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
+    match response.code {
+        429 => asked.or(Some(Duration::from_secs(1))),
+        500.. => asked,
+        _ => None,
     }
 }
 
 impl Cluster for Remote {
-    fn call(&self, _request: Request) -> Result<Response, ClusterError> {
-        Err(ClusterError::new("real clusters are not built yet"))
+    fn call(&self, request: Request) -> Result<Response, ClusterError> {
+        let writes = request.method != Method::Get && request.param("dryRun").is_none();
+        let answer = self.cache.through(request, |request| self.persist(request));
+        answer.map_err(|trouble| ClusterError::new(trouble.told(&self.server, writes)))
+    }
+
+    fn concurrency(&self) -> usize {
+        CONNECTIONS
     }
 }

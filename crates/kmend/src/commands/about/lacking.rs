@@ -1,0 +1,33 @@
+//! The commands that kubectl has and kmend lacks.
+
+use clap::error::{ContextKind, ContextValue};
+use kmend_client::Error;
+
+const ON_A_CLUSTER: &str = "use kubectl, on a cluster that runs Pods";
+const FROM_A_FILE: &str = "write the object in a file, and use `kmend create -f`";
+const BY_A_PATCH: &str = "use `kmend patch` or `kmend edit`";
+const BY_KUBECTL: &str = "use kubectl, which also works against `kmend serve`";
+
+/// The command before them, their names with spaces between, and what to do instead.
+const LACKING: [(&str, &str, &str); 10] = [
+    ("", "attach cp debug drain exec logs port-forward top", ON_A_CLUSTER),
+    ("", "alpha auth certificate cluster-info config kuberc options plugin proxy wait", BY_KUBECTL),
+    ("", "cordon taint uncordon", BY_A_PATCH),
+    ("", "autoscale", FROM_A_FILE),
+    ("", "describe", "use `kmend get -o yaml`, or `kmend blame`"),
+    ("", "events", "use `kmend get events`"),
+    ("", "kustomize", "pipe `kustomize build` into `kmend apply -f -`"),
+    ("set", "env resources selector serviceaccount sa subject", BY_A_PATCH),
+    ("rollout", "history status undo", ON_A_CLUSTER),
+    ("create", "clusterrole clusterrolebinding cronjob cj ingress ing job poddisruptionbudget pdb priorityclass pc \
+                quota resourcequota role rolebinding service svc token", FROM_A_FILE),
+];
+
+/// One line in place of clap's usage, if that is about such a command. `parent` gives the first word that was known.
+pub(crate) fn lacking(usage: &clap::Error, parent: impl FnOnce() -> Option<String>) -> Option<Error> {
+    let ContextValue::String(name) = usage.get(ContextKind::InvalidSubcommand)? else { return None };
+    let parent = parent().unwrap_or_default();
+    let (_, _, instead) = LACKING.iter().find(|(own, names, _)| *own == parent && names.split(' ').any(|one| one == name))?;
+    let command = format!("{parent} {name}");
+    Some(Error::new(format!("kmend does not have kubectl's `{}`: {instead}", command.trim_start())))
+}

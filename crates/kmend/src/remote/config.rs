@@ -1,0 +1,57 @@
+//! Kubeconfigs.
+
+use std::path::{Path, PathBuf};
+
+use kmend_client::Error;
+use kube::Config;
+use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+
+/// The settings of a context, or of the current one, in a file or else in the user's usual files.
+pub(super) async fn load(file: Option<&Path>, context: Option<&str>) -> Result<Config, Error> {
+    let mut merged = Kubeconfig::default();
+    for path in file.map_or_else(usual_files, |file| Ok(vec![file.to_owned()]))? {
+        merged = Kubeconfig::read_from(&path).and_then(|next| merged.merge(next)).map_err(|cause| unreadable(&path, cause))?;
+    }
+    let names: Vec<&str> = merged.contexts.iter().map(|context| context.name.as_str()).collect();
+    let choices = match names.is_empty() {
+        true => "it has no contexts at all".to_owned(),
+        false => format!("choose one with --context: {}", names.join(", ")),
+    };
+    let options = KubeConfigOptions { context: context.map(str::to_owned), ..KubeConfigOptions::default() };
+    let mut config = Config::from_custom_kubeconfig(merged, &options).await.map_err(|cause| match cause {
+        KubeconfigError::CurrentContextNotSet => Error::new("the kubeconfig has no current context").with_hint(choices),
+        KubeconfigError::LoadContext(name) => {
+            Error::new(format!("the kubeconfig has no context {name:?}")).with_hint(choices)
+        }
+        KubeconfigError::LoadClusterOfContext(name) => Error::new(format!("the kubeconfig has no cluster {name:?}")),
+        other => Error::new(format!("the kubeconfig cannot be used: {other}")),
+    })?;
+    // kube would send a write again after any 503 or 504, though the first may have been stored.
+    config.default_retry = false;
+    Ok(config)
+}
+
+/// Those of the files in `KUBECONFIG` that exist, or else `~/.kube/config`.
+fn usual_files() -> Result<Vec<PathBuf>, Error> {
+    let mut files: Vec<PathBuf> = match std::env::var_os("KUBECONFIG").filter(|list| !list.is_empty()) {
+        Some(list) => std::env::split_paths(&list).collect(),
+        None => etcetera::home_dir().into_iter().map(|home| home.join(".kube").join("config")).collect(),
+    };
+    files.retain(|file| file.exists());
+    if files.is_empty() {
+        return Err(Error::new("there is no kubeconfig, in $KUBECONFIG or in ~/.kube/config").with_hint("give --kubeconfig FILE"));
+    }
+    Ok(files)
+}
+
+fn unreadable(path: &Path, cause: KubeconfigError) -> Error {
+    Error::new(match cause {
+        KubeconfigError::ReadConfig(cause, _) => format!("cannot read the kubeconfig {path:?}: {cause}"),
+        // The parser's own words quote the file, and so perhaps a token.
+        KubeconfigError::Parse(fault) => match fault.location() {
+            Some(at) => format!("the kubeconfig {path:?} is malformed at line {}, column {}", at.line(), at.column()),
+            None => format!("the kubeconfig {path:?} is malformed"),
+        },
+        other => format!("cannot use the kubeconfig {path:?}: {other}"),
+    })
+}
