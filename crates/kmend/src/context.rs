@@ -67,6 +67,7 @@ impl<'a> Context<'a> {
         if !self.is_remote() {
             let api = self.open_store()?;
             api.set_collect_garbage(collects);
+            api.set_describe(crate::descriptions::describe);
             return self.with_cluster(&api, work);
         }
         if self.globals.store.is_some() {

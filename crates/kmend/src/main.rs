@@ -3,6 +3,7 @@
 mod commands;
 mod console;
 mod context;
+mod descriptions;
 mod diagnostic;
 mod editor;
 mod exit;
@@ -40,7 +41,11 @@ fn run() -> ExitCode {
     let console = Console::new();
     let exit = match invocation.parse::<commands::Cli>() {
         Ok(cli) => cli.command.run(&Context::new(cli.globals, invocation.is_plugin(), &console)),
-        Err(usage) => Ok(if usage.print().is_err() || !usage.use_stderr() { Exit::Success } else { Exit::Failure }),
+        Err(usage) => match commands::lacking(&usage, || invocation.command::<commands::Cli>()) {
+            Some(error) => Err(error),
+            None if usage.print().is_err() || !usage.use_stderr() => Ok(Exit::Success),
+            None => Ok(Exit::Failure),
+        },
     };
     let exit = exit.unwrap_or_else(|error: Error| {
         console.error(&error);

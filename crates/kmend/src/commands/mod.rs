@@ -19,6 +19,7 @@ mod serve;
 use clap::{Parser, Subcommand};
 use kmend_client::Error;
 
+pub(crate) use self::about::lacking;
 use crate::context::{Context, Globals};
 use crate::exit::Exit;
 

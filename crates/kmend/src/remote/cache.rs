@@ -31,7 +31,11 @@ impl Cache {
     }
 
     /// Answers from a copy if that is right, and else by `send`.
-    pub(super) fn through<E>(&self, mut request: Request, send: impl Fn(Request) -> Result<Response, E>) -> Result<Response, E> {
+    pub(super) fn through<E>(
+        &self,
+        mut request: Request,
+        send: impl Fn(Request) -> Result<Response, E>,
+    ) -> Result<Response, E> {
         let is_document = matches!(request.path.as_str(), "/api" | "/apis") || request.path.starts_with("/openapi/v3");
         let Some(folder) = self.folder.as_ref().filter(|_| is_document && request.method == Method::Get) else {
             return send(request);

@@ -10,7 +10,9 @@ use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 pub(super) async fn load(file: Option<&Path>, context: Option<&str>) -> Result<Config, Error> {
     let mut merged = Kubeconfig::default();
     for path in file.map_or_else(usual_files, |file| Ok(vec![file.to_owned()]))? {
-        merged = Kubeconfig::read_from(&path).and_then(|next| merged.merge(next)).map_err(|cause| unreadable(&path, cause))?;
+        merged = Kubeconfig::read_from(&path)
+            .and_then(|next| merged.merge(next))
+            .map_err(|cause| unreadable(&path, cause))?;
     }
     let names: Vec<&str> = merged.contexts.iter().map(|context| context.name.as_str()).collect();
     let choices = match names.is_empty() {
@@ -39,7 +41,8 @@ fn usual_files() -> Result<Vec<PathBuf>, Error> {
     };
     files.retain(|file| file.exists());
     if files.is_empty() {
-        return Err(Error::new("there is no kubeconfig, in $KUBECONFIG or in ~/.kube/config").with_hint("give --kubeconfig FILE"));
+        return Err(Error::new("there is no kubeconfig, in $KUBECONFIG or in ~/.kube/config")
+            .with_hint("give --kubeconfig FILE"));
     }
     Ok(files)
 }

@@ -32,14 +32,17 @@ impl Wire {
     }
 
     pub(super) fn exchange(&self, request: &Request, deadline: Option<Instant>) -> Result<Response, Trouble> {
-        let outgoing = encode(request).map_err(|cause| Trouble::Unsendable(format!("cannot send the request: {cause}")))?;
+        let outgoing =
+            encode(request).map_err(|cause| Trouble::Unsendable(format!("cannot send the request: {cause}")))?;
         let exchange = async {
             let (head, body) = self.client.send(outgoing).await?.into_parts();
             Ok(decode(&head, body.collect_bytes().await?))
         };
         self.runtime.as_ref().ok_or(Trouble::Dropped)?.block_on(async {
             match deadline {
-                Some(deadline) => tokio::time::timeout_at(deadline.into(), exchange).await.or(Err(Trouble::TimedOut))?,
+                Some(deadline) => {
+                    tokio::time::timeout_at(deadline.into(), exchange).await.or(Err(Trouble::TimedOut))?
+                }
                 None => exchange.await,
             }
         })

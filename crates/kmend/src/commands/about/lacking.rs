@@ -19,15 +19,20 @@ const LACKING: [(&str, &str, &str); 10] = [
     ("", "kustomize", "pipe `kustomize build` into `kmend apply -f -`"),
     ("set", "env resources selector serviceaccount sa subject", BY_A_PATCH),
     ("rollout", "history status undo", ON_A_CLUSTER),
-    ("create", "clusterrole clusterrolebinding cronjob cj ingress ing job poddisruptionbudget pdb priorityclass pc \
-                quota resourcequota role rolebinding service svc token", FROM_A_FILE),
+    (
+        "create",
+        "clusterrole clusterrolebinding cronjob cj ingress ing job poddisruptionbudget pdb priorityclass pc \
+                quota resourcequota role rolebinding service svc token",
+        FROM_A_FILE,
+    ),
 ];
 
 /// One line in place of clap's usage, if that is about such a command. `parent` gives the first word that was known.
 pub(crate) fn lacking(usage: &clap::Error, parent: impl FnOnce() -> Option<String>) -> Option<Error> {
     let ContextValue::String(name) = usage.get(ContextKind::InvalidSubcommand)? else { return None };
     let parent = parent().unwrap_or_default();
-    let (_, _, instead) = LACKING.iter().find(|(own, names, _)| *own == parent && names.split(' ').any(|one| one == name))?;
+    let (_, _, instead) =
+        LACKING.iter().find(|(own, names, _)| *own == parent && names.split(' ').any(|one| one == name))?;
     let command = format!("{parent} {name}");
     Some(Error::new(format!("kmend does not have kubectl's `{}`: {instead}", command.trim_start())))
 }

@@ -1,6 +1,5 @@
-//! What kmend says of itself and of Kubernetes' types: version, completions, man pages and descriptions.
+//! What kmend says of itself: its version, completions and man pages, and what it lacks.
 
-mod descriptions;
 mod lacking;
 mod version;
 
@@ -10,7 +9,6 @@ use clap::{CommandFactory, Subcommand};
 use clap_complete::Shell;
 use kmend_client::Error;
 
-pub(crate) use self::descriptions::describe;
 pub(crate) use self::lacking::lacking;
 use crate::context::Context;
 use crate::exit::Exit;
