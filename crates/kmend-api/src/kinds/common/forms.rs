@@ -1,6 +1,11 @@
 //! The rarer forms of names, and ways to hold a field to a form.
 
+use std::fmt::Display;
+
+use serde_json::Value;
+
 use crate::check::{At, Fault, names};
+use crate::fields::Read;
 
 /// A domain of at least `labels` labels, which may end in a dot.
 pub(crate) fn domain(name: At, labels: usize) {
@@ -89,4 +94,26 @@ pub(crate) fn server_port(port: At) {
     if !(1..=65535).contains(&port.int()) {
         port.invalid("port is not valid: must be between 1 and 65535, inclusive");
     }
+}
+
+/// Holds a list to a length. The items of one that is too long pass the checks chained after this one.
+pub(crate) fn at_most(list: At, limit: usize) -> At {
+    if list.max_items(limit).len() > limit { list.holding(&Value::Null, None) } else { list }
+}
+
+/// The field may not be empty, for the reason given.
+pub(crate) fn needed(field: At, detail: impl Display) -> At {
+    if field.is_empty() {
+        field.missing(detail);
+    }
+    field.optional()
+}
+
+/// A list that has `*` may have nothing else. Tells whether it has.
+pub(crate) fn star_alone(list: At, others: &str) -> bool {
+    let has_star = list.value().items().iter().any(|item| item == "*");
+    if has_star && list.len() > 1 {
+        list.invalid(format_args!("if '*' is present, must not specify other {others}"));
+    }
+    has_star
 }

@@ -4,6 +4,8 @@ pub(crate) mod amounts;
 pub(crate) mod claims;
 pub(crate) mod disks;
 pub(crate) mod forms;
+pub(crate) mod go_form;
 pub(crate) mod ip;
+pub(crate) mod node_labels;
 pub(crate) mod node_selector;
 pub(crate) mod repeats;

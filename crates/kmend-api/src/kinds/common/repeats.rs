@@ -1,4 +1,4 @@
-//! Finding what a list has twice.
+//! What comes twice: the items of a list, and the faults of an update.
 
 use std::collections::HashSet;
 use std::hash::Hash;
@@ -19,4 +19,13 @@ pub(crate) fn distinct(list: At) {
 /// No two items of a list may agree in a field.
 pub(crate) fn distinct_in(list: At, name: &'static str) {
     repeats(list, |item| item.field(name).str()).for_each(|item| item.field(name).duplicate());
+}
+
+/// Runs a rule, which an update of many kinds meets twice. The server then lists each of its faults twice.
+pub(crate) fn twice_on_update(field: At, rule: impl Fn(At)) {
+    let before = field.faults();
+    rule(field);
+    if field.is_update() && field.faults() > before {
+        rule(field);
+    }
 }
