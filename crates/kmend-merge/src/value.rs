@@ -29,3 +29,32 @@ pub(crate) fn quoted(text: &str) -> String {
 pub(crate) fn shown(value: &Value) -> String {
     value.as_str().map_or_else(|| to_json(value), quoted)
 }
+
+/// Removes every key whose value is null, in objects at any depth. A list's own nulls stay.
+pub(crate) fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(map) => map.retain(|_, value| {
+            drop_nulls(value);
+            !value.is_null()
+        }),
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}
+
+pub(crate) fn is_flat(value: &Value) -> bool {
+    !value.is_object() && !value.is_array()
+}
+
+/// The type that a server reads the value into. Values of two such types are never merged, or equal as keys.
+pub(crate) fn go_type(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "nil",
+        Value::Bool(_) => "bool",
+        Value::Number(number) if number.is_f64() => "float64",
+        Value::Number(_) => "int64",
+        Value::String(_) => "string",
+        Value::Array(_) => "[]interface {}",
+        Value::Object(_) => "map[string]interface {}",
+    }
+}

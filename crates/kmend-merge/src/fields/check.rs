@@ -6,7 +6,7 @@ use kmend_schema::{List, ListKind, Scalar, Shape, Type};
 use serde_json::Value;
 
 use super::path::Step;
-use crate::value::shown;
+use crate::value::{go_type, is_flat, shown};
 
 /// Whether two items of a list may share a key.
 #[derive(Clone, Copy, PartialEq)]
@@ -72,18 +72,5 @@ fn misfit(value: &Value, scalar: Scalar) -> Option<String> {
         }
         Scalar::IntOrString => None,
         _ => (!is_flat(value)).then(|| format!("expected any scalar, got &{{{}}}", to_go_text(value))),
-    }
-}
-
-fn is_flat(value: &Value) -> bool {
-    !value.is_object() && !value.is_array()
-}
-
-fn go_type(value: &Value) -> &'static str {
-    match value {
-        Value::Bool(_) => "bool",
-        Value::Array(_) => "[]interface {}",
-        Value::Object(_) => "map[string]interface {}",
-        _ => "string",
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::form::{Form, child, has_keys, items};
 use super::path::Step;
 use super::set::{FieldSet, Node};
-use crate::value::equal;
+use crate::value::{equal, is_flat};
 
 /// How one object differs from another. The order of a keyed list's items is no difference.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -68,8 +68,7 @@ impl Level {
         for (key, value) in new.into_iter().flatten() {
             let before = old.and_then(|old| old.get(key));
             shared += usize::from(before.is_some());
-            let is_flat = !value.is_object() && !value.is_array();
-            if !(is_flat && before == Some(value)) {
+            if !(is_flat(value) && before == Some(value)) {
                 self.descend(|| Step::field(key), before, Some(value), child(ty, key));
             }
         }

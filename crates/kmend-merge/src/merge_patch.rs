@@ -1,0 +1,106 @@
+//! JSON merge patch: objects merge key by key, null deletes a key, and anything else replaces what was there.
+//!
+//! ```
+//! use kmend_merge::merge_patch;
+//! use serde_json::json;
+//!
+//! let mut object = json!({"a": 1, "b": [1, 2]});
+//! let patch = merge_patch::two_way(&object, &json!({"b": [3]}));
+//! assert_eq!(patch, json!({"a": null, "b": [3]}));
+//!
+//! merge_patch::apply(&mut object, &patch);
+//! assert_eq!(object, json!({"b": [3]}));
+//! ```
+
+use serde_json::{Map, Value};
+
+use crate::value::{drop_nulls, equal};
+
+/// Applies a patch as Kubernetes does. Unlike the RFC, it also drops the null fields of objects inside a list.
+pub fn apply(object: &mut Value, patch: &Value) {
+    merge::<true>(object, patch);
+}
+
+/// Applies a patch exactly by RFC 7386.
+pub fn apply_rfc7386(document: &mut Value, patch: &Value) {
+    merge::<false>(document, patch);
+}
+
+fn merge<const KUBERNETES: bool>(target: &mut Value, patch: &Value) {
+    match (&mut *target, patch) {
+        (Value::Object(map), Value::Object(patch)) => {
+            for (key, change) in patch {
+                if change.is_null() {
+                    map.remove(key);
+                } else if let Some(value) = map.get_mut(key) {
+                    merge::<KUBERNETES>(value, change);
+                } else {
+                    merge::<KUBERNETES>(map.entry(key.as_str()).or_insert(Value::Null), change);
+                }
+            }
+        }
+        (_, Value::Object(_)) => {
+            *target = Map::new().into();
+            merge::<KUBERNETES>(target, patch);
+        }
+        (Value::String(text), Value::String(new)) => text.clone_from(new),
+        (Value::Object(_), _) => *target = patch.clone(),
+        (_, _) if KUBERNETES => *target = without_nulls(patch),
+        (_, _) => *target = patch.clone(),
+    }
+}
+
+fn without_nulls(value: &Value) -> Value {
+    let mut copy = value.clone();
+    drop_nulls(&mut copy);
+    copy
+}
+
+/// The smallest patch that turns `old` into `new`. A null in `new` comes out as a deletion: no patch can set one.
+pub fn two_way(old: &Value, new: &Value) -> Value {
+    let (Value::Object(old), Value::Object(new)) = (old, new) else { return new.clone() };
+    let deleted = old.keys().filter(|key| !new.contains_key(*key)).map(|key| (key.clone(), Value::Null));
+    let changed = new.iter().filter_map(|(key, value)| {
+        let change = match old.get(key) {
+            Some(before) if before.is_object() && value.is_object() => Some(two_way(before, value)).filter(has_keys),
+            Some(before) if equal(before, value) => None,
+            _ => Some(value.clone()),
+        };
+        Some((key.clone(), change?))
+    });
+    Value::Object(changed.chain(deleted).collect())
+}
+
+/// The patch that `kubectl apply` sends for a custom resource. It brings `live` in line with `new`, and deletes only
+/// what `last` had and `new` lacks.
+///
+/// ```
+/// use serde_json::json;
+///
+/// let (last, live) = (json!({"mine": 1}), json!({"mine": 1, "theirs": 2}));
+/// let patch = kmend_merge::merge_patch::three_way(&last, &json!({"new": 3}), &live);
+/// assert_eq!(patch, json!({"mine": null, "new": 3}));
+/// ```
+pub fn three_way(last: &Value, new: &Value, live: &Value) -> Value {
+    let (mut patch, mut changes) = (two_way(last, new), two_way(live, new));
+    keep_only(&mut patch, true);
+    keep_only(&mut changes, false);
+    apply(&mut patch, &changes);
+    patch
+}
+
+/// Keeps a patch's deletions, or else all but them. An object that is written empty counts as a value.
+fn keep_only(patch: &mut Value, deletions: bool) {
+    let Value::Object(patch) = patch else { return };
+    patch.retain(|_, change| {
+        if !has_keys(change) {
+            return change.is_null() == deletions;
+        }
+        keep_only(change, deletions);
+        has_keys(change)
+    });
+}
+
+fn has_keys(value: &Value) -> bool {
+    value.as_object().is_some_and(|map| !map.is_empty())
+}

@@ -1,0 +1,174 @@
+//! Merging lists, and the order that their items end up in (cases patch/order-after-a-merge and set-element-order).
+//!
+//! Each distinct key gets a number, so that all that follows is indexing.
+
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashMapExt};
+use serde_json::{Map, Value};
+
+use super::directive::{PATCH, is_deletion};
+use super::error::Error;
+use super::rule::{Rule, check_alike};
+
+type MergeItem<'a> = &'a dyn Fn(&mut Map<String, Value>, &Map<String, Value>) -> Result<(), Error>;
+
+/// An item after the number of its key.
+type Item = (usize, Value);
+
+struct Numbering<'v, 'r> {
+    rule: Rule<'r>,
+    known: HashMap<&'v Value, usize>,
+}
+
+impl<'v, 'r> Numbering<'v, 'r> {
+    fn new(rule: Rule<'r>, capacity: usize) -> Self {
+        Numbering { rule, known: HashMap::with_capacity(capacity) }
+    }
+
+    fn of(&mut self, items: impl IntoIterator<Item = &'v Value>) -> Result<Vec<usize>, Error> {
+        let number = |item| {
+            let next = self.known.len();
+            Ok(*self.known.entry(self.rule.key(item)?).or_insert(next))
+        };
+        items.into_iter().map(number).collect()
+    }
+}
+
+/// A patch's list, sorted by what each item asks for.
+#[derive(Default)]
+struct Asked<'p> {
+    merged: Vec<&'p Value>,
+    deleted: Vec<&'p Value>,
+    replaces: bool,
+}
+
+impl<'p> Asked<'p> {
+    fn read(patch: &'p [Value]) -> Result<Self, Error> {
+        let mut asked = Asked::default();
+        for item in patch {
+            match item.get(PATCH).map(Value::as_str) {
+                None => asked.merged.push(item),
+                Some(Some("delete")) => asked.deleted.push(item),
+                Some(Some("replace")) => asked.replaces = true,
+                Some(Some("merge")) => {
+                    return Err(Error::Misfit("merging lists cannot yet be specified in the patch".into()));
+                }
+                Some(_) => return Err(Error::UnknownDirective(item.clone())),
+            }
+        }
+        Ok(asked)
+    }
+}
+
+pub(super) fn merge(
+    live: Vec<Value>,
+    patch: &[Value],
+    order: Option<&[Value]>,
+    rule: Rule,
+    merge_item: MergeItem,
+) -> Result<Vec<Value>, Error> {
+    check_alike(&live, patch)?;
+    let asked = Asked::read(patch)?;
+    let mut numbering = Numbering::new(rule, live.len() + patch.len());
+    let (deleted, patched) = (numbering.of(asked.deleted)?, numbering.of(asked.merged.iter().copied())?);
+    if asked.replaces {
+        let items = reorder(asked.merged.into_iter().cloned().collect(), &[], None, rule)?;
+        let Some(order) = order else { return Ok(items) };
+        return reorder(items, order, Some(&live), rule);
+    }
+    let (keys, order) = (numbering.of(&live)?, order.map(|order| numbering.of(order)).transpose()?);
+    let (count, length) = (numbering.known.len(), live.len());
+
+    let deleted = positions(&deleted, count);
+    let mut items: Vec<Item> = keys.into_iter().zip(live).filter(|(key, _)| deleted[*key].is_none()).collect();
+    if rule.merge_key.is_none() {
+        let mut seen = vec![false; count];
+        items.retain(|(key, _)| !std::mem::replace(&mut seen[*key], true));
+    }
+    let survivors = keys_of(&items);
+    let mut places = positions(&survivors, count);
+    for (&key, &item) in patched.iter().zip(&asked.merged) {
+        match (places[key].map(|at| &mut items[at].1), item) {
+            (Some(Value::Object(target)), Value::Object(item)) => merge_item(target, item)?,
+            (Some(_), _) => {}
+            (None, _) => {
+                places[key] = Some(items.len());
+                items.push((key, item.clone()));
+            }
+        }
+    }
+    // For `$setElementOrder`, as many new items as were deleted count as the last of the live list.
+    let as_if_live = keys_of(&items[..length.min(items.len())]);
+    items = arrange(items, &patched, &survivors, count);
+    if let Some(order) = order {
+        items = arrange(items, &order, &as_if_live, count);
+    }
+    Ok(items.into_iter().map(|(_, item)| item).collect())
+}
+
+/// Puts items in the `order` of a patch. `live` is the list that they come from, if that is not `items` itself.
+pub(super) fn reorder(
+    items: Vec<Value>,
+    order: &[Value],
+    live: Option<&[Value]>,
+    rule: Rule,
+) -> Result<Vec<Value>, Error> {
+    let mut numbering = Numbering::new(rule, items.len());
+    let (keys, order) = (numbering.of(&items)?, numbering.of(order)?);
+    let live = live.map_or_else(|| Ok(keys.clone()), |live| numbering.of(live))?;
+    let count = numbering.known.len();
+    Ok(arrange(keys.into_iter().zip(items).collect(), &order, &live, count).into_iter().map(|(_, item)| item).collect())
+}
+
+/// The items that `wanted` names take its order, and the others keep that of `live`. The two runs are then zipped:
+/// a named item goes first unless the live list had the other before it.
+fn arrange(items: Vec<Item>, wanted: &[usize], live: &[usize], count: usize) -> Vec<Item> {
+    let (wanted, live) = (positions(wanted, count), positions(live, count));
+    let mut arranged = Vec::with_capacity(items.len());
+    let (mut named, mut others): (Vec<_>, Vec<_>) = items.into_iter().partition(|(key, _)| wanted[*key].is_some());
+    for (run, places) in [(&mut named, &wanted), (&mut others, &live)] {
+        run.sort_by_cached_key(|(key, item)| {
+            (is_deletion(item), places[*key], places[*key].is_none().then_some(Reverse(*key)))
+        });
+    }
+    let mut others = others.into_iter().peekable();
+    for item in named {
+        let was_before = |(other, _): &Item| live[*other].zip(live[item.0]).is_some_and(|(other, named)| other < named);
+        while let Some(other) = others.next_if(was_before) {
+            arranged.push(other);
+        }
+        arranged.push(item);
+    }
+    arranged.extend(others);
+    arranged
+}
+
+fn keys_of(items: &[Item]) -> Vec<usize> {
+    items.iter().map(|(key, _)| *key).collect()
+}
+
+/// Where each key first occurs.
+fn positions(keys: &[usize], count: usize) -> Vec<Option<usize>> {
+    let mut places = vec![None; count];
+    for (at, &key) in keys.iter().enumerate().rev() {
+        places[key] = Some(at);
+    }
+    places
+}
+
+/// A patch's items must occur in its `$setElementOrder`, and in that order.
+pub(super) fn check_order(patch: &[Value], order: &[Value], rule: Rule) -> Result<(), Error> {
+    let mut rest = order.iter();
+    for item in patch.iter().filter(|item| !order.is_empty() && !is_deletion(item)) {
+        let is_directive = item.get(PATCH).is_some();
+        let mut found = is_directive && rest.len() > 0;
+        while !found && let Some(listed) = rest.next() {
+            found = rule.key(item)? == rule.key(listed)?;
+        }
+        if !found {
+            return Err(Error::Order { items: patch.into(), order: order.into() });
+        }
+    }
+    Ok(())
+}
