@@ -4,6 +4,7 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
+use super::pem_blocks;
 use crate::check::{At, Fault, names};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
@@ -91,6 +92,9 @@ fn validate_secret(secret: At) {
         "kubernetes.io/ssh-auth" => _ = data.key("ssh-privatekey").required(),
         "kubernetes.io/tls" => {
             ["tls.crt", "tls.key"].into_iter().filter(|key| lacks(key)).for_each(|key| data.key(key).missing(""));
+            if let Some(problem) = pem_blocks::pair_problem(&data.value()["tls.crt"], &data.value()["tls.key"]) {
+                secret.warn_plainly(format!("tls: {problem}"));
+            }
         }
         _ => {}
     }

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::check::{At, Fault, names};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
-use crate::kinds::common::ip;
+use crate::kinds::common::{amounts, go_form, ip};
 use crate::message::Status;
 use crate::rules::{Part, Rules, TypeDefaults};
 
@@ -36,6 +36,7 @@ fn pair_ranges(spec: &mut Fields) {
 
 fn default_status(status: &mut Fields) {
     status.default("allocatable", status.get("capacity").clone());
+    amounts::round_up(status, &["capacity", "allocatable"]);
 }
 
 fn taint_until_ready(node: &mut Fields, context: &mut Context) -> Result<(), Status> {
@@ -84,7 +85,7 @@ fn taints(taints: At) {
         taint.field("value").format(names::label_value);
         effect.required().one_of(&["NoSchedule", "PreferNoSchedule", "NoExecute"]);
         if !seen.insert((key.str(), effect.str())) {
-            taint.fault(Fault::Duplicate, "taints must be unique by key and effect pair");
+            go_form::fault(taint, Fault::Duplicate, "taints must be unique by key and effect pair");
         }
     }
 }
@@ -99,7 +100,7 @@ fn validate_status(node: At) {
         let mut seen = HashSet::new();
         for address in status.field("addresses").items() {
             if !seen.insert((address.field("type").str(), address.field("address").str())) {
-                address.duplicate();
+                go_form::fault(address, Fault::Duplicate, "");
             }
         }
     }

@@ -1,8 +1,11 @@
 //! What a PersistentVolumeClaim asks for, on its own or as a template.
 
+use serde_json::json;
+
 use crate::check::{At, Fault, meta, names};
 use crate::fields::Read;
 use crate::kinds::common::amounts;
+use crate::quantity::Quantity;
 use crate::rules::TypeDefaults;
 
 pub(crate) const DEFAULTS: &[TypeDefaults] = &[
@@ -51,13 +54,9 @@ fn data_sources(spec: At) {
     let is_elsewhere = any.field("namespace").optional().format(names::dns_label).exists();
     let differ = || ["apiGroup", "kind", "name"].iter().any(|name| local.value()[name] != any.value()[name]);
     if local.exists() && is_elsewhere {
-        spec.fault_showing(
-            Fault::Invalid,
-            local.path(),
-            "may not be specified when dataSourceRef.namespace is specified",
-        );
+        spec.fault_showing(Fault::Invalid, json!({}), "may not be specified when dataSourceRef.namespace is specified");
     } else if local.exists() && any.exists() && differ() {
-        spec.fault_showing(Fault::Invalid, local.path(), "must match dataSourceRef");
+        spec.fault_showing(Fault::Invalid, json!({}), "must match dataSourceRef");
     }
 }
 
@@ -71,5 +70,14 @@ fn data_source(source: At) {
             kind,
             "must be 'PersistentVolumeClaim' when referencing the default apiGroup",
         );
+    }
+}
+
+/// Warns of a size that is no whole number of bytes.
+pub(crate) fn warn_of_fractions(spec: At) {
+    for size in ["requests", "limits"].map(|name| spec.field("resources").field(name).key("storage")) {
+        if !Quantity::of(size.value()).is_whole() {
+            size.warn(format_args!("fractional byte value \"{}\" is invalid, must be an integer", size.str()));
+        }
     }
 }

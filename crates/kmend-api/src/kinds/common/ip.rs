@@ -60,8 +60,16 @@ pub(crate) fn strict_range(text: &str) -> Vec<String> {
     vec![problem.to_owned()]
 }
 
+/// An address with the length of its network's prefix, spelt in the one proper way.
+pub(crate) fn interface_address(text: &str) -> Vec<String> {
+    match parse_range(text) {
+        Some(meant) => canonical(text, meant.to_string()),
+        None => vec!["must be a valid address in CIDR form, (e.g. 10.9.8.7/24 or 2001:db8::1/64)".to_owned()],
+    }
+}
+
 /// A range without leading zeros.
-pub(crate) fn written_range(text: &str) -> Option<IpNet> {
+fn written_range(text: &str) -> Option<IpNet> {
     let (address, length) = text.split_once('/')?;
     let is_padded = length.len() > 1 && length.starts_with(['0', '+']);
     IpNet::new(address.parse().ok()?, length.parse().ok()?).ok().filter(|_| !is_padded)

@@ -1,0 +1,192 @@
+//! ValidatingAdmissionPolicy and its binding.
+
+use super::matching;
+use crate::check::{At, meta, names};
+use crate::fields::Read;
+use crate::kinds::cluster::expression;
+use crate::kinds::cluster::status::STATUS_ALONE;
+use crate::kinds::common::repeats::{distinct, distinct_in};
+use crate::kinds::common::{forms, go_form};
+use crate::rules::{Generation, Part, Rules, TypeDefaults};
+
+pub(crate) const BINDING: Rules = Rules {
+    generation: Generation::ON_SPEC,
+    strict_finalizers: false,
+    validate: validate_binding,
+    put_needs_version: true,
+    ..Rules::PLAIN
+};
+
+pub(crate) const POLICY: Rules =
+    Rules { validate: validate_policy, parts: &[Part { validate: validate_status, ..STATUS_ALONE }], ..BINDING };
+
+pub(crate) const DEFAULTS: &[TypeDefaults] = &[
+    ("io.k8s.api.admissionregistration.v1.ValidatingAdmissionPolicySpec", |spec| spec.default("failurePolicy", "Fail")),
+    ("io.k8s.api.admissionregistration.v1.MatchResources", matching::default_matching),
+    ("io.k8s.api.admissionregistration.v1.NamedRuleWithOperations", matching::default_rule),
+];
+
+const NO_EXPRESSION: &str = "expression is not specified";
+
+fn validate_policy(policy: At) {
+    let spec = policy.field("spec");
+    spec.field("failurePolicy").one_of(&["Fail", "Ignore"]);
+    let has_parameters = spec.field("paramKind").check(parameter_kind).exists();
+    let variables: Vec<&str> =
+        matching::VARIABLES.into_iter().chain(["variables"]).chain(has_parameters.then_some("params")).collect();
+    spec.field("matchConstraints").required().check(|constraints| {
+        match_resources(constraints);
+        constraints.field("resourceRules").required();
+    });
+    matching::conditions(spec.field("matchConditions"), &variables);
+    spec.field("variables").each(|item| variable(item, &variables));
+    let (validations, annotations) = (spec.field("validations"), spec.field("auditAnnotations"));
+    if validations.is_empty() && annotations.is_empty() {
+        [validations, annotations]
+            .iter()
+            .for_each(|list| list.missing("validations or auditAnnotations must contain at least one item"));
+    }
+    validations.each(|item| validation(item, &variables));
+    if annotations.len() > 20 {
+        go_form::invalid(annotations, "must not have more than 20 auditAnnotations");
+    }
+    let name = policy.value().at("metadata.name").text();
+    distinct_in(annotations.each(|item| audit_annotation(item, name, &variables)), "key");
+}
+
+fn parameter_kind(parameters: At) {
+    parameters.field("apiVersion").required().check(|field| {
+        let (group, version) = field.str().split_once('/').unwrap_or(("", field.str()));
+        if version.contains('/') {
+            return field.invalid(format_args!("unexpected GroupVersion string: {}", field.str()));
+        }
+        if !group.is_empty() {
+            forms::part(field, group, |group| joined(names::dns_subdomain(group)));
+        }
+        match version {
+            "" => field.invalid("version must be specified"),
+            _ => forms::part(field, version, |version| joined(names::dns_1035_label(version))),
+        }
+    });
+    let kind = parameters.field("kind").required();
+    for problem in
+        kind.exists().then(|| joined(names::dns_1035_label(&kind.str().to_lowercase()))).into_iter().flatten()
+    {
+        kind.invalid(format_args!("may have mixed case, but should otherwise match: {problem}"));
+    }
+}
+
+/// Several problems as one.
+fn joined(problems: Vec<String>) -> Vec<String> {
+    if problems.is_empty() { problems } else { vec![problems.join(",")] }
+}
+
+fn match_resources(resources: At) {
+    matching::match_policy(resources);
+    matching::selectors(resources);
+    for rule in ["resourceRules", "excludeResourceRules"].into_iter().flat_map(|name| resources.field(name).items()) {
+        distinct(rule.field("resourceNames").each(|name| _ = name.format(names::path_segment)));
+        matching::rule(rule);
+    }
+}
+
+fn variable(variable: At, variables: &[&str]) {
+    const RESERVED: [&str; 21] = [
+        "as",
+        "break",
+        "const",
+        "continue",
+        "else",
+        "false",
+        "for",
+        "function",
+        "if",
+        "import",
+        "in",
+        "let",
+        "loop",
+        "namespace",
+        "null",
+        "package",
+        "return",
+        "true",
+        "var",
+        "void",
+        "while",
+    ];
+    let name = variable.field("name");
+    if name.str().trim().is_empty() {
+        name.missing("name is not specified");
+    } else if !forms::is_identifier(name.str()) || RESERVED.contains(&name.str()) {
+        name.invalid("must be a valid CEL identifier");
+    }
+    expression::trimmed(variable.field("expression"), NO_EXPRESSION, variables);
+}
+
+fn validation(validation: At, variables: &[&str]) {
+    expression::trimmed(validation.field("expression"), NO_EXPRESSION, variables);
+    let (computed, message) = (validation.field("messageExpression"), validation.field("message"));
+    let is_blank = |field: At| field.exists() && field.str().trim().is_empty();
+    if is_blank(computed) {
+        computed.invalid("must be non-empty if specified");
+    } else if computed.exists() {
+        expression::compiles(computed, computed.str(), variables);
+    }
+    if is_blank(message) {
+        message.invalid("must be non-empty if specified");
+    } else if message.str().trim().contains(['\n', '\r']) {
+        message.invalid("must not contain line breaks");
+    }
+    validation.field("reason").one_of(&["Forbidden", "Invalid", "RequestEntityTooLarge"]);
+}
+
+fn audit_annotation(annotation: At, policy: &str, variables: &[&str]) {
+    let (key, value) = (annotation.field("key"), annotation.field("valueExpression"));
+    forms::part(key, &format!("{policy}/{}", key.str()), names::qualified);
+    if value.str().trim().len() > 5120 {
+        value.missing("must not exceed 5120 bytes in length");
+    } else {
+        expression::trimmed(value, "valueExpression is not specified", variables);
+    }
+}
+
+fn validate_status(policy: At) {
+    let status = policy.field("status");
+    for warning in status.field("typeChecking").field("expressionWarnings").items() {
+        warning.field("warning").required();
+        warning.field("fieldRef").required();
+    }
+    meta::conditions(status.field("conditions"));
+}
+
+fn validate_binding(binding: At) {
+    let spec = binding.field("spec");
+    spec.field("policyName").required().format(names::dns_subdomain);
+    spec.field("paramRef").check(parameter_reference);
+    spec.field("matchResources").check(match_resources);
+    let actions = spec.field("validationActions");
+    distinct(actions.each(|action| _ = action.one_of(&["Audit", "Deny", "Warn"])));
+    if ["Deny", "Warn"].iter().all(|wanted| actions.items().any(|action| action.str() == *wanted)) {
+        actions.invalid(
+            "must not contain both Deny and Warn (repeating the same validation failure information in the API response \
+            and headers serves no purpose)",
+        );
+    }
+    forms::needed(actions, "at least one validation action is required");
+}
+
+fn parameter_reference(reference: At) {
+    const EXCLUSIVE: &str = "name and selector are mutually exclusive";
+    let (name, selector) = (reference.field("name").format(names::path_segment), reference.field("selector"));
+    let has_both = name.exists() && selector.exists();
+    if has_both {
+        name.forbidden(EXCLUSIVE);
+    }
+    selector.check(meta::label_selector);
+    if has_both {
+        selector.forbidden(EXCLUSIVE);
+    } else if !name.exists() && !selector.exists() {
+        reference.missing("one of name or selector must be specified");
+    }
+    reference.field("parameterNotFoundAction").required().one_of(&["Deny", "Allow"]);
+}

@@ -1,0 +1,153 @@
+//! Event, which the core group stores and `events.k8s.io` shows under other names.
+
+use serde_json::{Value, json};
+
+use crate::check::{At, Fault, names};
+use crate::fields::Read;
+use crate::rules::{Dependents, Rules, View};
+
+/// A field selector's name for the string at a path.
+macro_rules! selects {
+    ($name:literal, $path:literal) => {
+        ($name, |event| event.at($path).text().to_owned())
+    };
+}
+
+pub(super) const CORE: Rules = Rules {
+    name: names::path_segment,
+    strict_finalizers: false,
+    validate: validate_leniently,
+    put_creates: true,
+    dependents: Dependents::Ignored,
+    selectable: &[
+        selects!("involvedObject.kind", "involvedObject.kind"),
+        selects!("involvedObject.namespace", "involvedObject.namespace"),
+        selects!("involvedObject.name", "involvedObject.name"),
+        selects!("involvedObject.uid", "involvedObject.uid"),
+        selects!("involvedObject.apiVersion", "involvedObject.apiVersion"),
+        selects!("involvedObject.resourceVersion", "involvedObject.resourceVersion"),
+        selects!("involvedObject.fieldPath", "involvedObject.fieldPath"),
+        selects!("reason", "reason"),
+        selects!("reportingComponent", "reportingComponent"),
+        selects!("type", "type"),
+        ("source", |event| event["source"].get("component").unwrap_or(&event["reportingComponent"]).text().to_owned()),
+    ],
+    ..Rules::PLAIN
+};
+
+pub(super) const GROUPED: Rules = Rules {
+    name: names::dns_subdomain,
+    strict_finalizers: true,
+    validate: validate_strictly,
+    selectable: &[
+        selects!("regarding.kind", "involvedObject.kind"),
+        selects!("regarding.namespace", "involvedObject.namespace"),
+        selects!("regarding.name", "involvedObject.name"),
+        selects!("regarding.uid", "involvedObject.uid"),
+        selects!("regarding.apiVersion", "involvedObject.apiVersion"),
+        selects!("regarding.resourceVersion", "involvedObject.resourceVersion"),
+        selects!("regarding.fieldPath", "involvedObject.fieldPath"),
+        selects!("reason", "reason"),
+        selects!("reportingController", "reportingComponent"),
+        selects!("type", "type"),
+    ],
+    view: Some(View { stored_as: "v1", to_stored, from_stored }),
+    ..CORE
+};
+
+/// The fields that `events.k8s.io` renames, after their stored names.
+const RENAMED: [(&str, &str); 7] = [
+    ("involvedObject", "regarding"),
+    ("message", "note"),
+    ("reportingComponent", "reportingController"),
+    ("source", "deprecatedSource"),
+    ("firstTimestamp", "deprecatedFirstTimestamp"),
+    ("lastTimestamp", "deprecatedLastTimestamp"),
+    ("count", "deprecatedCount"),
+];
+
+fn to_stored(mut event: Value) -> Value {
+    let Some(fields) = event.as_object_mut() else { return event };
+    for (stored, shown) in RENAMED {
+        fields.remove(shown).map(|value| fields.insert(stored.to_owned(), value));
+    }
+    for name in ["reportingComponent", "reportingInstance"] {
+        fields.entry(name).or_insert(json!(""));
+    }
+    if let Some(Value::Object(series)) = fields.get_mut("series") {
+        series.retain(|_, value| *value != 0);
+    }
+    event
+}
+
+fn from_stored(mut event: Value) -> Value {
+    let Some(fields) = event.as_object_mut() else { return event };
+    fields.retain(|_, value| *value != "");
+    for (stored, shown) in RENAMED {
+        fields.remove(stored).map(|value| fields.insert(shown.to_owned(), value));
+    }
+    if let Some(Value::Object(series)) = fields.get_mut("series") {
+        series.entry("count").or_insert(json!(0));
+    }
+    event
+}
+
+/// An Event without an `eventTime` is of the old sort, and need only be in its object's namespace.
+fn validate_leniently(event: At) {
+    let (own, theirs) =
+        (event.value().at("metadata.namespace").text(), event.field("involvedObject").field("namespace"));
+    let is_timed = event.field("eventTime").exists();
+    let fits = match theirs.str() {
+        "" => own == "default" || is_timed && own == "kube-system",
+        theirs => is_timed || own == theirs,
+    };
+    if !fits {
+        theirs.invalid("does not match event.namespace");
+    }
+    if !is_timed {
+        return;
+    }
+    event.field("reportingComponent").required();
+    event.field("reportingComponent").format(names::qualified);
+    for (name, limit) in [("reportingInstance", 128), ("action", 128), ("reason", 128), ("message", 1024)] {
+        let field = if name == "message" { event.field(name) } else { event.field(name).required() };
+        if field.str().len() > limit {
+            refuse(field, format_args!("can have at most {limit} characters"));
+        }
+    }
+}
+
+fn validate_strictly(event: At) {
+    validate_leniently(event);
+    let series = event.field("series");
+    if series.exists() && (series.changed() || !event.is_update()) {
+        if series.field("count").int() < 2 {
+            refuse(series.field("count"), "should be at least 2");
+        }
+        series.field("lastObservedTime").required();
+    }
+    let old_sort = ["firstTimestamp", "lastTimestamp", "count", "source"].map(|name| event.field(name));
+    if event.is_update() {
+        let others =
+            ["involvedObject", "reason", "message", "type", "eventTime", "action", "related", "reportingInstance"];
+        let controller = event.field_as("reportingComponent", "reportingController");
+        others
+            .map(|name| event.field(name))
+            .into_iter()
+            .chain(old_sort)
+            .chain([controller])
+            .for_each(|field| _ = field.immutable());
+        return;
+    }
+    event.field("eventTime").required();
+    let kind = event.field("type");
+    if !matches!(kind.str(), "Normal" | "Warning") {
+        refuse(kind, format_args!("has invalid value: {}", kind.str()));
+    }
+    old_sort.into_iter().filter(|field| !field.value().is_blank()).for_each(|field| refuse(field, "needs to be unset"));
+}
+
+/// These refusals do not show the value.
+fn refuse(field: At, detail: impl std::fmt::Display) {
+    field.fault_showing(Fault::Invalid, "", detail);
+}

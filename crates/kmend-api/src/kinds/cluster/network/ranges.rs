@@ -1,0 +1,46 @@
+//! IPAddress and ServiceCIDR.
+
+use crate::check::{At, names};
+use crate::fields::Read;
+use crate::kinds::common::ip;
+use crate::rules::Rules;
+
+pub(crate) const ADDRESS: Rules = Rules { name: ip::strict, validate: validate_address, ..Rules::PLAIN };
+
+pub(crate) const RANGE: Rules = Rules { creates_status: true, validate: validate_range, ..Rules::PLAIN };
+
+fn validate_address(address: At) {
+    let parent = address.field("spec").field("parentRef");
+    parent.required().check(|parent| {
+        parent.field("group").format(names::dns_subdomain);
+        parent.field("resource").required().format(names::path_segment);
+        parent.field("name").required().format(names::path_segment);
+        parent.field("namespace").format(names::path_segment);
+    });
+    parent.immutable();
+}
+
+fn validate_range(range: At) {
+    let ranges = range.field("spec").field("cidrs");
+    match ranges.old().map(|old| old.items().len()) {
+        None => well_formed(ranges),
+        Some(had) if had == ranges.len() => _ = ranges.each(|range| _ = range.immutable()),
+        // A range of the other family may be added.
+        Some(1) if ranges.len() == 2 => {
+            ranges.index(0).immutable();
+            well_formed(ranges);
+        }
+        Some(_) => _ = ranges.immutable(),
+    }
+}
+
+fn well_formed(ranges: At) {
+    match ranges.len() {
+        0 => return ranges.missing("at least one CIDR required"),
+        1 | 2 => ranges.each(|range| _ = range.format(ip::strict_range)),
+        _ => return ranges.invalid("may only hold up to 2 values"),
+    };
+    if ranges.len() == 2 && !ip::is_dual_stack(ranges.value()) {
+        ranges.invalid("may specify no more than one IP for each IP family, i.e 192.168.0.0/24 and 2001:db8::/64");
+    }
+}
