@@ -48,7 +48,7 @@ pub fn objects(
         Wanted::Many(resource, _) => session.list(&resource, &request),
     })?;
     let mut objects: Vec<Value> = found.into_iter().flatten().collect();
-    if let Some(order) = &options.order {
+    if let Some(order) = options.order.as_ref().filter(|_| objects.len() > 1 || selection.has_selector()) {
         objects = order.sort(objects, |object| object)?;
     }
     Ok((objects, errors))
@@ -80,10 +80,19 @@ pub fn tables(
             Wanted::Many(resource, _) => Table::of(resource, session.pages(&request)?),
         })
     })?;
-    if let Some(order) = &options.order {
-        for table in &mut tables {
-            table.rows = order.sort(std::mem::take(&mut table.rows), |row| &row.object)?;
+    match (&options.order, &mut tables[..]) {
+        (Some(order), [table]) if table.rows.len() > 1 => {
+            // kubectl shows no rows if it cannot sort them, and does not fail (case commands/get-sorts-and-joins-tables).
+            table.rows = order.sort(std::mem::take(&mut table.rows), |row| &row.object).unwrap_or_else(|error| {
+                session.warn(error.message());
+                Vec::new()
+            });
         }
+        (Some(_), [_, _, ..]) => {
+            return Err(Error::new("--sort-by sorts a single table, and each type or name gives one of its own")
+                .with_hint("ask for one type, or add -o name or -o custom-columns"));
+        }
+        _ => {}
     }
     Ok((tables, errors))
 }

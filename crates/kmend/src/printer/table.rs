@@ -22,34 +22,32 @@ pub(crate) struct Layout {
 impl Layout {
     /// The tables one below another. Those without rows are left out, and neighbours of one kind are joined.
     pub(crate) fn render(&self, tables: &[Table]) -> String {
-        let mut blocks = Vec::new();
+        let (mut blocks, mut namespaces) = (Vec::new(), false);
         for alike in tables.chunk_by(|a, b| a.resource == b.resource) {
+            // Once kubectl has shown the column, it stays for cluster-wide kinds too.
+            namespaces |= self.namespaces && alike[0].resource.namespaced;
             let mut grid = Grid::default();
             let mut rows = alike.iter().flat_map(|table| table.rows.iter().map(move |row| (table, row))).peekable();
             let Some(&(first, _)) = rows.peek() else { continue };
             if self.headers {
-                grid.push(self.headings(first));
+                grid.push(self.headings(first, namespaces));
             }
-            rows.for_each(|(table, row)| grid.push(self.cells(table, row)));
+            rows.for_each(|(table, row)| grid.push(self.cells(table, row, namespaces)));
             blocks.push(grid.to_string());
         }
         blocks.join(if self.headers { "\n" } else { "" })
     }
 
-    fn shows_namespace(&self, table: &Table) -> bool {
-        self.namespaces && table.resource.namespaced
-    }
-
-    fn headings(&self, table: &Table) -> Vec<String> {
+    fn headings(&self, table: &Table, namespaces: bool) -> Vec<String> {
         let own = table.columns.iter().filter(|column| self.wide || !column.is_wide).map(|column| column.name.as_str());
         let of_labels = self.label_columns.iter().filter_map(|key| key.rsplit('/').next());
-        let all = self.shows_namespace(table).then_some("Namespace").into_iter().chain(own).chain(of_labels);
+        let all = namespaces.then_some("Namespace").into_iter().chain(own).chain(of_labels);
         all.chain(self.labels.then_some("Labels")).map(str::to_uppercase).collect()
     }
 
-    fn cells(&self, table: &Table, row: &Row) -> Vec<String> {
+    fn cells(&self, table: &Table, row: &Row, namespaces: bool) -> Vec<String> {
         let metadata = &row.object["metadata"];
-        let mut cells = Vec::from_iter(self.shows_namespace(table).then(|| spell(&metadata["namespace"])));
+        let mut cells = Vec::from_iter(namespaces.then(|| spell(&metadata["namespace"])));
         let named = table.columns.iter().position(|column| column.is_name).filter(|_| self.kinds);
         for (at, (column, cell)) in table.columns.iter().zip(&row.cells).enumerate() {
             if named == Some(at) {

@@ -27,9 +27,6 @@ impl Targets {
         if self.local && dry_run == DryRun::Server {
             return Err(Error::new("--local asks no server, and cannot go with --dry-run=server"));
         }
-        if self.all && (arguments.len() > 1 || arguments.iter().any(|argument| argument.contains('/'))) {
-            return Err(Error::new("--all cannot go with a name"));
-        }
         let mut selection = self.files.or_named(arguments.to_vec())?;
         selection.all = self.all;
         selection.labels = self.selector.labels.clone().filter(|_| !self.local);
