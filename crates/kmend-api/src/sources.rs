@@ -19,7 +19,7 @@ impl Sources {
 
     /// The time as objects hold it.
     pub(crate) fn now_text(&self) -> String {
-        time_text(self.now())
+        crate::time::text(self.now())
     }
 
     /// A random UUID of version 4.
@@ -35,9 +35,4 @@ impl Sources {
         let suffix = std::iter::repeat_with(|| ALPHABET[self.dice.usize(..ALPHABET.len())] as char).take(5);
         prefix[..prefix.floor_char_boundary(58)].chars().chain(suffix).collect()
     }
-}
-
-/// A time in UTC, to the second.
-pub(crate) fn time_text(time: Timestamp) -> String {
-    format!("{time:.0}")
 }

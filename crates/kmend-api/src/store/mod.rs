@@ -1,57 +1,85 @@
-//! Where objects are kept: in memory, or in SQLite.
+//! Where objects are kept: in memory, in SQLite, or in memory over another cluster.
+//!
+//! Every write takes the next revision, which is the object's resource version, and leaves a [`Change`] behind.
+//! Watches replay changes, and a paged list undoes them.
 
-use std::sync::Arc;
+mod error;
+mod key;
+mod memory;
+mod record;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+#[cfg(feature = "sqlite")]
+mod sqlite_file;
 
-use bytes::Bytes;
-use serde_json::Value;
+pub use error::StoreError;
+pub(crate) use key::Key;
+pub(crate) use memory::Memory;
+pub(crate) use record::{Draft, Header, Record};
+#[cfg(feature = "sqlite")]
+pub(crate) use sqlite::Sqlite;
 
-use crate::message::Status;
+pub(crate) type Result<T> = std::result::Result<T, StoreError>;
 
-/// Names an object. Keys sort by resource, then namespace, then name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Key {
-    /// The plural name with its group: `pods`, `deployments.apps`.
-    pub(crate) resource: Arc<str>,
-    pub(crate) namespace: Arc<str>,
-    pub(crate) name: Arc<str>,
-}
-
-impl Key {
-    pub(crate) fn new(resource: &str, namespace: &str, name: &str) -> Key {
-        Key { resource: resource.into(), namespace: namespace.into(), name: name.into() }
-    }
-}
-
-/// One version of an object.
+/// One write.
 #[derive(Clone, Debug)]
-pub(crate) struct Record {
+pub(crate) struct Change {
     pub(crate) revision: u64,
-    pub(crate) json: Bytes,
-}
-
-impl Record {
-    pub(crate) fn object(&self) -> Result<Value, StoreError> {
-        serde_json::from_slice(&self.json).map_err(|_| StoreError)
-    }
-}
-
-/// The store cannot be used.
-#[derive(Debug)]
-pub struct StoreError;
-
-impl From<StoreError> for Status {
-    fn from(_: StoreError) -> Status {
-        Status::internal("the store cannot be used")
-    }
+    pub(crate) key: Key,
+    /// `None` for a create.
+    pub(crate) before: Option<Record>,
+    /// `None` for a removal.
+    pub(crate) after: Option<Record>,
 }
 
 pub(crate) trait Store: Send {
-    fn get(&self, key: &Key) -> Result<Option<Record>, StoreError>;
-    fn list(
-        &self,
-        resource: &str,
-        namespace: &str,
-        after: Option<&Key>,
-        limit: usize,
-    ) -> Result<Vec<(Key, Record)>, StoreError>;
+    /// The revision of the last write.
+    fn revision(&self) -> Result<u64>;
+
+    fn get(&self, key: &Key) -> Result<Option<Record>>;
+
+    /// A resource's objects in key order, in one namespace or, if that is empty, in all.
+    fn list(&self, resource: &str, namespace: &str, after: Option<&Key>, limit: usize) -> Result<Vec<(Key, Record)>>;
+
+    /// The keys that [`list`](Store::list) would give without a limit.
+    fn keys(&self, resource: &str, namespace: &str, after: Option<&Key>) -> Result<Vec<Key>>;
+
+    /// The objects that name this UID as an owner.
+    fn dependents(&self, uid: &str) -> Result<Vec<Key>>;
+
+    /// A resource's first `limit` changes after a revision, or `None` if some of them have been forgotten.
+    fn changes(&self, resource: &str, after: u64, limit: usize) -> Result<Option<Vec<Change>>>;
+
+    /// Stores an object, or with `None` removes it. `before` is what the key holds now.
+    fn write(&mut self, key: Key, before: Option<Record>, after: Option<Draft>) -> Result<Change>;
+
+    /// Whether a commit goes to disk, and so is worth sharing.
+    fn is_durable(&self) -> bool {
+        false
+    }
+
+    /// Starts a transaction. One that may write shuts other writers out.
+    fn begin(&mut self, _writes: bool) -> Result<()> {
+        Ok(())
+    }
+
+    /// Ends the transaction. After an error in it, or here, none of its writes is kept.
+    fn commit(&mut self) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Change {
+    fn new(revision: u64, key: Key, before: Option<Record>, after: Option<Draft>) -> Change {
+        Change { revision, key, before, after: after.map(|draft| draft.at(revision)) }
+    }
+
+    /// The UIDs of the owners that the object lost, and of those that it has now.
+    fn owners(&self) -> Result<(Vec<String>, Vec<String>)> {
+        let of = |record: &Option<Record>| record.as_ref().map_or(Ok(Vec::new()), Record::owner_uids);
+        let (mut lost, present) = (of(&self.before)?, of(&self.after)?);
+        let kept: std::collections::HashSet<&String> = present.iter().collect();
+        lost.retain(|uid| !kept.contains(uid));
+        Ok((lost, present))
+    }
 }

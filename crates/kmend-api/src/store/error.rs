@@ -1,0 +1,47 @@
+use std::path::PathBuf;
+
+use crate::message::Status;
+
+/// Why a store cannot be used. None of these leaves it changed.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum StoreError {
+    /// A later release of kmend wrote the store.
+    #[error("the store {} has format {found}, and this kmend reads up to {known}: upgrade kmend, or use another store", path.display())]
+    #[non_exhaustive]
+    Newer {
+        /// The store's file.
+        path: PathBuf,
+        /// Its format version.
+        found: u32,
+        /// The latest format version that this release knows.
+        known: u32,
+    },
+    /// The file is not a store, or not a whole one.
+    #[error("the store {} is damaged ({cause}): restore it from a backup, or move it away to start afresh", path.display())]
+    #[non_exhaustive]
+    Damaged {
+        /// The store's file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The disk is full, the folder is read-only, or the like.
+    #[error("cannot use the store {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Io {
+        /// The store's file or folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: String,
+    },
+    /// An object cannot be read from the store, or from the cluster behind a scratch copy.
+    #[error("cannot read a stored object: {0}")]
+    Unreadable(String),
+}
+
+impl From<StoreError> for Status {
+    fn from(error: StoreError) -> Status {
+        Status::internal(error)
+    }
+}

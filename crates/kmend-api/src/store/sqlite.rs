@@ -1,0 +1,217 @@
+//! A store on disk, which several processes may share.
+
+use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::{Connection, Params, Row, params};
+
+use super::{Change, Draft, Key, Record, Result, Store, StoreError, sqlite_file};
+
+/// So many changes are kept at least. Older ones are dropped a few hundred at a time.
+const HISTORY_CHANGES: u64 = 2000;
+const HISTORY_SLACK: u64 = 250;
+
+pub(crate) struct Sqlite {
+    connection: Connection,
+    path: PathBuf,
+    /// The last revision, once it has been read in this transaction.
+    revision: Cell<Option<u64>>,
+    /// The first error of this transaction, which dooms it.
+    failure: RefCell<Option<StoreError>>,
+    has_written: bool,
+}
+
+impl Sqlite {
+    /// Opens the store in a folder. If there is none, it is made, and `seed` writes its first objects.
+    pub(crate) fn open(folder: &Path, seed: impl FnOnce(&mut dyn Store) -> Result<()>) -> Result<Sqlite> {
+        sqlite_file::create(folder, |connection, path| {
+            let mut store = Sqlite::new(connection, path.into());
+            store.begin(true)?;
+            seed(&mut store)?;
+            store.commit()
+        })?;
+        let path = folder.join(sqlite_file::FILE_NAME);
+        Ok(Sqlite::new(sqlite_file::open(&path)?, path))
+    }
+
+    fn new(connection: Connection, path: PathBuf) -> Sqlite {
+        Sqlite { connection, path, revision: Cell::new(None), failure: RefCell::new(None), has_written: false }
+    }
+
+    fn fail(&self, error: StoreError) -> StoreError {
+        self.failure.borrow_mut().get_or_insert(error).clone()
+    }
+
+    /// Runs a statement, unless the transaction is doomed: SQLite may have ended it, and would commit the statement alone.
+    fn query<T>(&self, sql: &str, params: impl Params, read: impl Fn(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
+        if let Some(failure) = &*self.failure.borrow() {
+            return Err(failure.clone());
+        }
+        let run = || self.connection.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>();
+        run().map_err(|error| self.fail(sqlite_file::explain(&self.path, &error)))
+    }
+
+    fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
+        self.query(sql, params, |_| Ok(())).map(drop)
+    }
+
+    fn number(&self, sql: &str, params: impl Params) -> Result<u64> {
+        Ok(self.query(sql, params, |row| optional_revision(row, 0))?.pop().flatten().unwrap_or(0))
+    }
+
+    fn version(&self, revision: u64) -> Result<Record> {
+        let sql = "SELECT checksum, object, managed_fields FROM versions WHERE revision = ?";
+        let found = self.query(sql, [revision.cast_signed()], |row| {
+            let text = |column| Ok::<_, rusqlite::Error>(Bytes::copy_from_slice(row.get_ref(column)?.as_bytes()?));
+            Ok((row.get::<_, u32>(0)?, Draft { object: text(1)?, managers: text(2)? }))
+        });
+        match found?.pop() {
+            Some((sum, content)) if sum == checksum(&content) => Ok(content.at(revision)),
+            _ => {
+                let cause = format!("the object with resource version {revision} is missing or fails its checksum");
+                Err(self.fail(StoreError::Damaged { path: self.path.clone(), cause }))
+            }
+        }
+    }
+
+    fn range(&self, resource: &str, namespace: &str, after: Option<&Key>, limit: usize) -> Result<Vec<(Key, u64)>> {
+        let (low, high) = Key::bounds(namespace, after);
+        let sql =
+            "SELECT path, revision FROM objects WHERE resource = ? AND path > ? AND path < ? ORDER BY path LIMIT ?";
+        let shared = Arc::<str>::from(resource);
+        self.query(sql, params![resource, low, high, sql_limit(limit)], |row| {
+            Ok((Key { resource: shared.clone(), path: row.get(0)? }, revision(row, 1)?))
+        })
+    }
+
+    fn forget_old_changes(&self) -> Result<()> {
+        let oldest = self.number("SELECT min(revision) FROM changes", [])?;
+        let cut = self.revision()?.saturating_sub(HISTORY_CHANGES);
+        if cut < oldest + HISTORY_SLACK {
+            return Ok(());
+        }
+        let steps = [
+            "DELETE FROM versions WHERE revision IN (SELECT previous FROM changes WHERE revision <= ?)",
+            "REPLACE INTO forgotten SELECT resource, max(revision) FROM changes WHERE revision <= ? GROUP BY resource",
+            "DELETE FROM changes WHERE revision <= ?",
+        ];
+        steps.iter().try_for_each(|sql| self.execute(sql, [cut.cast_signed()]))
+    }
+}
+
+impl Store for Sqlite {
+    fn revision(&self) -> Result<u64> {
+        if self.revision.get().is_none() {
+            self.revision.set(Some(self.number("SELECT max(revision) FROM changes", [])?));
+        }
+        Ok(self.revision.get().unwrap_or_default())
+    }
+
+    fn get(&self, key: &Key) -> Result<Option<Record>> {
+        let sql = "SELECT revision FROM objects WHERE resource = ? AND path = ?";
+        let revision = self.number(sql, params![key.resource, key.path])?;
+        (revision != 0).then(|| self.version(revision)).transpose()
+    }
+
+    fn list(&self, resource: &str, namespace: &str, after: Option<&Key>, limit: usize) -> Result<Vec<(Key, Record)>> {
+        let found = self.range(resource, namespace, after, limit)?;
+        found.into_iter().map(|(key, revision)| Ok((key, self.version(revision)?))).collect()
+    }
+
+    fn keys(&self, resource: &str, namespace: &str, after: Option<&Key>) -> Result<Vec<Key>> {
+        Ok(self.range(resource, namespace, after, usize::MAX)?.into_iter().map(|(key, _)| key).collect())
+    }
+
+    fn dependents(&self, uid: &str) -> Result<Vec<Key>> {
+        let sql = "SELECT resource, path FROM owners WHERE uid = ?";
+        self.query(sql, [uid], |row| Ok(Key { resource: row.get(0)?, path: row.get(1)? }))
+    }
+
+    fn changes(&self, resource: &str, after: u64, limit: usize) -> Result<Option<Vec<Change>>> {
+        if after < self.number("SELECT revision FROM forgotten WHERE resource = ?", [resource])? {
+            return Ok(None);
+        }
+        let sql = "SELECT revision, path, previous, removed FROM changes WHERE revision > ? AND resource = ? \
+            ORDER BY revision LIMIT ?";
+        let after = i64::try_from(after).unwrap_or(i64::MAX);
+        let rows = self.query(sql, params![after, resource, sql_limit(limit)], |row| {
+            let key = Key { resource: resource.into(), path: row.get(1)? };
+            Ok((revision(row, 0)?, key, optional_revision(row, 2)?, row.get::<_, bool>(3)?))
+        })?;
+        let changes = rows.into_iter().map(|(revision, key, previous, removed)| {
+            let before = previous.map(|previous| self.version(previous)).transpose()?;
+            Ok(Change { revision, key, before, after: (!removed).then(|| self.version(revision)).transpose()? })
+        });
+        changes.collect::<Result<_>>().map(Some)
+    }
+
+    fn write(&mut self, key: Key, before: Option<Record>, after: Option<Draft>) -> Result<Change> {
+        let change = Change::new(self.revision()? + 1, key, before, after);
+        let (Key { resource, path }, revision) = (&change.key, change.revision.cast_signed());
+        let (lost, present) = change.owners()?;
+        self.has_written = true;
+        self.revision.set(Some(change.revision));
+        if let Some(Record { content, .. }) = &change.after {
+            let text = |bytes| ToSqlOutput::Borrowed(ValueRef::Text(bytes));
+            let row = params![revision, checksum(content), text(&content.object), text(&content.managers)];
+            self.execute("INSERT INTO versions VALUES (?, ?, ?, ?)", row)?;
+            self.execute("REPLACE INTO objects VALUES (?, ?, ?)", params![resource, path, revision])?;
+        } else {
+            self.execute("DELETE FROM objects WHERE resource = ? AND path = ?", params![resource, path])?;
+        }
+        for uid in lost {
+            self.execute(
+                "DELETE FROM owners WHERE uid = ? AND resource = ? AND path = ?",
+                params![uid, resource, path],
+            )?;
+        }
+        for uid in present {
+            self.execute("INSERT OR IGNORE INTO owners VALUES (?, ?, ?)", params![uid, resource, path])?;
+        }
+        let previous = change.before.as_ref().map(|record| record.revision.cast_signed());
+        let row = params![revision, resource, path, previous, change.after.is_none()];
+        self.execute("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", row)?;
+        Ok(change)
+    }
+
+    fn is_durable(&self) -> bool {
+        true
+    }
+
+    fn begin(&mut self, writes: bool) -> Result<()> {
+        self.revision.set(None);
+        self.execute(if writes { "BEGIN IMMEDIATE" } else { "BEGIN" }, [])
+    }
+
+    fn commit(&mut self) -> Result<()> {
+        let tidied = if std::mem::take(&mut self.has_written) { self.forget_old_changes() } else { Ok(()) };
+        let outcome = tidied.and_then(|()| self.execute("COMMIT", []));
+        if self.failure.take().is_some() && !self.connection.is_autocommit() {
+            // If this fails too, the next BEGIN does, and reports it.
+            let _ = self.connection.execute_batch("ROLLBACK");
+        }
+        outcome
+    }
+}
+
+fn checksum(content: &Draft) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&content.object);
+    hasher.update(&content.managers);
+    hasher.finalize()
+}
+
+fn revision(row: &Row, column: usize) -> rusqlite::Result<u64> {
+    row.get(column).map(i64::cast_unsigned)
+}
+
+fn optional_revision(row: &Row, column: usize) -> rusqlite::Result<Option<u64>> {
+    Ok(row.get::<_, Option<i64>>(column)?.map(i64::cast_unsigned))
+}
+
+fn sql_limit(limit: usize) -> i64 {
+    limit.try_into().unwrap_or(i64::MAX)
+}
