@@ -85,6 +85,8 @@ pub(crate) struct Part {
     pub(crate) restored: &'static [&'static str],
     /// What a write here never owns, as dotted paths.
     pub(crate) unowned: &'static [&'static str],
+    /// If not empty, all that a write here may own.
+    pub(crate) only_owned: &'static [&'static str],
     pub(crate) prepare: Hook,
     pub(crate) validate: fn(At),
 }
@@ -132,7 +134,7 @@ impl Generation {
 
 impl Part {
     pub(crate) const STATUS: Part =
-        Part { name: "status", restored: &["spec"], unowned: &["spec"], prepare: nothing, validate: |_| {} };
+        Part { name: "status", restored: &["spec"], unowned: &["spec"], only_owned: &[], prepare: nothing, validate: |_| {} };
 }
 
 fn nothing(_: &mut Fields, _: &mut Context) -> Result<(), Status> {

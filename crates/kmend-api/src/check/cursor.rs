@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::Fault;
 use crate::fields::Read;
 use crate::message::Cause;
-use crate::quote::Quoted;
 
 /// Gathers the faults and warnings of one write.
 pub(crate) struct Report<'a> {
@@ -197,6 +196,11 @@ impl<'a> At<'a> {
         self.report.faults.borrow().len()
     }
 
+    /// Whether the write has such a fault so far.
+    pub(crate) fn has_fault(self, is_such: impl Fn(&Cause) -> bool) -> bool {
+        self.report.faults.borrow().iter().any(is_such)
+    }
+
     pub(crate) fn path(self) -> String {
         let steps = self.report.steps.borrow();
         let back = std::iter::successors(Some(&steps[self.step as usize]), |(before, step)| {
@@ -228,15 +232,18 @@ impl At<'_> {
         self.add(fault.at(self.path(), Some(&value.into()), detail));
     }
 
-    /// A fault here. An absent scalar is shown as its zero.
     pub(crate) fn fault(self, fault: Fault, detail: impl Display) {
-        let shown = match (self.value, self.ty.shape()) {
+        self.fault_showing(fault, self.shown(), detail);
+    }
+
+    /// An absent scalar is shown as its zero.
+    fn shown(self) -> Value {
+        match (self.value, self.ty.shape()) {
             (Value::Null, Shape::Scalar(Scalar::String)) => "".into(),
             (Value::Null, Shape::Scalar(Scalar::Int32 | Scalar::Int64 | Scalar::IntOrString)) => 0.into(),
             (Value::Null, Shape::Scalar(Scalar::Bool)) => false.into(),
             (value, _) => value.clone(),
-        };
-        self.fault_showing(fault, shown, detail);
+        }
     }
 
     pub(crate) fn invalid(self, detail: impl Display) {
@@ -256,8 +263,7 @@ impl At<'_> {
     }
 
     pub(crate) fn unsupported(self, supported: &[&str]) {
-        let quoted: Vec<String> = supported.iter().map(|value| Quoted(value).to_string()).collect();
-        self.fault(Fault::Unsupported, format_args!("supported values: {}", quoted.join(", ")));
+        self.add(Fault::unsupported(self.path(), self.shown(), supported));
     }
 
     pub(crate) fn too_long(self, limit: usize) {

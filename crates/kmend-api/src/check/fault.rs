@@ -23,6 +23,12 @@ pub(crate) enum Fault {
 }
 
 impl Fault {
+    /// The fault of a value that is none of those supported.
+    pub(crate) fn unsupported(field: impl Into<String>, value: impl Into<Value>, supported: &[&str]) -> Cause {
+        let quoted: Vec<String> = supported.iter().map(|value| Quoted(value).to_string()).collect();
+        Fault::Unsupported.at(field, Some(&value.into()), format_args!("supported values: {}", quoted.join(", ")))
+    }
+
     /// The fault at `field`. `value` is shown only by the kinds that show one; `detail` may be empty.
     pub(crate) fn at(self, field: impl Into<String>, value: Option<&Value>, detail: impl Display) -> Cause {
         let (reason, words, shows_value) = match self {

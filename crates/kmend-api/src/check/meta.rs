@@ -57,13 +57,12 @@ pub(crate) fn object_meta_update(meta: At) {
             ));
         }
     }
-    let version = meta.field("resourceVersion");
-    if version.is_empty() {
-        version.invalid("must be specified for an update");
-    }
     for name in ["name", "namespace", "uid", "creationTimestamp", "deletionTimestamp", "deletionGracePeriodSeconds"] {
         meta.field(name).immutable();
     }
+    meta.field("labels").check(labels);
+    meta.field("annotations").check(annotations);
+    meta.field("ownerReferences").check(owner_references);
 }
 
 /// Reports each problem of `text` at the map or list that holds it.

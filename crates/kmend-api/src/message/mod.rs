@@ -9,5 +9,6 @@ pub use response::{Body, Response};
 pub(crate) use status::Qualified;
 pub use status::{Cause, Details, Status};
 
-/// The media type of JSON.
 pub(crate) const JSON: &str = "application/json";
+pub(crate) const YAML: &str = "application/yaml";
+pub(crate) const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";

@@ -3,7 +3,7 @@ use std::borrow::Cow;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 
-use super::{Body, JSON};
+use super::{Body, JSON, Status};
 
 /// An HTTP method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -169,6 +169,26 @@ impl Request {
     /// The first value of a query parameter.
     pub fn param(&self, name: &str) -> Option<&str> {
         self.query.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Whether it asks for a stream of changes, which [`Api::watch`](crate::Api::watch) gives.
+    pub fn is_watch(&self) -> bool {
+        let has_old_form = || {
+            let mut segments = self.path.split('/').skip(1);
+            let before_resource = if segments.next() == Some("api") { 1 } else { 2 };
+            segments.nth(before_resource) == Some("watch")
+        };
+        self.method == Method::Get && (self.flag("watch") == Some(true) || has_old_form())
+    }
+
+    /// A boolean parameter. All but `0` and `false` is true.
+    pub(crate) fn flag(&self, name: &str) -> Option<bool> {
+        self.param(name).map(|text| text != "0" && !text.eq_ignore_ascii_case("false"))
+    }
+
+    pub(crate) fn number(&self, name: &str) -> Result<Option<i64>, Status> {
+        let refuse = |text| Status::bad_request(format!("strconv.ParseInt: parsing {text:?}: invalid syntax"));
+        self.param(name).map(|text| text.parse().map_err(|_| refuse(text))).transpose()
     }
 
     /// The path and query, percent-encoded.

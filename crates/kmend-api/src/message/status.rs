@@ -117,6 +117,17 @@ impl Status {
         Status::new(404, "NotFound", "the server could not find the requested resource").with_causes(Vec::new())
     }
 
+    pub(crate) fn method_not_allowed() -> Status {
+        let message = "the server does not allow this method on the requested resource";
+        Status::new(405, "MethodNotAllowed", message).with_causes(Vec::new())
+    }
+
+    /// Refuses a request's options, such as `PatchOptions`, if they have faults.
+    pub(crate) fn check_options(kind: &str, faults: Vec<Cause>) -> Result<(), Status> {
+        let kind = Qualified { name: kind, group: "meta.k8s.io" };
+        if faults.is_empty() { Ok(()) } else { Err(Status::invalid(kind, "", faults)) }
+    }
+
     pub(crate) fn not_found(resource: Qualified, name: &str) -> Status {
         Status::new(404, "NotFound", format!("{resource} {} not found", Quoted(name))).about(resource, name)
     }

@@ -38,6 +38,11 @@ pub(crate) trait Store: Send {
 
     fn get(&self, key: &Key) -> Result<Option<Record>>;
 
+    /// The revision of an object, without reading it.
+    fn revision_of(&self, key: &Key) -> Result<Option<u64>> {
+        Ok(self.get(key)?.map(|record| record.revision))
+    }
+
     /// A resource's objects in key order, in one namespace or, if that is empty, in all.
     fn list(&self, resource: &str, namespace: &str, after: Option<&Key>, limit: usize) -> Result<Vec<(Key, Record)>>;
 

@@ -26,15 +26,18 @@ pub(crate) struct Sqlite {
 
 impl Sqlite {
     /// Opens the store in a folder. If there is none, it is made, and `seed` writes its first objects.
-    pub(crate) fn open(folder: &Path, seed: impl FnOnce(&mut dyn Store) -> Result<()>) -> Result<Sqlite> {
+    pub(crate) fn open(folder: &Path, seed: fn(Box<dyn Store>) -> Box<dyn Store>) -> Result<Sqlite> {
         sqlite_file::create(folder, |connection, path| {
             let mut store = Sqlite::new(connection, path.into());
             store.begin(true)?;
-            seed(&mut store)?;
-            store.commit()
+            seed(Box::new(store)).commit()
         })?;
         let path = folder.join(sqlite_file::FILE_NAME);
         Ok(Sqlite::new(sqlite_file::open(&path)?, path))
+    }
+
+    pub(crate) fn exists(folder: &Path) -> bool {
+        folder.join(sqlite_file::FILE_NAME).exists()
     }
 
     fn new(connection: Connection, path: PathBuf) -> Sqlite {
@@ -111,9 +114,12 @@ impl Store for Sqlite {
     }
 
     fn get(&self, key: &Key) -> Result<Option<Record>> {
+        self.revision_of(key)?.map(|revision| self.version(revision)).transpose()
+    }
+
+    fn revision_of(&self, key: &Key) -> Result<Option<u64>> {
         let sql = "SELECT revision FROM objects WHERE resource = ? AND path = ?";
-        let revision = self.number(sql, params![key.resource, key.path])?;
-        (revision != 0).then(|| self.version(revision)).transpose()
+        Ok(Some(self.number(sql, params![key.resource, key.path])?).filter(|revision| *revision != 0))
     }
 
     fn list(&self, resource: &str, namespace: &str, after: Option<&Key>, limit: usize) -> Result<Vec<(Key, Record)>> {

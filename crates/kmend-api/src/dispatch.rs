@@ -1,0 +1,88 @@
+//! From a request for a resource to the verb that answers it.
+
+use serde_json::json;
+
+use crate::fields::Read;
+use crate::message::{Method, Request, Response, Status};
+use crate::read::{self, Presenter};
+use crate::resource::Target;
+use crate::state::State;
+use crate::store::{Key, Store};
+use crate::{kinds, write};
+
+/// The field manager of what a cluster writes by itself.
+const OWN_MANAGER: &str = "kube-apiserver";
+
+pub(crate) fn answer(state: &mut State, request: Request) -> Response {
+    let mut warnings = Vec::new();
+    let answer = state.target(&request).and_then(|target| {
+        warnings.extend(target.served.deprecation().map(str::to_owned));
+        run(state, &target, request, &mut warnings)
+    });
+    let mut seen = std::collections::HashSet::new();
+    warnings.retain(|warning| seen.insert(warning.clone()));
+    Response { warnings, ..answer.unwrap_or_else(Response::from) }
+}
+
+fn run(state: &mut State, target: &Target, request: Request, warnings: &mut Vec<String>) -> Result<Response, Status> {
+    let verb = verb(target, &request)?;
+    let presenter = Presenter::negotiate(state, target, &request)?;
+    match (verb, target.subresource.as_str()) {
+        (_, "attach" | "exec" | "log" | "portforward" | "proxy") => {
+            state.existing(target)?;
+            Err(Status::bad_request(format!("kmend runs no containers, so it has no {}", target.subresource)))
+        }
+        ("get", "scale") => presenter.document(200, write::scale_of(target, &state.existing(target)?)?),
+        ("get", _) => presenter.object(200, &state.existing(target)?),
+        ("list", _) => presenter.list(&read::page(state, target, &read::Options::parse(target, &request)?)?),
+        ("deletecollection", _) => presenter.list(&write::delete_collection(state, target, request, warnings)?),
+        _ => match write::run(state, target, request, warnings)? {
+            (code, write::Answer::Object(record)) => presenter.object(code, &record),
+            (code, write::Answer::Document(document)) => presenter.document(code, document),
+        },
+    }
+}
+
+fn verb(target: &Target, request: &Request) -> Result<&'static str, Status> {
+    let is_one = !target.name.is_empty();
+    let spans_namespaces = target.served.is_namespaced() && target.namespace.is_empty();
+    let verb = match request.method {
+        Method::Get if request.is_watch() => return Err(Status::bad_request("a watch cannot be answered in one piece")),
+        Method::Get if is_one => "get",
+        Method::Get => "list",
+        _ if spans_namespaces => "",
+        Method::Post if !is_one || !target.subresource.is_empty() => "create",
+        Method::Put if is_one => "update",
+        Method::Patch if is_one => "patch",
+        Method::Delete if is_one => "delete",
+        Method::Delete => "deletecollection",
+        _ => "",
+    };
+    let is_allowed = target.served.verbs(&target.subresource).is_some_and(|verbs| verbs.contains(&verb));
+    if is_allowed { Ok(verb) } else { Err(Status::method_not_allowed()) }
+}
+
+/// Fills an empty store with what a new cluster holds. If the store fails meanwhile, its commit says so.
+pub(crate) fn new_cluster(store: Box<dyn Store>) -> Box<dyn Store> {
+    let mut state = State::new(store);
+    for object in kinds::initial_objects() {
+        let outcome = create(&mut state, object);
+        debug_assert!(outcome.as_ref().err().is_none_or(|status| status.code == 500), "{outcome:?}");
+    }
+    state.store
+}
+
+pub(crate) fn ensure_namespace(state: &mut State, name: &str) -> Result<(), Status> {
+    if state.store.revision_of(&Key::new("namespaces", "", name))?.is_some() {
+        return Ok(());
+    }
+    create(state, json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}))
+}
+
+fn create(state: &mut State, object: serde_json::Value) -> Result<(), Status> {
+    let served = state.catalog.of_kind(&*state.store, object["apiVersion"].text(), object["kind"].text())?;
+    let served = served.ok_or_else(Status::no_such_path)?;
+    let key = Key::new(served.shelf.clone(), object["metadata"]["namespace"].text(), "");
+    let request = Request::post("", object).with_param("fieldManager", OWN_MANAGER);
+    write::run(state, &Target::stored(served, &key), request, &mut Vec::new()).map(drop)
+}

@@ -1,0 +1,75 @@
+//! A request's label and field selectors, held against stored objects.
+
+use serde_json::Value;
+
+use crate::fields::Read;
+use crate::message::{Request, Status};
+use crate::quote::Quoted;
+use crate::resource::{Served, Target};
+use crate::selector::{FieldSelector, LabelSelector, SelectorError};
+use crate::store::{Key, Record};
+
+const NAME: &str = "metadata.name";
+const NAMESPACE: &str = "metadata.namespace";
+
+pub(crate) struct Filter {
+    served: Served,
+    namespace: String,
+    labels: LabelSelector,
+    fields: FieldSelector,
+}
+
+impl Filter {
+    pub(super) fn parse(target: &Target, request: &Request) -> Result<Filter, Status> {
+        let refuse = |error: SelectorError| Status::bad_request(error.to_string());
+        let labels = request.param("labelSelector").unwrap_or_default().parse().map_err(refuse)?;
+        let mut fields: FieldSelector = request.param("fieldSelector").unwrap_or_default().parse().map_err(refuse)?;
+        let served = target.served.clone();
+        let is_known = |field: &str| {
+            [NAME, NAMESPACE].contains(&field)
+                || served.rules.selectable.iter().any(|(name, _)| *name == field)
+                || served.as_custom().is_some_and(|(_, version)| version.selectable.iter().any(|name| name == field))
+        };
+        if let Some(field) = fields.fields().find(|field| !is_known(field)) {
+            return Err(Status::bad_request(if served.as_builtin().is_some() && served.rules.selectable.is_empty() {
+                format!("{} is not a known field selector: only \"{NAME}\", \"{NAMESPACE}\"", Quoted(field))
+            } else {
+                format!("field label not supported: {field}")
+            }));
+        }
+        if !target.name.is_empty() {
+            fields.require(NAME, &target.name);
+        }
+        Ok(Filter { served, namespace: target.namespace.clone(), labels, fields })
+    }
+
+    /// Whether it has no selector.
+    pub(super) fn is_empty(&self) -> bool {
+        self.labels.is_empty() && self.fields.is_empty()
+    }
+
+    /// The only object that can pass, if the selector names one.
+    pub(super) fn only_key(&self) -> Option<Key> {
+        let name = self.fields.required(NAME).filter(|_| self.served.is_namespaced() != self.namespace.is_empty())?;
+        Some(Key::new(self.served.shelf.clone(), &self.namespace, name))
+    }
+
+    pub(crate) fn passes(&self, key: &Key, record: &Record) -> Result<bool, Status> {
+        if !self.namespace.is_empty() && key.namespace() != self.namespace
+            || !self.labels.is_empty() && !self.labels.matches(&record.metadata()?["labels"])
+        {
+            return Ok(false);
+        }
+        let needs_object = self.fields.fields().any(|field| ![NAME, NAMESPACE].contains(&field));
+        let object = if needs_object { self.served.load(record)? } else { Value::Null };
+        Ok(self.fields.matches(|field| match (field, self.served.rules.selectable.iter().find(|(name, _)| *name == field)) {
+            (NAME, _) => key.name().to_owned(),
+            (NAMESPACE, _) => key.namespace().to_owned(),
+            (_, Some((_, read))) => read(&object),
+            (path, None) => match object.at(path) {
+                value @ (Value::Null | Value::String(_)) => value.text().to_owned(),
+                value => value.to_string(),
+            },
+        }))
+    }
+}

@@ -1,0 +1,128 @@
+//! One page of a list. Later pages show the objects as they were at the first, by undoing the changes since.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use serde::{Deserialize, Serialize};
+
+use super::Options;
+use crate::message::{Cause, Status};
+use crate::resource::Target;
+use crate::state::State;
+use crate::store::{Key, Record};
+
+/// The fewest objects that are read from the store at a time, where a selector may pass over many.
+const CHUNK: usize = 500;
+
+pub(crate) struct Page {
+    pub(crate) revision: u64,
+    pub(crate) items: Vec<(Key, Record)>,
+    /// The token of the next page; empty on the last.
+    pub(super) resume: String,
+    pub(super) remaining: Option<usize>,
+}
+
+/// What a `continue` token holds.
+#[derive(Serialize, Deserialize)]
+struct Bookmark {
+    rv: u64,
+    after: String,
+    /// How many objects follow, where no selector leaves any out. It saves counting them for each page.
+    left: Option<usize>,
+}
+
+/// For each object that has changed since some revision, what it was then.
+type Undo = BTreeMap<Key, Option<Record>>;
+
+pub(crate) fn page(state: &State, target: &Target, options: &Options) -> Result<Page, Status> {
+    let (store, shelf, filter) = (&*state.store, &target.served.shelf, &options.filter);
+    let latest = store.revision()?;
+    let bookmark = options.resume.as_deref().map(Bookmark::read).transpose()?;
+    let wanted = bookmark.as_ref().map_or(options.revision, |bookmark| bookmark.rv);
+    if wanted > latest {
+        return Err(too_new(wanted, latest));
+    }
+    let revision = if bookmark.is_some() || options.exact { wanted } else { latest };
+    let undo = if revision < latest { undo(state, target, revision, bookmark.is_some())? } else { Undo::new() };
+    let mut page = Page { revision, items: Vec::new(), resume: String::new(), remaining: None };
+    if let Some(key) = filter.only_key() {
+        let record = undo.get(&key).cloned().map_or_else(|| store.get(&key), Ok)?;
+        if let Some(record) = record
+            && filter.passes(&key, &record)?
+        {
+            page.items.push((key, record));
+        }
+        return Ok(page);
+    }
+
+    let size = if filter.is_empty() { options.limit.saturating_add(1) } else { options.limit.max(CHUNK) };
+    let mut after = bookmark.as_ref().map(|bookmark| Key { resource: shelf.clone(), path: bookmark.after.as_str().into() });
+    loop {
+        let chunk = store.list(shelf, &target.namespace, after.as_ref(), size)?;
+        let end = chunk.last().filter(|_| chunk.len() == size).map(|(key, _)| key.clone());
+        let range = (after.as_ref().map_or(Bound::Unbounded, Bound::Excluded), end.as_ref().map_or(Bound::Unbounded, Bound::Included));
+        let mut then: Undo = chunk.into_iter().map(|(key, record)| (key, Some(record))).collect();
+        then.extend(undo.range(range).map(|(key, record)| (key.clone(), record.clone())));
+        for (key, record) in then.into_iter().filter_map(|(key, record)| Some((key, record?))) {
+            if let Some((last, _)) = page.items.get(options.limit - 1) {
+                page.remaining = match bookmark.and_then(|bookmark| bookmark.left) {
+                    _ if !filter.is_empty() => None,
+                    Some(left) => Some(left.saturating_sub(options.limit)),
+                    None => Some(count_after(state, target, last, &undo)?),
+                };
+                page.resume = Bookmark { rv: revision, after: last.path.to_string(), left: page.remaining }.write();
+                return Ok(page);
+            }
+            if filter.passes(&key, &record)? {
+                page.items.push((key, record));
+            }
+        }
+        if end.is_none() {
+            return Ok(page);
+        }
+        after = end;
+    }
+}
+
+fn undo(state: &State, target: &Target, revision: u64, is_resumed: bool) -> Result<Undo, Status> {
+    let expired = || {
+        let message = match is_resumed {
+            true => "The provided continue parameter is too old to display a consistent list result. You can start a new list without the continue parameter.",
+            false => "The resourceVersion for the provided list is too old.",
+        };
+        Status::new(410, "Expired", message)
+    };
+    let changes = state.store.changes(&target.served.shelf, revision, usize::MAX)?.ok_or_else(expired)?;
+    let within = changes.into_iter().filter(|change| target.namespace.is_empty() || change.key.namespace() == target.namespace);
+    let mut undo = Undo::new();
+    within.for_each(|change| _ = undo.entry(change.key).or_insert(change.before));
+    Ok(undo)
+}
+
+fn count_after(state: &State, target: &Target, last: &Key, undo: &Undo) -> Result<usize, Status> {
+    let now = state.store.keys(&target.served.shelf, &target.namespace, Some(last))?;
+    let unchanged = now.iter().filter(|key| !undo.contains_key(key)).count();
+    Ok(unchanged + undo.iter().filter(|(key, record)| *key > last && record.is_some()).count())
+}
+
+fn too_new(wanted: u64, latest: u64) -> Status {
+    let cause = Cause { reason: "ResourceVersionTooLarge".into(), message: "Too large resource version".into(), ..Cause::default() };
+    let message = format!("Timeout: Too large resource version: {wanted}, current: {latest}");
+    let mut status = Status::new(504, "Timeout", message).with_causes(vec![cause]);
+    status.details.get_or_insert_default().retry_after_seconds = Some(1);
+    status
+}
+
+impl Bookmark {
+    fn write(&self) -> String {
+        BASE64_URL_SAFE_NO_PAD.encode(serde_json::json!(self).to_string())
+    }
+
+    fn read(token: &str) -> Result<Bookmark, Status> {
+        let refuse = |cause: &str| Status::bad_request(format!("invalid continue token: continue key is not valid: {cause}"));
+        let json = BASE64_URL_SAFE_NO_PAD.decode(token).map_err(|_| refuse("illegal base64 data"))?;
+        let parsed = kmend_manifest::parse_json(&json).map_err(|error| refuse(error.wire_message()))?;
+        Bookmark::deserialize(parsed.value).map_err(|_| refuse("it was not made by this server"))
+    }
+}

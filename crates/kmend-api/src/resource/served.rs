@@ -1,0 +1,267 @@
+//! A resource in one version, built in or custom, and how its objects pass between that version and the store.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use kmend_schema::{Resource, Type, builtin};
+use serde_json::Value;
+
+use crate::custom::{Definition, Version};
+use crate::fields::Read;
+use crate::kinds;
+use crate::message::{Qualified, Status};
+use crate::normalize::null_empty_lists;
+use crate::rules::{Generation, Part, Rules};
+use crate::store::Record;
+
+/// All custom resources have these rules, and their schemas.
+static CUSTOM: Rules = Rules {
+    generation: Generation::OnContent,
+    strict_finalizers: false,
+    rechecks_meta: false,
+    parts: &[Part { restored: &[], unowned: &["metadata", "spec"], ..Part::STATUS }],
+    put_needs_version: true,
+    ..Rules::PLAIN
+};
+
+#[derive(Clone)]
+pub(crate) struct Served {
+    /// The name under which the store keeps its objects.
+    pub(crate) shelf: Arc<str>,
+    pub(crate) rules: &'static Rules,
+    origin: Origin,
+}
+
+#[derive(Clone)]
+enum Origin {
+    Builtin { resource: &'static Resource, stored: &'static Resource },
+    Custom { definition: Arc<Definition>, revision: u64, version: usize, api_version: Arc<str> },
+}
+
+/// `pods`, `deployments.apps`.
+fn shelf_name(resource: &Resource) -> String {
+    Qualified { name: resource.plural, group: resource.group }.to_string()
+}
+
+impl Served {
+    pub(crate) fn builtin(resource: &'static Resource) -> Served {
+        let rules = kinds::rules(resource.api_version, resource.kind);
+        let stored = rules.view.as_ref().and_then(|view| builtin_of(view.stored_as, resource.kind)).unwrap_or(resource);
+        Served { shelf: shelf_name(stored).into(), rules, origin: Origin::Builtin { resource, stored } }
+    }
+
+    /// One version of a definition, which was stored at `revision`.
+    pub(super) fn custom(definition: Arc<Definition>, revision: u64, version: usize) -> Served {
+        let api_version = format!("{}/{}", definition.group, definition.versions[version].name).into();
+        let shelf = definition.name.as_str().into();
+        Served { shelf, rules: &CUSTOM, origin: Origin::Custom { definition, revision, version, api_version } }
+    }
+
+    pub(crate) fn as_builtin(&self) -> Option<&'static Resource> {
+        if let Origin::Builtin { resource, .. } = self.origin { Some(resource) } else { None }
+    }
+
+    pub(crate) fn as_custom(&self) -> Option<(&Arc<Definition>, &Version)> {
+        let Origin::Custom { definition, version, .. } = &self.origin else { return None };
+        Some((definition, &definition.versions[*version]))
+    }
+
+    pub(crate) fn api_version(&self) -> &str {
+        match &self.origin {
+            Origin::Builtin { resource, .. } => resource.api_version,
+            Origin::Custom { api_version, .. } => api_version,
+        }
+    }
+
+    pub(crate) fn resource(&self) -> Qualified<'_> {
+        match &self.origin {
+            Origin::Builtin { resource, .. } => Qualified { name: resource.plural, group: resource.group },
+            Origin::Custom { definition, .. } => Qualified { name: &definition.plural, group: &definition.group },
+        }
+    }
+
+    pub(crate) fn kind(&self) -> Qualified<'_> {
+        match &self.origin {
+            Origin::Builtin { resource, .. } => Qualified { name: resource.kind, group: resource.group },
+            Origin::Custom { definition, .. } => Qualified { name: &definition.kind, group: &definition.group },
+        }
+    }
+
+    /// The resource as the registry's own errors name it: both groups of Events share one.
+    pub(crate) fn stored_resource(&self) -> Qualified<'_> {
+        match &self.origin {
+            Origin::Builtin { stored, .. } => Qualified { name: stored.plural, group: stored.group },
+            Origin::Custom { .. } => self.resource(),
+        }
+    }
+
+    pub(crate) fn stored_kind(&self) -> Qualified<'_> {
+        Qualified { group: self.stored_resource().group, ..self.kind() }
+    }
+
+    pub(crate) fn list_kind(&self) -> String {
+        self.as_custom().map_or_else(|| format!("{}List", self.kind().name), |(custom, _)| custom.list_kind.clone())
+    }
+
+    pub(crate) fn is_namespaced(&self) -> bool {
+        match &self.origin {
+            Origin::Builtin { resource, .. } => resource.namespaced,
+            Origin::Custom { definition, .. } => definition.namespaced,
+        }
+    }
+
+    /// The type of its objects on the wire.
+    pub(crate) fn ty(&self) -> &Type {
+        match &self.origin {
+            Origin::Builtin { resource, .. } => resource.ty,
+            Origin::Custom { definition, version, .. } => definition.versions[*version].ty(),
+        }
+    }
+
+    /// The type of its objects as the rules see them.
+    pub(crate) fn inner_ty(&self) -> &Type {
+        if let Origin::Builtin { stored, .. } = self.origin { stored.ty } else { self.ty() }
+    }
+
+    /// The verbs of the resource, or of a subresource. `None` if there is no such subresource.
+    pub(crate) fn verbs(&self, subresource: &str) -> Option<&'static [&'static str]> {
+        match (&self.origin, subresource) {
+            (Origin::Builtin { resource, .. }, "") => Some(resource.verbs),
+            (Origin::Builtin { resource, .. }, _) => {
+                resource.subresources.iter().find(|known| known.name == subresource).map(|known| known.verbs)
+            }
+            (_, "") => Some(&["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"]),
+            (Origin::Custom { definition, version, .. }, _) => {
+                let version = &definition.versions[*version];
+                let has = subresource == "status" && version.has_status || subresource == "scale" && version.scale.is_some();
+                has.then_some(&["get", "patch", "update"])
+            }
+        }
+    }
+
+    pub(crate) fn has_status(&self) -> bool {
+        self.verbs("status").is_some()
+    }
+
+    /// The warning that every request for it gets.
+    pub(crate) fn deprecation(&self) -> Option<&str> {
+        match (self.as_custom(), &*self.shelf) {
+            (Some((_, version)), _) => version.deprecation.as_deref(),
+            (_, "endpoints") => Some("v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice"),
+            (_, "componentstatuses") => Some("v1 ComponentStatus is deprecated in v1.19+"),
+            _ => None,
+        }
+    }
+
+    /// The URL of an object, or with an empty name of a collection.
+    pub(crate) fn path(&self, namespace: &str, name: &str) -> String {
+        let root = if self.resource().group.is_empty() { "api" } else { "apis" };
+        let within = if namespace.is_empty() { "" } else { "namespaces" };
+        let segments = [root, self.api_version(), within, namespace, self.resource().name, name];
+        segments.iter().filter(|segment| !segment.is_empty()).flat_map(|segment| ["/", segment]).collect()
+    }
+}
+
+/// An object has three forms. It is *stored*; the rules see its *inner* form; clients send and get its *outer* one.
+/// The first two are the same for a built-in kind, and the last two for a custom one.
+impl Served {
+    /// The inner form of a stored object. A custom one is read by today's schema, not by the one that it was written with.
+    pub(crate) fn load(&self, record: &Record) -> Result<Value, Status> {
+        let mut object = record.object()?;
+        self.recall(&mut object)?;
+        Ok(object)
+    }
+
+    fn recall(&self, object: &mut Value) -> Result<(), Status> {
+        let Some((definition, _)) = self.as_custom() else { return Ok(()) };
+        if let Some(written) = version_of(definition, object["apiVersion"].text()) {
+            written.prune(object, &mut Vec::new()).map_err(Status::internal)?;
+            written.default(object);
+        }
+        object["kind"] = definition.kind.as_str().into();
+        convert_custom(definition, object, self.api_version())
+    }
+
+    /// The stored form of an inner object: what storing it and reading it back would leave.
+    pub(crate) fn settle(&self, object: &mut Value) -> Result<(), Status> {
+        match &self.origin {
+            Origin::Builtin { stored, .. } => {
+                kinds::default(object, stored.ty);
+                // Definitions are stored as JSON.
+                if stored.kind != "CustomResourceDefinition" {
+                    null_empty_lists(object, stored.ty);
+                }
+            }
+            Origin::Custom { definition, .. } => {
+                convert_custom(definition, object, &format!("{}/{}", definition.group, definition.storage_version))?;
+                version_of(definition, object["apiVersion"].text()).inspect(|version| version.default(object));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn to_outer<'a>(&self, inner: Cow<'a, Value>) -> Cow<'a, Value> {
+        match &self.rules.view {
+            Some(view) => Cow::Owned(with_version((view.from_stored)(inner.into_owned()), self.api_version())),
+            None => inner,
+        }
+    }
+
+    pub(crate) fn to_inner(&self, outer: Value) -> Value {
+        match &self.rules.view {
+            Some(view) => with_version((view.to_stored)(outer), view.stored_as),
+            None => outer,
+        }
+    }
+
+    /// Whether a stored object is in its outer form already, and so can be sent without being read.
+    pub(crate) fn sends_as_stored(&self, record: &Record) -> bool {
+        match &self.origin {
+            Origin::Builtin { .. } => self.rules.view.is_none(),
+            Origin::Custom { definition, revision, version, .. } => {
+                record.revision > *revision && definition.versions[*version].name == definition.storage_version
+            }
+        }
+    }
+
+    /// The type of the kind's objects in another version, if it has that one.
+    pub(crate) fn ty_in(&self, api_version: &str) -> Option<&Type> {
+        match &self.origin {
+            Origin::Builtin { resource, .. } => builtin_of(api_version, resource.kind).map(|other| other.ty),
+            Origin::Custom { definition, .. } => version_of(definition, api_version).map(Version::ty),
+        }
+    }
+
+    /// An object of the kind in another version, if it has that one.
+    pub(crate) fn convert(&self, mut object: Value, from: &str, to: &str) -> Option<Value> {
+        if let Some((definition, _)) = self.as_custom() {
+            return convert_custom(definition, &mut object, to).ok().map(|()| object);
+        }
+        let [from, to] = [from, to].map(|version| builtin_of(version, self.kind().name).map(Served::builtin));
+        Some(to?.to_outer(Cow::Owned(from?.to_inner(object))).into_owned())
+    }
+}
+
+fn builtin_of(api_version: &str, kind: &str) -> Option<&'static Resource> {
+    builtin::resources().iter().find(|resource| resource.kind == kind && resource.api_version == api_version)
+}
+
+fn with_version(mut object: Value, api_version: &str) -> Value {
+    object["apiVersion"] = api_version.into();
+    object
+}
+
+fn version_of<'a>(definition: &'a Definition, api_version: &str) -> Option<&'a Version> {
+    let (_, name) = api_version.split_once('/').filter(|(group, _)| *group == definition.group)?;
+    definition.versions.iter().find(|version| version.name == name)
+}
+
+/// Without a webhook, a conversion renames the version and drops what the new one lacks.
+fn convert_custom(definition: &Definition, object: &mut Value, api_version: &str) -> Result<(), Status> {
+    if object["apiVersion"] == api_version {
+        return Ok(());
+    }
+    object["apiVersion"] = api_version.into();
+    let version = version_of(definition, api_version).ok_or_else(Status::no_such_path)?;
+    version.prune(object, &mut Vec::new()).map_err(Status::internal)
+}
