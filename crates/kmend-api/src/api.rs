@@ -13,7 +13,7 @@ use crate::shared::Shared;
 use crate::state::State;
 use crate::store::{Memory, Store};
 use crate::watch::Watch;
-use crate::{collect, discovery, dispatch, write};
+use crate::{collect, discovery, dispatch};
 
 /// A Kubernetes API server without the network. Clones share one set of objects.
 ///
@@ -24,14 +24,15 @@ pub struct Api(Arc<Parts>);
 struct Parts {
     shared: Arc<Shared>,
     documents: Documents,
+    is_durable: bool,
     /// The store's revision at the last [`Api::refresh`].
     refreshed_at: AtomicU64,
 }
 
 impl Api {
     fn new(store: Box<dyn Store>) -> Api {
-        let shared = Arc::new(Shared::new(State::new(store)));
-        Api(Arc::new(Parts { shared, documents: Documents::default(), refreshed_at: AtomicU64::new(0) }))
+        let (is_durable, shared) = (store.is_durable(), Arc::new(Shared::new(State::new(store))));
+        Api(Arc::new(Parts { shared, documents: Documents::default(), is_durable, refreshed_at: AtomicU64::new(0) }))
     }
 
     /// A server whose objects last as long as it does.
@@ -62,15 +63,16 @@ impl Api {
         Api::new(Box::new(Scratch::new(Box::new(Arc::clone(&self.0.shared)))))
     }
 
-    /// Takes in an object that was read from a cluster, with its UID, status and `managedFields`. It is not validated.
-    /// Its namespace is made if that is missing.
+    /// Takes in an object that was read from a cluster, with its UID, status and `managedFields`. It is not validated,
+    /// and gets a new resource version. Its namespace is made if that is missing.
     pub fn load(&self, object: Value) -> Result<(), Status> {
         self.0.shared.transact(true, |state| {
             let (key, record) = scratch::record_of(state, object)?;
             if !key.namespace().is_empty() {
                 dispatch::ensure_namespace(state, key.namespace())?;
             }
-            write::restore(state, key, record)
+            let before = state.store.get(&key)?;
+            state.write(key, before, Some(record.content)).map(drop)
         })
     }
 
@@ -95,6 +97,11 @@ impl Api {
             })
         });
         answer.unwrap_or_else(Response::from)
+    }
+
+    /// Whether its writes go to disk, and so may keep a caller waiting.
+    pub fn is_durable(&self) -> bool {
+        self.0.is_durable
     }
 
     /// Starts the watch that a request asks for: see [`Request::is_watch`].

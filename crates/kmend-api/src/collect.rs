@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use foldhash::HashSet;
 use serde_json::{Value, json};
 
+use crate::custom::CLEANUP_FINALIZER;
 use crate::fields::Read;
 use crate::message::{JSON, PatchType, Request, Status};
 use crate::resource::{DEFINITIONS, Target, stored_builtins};
@@ -15,7 +16,6 @@ use crate::state::State;
 use crate::store::{Change, Key, Record};
 use crate::write::{self, FOREGROUND, ORPHAN};
 
-const CLEANUP: &str = "customresourcecleanup.apiextensions.k8s.io";
 
 /// Follows up the writes so far, and those that this makes.
 pub(crate) fn sweep(state: &mut State) -> Result<(), Status> {
@@ -84,7 +84,7 @@ impl Collector<'_> {
         }
         let mut done = Vec::new();
         if &*key.resource == DEFINITIONS && self.empty(key.name(), "")? {
-            done.push(CLEANUP);
+            done.push(CLEANUP_FINALIZER);
         }
         if collects && has_finalizer(&metadata, ORPHAN) {
             for dependent in self.state.store.dependents(uid)? {

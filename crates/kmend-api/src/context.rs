@@ -18,6 +18,8 @@ pub(crate) struct Context<'a> {
     /// Empty while a name is still to be generated.
     pub(crate) name: String,
     pub(crate) dry_run: bool,
+    /// Whether the object had labels before it was defaulted.
+    pub(crate) brought_labels: bool,
     /// The clock and the dice.
     pub(crate) sources: &'a mut Sources,
     pub(crate) warnings: &'a mut Vec<String>,

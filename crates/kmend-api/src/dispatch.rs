@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use crate::fields::Read;
-use crate::message::{Method, Request, Response, Status};
+use crate::message::{JSON, Method, PROTOBUF, PatchType, Request, Response, Status, YAML};
+use crate::discovery::{TEXT, accept};
 use crate::read::{self, Presenter};
 use crate::resource::Target;
 use crate::state::State;
@@ -26,6 +27,9 @@ pub(crate) fn answer(state: &mut State, request: Request) -> Response {
 
 fn run(state: &mut State, target: &Target, request: Request, warnings: &mut Vec<String>) -> Result<Response, Status> {
     let verb = verb(target, &request)?;
+    if let Some(refusal) = target.served.as_builtin().and_then(|_| unknown_media_type(&request)) {
+        return Ok(refusal.with_content_type(TEXT));
+    }
     let presenter = Presenter::negotiate(state, target, &request)?;
     match (verb, target.subresource.as_str()) {
         (_, "attach" | "exec" | "log" | "portforward" | "proxy") => {
@@ -60,6 +64,17 @@ fn verb(target: &Target, request: &Request) -> Result<&'static str, Status> {
     };
     let is_allowed = target.served.verbs(&target.subresource).is_some_and(|verbs| verbs.contains(&verb));
     if is_allowed { Ok(verb) } else { Err(Status::method_not_allowed()) }
+}
+
+/// The router of the built-in resources refuses these itself, in plain text.
+fn unknown_media_type(request: &Request) -> Option<Response> {
+    let offered = [JSON, YAML, PROTOBUF];
+    let is_patch = |known: &PatchType| request.content_type.trim_start().starts_with(known.media_type());
+    if request.method == Method::Patch && !PatchType::ALL.iter().any(is_patch) {
+        return Some(Response::new(415, "415: Unsupported Media Type".to_owned()));
+    }
+    let is_acceptable = accept::choices(&request.accept).iter().any(|choice| offered.iter().any(|offer| choice.covers(offer)));
+    (!is_acceptable).then(|| Response::new(406, format!("406: Not Acceptable\n\nAvailable representations: {}", offered.join(", "))))
 }
 
 /// Fills an empty store with what a new cluster holds. If the store fails meanwhile, its commit says so.

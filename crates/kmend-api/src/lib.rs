@@ -47,6 +47,7 @@ mod write;
 pub use api::Api;
 pub use cluster::{Cluster, ClusterError};
 pub use message::{Body, Cause, Details, Method, PatchType, Request, Response, Status};
+pub use normalize::round_trip;
 pub use openapi::Describe;
 pub use quantity::{Quantity, QuantityError};
 pub use selector::{FieldSelector, LabelSelector, SelectorError};

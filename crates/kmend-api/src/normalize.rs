@@ -9,6 +9,7 @@ use kmend_schema::{Field, Object, Scalar, Shape, Type, builtin};
 use serde_json::{Map, Value};
 
 use crate::fields::is_zero;
+use crate::message::Status;
 use crate::quantity::Quantity;
 use crate::time;
 
@@ -36,6 +37,20 @@ pub(crate) fn normalize(value: &mut Value, ty: &Type, unknown: &mut Vec<String>)
 
 pub(crate) fn normalize_as(decoder: Decoder, value: &mut Value, ty: &Type, unknown: &mut Vec<String>) -> Result<(), String> {
     Walk { decoder, unknown }.value(value, ty, None)
+}
+
+/// Leaves an object of a built-in type as a round trip through Go's types would, without defaults: unknown fields
+/// go, zeros are dropped or written, and quantities and times take their canonical form.
+///
+/// ```
+/// let pod = kmend_schema::builtin::kind("v1", "Pod").unwrap();
+/// let mut object = serde_json::json!({"spec": {"hostPID": false, "overhead": {"cpu": 0.5}}});
+/// kmend_api::round_trip(&mut object, pod)?;
+/// assert_eq!(object["spec"], serde_json::json!({"containers": null, "overhead": {"cpu": "500m"}}));
+/// # Ok::<(), kmend_api::Status>(())
+/// ```
+pub fn round_trip(object: &mut Value, ty: &Type) -> Result<(), Status> {
+    normalize(object, ty, &mut Vec::new()).map_err(Status::bad_request)
 }
 
 /// The value that Go writes for a variable of this type that was never set.

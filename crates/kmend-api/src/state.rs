@@ -44,6 +44,11 @@ impl State {
         self.store.get(&target.key())?.ok_or_else(|| target.not_found())
     }
 
+    /// Has the collector look at an object again, though it has not changed.
+    pub(crate) fn remind(&mut self, key: Key, record: &Record, dry_run: bool) {
+        self.unswept.extend((!dry_run).then(|| Change { revision: record.revision, key, before: None, after: Some(record.clone()) }));
+    }
+
     /// Stores an object, or with `None` removes it, and gives the revision of that.
     pub(crate) fn write(&mut self, key: Key, before: Option<Record>, after: Option<Draft>) -> Result<u64, Status> {
         let change = self.store.write(key, before, after)?;

@@ -11,12 +11,7 @@ const ANNOTATION_BYTES: usize = 256 * 1024;
 
 /// A whole object's `metadata`. Faults of the name and the namespace can only come with a create.
 pub(crate) fn object_meta(meta: At, name_rule: names::Rule, namespaced: bool) {
-    meta.field("generateName").optional().format(|prefix| name_prefix(prefix, name_rule));
-    let name = meta.field("name");
-    if name.is_empty() {
-        name.missing("name or generateName is required");
-    }
-    name.optional().format(name_rule);
+    names_of(meta, name_rule);
     let namespace = meta.field("namespace");
     if namespaced {
         namespace.required().format(names::dns_label);
@@ -28,6 +23,16 @@ pub(crate) fn object_meta(meta: At, name_rule: names::Rule, namespaced: bool) {
     meta.field("annotations").check(annotations);
     meta.field("ownerReferences").check(owner_references);
     meta.field("finalizers").check(finalizers);
+}
+
+/// An object's `name` and `generateName`.
+pub(crate) fn names_of(meta: At, rule: names::Rule) {
+    meta.field("generateName").optional().format(|prefix| name_prefix(prefix, rule));
+    let name = meta.field("name");
+    if name.is_empty() {
+        name.missing("name or generateName is required");
+    }
+    name.optional().format(rule);
 }
 
 /// The problems of a `generateName`, which may end in a dash.
@@ -125,9 +130,13 @@ fn finalizers(finalizers: At) {
 
 /// The core group's kinds take a finalizer without a domain only if it is one of Kubernetes' own.
 pub(crate) fn finalizer_has_domain(name: At) {
-    if !name.str().contains('/') && !["kubernetes", "orphan", "foregroundDeletion"].contains(&name.str()) {
+    if !is_proper_finalizer(name.str()) {
         name.invalid("name is neither a standard finalizer name nor is it fully qualified");
     }
+}
+
+pub(crate) fn is_proper_finalizer(name: &str) -> bool {
+    name.contains('/') || ["kubernetes", "orphan", "foregroundDeletion"].contains(&name)
 }
 
 pub(crate) fn label_selector(selector: At) {
@@ -184,18 +193,5 @@ fn condition_reason(text: &str) -> Vec<String> {
 
 /// Whether a `LabelSelector` selects these labels. An empty selector selects all; an absent one, none.
 pub(crate) fn selects(selector: &Value, labels: &Value) -> bool {
-    let holds = |requirement: &Value| {
-        let value = labels.get(requirement["key"].text());
-        let listed = value.is_some_and(|value| requirement["values"].items().contains(value));
-        match requirement["operator"].text() {
-            "In" => listed,
-            "NotIn" => !listed,
-            "Exists" => value.is_some(),
-            "DoesNotExist" => value.is_none(),
-            _ => false,
-        }
-    };
-    !selector.is_null()
-        && selector["matchLabels"].entries().all(|(key, value)| labels.get(key) == Some(value))
-        && selector["matchExpressions"].items().iter().all(holds)
+    !selector.is_null() && crate::selector::LabelSelector::from_object(selector).matches(labels)
 }

@@ -49,6 +49,8 @@ pub enum PatchType {
 }
 
 impl PatchType {
+    pub(crate) const ALL: [PatchType; 4] = [PatchType::Json, PatchType::Merge, PatchType::Strategic, PatchType::Apply];
+
     /// The `Content-Type` that asks for it.
     pub fn media_type(self) -> &'static str {
         match self {

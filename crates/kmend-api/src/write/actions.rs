@@ -1,0 +1,95 @@
+//! What is done to an object by a POST to a subresource: binding and evicting a Pod, and issuing a token.
+
+use jiff::SignedDuration;
+use serde_json::{Value, json};
+
+use super::writer::{Answer, Writer};
+use super::{commit, delete, metadata};
+use crate::check::{Fault, meta};
+use crate::fields::Read;
+use crate::message::{Cause, Status};
+use crate::resource::Target;
+use crate::store::{Draft, Key};
+use crate::time;
+
+pub(super) fn act(writer: &mut Writer, mut sent: Value) -> Result<(u16, Answer), Status> {
+    let (target, name) = (writer.target, sent["metadata"]["name"].text().to_owned());
+    metadata::place(&mut sent, target)?;
+    if target.subresource == "token" {
+        return Ok((201, Answer::Document(token(writer, sent)?)));
+    }
+    if !target.name.is_empty() && target.name != name {
+        return Err(Status::bad_request(format!("name in URL does not match name in {} object", sent["kind"].text())));
+    }
+    let pods = writer.state.catalog.stored_as(&*writer.state.store, "pods")?.ok_or_else(Status::no_such_path)?;
+    let pod = Target::stored(pods, &Key::new("pods", &target.namespace, &name));
+    let mut writer = Writer::new(writer.state, &pod, writer.options.clone(), writer.warnings);
+    if target.subresource == "eviction" { evict(&mut writer, sent["deleteOptions"].take()) } else { bind(&mut writer, &sent) }?;
+    Ok((201, Answer::Document(json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": 201}))))
+}
+
+fn bind(writer: &mut Writer, binding: &Value) -> Result<(), Status> {
+    let (target, node) = (writer.target, binding["target"]["name"].text());
+    if node.is_empty() {
+        return Err(Status::unexplained(Cause::summary(&[Fault::Required.at("target.name", None, "")])));
+    }
+    let live = writer.live(writer.state.existing(target)?)?;
+    let (mut pod, name) = (live.object, &target.name);
+    let obstacle = match pod["spec"]["nodeName"].as_str() {
+        _ if !pod["metadata"]["deletionTimestamp"].is_null() => Some("is being deleted, cannot be assigned to a host".to_owned()),
+        Some(other) => Some(format!("is already assigned to node {other:?}")),
+        None => pod["spec"].get("schedulingGates").map(|_| "has non-empty .spec.schedulingGates".to_owned()),
+    };
+    if let Some(obstacle) = obstacle {
+        let resource = crate::message::Qualified { name: "pods/binding", group: "" };
+        return Err(Status::conflict(resource, name, format_args!("pod {name} {obstacle}")));
+    }
+    pod["spec"]["nodeName"] = node.into();
+    for (key, value) in binding["metadata"]["annotations"].entries() {
+        pod["metadata"]["annotations"][key] = value.clone();
+    }
+    let now = writer.state.sources.now_text();
+    let scheduled = json!({"type": "PodScheduled", "status": "True", "lastProbeTime": null, "lastTransitionTime": now});
+    let others = pod["status"]["conditions"].items().iter().filter(|condition| condition["type"] != "PodScheduled");
+    pod["status"]["conditions"] = others.cloned().chain([scheduled]).collect();
+    let draft = Draft::new(&pod, live.record.content.managers.clone());
+    commit::store(writer, target.key(), Some(live.record), draft).map(drop)
+}
+
+/// Deletes a Pod, unless it is running and a disruption budget that selects it has no disruption left.
+fn evict(writer: &mut Writer, options: Value) -> Result<(), Status> {
+    let (options, pod) = (delete::Options::of(options)?, writer.state.existing(writer.target)?.object()?);
+    writer.options.dry_run |= options.dry_run;
+    if pod["status"]["phase"] == "Running" && pod["metadata"]["deletionTimestamp"].is_null() {
+        for (key, record) in writer.state.store.list("poddisruptionbudgets.policy", &writer.target.namespace, None, usize::MAX)? {
+            let mut budget = record.object()?;
+            let (selector, allowed) = (&budget["spec"]["selector"], budget["status"]["disruptionsAllowed"].int());
+            if !meta::selects(selector, &pod["metadata"]["labels"]) {
+                continue;
+            }
+            if allowed <= 0 {
+                let message = format!("The disruption budget {} allows no disruption", key.name());
+                let cause = Cause { reason: "DisruptionBudget".to_owned(), message, ..Cause::default() };
+                let message = "Cannot evict pod as it would violate the pod's disruption budget.";
+                return Err(Status::new(429, "TooManyRequests", message).with_causes(vec![cause]));
+            }
+            budget["status"]["disruptionsAllowed"] = (allowed - 1).into();
+            budget["status"]["disruptedPods"][&writer.target.name] = writer.state.sources.now_text().into();
+            writer.side_effects.push((key, Some(budget)));
+        }
+    }
+    delete::delete(writer, &options).map(drop)
+}
+
+/// The token is random text, which no server takes.
+fn token(writer: &mut Writer, mut request: Value) -> Result<Value, Status> {
+    writer.state.existing(writer.target)?;
+    let sources = &mut writer.state.sources;
+    let seconds = request["spec"]["expirationSeconds"].as_i64().unwrap_or(3600);
+    let expiry = sources.now().checked_add(SignedDuration::from_secs(seconds));
+    let expiry = expiry.map_err(|_| Status::bad_request("spec.expirationSeconds is out of range"))?;
+    request["metadata"]["name"] = writer.target.name.as_str().into();
+    request["spec"]["expirationSeconds"] = seconds.into();
+    request["status"] = json!({"token": sources.uid(), "expirationTimestamp": time::text(expiry)});
+    Ok(request)
+}

@@ -1,0 +1,45 @@
+//! Server-side apply.
+
+use kmend_merge::server_side::{Applied, Managers};
+use serde_json::Value;
+
+use super::body::{self, Format, Read};
+use super::options::Strictness;
+use super::writer::{Proposal, Writer};
+use super::{decode, ownership};
+use crate::fields::Read as _;
+use crate::message::{Body, Status};
+use crate::normalize::Decoder;
+
+pub(super) fn applied(writer: &mut Writer, body: Body, live: Option<&Value>, managers: Managers) -> Result<Proposal, Status> {
+    let undecodable = |cause: &str| Status::bad_request(format!("error decoding YAML: {cause}"));
+    let Read { value: config, duplicates } =
+        Format::Yaml.read(body).map_err(|unreadable| undecodable(&format!("error converting YAML to JSON: {}", unreadable.cause)))?;
+    if !config.is_object() && !config.is_null() {
+        let misfit = body::misfit(&config, "map[string]interface {}");
+        return Err(undecodable(&format!("error unmarshaling JSON: while decoding JSON: {misfit}")));
+    }
+    let (carried, api_version, kind) = (writer.carried(), config["apiVersion"].text(), config["kind"].text());
+    if (api_version, kind) != (carried.api_version, carried.kind) {
+        let slash = if api_version.contains('/') { "" } else { "/" };
+        return Err(Status::bad_request(format!("invalid object type: {slash}{api_version}, Kind={kind}")));
+    }
+    if config["metadata"]["managedFields"].is_array() {
+        return Err(Status::bad_request("metadata.managedFields must be nil"));
+    }
+
+    let Applied { object, managers, .. } = ownership::apply(writer, live, config, managers)?;
+    let (sent, _) = decode::object(writer, object, Decoder::Merged).map_err(|cause| {
+        let name = format!("{}/{}", writer.target.namespace, writer.target.name);
+        Status::unexplained(format_args!("failed to convert to unversioned ({name}; {}, Kind={}): {cause}", carried.api_version, carried.kind))
+    })?;
+    match writer.options.strictness {
+        Strictness::Strict if !duplicates.is_empty() => {
+            let cause = body::yaml_errors(&duplicates);
+            return Err(Status::bad_request(format!("error strict decoding YAML: error converting YAML to JSON: {cause}")));
+        }
+        Strictness::Warn => writer.warnings.extend(duplicates),
+        _ => {}
+    }
+    Ok(Proposal { object: sent.object, managers })
+}

@@ -1,0 +1,67 @@
+//! The last stage: storing or removing an object, with the side effects of its hooks. A dry run stops short of that.
+
+use kmend_merge::server_side::Managers;
+use serde_json::Value;
+
+use super::writer::{Live, Proposal, Writer};
+use super::{metadata, size};
+use crate::message::Status;
+use crate::resource::Served;
+use crate::store::{Draft, Key, Record};
+
+/// An inner object as it will be stored.
+pub(super) fn draft(served: &Served, mut object: Value, managers: &Managers) -> Result<Draft, Status> {
+    served.settle(&mut object)?;
+    let managers = if managers.is_empty() { Vec::new() } else { serde_json::to_vec(managers).map_err(Status::internal)? };
+    Ok(Draft::new(&object, bytes::Bytes::copy_from_slice(&managers)))
+}
+
+/// Stores an object, unless that would change nothing but the times in its `managedFields`.
+pub(super) fn save(writer: &mut Writer, key: Key, before: Option<Record>, proposal: Proposal) -> Result<Record, Status> {
+    let served = &writer.target.served;
+    let mut draft = draft(served, proposal.object, &proposal.managers)?;
+    size::fit(served, &mut draft, writer.options.is_apply)?;
+    match before {
+        Some(before)
+            if before.content == draft
+                || before.content.object == draft.object
+                    && proposal.managers.same_owners(&before.managers()?.unwrap_or_default()) => Ok(before),
+        before => store(writer, key, before, draft),
+    }
+}
+
+pub(super) fn store(writer: &mut Writer, key: Key, before: Option<Record>, draft: Draft) -> Result<Record, Status> {
+    if writer.options.dry_run {
+        return Ok(draft.at(before.map_or(0, |before| before.revision)));
+    }
+    write_side_effects(writer)?;
+    let revision = writer.state.write(key, before, Some(draft.clone()))?;
+    Ok(draft.at(revision))
+}
+
+/// Removes an object, and gives its last state at the revision of its removal.
+pub(super) fn remove(writer: &mut Writer, Live { record, mut object }: Live) -> Result<Record, Status> {
+    if writer.options.dry_run {
+        return Ok(record);
+    }
+    writer.hook(writer.target.served.rules.release, &mut object, None)?;
+    let revision = writer.state.write(writer.target.key(), Some(record.clone()), None)?;
+    write_side_effects(writer)?;
+    Ok(record.content.at(revision))
+}
+
+fn write_side_effects(writer: &mut Writer) -> Result<(), Status> {
+    for (key, object) in std::mem::take(&mut writer.side_effects) {
+        let before = writer.state.store.get(&key)?;
+        let after = object.map(|mut object| {
+            let mut metadata = metadata::of(&mut object);
+            metadata.default("uid", writer.state.sources.uid());
+            metadata.default("creationTimestamp", writer.state.sources.now_text());
+            Draft::new(&object, before.as_ref().map(|before| before.content.managers.clone()).unwrap_or_default())
+        });
+        if before.as_ref().map(|before| &before.content) != after.as_ref() {
+            writer.state.write(key, before, after)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,112 @@
+//! Making an object, by a POST or by a write to one that is missing.
+
+use kmend_merge::server_side::Managers;
+
+use super::decode::Sent;
+use super::validate::validate;
+use super::writer::{Proposal, Writer};
+use super::{commit, metadata, ownership};
+use crate::fields::{Fields, Read};
+use crate::message::{Cause, Qualified, Status};
+use crate::normalize::zero;
+use crate::rules::Generation;
+use crate::store::{Key, Record};
+
+/// How often a generated name may turn out to be taken.
+const NAME_TRIES: usize = 8;
+
+/// The kinds that a real cluster would act on when it admits other objects, and kmend only stores.
+const NOT_ENFORCED: [&str; 4] =
+    ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"];
+
+pub(super) fn post(writer: &mut Writer, mut sent: Sent) -> Result<Record, Status> {
+    metadata::place(&mut sent.object, writer.target)?;
+    metadata::wipe(&mut sent.object);
+    let proposal = ownership::record(writer, None, sent, Managers::default());
+    create(writer, proposal)
+}
+
+/// Takes an object in its outer form.
+pub(super) fn create(writer: &mut Writer, Proposal { object, managers }: Proposal) -> Result<Record, Status> {
+    let (target, served, rules) = (writer.target, &writer.target.served, writer.target.served.rules);
+    let mut object = served.to_inner(object);
+    metadata::wipe(&mut object);
+    metadata::drop_repeated_owners(&mut object, writer.warnings);
+    check_welcome(writer, &object["metadata"])?;
+    writer.hook(rules.admit, &mut object, None)?;
+
+    let key = identify(writer, &mut metadata::of(&mut object))?;
+    if served.has_status() && !rules.creates_status {
+        let ty = served.inner_ty();
+        let mut fields = Fields::of(&mut object, ty);
+        match served.as_builtin().and(ty.child("status")) {
+            Some(status) => fields.set("status", zero(status)),
+            None => _ = fields.map().remove("status"),
+        }
+    }
+    if !matches!(rules.generation, Generation::Never) {
+        metadata::of(&mut object).set("generation", 1);
+    }
+    writer.hook(rules.prepare, &mut object, None)?;
+    validate(writer, &object, None)?;
+    writer.hook(rules.confirm, &mut object, None)?;
+
+    let brings_version = object["metadata"]["resourceVersion"].text().parse().is_ok_and(|version: u64| version != 0);
+    if brings_version && target.name.is_empty() && !writer.options.dry_run {
+        return Err(Status::unexplained("resourceVersion should not be set on objects to be created"));
+    }
+    if let Some(existing) = writer.state.store.get(&key)? {
+        let mut status = Status::already_exists(served.stored_resource(), key.name());
+        if !existing.metadata()?["deletionTimestamp"].is_null() {
+            status.message.insert_str(0, "object is being deleted: ");
+        }
+        return Err(status);
+    }
+    let record = commit::save(writer, key.clone(), None, Proposal { object, managers })?;
+    if served.as_builtin().is_some_and(|resource| NOT_ENFORCED.contains(&resource.kind)) && !writer.options.dry_run {
+        (writer.state.log)(&format!("{} {:?} is stored, but will not be enforced", served.kind().name, key.name()));
+    }
+    Ok(record)
+}
+
+/// Refuses an object whose namespace is missing or is being deleted, or whose definition is.
+fn check_welcome(writer: &Writer, metadata: &serde_json::Value) -> Result<(), Status> {
+    let (served, namespace, name) = (&writer.target.served, &writer.target.namespace, metadata["name"].text());
+    if served.as_custom().is_some_and(|(definition, _)| definition.terminating) {
+        let cause = "create not allowed while custom resource definition is terminating";
+        return Err(Status::forbidden(served.resource(), name, cause));
+    }
+    if !served.is_namespaced() {
+        return Ok(());
+    }
+    let found = writer.state.store.get(&Key::new("namespaces", "", namespace))?;
+    let record = found.ok_or_else(|| Status::not_found(Qualified { name: "namespaces", group: "" }, namespace))?;
+    if record.mentions("\"Terminating\"") && record.object()?["status"]["phase"] == "Terminating" {
+        let cause = Cause {
+            reason: "NamespaceTerminating".to_owned(),
+            message: format!("namespace {namespace} is being terminated"),
+            field: "metadata.namespace".to_owned(),
+        };
+        let message = format!("unable to create new content in namespace {namespace} because it is being terminated");
+        let name = if name.is_empty() { metadata["generateName"].text() } else { name };
+        return Err(Status::forbidden(served.resource(), name, message).with_causes(vec![cause]));
+    }
+    Ok(())
+}
+
+/// Gives a new object its UID, its time and, if it asks for one, its name.
+fn identify(writer: &mut Writer, metadata: &mut Fields) -> Result<Key, Status> {
+    let (target, state) = (writer.target, &mut *writer.state);
+    metadata.set("uid", state.sources.uid());
+    metadata.set("creationTimestamp", state.sources.now_text());
+    let key = |name: &str| Key::new(target.served.shelf.clone(), &target.namespace, name);
+    if metadata.str("name").is_empty() && !metadata.str("generateName").is_empty() {
+        for _ in 0..NAME_TRIES {
+            metadata.set("name", state.sources.name(metadata.str("generateName")));
+            if state.store.revision_of(&key(metadata.str("name")))?.is_none() {
+                break;
+            }
+        }
+    }
+    Ok(key(metadata.str("name")))
+}

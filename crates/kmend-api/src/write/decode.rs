@@ -1,0 +1,135 @@
+//! From a document to an object of the URL's kind: normalised and defaulted, with its unknown fields reported.
+
+use kmend_schema::builtin;
+use serde_json::{Value, json};
+
+use super::body::{self, Format, Read, Unreadable};
+use super::options::Strictness;
+use super::writer::{Carried, Writer};
+use crate::fields::Read as _;
+use crate::kinds;
+use crate::message::{Body, Status};
+use crate::normalize::{Decoder, normalize_as};
+use crate::quote::Quoted;
+
+/// Kubernetes reports no more unknown fields than this.
+const MOST_UNKNOWN: usize = 100;
+const TYPE_FIELDS: &str = r#"struct { APIVersion string "json:\"apiVersion,omitempty\""; Kind string "json:\"kind,omitempty\"" }"#;
+
+/// An object from a client, and apart from it the `managedFields` that it brought.
+pub(super) struct Sent {
+    pub(super) object: Value,
+    pub(super) managers: Option<Value>,
+}
+
+/// The body of a create or an update.
+pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Result<Sent, Status> {
+    let (format, carried) = (Format::of(content_type)?, writer.carried());
+    let unrecognized = |cause: &str, bytes: &[u8]| {
+        let message = format!("the object provided is unrecognized (must be of type {}): {cause}", carried.kind);
+        Status::bad_request(format!("{message} ({})", opening(bytes)))
+    };
+    let no_kind = |cause: &str| format!("couldn't get version/kind; json parse error: {cause}");
+    let Read { value, duplicates } = format.read(body).map_err(|Unreadable { cause, bytes }| {
+        unrecognized(&if format == Format::Json { no_kind(&cause) } else { cause }, &bytes)
+    })?;
+    if !value.is_object() && !value.is_null() {
+        return Err(unrecognized(&no_kind(&body::misfit(&value, TYPE_FIELDS)), kmend_manifest::to_json(&value).as_bytes()));
+    }
+    if carried.custom.is_some() && value["kind"].text().is_empty() {
+        let text = kmend_manifest::to_json(&value);
+        return Err(unrecognized(&format!("Object 'Kind' is missing in '{text}'"), text.as_bytes()));
+    }
+
+    let (api_version, kind) = claimed(&value, carried);
+    let version = api_version.rsplit('/').next().unwrap_or_default();
+    let preamble = format!("{kind} in version {} cannot be handled as a {}", Quoted(version), carried.kind);
+    let is_readable = carried.custom.is_some() || kind == carried.kind && builtin::kind(api_version, kind).is_some();
+    let api_version = if carried.custom.is_some() { value["apiVersion"].text() } else { api_version };
+    if is_readable && api_version != carried.api_version {
+        return Err(Status::bad_request(format!(
+            "the API version in the data ({api_version}) does not match the expected API version ({})",
+            carried.api_version
+        )));
+    }
+    let (sent, unknown) = object(writer, value, Decoder::Text).map_err(|cause| Status::bad_request(format!("{preamble}: {cause}")))?;
+    let as_one_error = format == Format::Yaml && !duplicates.is_empty() && writer.options.strictness == Strictness::Strict;
+    let duplicates = if as_one_error { vec![body::yaml_errors(&duplicates)] } else { duplicates };
+    complain(writer, duplicates.into_iter().chain(unknown)).map_err(|cause| Status::bad_request(format!("{preamble}: {cause}")))?;
+    Ok(sent)
+}
+
+/// Reads a document as an object of the URL's kind, and gives with it the server's words for each field that was dropped.
+pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -> Result<(Sent, Vec<String>), String> {
+    let (carried, mut unknown) = (writer.carried(), Vec::new());
+    match &object {
+        Value::Null => object = json!({}),
+        Value::Object(_) => {}
+        other => return Err(body::misfit(other, TYPE_FIELDS)),
+    }
+    match carried.custom {
+        Some(version) => {
+            if object["kind"].text().is_empty() {
+                return Err(format!("Object 'Kind' is missing in '{}'", kmend_manifest::to_json(&object)));
+            }
+            normalize_as(Decoder::Text, &mut object["metadata"], builtin::object_meta(), &mut unknown)?;
+            unknown.iter_mut().for_each(|path| path.insert_str(0, "metadata."));
+            version.prune(&mut object, &mut unknown)?;
+            version.default(&mut object);
+        }
+        None => {
+            if decoder == Decoder::Text {
+                check_kind(&object, carried)?;
+            }
+            normalize_as(decoder, &mut object, carried.ty, &mut unknown)?;
+            object["apiVersion"] = carried.api_version.into();
+            object["kind"] = carried.kind.into();
+            writer.brought_labels = !object["metadata"]["labels"].is_blank();
+            kinds::default(&mut object, carried.ty);
+        }
+    }
+    let managers = object["metadata"].as_object_mut().and_then(|metadata| metadata.remove("managedFields"));
+    let complaints = unknown.iter().take(MOST_UNKNOWN).map(|path| format!("unknown field {}", Quoted(path)));
+    Ok((Sent { object, managers }, complaints.collect()))
+}
+
+/// Passes over unknown and repeated fields, warns of them, or refuses them, as the request asked.
+pub(super) fn complain(writer: &mut Writer, complaints: impl Iterator<Item = String>) -> Result<(), String> {
+    let complaints: Vec<String> = complaints.collect();
+    match writer.options.strictness {
+        Strictness::Strict if !complaints.is_empty() => return Err(format!("strict decoding error: {}", complaints.join(", "))),
+        Strictness::Warn => writer.warnings.extend(complaints),
+        _ => {}
+    }
+    Ok(())
+}
+
+/// The `apiVersion` and `kind` of a document; the URL's where it has none.
+fn claimed<'a>(document: &'a Value, carried: Carried<'a>) -> (&'a str, &'a str) {
+    let or = |name: &str, usual| Some(document[name].text()).filter(|text| !text.is_empty()).unwrap_or(usual);
+    (or("apiVersion", carried.api_version), or("kind", carried.kind))
+}
+
+fn check_kind(document: &Value, carried: Carried) -> Result<(), String> {
+    let (api_version, kind) = claimed(document, carried);
+    if (api_version, kind) == (carried.api_version, carried.kind) {
+        return Ok(());
+    }
+    if builtin::kind(api_version, kind).is_none() {
+        let scheme = "pkg/api/legacyscheme/scheme.go:30";
+        return Err(format!("no kind {} is registered for version {} in scheme \"{scheme}\"", Quoted(kind), Quoted(api_version)));
+    }
+    let version = api_version.rsplit('/').next().unwrap_or_default();
+    let package = carried.api_version.split_once('/').and_then(|(group, _)| group.split('.').next()).unwrap_or("core");
+    Err(format!("converting ({version}.{kind}) to ({package}.{}): unknown conversion", carried.kind))
+}
+
+/// The first bytes of a body, for a message.
+fn opening(bytes: &[u8]) -> String {
+    let (shown, more) = if bytes.len() > 30 { (&bytes[..30], " ...") } else { (bytes, "") };
+    match shown {
+        [] => "<empty>".to_owned(),
+        [b'{', ..] => String::from_utf8_lossy(shown).into_owned() + more,
+        _ => shown.iter().map(|byte| format!("{byte:02x}")).collect::<String>() + more,
+    }
+}

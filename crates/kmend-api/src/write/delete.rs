@@ -1,0 +1,207 @@
+//! Deleting: at once, or by marking an object that a finalizer or a grace period still holds.
+
+use jiff::{SignedDuration, Timestamp};
+use kmend_schema::{Type, builtin};
+use serde_json::{Value, json};
+
+use super::body::Format;
+use super::writer::{Answer, Live, Writer};
+use super::{commit, metadata, options};
+use crate::check::Fault;
+use crate::fields::Read;
+use crate::message::{Body, Request, Status};
+use crate::normalize::normalize;
+use crate::read::{self, Page};
+use crate::resource::Target;
+use crate::rules::Dependents;
+use crate::state::State;
+use crate::store::{Draft, Record};
+use crate::time;
+
+pub(crate) const ORPHAN: &str = "orphan";
+pub(crate) const FOREGROUND: &str = "foregroundDeletion";
+const POLICIES: [&str; 3] = ["Foreground", "Background", "Orphan"];
+const IMMORTAL: [&str; 3] = ["default", "kube-system", "kube-public"];
+
+pub(super) struct Options {
+    pub(super) dry_run: bool,
+    grace_period: Option<i64>,
+    policy: Option<String>,
+    /// The older way to choose a policy.
+    orphans: Option<bool>,
+    preconditions: Value,
+}
+
+impl Options {
+    /// The options are in the body or, if that is empty, in the query.
+    pub(super) fn parse(mut request: Request) -> Result<Options, Status> {
+        let body = std::mem::take(&mut request.body);
+        if !matches!(&body, Body::Empty) && !matches!(&body, Body::Bytes(bytes) if bytes.is_empty()) {
+            let read = Format::of(&request.content_type)?.read(body);
+            return Options::of(read.map_err(|unreadable| Status::bad_request(unreadable.cause))?.value);
+        }
+        Options::of(json!({
+            "dryRun": options::dry_runs(&request),
+            "gracePeriodSeconds": request.number("gracePeriodSeconds")?,
+            "propagationPolicy": request.param("propagationPolicy"),
+            "orphanDependents": request.flag("orphanDependents"),
+            "preconditions": {"uid": request.param("uid"), "resourceVersion": request.param("resourceVersion")},
+        }))
+    }
+
+    /// Reads a `DeleteOptions` object.
+    pub(super) fn of(mut sent: Value) -> Result<Options, Status> {
+        let ty = builtin::kind("v1", "DeleteOptions").unwrap_or(Type::any());
+        normalize(&mut sent, ty, &mut Vec::new()).map_err(Status::bad_request)?;
+        let (policy, orphans) = (sent["propagationPolicy"].as_str(), sent["orphanDependents"].as_bool());
+        let mut faults = Vec::new();
+        if let Some(policy) = policy {
+            let both = "orphanDependents and deletionPropagation cannot be both set";
+            faults.extend(orphans.map(|_| Fault::Invalid.at("propagationPolicy", Some(&policy.into()), both)));
+            if !POLICIES.contains(&policy) {
+                faults.push(Fault::unsupported("propagationPolicy", policy, &[&POLICIES[..], &["nil"]].concat()));
+            }
+        }
+        let dry_runs: Vec<&str> = sent["dryRun"].items().iter().map(Read::text).collect();
+        faults.extend(options::dry_run_fault(&dry_runs));
+        Status::check_options("DeleteOptions", faults)?;
+        Ok(Options {
+            dry_run: !dry_runs.is_empty(),
+            grace_period: sent["gracePeriodSeconds"].as_i64().map(|seconds| if seconds < 0 { 1 } else { seconds }),
+            policy: policy.map(str::to_owned),
+            orphans,
+            preconditions: sent["preconditions"].clone(),
+        })
+    }
+
+    fn policy(&self) -> Option<&str> {
+        self.orphans.map(|orphans| if orphans { "Orphan" } else { "Background" }).or(self.policy.as_deref())
+    }
+}
+
+pub(super) fn delete(writer: &mut Writer, options: &Options) -> Result<(u16, Answer), Status> {
+    let (target, served, rules) = (writer.target, &writer.target.served, writer.target.served.rules);
+    if &*served.shelf == "namespaces" && IMMORTAL.contains(&target.name.as_str()) {
+        return Err(Status::forbidden(served.resource(), &target.name, "this namespace may not be deleted"));
+    }
+    if &*served.shelf == "jobs.batch" && options.policy().is_none() {
+        writer.warnings.push(
+            "child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them \
+             or set propagationPolicy=Orphan to suppress this warning"
+                .to_owned(),
+        );
+    }
+    let live = writer.live(writer.state.existing(target)?)?;
+    check_preconditions(target, &live.object["metadata"], &options.preconditions)?;
+
+    let mut object = live.object.clone();
+    writer.hook(rules.before_delete, &mut object, Some(&live.object))?;
+    let is_marked = |object: &Value| !object["metadata"]["deletionTimestamp"].is_null();
+    let stays = if is_marked(&object) && !is_marked(&live.object) {
+        set_policy_finalizers(&mut object, rules.dependents, options);
+        true
+    } else {
+        is_marked(&object) && (rules.is_held)(&object) || mark(writer, &mut object, options)
+    };
+    if stays {
+        let code = if options.orphans == Some(false) { 202 } else { 200 };
+        return Ok((code, Answer::Object(save_marked(writer, live, object)?)));
+    }
+
+    // An object that has a grace period, even of 0, is seen to be marked before it goes.
+    let is_graceful = rules.grace_period.is_some() && object != live.object;
+    let live = if is_graceful { Live { record: save_marked(writer, live, object.clone())?, object } } else { live };
+    let mut details = json!({"name": target.name, "kind": served.stored_resource().name, "uid": live.object["metadata"]["uid"]});
+    let last = commit::remove(writer, live)?;
+    if rules.delete_returns_object {
+        return Ok((200, Answer::Object(last)));
+    }
+    if !served.stored_resource().group.is_empty() {
+        details["group"] = served.stored_resource().group.into();
+    }
+    Ok((200, Answer::Document(json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "details": details}))))
+}
+
+/// Deletes each object that a list would give, and gives that list.
+pub(crate) fn delete_collection(state: &mut State, target: &Target, request: Request, warnings: &mut Vec<String>) -> Result<Page, Status> {
+    let listing = read::Options::parse(target, &request)?;
+    let options = Options::parse(request)?;
+    let page = read::page(state, target, &listing)?;
+    for (key, _) in &page.items {
+        let one = Target::stored(target.served.clone(), key);
+        delete(&mut Writer::new(state, &one, options::Options::of_delete(options.dry_run), warnings), &options)?;
+    }
+    Ok(page)
+}
+
+fn check_preconditions(target: &Target, metadata: &Value, wanted: &Value) -> Result<(), Status> {
+    for (field, name, guess) in [("uid", "UID", "deleted and then recreated"), ("resourceVersion", "ResourceVersion", "modified")] {
+        if let Some(wanted) = wanted[field].as_str().filter(|wanted| metadata[field] != *wanted) {
+            let found = metadata[field].text();
+            // These two kinds check for themselves.
+            return Err(if matches!(target.served.kind().name, "Namespace" | "CustomResourceDefinition") {
+                target.conflict(format_args!("Precondition failed: {name} in precondition: {wanted}, {name} in object meta: {found}"))
+            } else {
+                let cause = format!("the {name} in the precondition ({wanted}) does not match the {name} in record ({found}). The object might have been {guess}");
+                Status::conflict(target.served.stored_kind(), &target.name, cause)
+            });
+        }
+    }
+    Ok(())
+}
+
+/// Sets an object's time of deletion, if it needs one, and tells whether the object stays for now.
+fn mark(writer: &Writer, object: &mut Value, options: &Options) -> bool {
+    let (rules, now) = (writer.target.served.rules, writer.state.sources.now());
+    let due = object["metadata"]["deletionTimestamp"].text().parse::<Timestamp>().ok();
+    let given = object["metadata"]["deletionGracePeriodSeconds"].int();
+    let later = |time: Timestamp, seconds| time.saturating_add(SignedDuration::from_secs(seconds)).unwrap_or(time);
+    let graceful = match (rules.grace_period, due, options.grace_period) {
+        (Some(period), None, asked) => Some(period(object, asked)).map(|seconds| (later(now, seconds), seconds)),
+        (Some(_), Some(due), Some(asked)) if asked < given => match later(due, asked - given) {
+            sooner if sooner < now => Some((now, asked.min(1))),
+            sooner => Some((sooner, asked)),
+        },
+        (Some(_), Some(_), _) if given > 0 => return true,
+        _ => None,
+    };
+    set_policy_finalizers(object, rules.dependents, options);
+    let is_held = !object["metadata"]["finalizers"].is_blank();
+    let Some((time, seconds)) = graceful.or(is_held.then(|| (due.map_or(now, |due| due.min(now)), 0))) else { return false };
+    let mut metadata = metadata::of(object);
+    if due.is_none() && metadata.get("generation").int() > 0 {
+        metadata.set("generation", metadata.get("generation").int().saturating_add(1));
+    }
+    metadata.set("deletionTimestamp", time::text(time));
+    metadata.set("deletionGracePeriodSeconds", seconds);
+    is_held || seconds > 0
+}
+
+/// Gives an object the finalizer by which the garbage collector knows its policy, and takes the other away.
+fn set_policy_finalizers(object: &mut Value, usual: Dependents, options: &Options) {
+    let mut metadata = metadata::of(object);
+    let present = metadata.get("finalizers").items();
+    let is_policy = |name: &&Value| [ORPHAN, FOREGROUND].contains(&name.text());
+    let wanted = match options.policy() {
+        _ if usual == Dependents::Ignored => return,
+        Some("Orphan") => Some(ORPHAN),
+        Some("Foreground") => Some(FOREGROUND),
+        Some(_) => None,
+        None => present.iter().find(is_policy).map(Read::text).or((usual == Dependents::Orphaned).then_some(ORPHAN)),
+    };
+    if !present.iter().filter(is_policy).map(Read::text).eq(wanted) {
+        let finalizers: Value = present.iter().filter(|name| !is_policy(name)).map(Read::text).chain(wanted).collect();
+        metadata.set("finalizers", finalizers);
+    }
+}
+
+fn save_marked(writer: &mut Writer, live: Live, mut object: Value) -> Result<Record, Status> {
+    if object == live.object {
+        // The collector may have been off when the object was marked.
+        writer.state.remind(writer.target.key(), &live.record, writer.options.dry_run);
+        return Ok(live.record);
+    }
+    writer.target.served.settle(&mut object)?;
+    let draft = Draft::new(&object, live.record.content.managers.clone());
+    commit::store(writer, writer.target.key(), Some(live.record), draft)
+}

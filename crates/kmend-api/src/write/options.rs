@@ -1,0 +1,85 @@
+//! The query of a create, an update or a patch.
+
+use crate::check::Fault;
+use crate::message::{Cause, Method, PatchType, Request, Status};
+use crate::quote::is_printable;
+
+const LONGEST_MANAGER: usize = 128;
+
+#[derive(Clone)]
+pub(super) struct Options {
+    pub(super) dry_run: bool,
+    pub(super) manager: String,
+    pub(super) force: bool,
+    pub(super) strictness: Strictness,
+    pub(super) is_apply: bool,
+}
+
+/// What becomes of unknown and repeated fields.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Strictness {
+    Ignore,
+    Warn,
+    Strict,
+}
+
+impl Options {
+    pub(super) fn parse(request: &Request, patch_type: Option<PatchType>) -> Result<Options, Status> {
+        let (manager, force) = (request.param("fieldManager").unwrap_or_default(), request.flag("force"));
+        let is_apply = patch_type == Some(PatchType::Apply);
+        let mut faults = Vec::new();
+        if is_apply && manager.is_empty() {
+            faults.push(Fault::Required.at("fieldManager", None, "is required for apply patch"));
+        } else if !is_apply && patch_type.is_some() && force.is_some() {
+            faults.push(Fault::Forbidden.at("force", None, "may not be specified for non-apply patch"));
+        }
+        faults.extend(manager_faults(manager));
+        let dry_runs = dry_runs(request);
+        faults.extend(dry_run_fault(&dry_runs));
+        let strictness = match request.param("fieldValidation").unwrap_or_default() {
+            "Ignore" => Strictness::Ignore,
+            "Strict" => Strictness::Strict,
+            "" | "Warn" => Strictness::Warn,
+            other => {
+                faults.push(Fault::unsupported("fieldValidation", other, &["", "Ignore", "Strict", "Warn"]));
+                Strictness::Warn
+            }
+        };
+        let kind = match request.method {
+            Method::Post => "CreateOptions",
+            Method::Put => "UpdateOptions",
+            _ => "PatchOptions",
+        };
+        Status::check_options(kind, faults)?;
+        let manager = if manager.is_empty() { manager_from(&request.user_agent) } else { manager.to_owned() };
+        Ok(Options { dry_run: !dry_runs.is_empty(), manager, force: force == Some(true), strictness, is_apply })
+    }
+
+    pub(super) fn of_delete(dry_run: bool) -> Options {
+        Options { dry_run, manager: String::new(), force: false, strictness: Strictness::Ignore, is_apply: false }
+    }
+}
+
+pub(super) fn dry_runs(request: &Request) -> Vec<&str> {
+    request.query.iter().filter(|(name, _)| name == "dryRun").map(|(_, value)| value.as_str()).collect()
+}
+
+pub(super) fn dry_run_fault(values: &[&str]) -> Option<Cause> {
+    values.iter().any(|value| *value != "All").then(|| Fault::unsupported("dryRun", values, &["All"]))
+}
+
+fn manager_faults(name: &str) -> impl Iterator<Item = Cause> {
+    let too_long = (name.len() > LONGEST_MANAGER)
+        .then(|| Fault::TooLong.at("fieldManager", None, format_args!("may not be more than {LONGEST_MANAGER} bytes")));
+    let unprintable = name.char_indices().filter(|(_, letter)| !is_printable(*letter)).take(LONGEST_MANAGER).map(move |(at, letter)| {
+        let detail = format!("invalid character U+{:04X} (at position {at})", u32::from(letter));
+        Fault::Invalid.at("fieldManager", Some(&name.into()), detail)
+    });
+    too_long.into_iter().chain(unprintable)
+}
+
+fn manager_from(user_agent: &str) -> String {
+    let mut name: String = user_agent.chars().take_while(|letter| *letter != '/').filter(|letter| is_printable(*letter)).collect();
+    name.truncate(name.floor_char_boundary(LONGEST_MANAGER));
+    if name.is_empty() { "unknown".to_owned() } else { name }
+}

@@ -1,0 +1,67 @@
+//! Who owns what after a write: the field manager of a resource or a subresource.
+
+use kmend_merge::server_side::{Applied, Converter, Error, FieldManager, Managers};
+use kmend_schema::Type;
+use serde_json::Value;
+
+use super::decode::Sent;
+use super::writer::{Proposal, Writer};
+use crate::message::{Cause, Status};
+use crate::resource::Served;
+
+/// Records a write that is no apply. As on the real server, one whose ownership cannot be worked out goes through, and
+/// changes none.
+pub(super) fn record(writer: &Writer, live: Option<&Value>, sent: Sent, stored: Managers) -> Proposal {
+    let managers = with_manager(writer, |manager| {
+        let start = manager.starting_from(stored.clone(), sent.managers.as_ref());
+        manager.update(live, &sent.object, start, &writer.options.manager).unwrap_or(stored)
+    });
+    Proposal { object: sent.object, managers }
+}
+
+pub(super) fn apply(writer: &Writer, live: Option<&Value>, config: Value, managers: Managers) -> Result<Applied, Status> {
+    let options = &writer.options;
+    with_manager(writer, |manager| manager.apply(live, config, managers, &options.manager, options.force)).map_err(refusal)
+}
+
+fn with_manager<T>(writer: &Writer, work: impl FnOnce(&FieldManager) -> T) -> T {
+    let (carried, served, now) = (writer.carried(), &writer.target.served, writer.state.sources.now_text());
+    let mut unowned = Vec::new();
+    let mut manager = FieldManager::new(carried.ty, carried.api_version).subresource(&writer.target.subresource).at(&now);
+    if let Some(part) = writer.part() {
+        unowned.extend(part.unowned);
+        if !part.only_owned.is_empty() {
+            manager = manager.only_owning(part.only_owned);
+        }
+    } else if writer.target.subresource.is_empty() {
+        unowned.extend(served.rules.unowned.iter().copied().chain(served.has_status().then_some("status")));
+    }
+    let versions = Versions(served);
+    if carried.kind == served.kind().name {
+        manager = manager.converter(&versions);
+    }
+    work(&manager.never_owning(&unowned))
+}
+
+fn refusal(error: Error) -> Status {
+    let Error::Conflicts(conflicts) = &error else { return Status::unexplained(error) };
+    let causes = conflicts.iter().map(|conflict| Cause {
+        reason: "FieldManagerConflict".to_owned(),
+        message: conflict.to_string(),
+        field: conflict.path().to_string(),
+    });
+    Status::new(409, "Conflict", error.to_string()).with_causes(causes.collect())
+}
+
+/// A kind's other versions, in which other managers may have written.
+struct Versions<'a>(&'a Served);
+
+impl Converter for Versions<'_> {
+    fn schema(&self, api_version: &str) -> Option<&Type> {
+        self.0.ty_in(api_version)
+    }
+
+    fn convert(&self, object: &Value, api_version: &str) -> Option<Value> {
+        self.0.convert(object.clone(), object["apiVersion"].as_str()?, api_version)
+    }
+}

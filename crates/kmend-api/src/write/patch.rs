@@ -1,0 +1,109 @@
+//! The three patches that edit the live object: JSON Patch, merge patch and strategic merge patch.
+
+use kmend_merge::json_patch::{self, Dialect};
+use kmend_merge::server_side::Managers;
+use kmend_merge::{merge_patch, strategic};
+use serde_json::Value;
+
+use super::body::{self, Format, Read};
+use super::decode::{self, Sent};
+use super::options::Strictness;
+use super::writer::Writer;
+use super::{patched_text, size};
+use crate::check::Fault;
+use crate::fields::Read as _;
+use crate::message::{Body, PatchType, Qualified, Request, Status};
+use crate::normalize::Decoder;
+use crate::quote::Quoted;
+use crate::resource::Target;
+
+const MOST_OPERATIONS: usize = 10_000;
+
+pub(super) fn type_of(target: &Target, request: &Request) -> Result<PatchType, Status> {
+    let types: &[PatchType] = match target.served.as_custom() {
+        Some(_) => &[PatchType::Json, PatchType::Merge, PatchType::Apply],
+        None => &PatchType::ALL,
+    };
+    let found = types.iter().find(|known| known.media_type() == body::media_type(&request.content_type));
+    found.copied().ok_or_else(|| body::unsupported(&types.iter().map(|known| known.media_type()).collect::<Vec<_>>()))
+}
+
+/// The live object with a patch applied to it.
+pub(super) fn patched(writer: &mut Writer, patch_type: PatchType, body: Body, live: &Value, managers: &Managers) -> Result<Sent, Status> {
+    let (patch, complaints) = read(writer, patch_type, body)?;
+    let ty = writer.carried().ty;
+    let apply = |with_managers: bool| {
+        let mut object = live.clone();
+        if with_managers && !managers.is_empty() {
+            object["metadata"]["managedFields"] = managers.to_value();
+        }
+        match patch_type {
+            PatchType::Json => json_patch::apply(&mut object, &patch, Dialect::Kubernetes).map_err(|error| failure(error.status(), &error))?,
+            PatchType::Merge => merge_patch::apply(&mut object, &patch),
+            _ => _ = strategic::apply(&mut object, &patch, ty).map_err(|error| failure(error.status(), &error))?,
+        }
+        size::check_depth(&object).map(|()| object)
+    };
+    // Few patches look at `managedFields`, and an object that comes without them keeps those that it has.
+    let object = apply(touches_managers(&patch))?;
+    let decoder = if patch_type == PatchType::Strategic { Decoder::Merged } else { Decoder::Text };
+    let decoded = decode::object(writer, object, decoder)
+        .and_then(|(sent, unknown)| decode::complain(writer, complaints.into_iter().chain(unknown)).map(|()| sent));
+    decoded.or_else(|cause| {
+        let shown = match patch_type {
+            PatchType::Strategic => kmend_manifest::to_go_text(&patch),
+            _ => patched_text::write(&apply(true)?, &patch, writer.carried().custom.is_none().then_some(ty)),
+        };
+        let fault = Fault::Invalid.at("patch", Some(&shown.into()), cause);
+        Err(Status::invalid(Qualified { name: "", group: "" }, "", vec![fault]))
+    })
+}
+
+/// The patch, and the server's words for what it has that a strict reader would refuse.
+fn read(writer: &Writer, patch_type: PatchType, body: Body) -> Result<(Value, Vec<String>), Status> {
+    let is_checked = writer.options.strictness != Strictness::Ignore;
+    let refuse = |cause: String| match patch_type {
+        PatchType::Json | PatchType::Merge if is_checked => Status::bad_request(format!("error decoding patch: {cause}")),
+        _ => Status::bad_request(cause),
+    };
+    let Read { value: patch, duplicates } = Format::Json.read(body).map_err(|unreadable| refuse(unreadable.cause))?;
+    match (patch_type, patch) {
+        (PatchType::Json, Value::Array(operations)) if operations.len() > MOST_OPERATIONS => Err(Status::too_large(format_args!(
+            "The allowed maximum operations in a JSON patch is {MOST_OPERATIONS}, got {}",
+            operations.len()
+        ))),
+        (PatchType::Json, Value::Array(operations)) => {
+            if let Some(stray) = operations.iter().find(|operation| !operation.is_object() && !operation.is_null()) {
+                return Err(refuse(body::misfit(stray, "handlers.jsonPatchOp")));
+            }
+            let unknown = operations.iter().enumerate().flat_map(|(index, operation)| {
+                let names = operation.entries().filter(|(name, _)| !["op", "path", "from", "value"].contains(&name.as_str()));
+                names.map(move |(name, _)| format!("unknown field {}", Quoted(&format!("[{index}].{name}"))))
+            });
+            let complaints = duplicates.into_iter().chain(unknown).map(|complaint| format!("json patch {complaint}")).collect();
+            Ok((operations.into(), complaints))
+        }
+        (PatchType::Json, Value::Null) => Ok((Value::Array(Vec::new()), duplicates)),
+        (PatchType::Json, other) => Err(refuse(body::misfit(&other, "[]handlers.jsonPatchOp"))),
+        (PatchType::Strategic, Value::Null) => Ok((serde_json::json!({}), duplicates)),
+        (_, patch @ Value::Object(_)) => Ok((patch, duplicates)),
+        (_, Value::Null) => Err(Status::bad_request("Invalid JSON Patch")),
+        (_, other) => Err(refuse(body::misfit(&other, "map[string]interface {}"))),
+    }
+}
+
+fn touches_managers(patch: &Value) -> bool {
+    let reaches = |pointer: &Value| pointer.as_str().is_some_and(|pointer| matches!(pointer, "" | "/metadata") || pointer.contains("managedFields"));
+    patch["metadata"].get("managedFields").is_some()
+        || patch.items().iter().any(|operation| reaches(&operation["path"]) || reaches(&operation["from"]))
+}
+
+/// The answer to a patch that could not be applied.
+fn failure(code: u16, cause: &dyn std::error::Error) -> Status {
+    match code {
+        400 => Status::bad_request(cause.to_string()),
+        422 => Status::new(422, "Invalid", "the server rejected our request due to an error in our request").with_causes(Vec::new()),
+        413 => Status::too_large(cause),
+        _ => Status::unexplained(cause),
+    }
+}

@@ -1,0 +1,184 @@
+//! Changing an object, or a part of it, by a PUT or a PATCH.
+
+use std::borrow::Cow;
+
+use kmend_merge::server_side::Managers;
+use serde_json::Value;
+
+use super::decode::Sent;
+use super::validate::validate;
+use super::writer::{Answer, Live, Proposal, Writer};
+use super::{apply, commit, create, metadata, ownership, patch, scale};
+use crate::check::Fault;
+use crate::equality;
+use crate::fields::Read;
+use crate::message::{Body, PatchType, Status};
+use crate::resource::{Served, Target};
+use crate::rules::{Generation, Part};
+use crate::store::Record;
+
+pub(super) enum Edit {
+    Replace(Sent),
+    Patch(PatchType, Body),
+}
+
+pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer), Status> {
+    let (target, served) = (writer.target, &writer.target.served);
+    let live = writer.state.store.get(&target.key())?.map(|record| writer.live(record)).transpose()?;
+    if let Edit::Replace(sent) = &mut edit {
+        metadata::check_name(&mut sent.object, target)?;
+        if target.subresource != "scale" {
+            check_uid(target, &sent.object, live.as_ref())?;
+        }
+    }
+    let Some(live) = live else { return Ok((201, Answer::Object(create_missing(writer, edit)?))) };
+    let managers: Managers = live.record.managers()?.unwrap_or_default();
+    if target.subresource == "scale" {
+        let (shown, shown_managers) = scale::show(served, &live.object, &managers)?;
+        let proposal = propose(writer, edit, Some(&shown), shown_managers)?;
+        let proposal = scale::absorb(target, proposal, &live.object, managers)?;
+        return Ok((200, Answer::Document(scale::scale_of(target, &replace(writer, live, proposal)?)?)));
+    }
+    let proposal = propose(writer, edit, Some(&served.to_outer(Cow::Borrowed(&live.object))), managers)?;
+    let proposal = Proposal { object: served.to_inner(proposal.object), ..proposal };
+    Ok((200, Answer::Object(replace(writer, live, proposal)?)))
+}
+
+/// What an edit makes of the object that the URL shows.
+fn propose(writer: &mut Writer, edit: Edit, live: Option<&Value>, managers: Managers) -> Result<Proposal, Status> {
+    let mut proposal = match (edit, live) {
+        (Edit::Replace(sent), _) => ownership::record(writer, live, sent, managers),
+        (Edit::Patch(PatchType::Apply, body), _) => apply::applied(writer, body, live, managers)?,
+        (Edit::Patch(patch_type, body), Some(object)) => {
+            let sent = patch::patched(writer, patch_type, body, object, &managers)?;
+            ownership::record(writer, live, sent, managers)
+        }
+        (Edit::Patch(..), None) => return Err(writer.target.not_found()),
+    };
+    metadata::check_name(&mut proposal.object, writer.target)?;
+    Ok(proposal)
+}
+
+fn create_missing(writer: &mut Writer, edit: Edit) -> Result<Record, Status> {
+    let target = writer.target;
+    if !target.subresource.is_empty() || !writer.options.is_apply && !target.served.rules.put_creates {
+        return Err(target.not_found());
+    }
+    let proposal = propose(writer, edit, None, Managers::default())?;
+    if let Some(uid) = proposal.object["metadata"]["uid"].as_str() {
+        let cause = format!("uid mismatch: the provided object specified UID {uid}, and no existing object was found");
+        return Err(target.conflict(cause));
+    }
+    create::create(writer, proposal)
+}
+
+/// The UID in a PUT is a precondition, which even a missing object fails.
+fn check_uid(target: &Target, sent: &Value, live: Option<&Live>) -> Result<(), Status> {
+    let (wanted, found) = (sent["metadata"]["uid"].text(), live.map_or("", |live| live.object["metadata"]["uid"].text()));
+    if wanted.is_empty() || wanted == found {
+        return Ok(());
+    }
+    let resource = target.served.stored_resource();
+    let folder = match resource.name {
+        _ if target.served.as_custom().is_some() || resource.group.starts_with("api") => format!("{}/{}", resource.group, resource.name),
+        "services" => "services/specs".to_owned(),
+        "endpoints" => "services/endpoints".to_owned(),
+        "nodes" => "minions".to_owned(),
+        "replicationcontrollers" => "controllers".to_owned(),
+        "ingresses" => "ingress".to_owned(),
+        plural => plural.to_owned(),
+    };
+    Err(target.conflict(format_args!(
+        "StorageError: invalid object, Code: 4, Key: /registry/{folder}/{}, ResourceVersion: 0, AdditionalErrorMsg: \
+         Precondition failed: UID in precondition: {wanted}, UID in object meta: {found}",
+        target.key().path.trim_start_matches('/')
+    )))
+}
+
+/// Puts a proposal, in its inner form, in the place of the live object.
+fn replace(writer: &mut Writer, live: Live, Proposal { mut object, managers }: Proposal) -> Result<Record, Status> {
+    let (target, served, part) = (writer.target, &writer.target.served, writer.part());
+    let (rules, old) = (served.rules, &live.object);
+    metadata::drop_repeated_owners(&mut object, writer.warnings);
+    if target.subresource.is_empty() {
+        writer.hook(rules.admit, &mut object, Some(old))?;
+    }
+    check_version(target, &mut object, live.record.revision)?;
+
+    metadata::of(&mut object).set("generation", old["metadata"]["generation"].clone());
+    restore(served, part, &mut object, old);
+    writer.hook(part.map_or(rules.prepare, |part| part.prepare), &mut object, Some(old))?;
+    if target.subresource != "status" && starts_generation(served, &object, old) {
+        metadata::of(&mut object).set("generation", old["metadata"]["generation"].int().saturating_add(1));
+    }
+    metadata::carry_over(&mut object, old);
+    validate(writer, &object, Some(old))?;
+    if part.is_none() {
+        writer.hook(rules.confirm, &mut object, Some(old))?;
+    }
+
+    let was = &old["metadata"];
+    let is_due = !was["deletionTimestamp"].is_null() && was["deletionGracePeriodSeconds"].int() == 0;
+    if is_due && object["metadata"]["finalizers"].is_blank() && !(rules.is_held)(&object) {
+        let revision = live.record.revision;
+        commit::remove(writer, live)?;
+        return Ok(commit::draft(served, object, &managers)?.at(revision));
+    }
+    commit::save(writer, target.key(), Some(live.record), Proposal { object, managers })
+}
+
+fn check_version(target: &Target, object: &mut Value, stored: u64) -> Result<(), Status> {
+    let mut metadata = metadata::of(object);
+    let sent = match metadata.str("resourceVersion") {
+        "" => 0,
+        text => text.parse().map_err(|_| Status::unexplained(format_args!("strconv.ParseUint: parsing {text:?}: invalid syntax")))?,
+    };
+    match sent {
+        0 if target.served.rules.put_needs_version => {
+            let fault = Fault::Invalid.at("metadata.resourceVersion", Some(&0.into()), "must be specified for an update");
+            Err(Status::invalid(target.served.stored_resource(), &target.name, vec![fault]))
+        }
+        0 => Ok(metadata.set("resourceVersion", stored.to_string())),
+        sent if sent == stored => Ok(()),
+        _ => Err(target.conflict("the object has been modified; please apply your changes to the latest version and try again")),
+    }
+}
+
+/// Takes back what a write to this URL may not change.
+fn restore(served: &Served, part: Option<&Part>, object: &mut Value, old: &Value) {
+    match part {
+        Some(_) if served.as_custom().is_some() => {
+            let sent = std::mem::replace(object, old.clone());
+            copy(&sent, object, "status");
+        }
+        Some(part) => part.restored.iter().for_each(|path| copy(old, object, path)),
+        None if served.has_status() => copy(old, object, "status"),
+        None => {}
+    }
+}
+
+/// Makes a field, given by a dotted path, in one object what it is in another: absent too.
+fn copy(from: &Value, to: &mut Value, path: &str) {
+    match (path.split_once('.'), to.as_object_mut()) {
+        (Some((name, rest)), Some(fields)) => fields.get_mut(name).into_iter().for_each(|to| copy(&from[name], to, rest)),
+        (None, Some(fields)) => match from.get(path) {
+            Some(value) => _ = fields.insert(path.to_owned(), value.clone()),
+            None => _ = fields.remove(path),
+        },
+        (_, None) => {}
+    }
+}
+
+fn starts_generation(served: &Served, object: &Value, old: &Value) -> bool {
+    match served.rules.generation {
+        Generation::Never => false,
+        Generation::On(paths) => paths.iter().any(|path| {
+            let ty = path.split('.').try_fold(served.inner_ty(), |ty, name| ty.child(name));
+            !ty.is_some_and(|ty| equality::same(object.at(path), old.at(path), ty))
+        }),
+        Generation::OnContent => {
+            let differs = |(name, _): (&String, &Value)| name != "metadata" && object.get(name) != old.get(name);
+            object.entries().any(differs) || old.entries().any(|(name, _)| object.get(name).is_none())
+        }
+    }
+}

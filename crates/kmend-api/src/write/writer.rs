@@ -1,0 +1,107 @@
+//! One write on its way, and what its stages hand to each other.
+
+use kmend_merge::server_side::Managers;
+use kmend_schema::{Type, builtin};
+use serde_json::Value;
+
+use super::options::Options;
+use crate::context::Context;
+use crate::custom::Version;
+use crate::fields::Fields;
+use crate::message::Status;
+use crate::resource::Target;
+use crate::rules::{Hook, Part};
+use crate::state::State;
+use crate::store::{Key, Record};
+
+pub(super) struct Writer<'a> {
+    pub(super) state: &'a mut State,
+    pub(super) target: &'a Target,
+    pub(super) options: Options,
+    pub(super) warnings: &'a mut Vec<String>,
+    /// Other objects that the hooks want written, or with `None` removed, along with this one.
+    pub(super) side_effects: Vec<(Key, Option<Value>)>,
+    /// Whether the object had labels before it was defaulted.
+    pub(super) brought_labels: bool,
+}
+
+/// An object as a request would have it, and who would own what.
+pub(super) struct Proposal {
+    pub(super) object: Value,
+    pub(super) managers: Managers,
+}
+
+/// The stored object, and its inner form.
+pub(super) struct Live {
+    pub(super) record: Record,
+    pub(super) object: Value,
+}
+
+pub(crate) enum Answer {
+    Object(Record),
+    /// Something that is not stored: a Scale, a review or a `Status`.
+    Document(Value),
+}
+
+/// The kind of object that a URL takes: the resource's own, or a subresource's, such as `Scale`.
+#[derive(Clone, Copy)]
+pub(super) struct Carried<'a> {
+    pub(super) api_version: &'a str,
+    pub(super) kind: &'a str,
+    pub(super) ty: &'a Type,
+    pub(super) custom: Option<&'a Version>,
+}
+
+impl<'a> Writer<'a> {
+    pub(super) fn new(state: &'a mut State, target: &'a Target, options: Options, warnings: &'a mut Vec<String>) -> Writer<'a> {
+        Writer { state, target, options, warnings, side_effects: Vec::new(), brought_labels: false }
+    }
+
+    pub(super) fn carried(&self) -> Carried<'a> {
+        let served = &self.target.served;
+        let (api_version, kind) = match self.target.subresource.as_str() {
+            "scale" => ("autoscaling/v1", "Scale"),
+            "binding" => ("v1", "Binding"),
+            "eviction" => ("policy/v1", "Eviction"),
+            "token" => ("authentication.k8s.io/v1", "TokenRequest"),
+            _ => {
+                let custom = served.as_custom().map(|(_, version)| version);
+                return Carried { api_version: served.api_version(), kind: served.kind().name, ty: served.ty(), custom };
+            }
+        };
+        Carried { api_version, kind, ty: builtin::kind(api_version, kind).unwrap_or(Type::any()), custom: None }
+    }
+
+    /// The rules of the subresource, if it is one that carries the whole object.
+    pub(super) fn part(&self) -> Option<&'static Part> {
+        let name = self.target.subresource.as_str();
+        let listed = self.target.served.rules.parts.iter().find(|part| part.name == name);
+        listed.or((name == "status").then_some(&Part::STATUS))
+    }
+
+    pub(super) fn live(&self, record: Record) -> Result<Live, Status> {
+        Ok(Live { object: self.target.served.load(&record)?, record })
+    }
+
+    /// Runs one of the kind's hooks on an object in its inner form.
+    pub(super) fn hook(&mut self, hook: Hook, object: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+        let served = &self.target.served;
+        let mut context = Context {
+            old,
+            api_version: served.api_version(),
+            resource: served.resource(),
+            kind: served.kind(),
+            namespace: &self.target.namespace,
+            name: object["metadata"]["name"].as_str().unwrap_or_default().to_owned(),
+            dry_run: self.options.dry_run,
+            brought_labels: self.brought_labels,
+            sources: &mut self.state.sources,
+            warnings: self.warnings,
+            store: &*self.state.store,
+            side_effects: std::mem::take(&mut self.side_effects),
+        };
+        let outcome = hook(&mut Fields::of(object, served.inner_ty()), &mut context);
+        self.side_effects = context.side_effects;
+        outcome
+    }
+}
