@@ -67,7 +67,7 @@ impl Watch {
                 let page = read::page(state, &target, &options)?;
                 position = page.revision;
                 events.extend(page.items.into_iter().map(|(_, record)| Event::Object("ADDED", record)));
-                if options.bookmarks && request.param("sendInitialEvents").is_some() {
+                if options.bookmarks {
                     let ended = json!({"k8s.io/initial-events-end": "true"});
                     let metadata = json!({"resourceVersion": position.to_string(), "annotations": ended});
                     events.push_back(Event::Other("BOOKMARK", presenter.bookmark(metadata)));

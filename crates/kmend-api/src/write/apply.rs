@@ -24,9 +24,6 @@ pub(super) fn applied(writer: &mut Writer, body: Body, live: Option<&Value>, man
         let slash = if api_version.contains('/') { "" } else { "/" };
         return Err(Status::bad_request(format!("invalid object type: {slash}{api_version}, Kind={kind}")));
     }
-    if config["metadata"]["managedFields"].is_array() {
-        return Err(Status::bad_request("metadata.managedFields must be nil"));
-    }
 
     let Applied { object, managers, .. } = ownership::apply(writer, live, config, managers)?;
     let (sent, _) = decode::object(writer, object, Decoder::Merged).map_err(|cause| {

@@ -44,11 +44,11 @@ fn with_manager<T>(writer: &Writer, work: impl FnOnce(&FieldManager) -> T) -> T 
 }
 
 fn refusal(error: Error) -> Status {
-    let Error::Conflicts(conflicts) = &error else { return Status::unexplained(error) };
+    let Error::Conflicts(conflicts) = &error else { return Status::new(error.status(), if error.status() == 400 { "BadRequest" } else { "" }, error.to_string()) };
     let causes = conflicts.iter().map(|conflict| Cause {
         reason: "FieldManagerConflict".to_owned(),
-        message: conflict.to_string(),
-        field: conflict.path().to_string(),
+        message: format!("conflict with {}", conflict.owner),
+        field: conflict.path.to_string(),
     });
     Status::new(409, "Conflict", error.to_string()).with_causes(causes.collect())
 }
@@ -61,7 +61,8 @@ impl Converter for Versions<'_> {
         self.0.ty_in(api_version)
     }
 
-    fn convert(&self, object: &Value, api_version: &str) -> Option<Value> {
-        self.0.convert(object.clone(), object["apiVersion"].as_str()?, api_version)
+    fn convert(&self, object: &Value, api_version: &str) -> Value {
+        let from = object["apiVersion"].as_str().unwrap_or_default();
+        self.0.convert(object.clone(), from, api_version).unwrap_or_else(|| object.clone())
     }
 }

@@ -50,7 +50,7 @@ pub(super) fn absorb(target: &Target, scale: Proposal, old: &Value, managers: Ma
     if let Some(version) = sent["resourceVersion"].as_str() {
         metadata::of(&mut object).set("resourceVersion", version);
     }
-    Ok(Proposal { object, managers: managers.with_scale(&scale.managers, served.api_version(), path) })
+    Ok(Proposal { object, managers: managers.with_scale(&scale.managers, path, served.api_version()) })
 }
 
 fn ty() -> &'static Type {
