@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use rusqlite::types::{ToSqlOutput, ValueRef};
+use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params, Row, params};
 
 use super::{Change, Draft, Key, Record, Result, Store, StoreError, sqlite_file};
@@ -161,8 +161,8 @@ impl Store for Sqlite {
         self.has_written = true;
         self.revision.set(Some(change.revision));
         if let Some(Record { content, .. }) = &change.after {
-            let text = |bytes| ToSqlOutput::Borrowed(ValueRef::Text(bytes));
-            let row = params![revision, checksum(content), text(&content.object), text(&content.managers)];
+            let (object, managers) = (ValueRef::Text(&content.object), ValueRef::Text(&content.managers));
+            let row = params![revision, checksum(content), object, managers];
             self.execute("INSERT INTO versions VALUES (?, ?, ?, ?)", row)?;
             self.execute("REPLACE INTO objects VALUES (?, ?, ?)", params![resource, path, revision])?;
         } else {

@@ -62,9 +62,10 @@ struct Sibling {
 impl Sibling {
     fn all(group: &str, context: &Context) -> Result<Vec<Sibling>, Status> {
         let is_sibling = |name: &str| name != context.name && name.split_once('.').is_some_and(|name| name.1 == group);
-        let records = context.store.list(RESOURCE, "", None, usize::MAX)?;
-        let siblings = records.into_iter().filter(|(key, _)| is_sibling(&key.name)).filter_map(|(_, record)| {
-            Some(Sibling { status: serde_json::from_slice::<Stored>(&record.json).ok()?.status, record })
+        let keys = context.store.keys(RESOURCE, "", None)?;
+        let records = keys.iter().filter(|key| is_sibling(key.name())).map(|key| context.store.get(key));
+        let siblings = records.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().filter_map(|record| {
+            Some(Sibling { status: serde_json::from_slice::<Stored>(&record.content.object).ok()?.status, record })
         });
         Ok(siblings.collect())
     }

@@ -21,7 +21,7 @@ fn uses(value: &Value, path: &str) -> bool {
 }
 
 fn remove(map: &mut Map<String, Value>, path: &str) {
-    let Some((name, rest)) = path.split_once('.') else { return _ = map.remove(path) };
+    let Some((name, rest)) = path.split_once('.') else { return drop(map.remove(path)) };
     match map.get_mut(name) {
         Some(Value::Object(inner)) => remove(inner, rest),
         Some(Value::Array(items)) => items.iter_mut().filter_map(Value::as_object_mut).for_each(|item| remove(item, rest)),
