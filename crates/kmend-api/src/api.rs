@@ -79,7 +79,8 @@ impl Api {
     /// Answers a request. A watch needs [`Api::watch`] instead.
     pub fn call(&self, request: Request) -> Response {
         let shared = &self.0.shared;
-        let definitions = |group: Option<&str>| shared.transact(false, |state| state.catalog.definitions(&*state.store, group));
+        let definitions =
+            |group: Option<&str>| shared.transact(false, |state| state.catalog.definitions(&*state.store, group));
         let about_itself = discovery::answer(&request, &definitions).or_else(|| {
             let mut describe: Describe = |_, _| None;
             if request.path.starts_with("/openapi/") {

@@ -16,7 +16,6 @@ use crate::state::State;
 use crate::store::{Change, Key, Record};
 use crate::write::{self, FOREGROUND, ORPHAN};
 
-
 /// Follows up the writes so far, and those that this makes.
 pub(crate) fn sweep(state: &mut State) -> Result<(), Status> {
     let mut collector = Collector { state, queue: VecDeque::new(), queued: HashSet::default() };
@@ -60,7 +59,9 @@ impl Collector<'_> {
             Some(_) => {}
             None => self.enqueue([Key::new(DEFINITIONS, "", &key.resource)]),
         }
-        let Some(before) = before.as_ref().filter(|before| collects && (after.is_none() || is_owned(before))) else { return Ok(()) };
+        let Some(before) = before.as_ref().filter(|before| collects && (after.is_none() || is_owned(before))) else {
+            return Ok(());
+        };
         let metadata = before.metadata()?;
         for reference in metadata["ownerReferences"].items() {
             if let (Owner::Waiting, owner) = self.owner(reference, key.namespace())? {
@@ -112,7 +113,9 @@ impl Collector<'_> {
         let has_dependents = !self.state.store.dependents(metadata["uid"].text())?.is_empty();
         match &owners[..] {
             [] => Ok(()),
-            _ if has_dependents && owners.contains(&Owner::Waiting) || has_finalizer(metadata, FOREGROUND) => self.delete(key, "Foreground"),
+            _ if has_dependents && owners.contains(&Owner::Waiting) || has_finalizer(metadata, FOREGROUND) => {
+                self.delete(key, "Foreground")
+            }
             _ => self.delete(key, if has_finalizer(metadata, ORPHAN) { "Orphan" } else { "Background" }),
         }
     }
@@ -124,7 +127,11 @@ impl Collector<'_> {
         let Some(served) = served.filter(|served| !served.is_namespaced() || !namespace.is_empty()) else {
             return Ok((Owner::Present, None));
         };
-        let key = Key::new(served.shelf.clone(), if served.is_namespaced() { namespace } else { "" }, reference["name"].text());
+        let key = Key::new(
+            served.shelf.clone(),
+            if served.is_namespaced() { namespace } else { "" },
+            reference["name"].text(),
+        );
         let owner = match store.get(&key)?.map(|record| record.metadata()).transpose()? {
             Some(metadata) if metadata["uid"] == reference["uid"] => {
                 let waits = !metadata["deletionTimestamp"].is_null() && has_finalizer(&metadata, FOREGROUND);
@@ -139,7 +146,9 @@ impl Collector<'_> {
     fn is_blocked(&mut self, uid: &str) -> Result<bool, Status> {
         let mut is_blocked = false;
         for key in self.state.store.dependents(uid)? {
-            let Some(metadata) = self.state.store.get(&key)?.map(|record| record.metadata()).transpose()? else { continue };
+            let Some(metadata) = self.state.store.get(&key)?.map(|record| record.metadata()).transpose()? else {
+                continue;
+            };
             let blocks = |reference: &Value| reference["uid"] == uid && reference["blockOwnerDeletion"].flag();
             is_blocked |= metadata["ownerReferences"].items().iter().any(blocks);
             if metadata["deletionTimestamp"].is_null() {
@@ -155,7 +164,9 @@ impl Collector<'_> {
         for shelf in stored_builtins().map(|served| served.shelf).chain(custom) {
             is_empty &= self.empty(&shelf, key.name())?;
         }
-        let Some(mut namespace) = self.state.store.get(key)?.as_ref().map(Record::object).transpose()? else { return Ok(()) };
+        let Some(mut namespace) = self.state.store.get(key)?.as_ref().map(Record::object).transpose()? else {
+            return Ok(());
+        };
         if let Some(finalizers) = namespace.pointer_mut("/spec/finalizers").and_then(Value::as_array_mut)
             && is_empty
             && record.mentions("\"kubernetes\"")
@@ -179,12 +190,18 @@ impl Collector<'_> {
 
     /// No kubelet will report that a Pod has ended, so none gets a grace period.
     fn delete(&mut self, key: &Key, policy: &str) -> Result<(), Status> {
-        self.send(key, "", Request::delete("").with_body(JSON, json!({"propagationPolicy": policy, "gracePeriodSeconds": 0})))
+        self.send(
+            key,
+            "",
+            Request::delete("").with_body(JSON, json!({"propagationPolicy": policy, "gracePeriodSeconds": 0})),
+        )
     }
 
     /// Takes items out of a list in an object's metadata.
     fn keep_only(&mut self, key: &Key, list: &str, keep: impl Fn(&Value) -> bool) -> Result<(), Status> {
-        let Some(metadata) = self.state.store.get(key)?.as_ref().map(Record::metadata).transpose()? else { return Ok(()) };
+        let Some(metadata) = self.state.store.get(key)?.as_ref().map(Record::metadata).transpose()? else {
+            return Ok(());
+        };
         let kept: Vec<&Value> = metadata[list].items().iter().filter(|item| keep(item)).collect();
         if kept.len() == metadata[list].items().len() {
             return Ok(());

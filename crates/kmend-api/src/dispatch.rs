@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
+use crate::discovery::{TEXT, accept};
 use crate::fields::Read;
 use crate::message::{JSON, Method, PROTOBUF, PatchType, Request, Response, Status, YAML};
-use crate::discovery::{TEXT, accept};
 use crate::read::{self, Presenter};
 use crate::resource::Target;
 use crate::state::State;
@@ -51,7 +51,9 @@ fn verb(target: &Target, request: &Request) -> Result<&'static str, Status> {
     let is_one = !target.name.is_empty();
     let spans_namespaces = target.served.is_namespaced() && target.namespace.is_empty();
     let verb = match request.method {
-        Method::Get if request.is_watch() => return Err(Status::bad_request("a watch cannot be answered in one piece")),
+        Method::Get if request.is_watch() => {
+            return Err(Status::bad_request("a watch cannot be answered in one piece"));
+        }
         Method::Get if is_one => "get",
         Method::Get => "list",
         _ if spans_namespaces => "",
@@ -73,8 +75,11 @@ fn unknown_media_type(request: &Request) -> Option<Response> {
     if request.method == Method::Patch && !PatchType::ALL.iter().any(is_patch) {
         return Some(Response::new(415, "415: Unsupported Media Type".to_owned()));
     }
-    let is_acceptable = accept::choices(&request.accept).iter().any(|choice| offered.iter().any(|offer| choice.covers(offer)));
-    (!is_acceptable).then(|| Response::new(406, format!("406: Not Acceptable\n\nAvailable representations: {}", offered.join(", "))))
+    let is_acceptable =
+        accept::choices(&request.accept).iter().any(|choice| offered.iter().any(|offer| choice.covers(offer)));
+    (!is_acceptable).then(|| {
+        Response::new(406, format!("406: Not Acceptable\n\nAvailable representations: {}", offered.join(", ")))
+    })
 }
 
 /// Fills an empty store with what a new cluster holds. If the store fails meanwhile, its commit says so.

@@ -35,7 +35,12 @@ pub(crate) fn normalize(value: &mut Value, ty: &Type, unknown: &mut Vec<String>)
     normalize_as(Decoder::Text, value, ty, unknown)
 }
 
-pub(crate) fn normalize_as(decoder: Decoder, value: &mut Value, ty: &Type, unknown: &mut Vec<String>) -> Result<(), String> {
+pub(crate) fn normalize_as(
+    decoder: Decoder,
+    value: &mut Value,
+    ty: &Type,
+    unknown: &mut Vec<String>,
+) -> Result<(), String> {
     Walk { decoder, unknown }.value(value, ty, None)
 }
 
@@ -81,7 +86,9 @@ pub(crate) fn null_empty_lists(value: &mut Value, ty: &Type) {
                 }
             }
         }
-        (Shape::List(list), Value::Array(items)) => items.iter_mut().for_each(|item| null_empty_lists(item, list.item())),
+        (Shape::List(list), Value::Array(items)) => {
+            items.iter_mut().for_each(|item| null_empty_lists(item, list.item()))
+        }
         _ => {}
     }
 }
@@ -211,10 +218,12 @@ impl Walk<'_> {
                 let fits = |integer: &i64| scalar == Scalar::Int64 || i32::try_from(*integer).is_ok();
                 number.as_i64().or(lenient).filter(fits).ok_or_else(|| self.mismatch(value, ty, place))?.into()
             }
-            (Scalar::Quantity, Value::String(text)) => match Quantity::respell(text.trim()).map_err(|e| e.to_string())? {
-                None if text.trim().len() == text.len() => return Ok(()),
-                respelt => respelt.unwrap_or_else(|| text.trim().to_owned()).into(),
-            },
+            (Scalar::Quantity, Value::String(text)) => {
+                match Quantity::respell(text.trim()).map_err(|e| e.to_string())? {
+                    None if text.trim().len() == text.len() => return Ok(()),
+                    respelt => respelt.unwrap_or_else(|| text.trim().to_owned()).into(),
+                }
+            }
             (Scalar::Quantity, _) => {
                 let text = kmend_manifest::to_json(value);
                 Quantity::respell(&text).map_err(|error| error.to_string())?.unwrap_or(text).into()
@@ -263,7 +272,9 @@ impl Walk<'_> {
         let mut fields: Vec<(&Type, &str)> = std::iter::successors(place, |place| place.parent)
             .filter_map(|place| if let Step::Field(owner, name) = place.step { Some((owner, name)) } else { None })
             .collect();
-        let Some((owner, _)) = fields.first().copied() else { return format!("{message} into Go value of type {wanted}") };
+        let Some((owner, _)) = fields.first().copied() else {
+            return format!("{message} into Go value of type {wanted}");
+        };
         fields.reverse();
         let path = fields.iter().map(|(_, name)| *name).collect::<Vec<_>>().join(".");
         format!("{message} into Go struct field {}.{path} of type {wanted}", owner.short_name())

@@ -133,8 +133,14 @@ impl Generation {
 }
 
 impl Part {
-    pub(crate) const STATUS: Part =
-        Part { name: "status", restored: &["spec"], unowned: &["spec"], only_owned: &[], prepare: nothing, validate: |_| {} };
+    pub(crate) const STATUS: Part = Part {
+        name: "status",
+        restored: &["spec"],
+        unowned: &["spec"],
+        only_owned: &[],
+        prepare: nothing,
+        validate: |_| {},
+    };
 }
 
 fn nothing(_: &mut Fields, _: &mut Context) -> Result<(), Status> {

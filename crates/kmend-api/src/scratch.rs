@@ -17,7 +17,12 @@ use crate::store::{Change, Draft, Key, Memory, Record, Result, Store, StoreError
 /// Where the copy comes from. `copy` holds the definitions by which a resource's URL is found.
 pub(crate) trait Source: Send {
     fn get(&self, key: &Key, copy: &dyn Store) -> std::result::Result<Option<Record>, Status>;
-    fn list(&self, resource: &str, namespace: &str, copy: &dyn Store) -> std::result::Result<Vec<(Key, Record)>, Status>;
+    fn list(
+        &self,
+        resource: &str,
+        namespace: &str,
+        copy: &dyn Store,
+    ) -> std::result::Result<Vec<(Key, Record)>, Status>;
 }
 
 pub(crate) struct Scratch {
@@ -111,18 +116,26 @@ impl Source for Arc<dyn Cluster> {
             Err(status) if status.code == 403 && &*key.resource == "namespaces" => {
                 serde_json::json!({"metadata": {"name": key.name()}})
             }
-            Err(status) if status.code == 403 && key.namespace().is_empty() && &*key.resource != DEFINITIONS => return Ok(None),
+            Err(status) if status.code == 403 && key.namespace().is_empty() && &*key.resource != DEFINITIONS => {
+                return Ok(None);
+            }
             Err(status) if status.code == 404 => return Ok(None),
             answer => answer?,
         };
         Ok(Some(as_stored(&served, object)?.1))
     }
 
-    fn list(&self, resource: &str, namespace: &str, copy: &dyn Store) -> std::result::Result<Vec<(Key, Record)>, Status> {
+    fn list(
+        &self,
+        resource: &str,
+        namespace: &str,
+        copy: &dyn Store,
+    ) -> std::result::Result<Vec<(Key, Record)>, Status> {
         let Some(served) = Catalog::default().stored_as(copy, resource)? else { return Ok(Vec::new()) };
         let (mut found, mut next) = (Vec::new(), String::new());
         loop {
-            let request = Request::get(served.path(namespace, "")).with_param("limit", "500").with_param("continue", next);
+            let request =
+                Request::get(served.path(namespace, "")).with_param("limit", "500").with_param("continue", next);
             let mut page = match ask(&**self, request) {
                 Err(status) if matches!(status.code, 403 | 404) => return Ok(found),
                 answer => answer?,

@@ -48,7 +48,11 @@ impl Shared {
     }
 
     /// Runs `work` in a transaction. Outside a batch, what it wrote or read is durable when this returns.
-    pub(crate) fn transact<T>(&self, writes: bool, work: impl FnOnce(&mut State) -> Result<T, Status>) -> Result<T, Status> {
+    pub(crate) fn transact<T>(
+        &self,
+        writes: bool,
+        work: impl FnOnce(&mut State) -> Result<T, Status>,
+    ) -> Result<T, Status> {
         let mut inner = self.begin(writes)?;
         let result = catch_unwind(AssertUnwindSafe(|| work(&mut inner.state)));
         self.end(inner)?;

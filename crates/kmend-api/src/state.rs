@@ -46,7 +46,12 @@ impl State {
 
     /// Has the collector look at an object again, though it has not changed.
     pub(crate) fn remind(&mut self, key: Key, record: &Record, dry_run: bool) {
-        self.unswept.extend((!dry_run).then(|| Change { revision: record.revision, key, before: None, after: Some(record.clone()) }));
+        self.unswept.extend((!dry_run).then(|| Change {
+            revision: record.revision,
+            key,
+            before: None,
+            after: Some(record.clone()),
+        }));
     }
 
     /// Stores an object, or with `None` removes it, and gives the revision of that.

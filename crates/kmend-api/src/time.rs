@@ -93,6 +93,8 @@ impl<'a> Reader<'a> {
             let minutes = self.sign(":")?.number("00", 2, 60, "time zone offset minute")?;
             Ok(SignedDuration::from_mins(direction * i64::from(hours * 60 + minutes)))
         };
-        read().map_err(|problem| if let Problem::Unlike(..) = problem { Problem::Unlike(whole, "Z07:00") } else { problem })
+        read().map_err(
+            |problem| if let Problem::Unlike(..) = problem { Problem::Unlike(whole, "Z07:00") } else { problem },
+        )
     }
 }

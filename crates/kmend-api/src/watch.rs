@@ -161,7 +161,9 @@ impl Watch {
         let (Event::Object(kind, _) | Event::Other(kind, _)) = event;
         let mut line = format!("{{\"type\":\"{kind}\",\"object\":").into_bytes();
         match event {
-            Event::Object(_, record) => self.presenter.write(&mut line, &record, !std::mem::replace(&mut self.has_sent, true))?,
+            Event::Object(_, record) => {
+                self.presenter.write(&mut line, &record, !std::mem::replace(&mut self.has_sent, true))?
+            }
             Event::Other(_, object) => kmend_manifest::write_json(&mut line, &object),
         }
         line.extend_from_slice(b"}\n");
@@ -177,6 +179,9 @@ impl Drop for Watch {
 
 impl std::fmt::Debug for Watch {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Watch").field("resource", &self.target.served.shelf).field("position", &self.position).finish_non_exhaustive()
+        f.debug_struct("Watch")
+            .field("resource", &self.target.served.shelf)
+            .field("position", &self.position)
+            .finish_non_exhaustive()
     }
 }

@@ -62,14 +62,16 @@ impl Filter {
         }
         let needs_object = self.fields.fields().any(|field| ![NAME, NAMESPACE].contains(&field));
         let object = if needs_object { self.served.load(record)? } else { Value::Null };
-        Ok(self.fields.matches(|field| match (field, self.served.rules.selectable.iter().find(|(name, _)| *name == field)) {
-            (NAME, _) => key.name().to_owned(),
-            (NAMESPACE, _) => key.namespace().to_owned(),
-            (_, Some((_, read))) => read(&object),
-            (path, None) => match object.at(path) {
-                value @ (Value::Null | Value::String(_)) => value.text().to_owned(),
-                value => value.to_string(),
-            },
+        Ok(self.fields.matches(|field| {
+            match (field, self.served.rules.selectable.iter().find(|(name, _)| *name == field)) {
+                (NAME, _) => key.name().to_owned(),
+                (NAMESPACE, _) => key.namespace().to_owned(),
+                (_, Some((_, read))) => read(&object),
+                (path, None) => match object.at(path) {
+                    value @ (Value::Null | Value::String(_)) => value.text().to_owned(),
+                    value => value.to_string(),
+                },
+            }
         }))
     }
 }

@@ -35,8 +35,14 @@ impl Options {
             return Err(Status::bad_request("specifying resource version is not allowed when using continue"));
         }
         let revision = if is_any { Ok(0) } else { version.parse() }.map_err(|_| {
-            let cause = format!("resourceVersion: Invalid value: {version:?}: strconv.ParseUint: parsing {version:?}: invalid syntax");
-            if request.is_watch() { Status::unexplained(cause) } else { Status::bad_request(format!("invalid resource version: {cause}")) }
+            let cause = format!(
+                "resourceVersion: Invalid value: {version:?}: strconv.ParseUint: parsing {version:?}: invalid syntax"
+            );
+            if request.is_watch() {
+                Status::unexplained(cause)
+            } else {
+                Status::bad_request(format!("invalid resource version: {cause}"))
+            }
         })?;
         Ok(Options {
             filter,
@@ -57,11 +63,27 @@ fn check(request: &Request) -> Result<(), Status> {
     let (version, matching, watches) = (text("resourceVersion"), text(MATCH), request.is_watch());
     let (matches, streams) = (!matching.is_empty(), request.param("sendInitialEvents").is_some());
     let clashes = [
-        (watches && streams && matching != NOT_OLDER, MATCH, "sendInitialEvents requires setting resourceVersionMatch to NotOlderThan"),
-        (watches && matches && !streams, MATCH, "resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided"),
-        (!watches && matches && version.is_empty(), MATCH, "resourceVersionMatch is forbidden unless resourceVersion is provided"),
+        (
+            watches && streams && matching != NOT_OLDER,
+            MATCH,
+            "sendInitialEvents requires setting resourceVersionMatch to NotOlderThan",
+        ),
+        (
+            watches && matches && !streams,
+            MATCH,
+            "resourceVersionMatch is forbidden for watch unless sendInitialEvents is provided",
+        ),
+        (
+            !watches && matches && version.is_empty(),
+            MATCH,
+            "resourceVersionMatch is forbidden unless resourceVersion is provided",
+        ),
         (matches && !text("continue").is_empty(), MATCH, "resourceVersionMatch is forbidden when continue is provided"),
-        (!watches && matching == "Exact" && version == "0", MATCH, "resourceVersionMatch \"exact\" is forbidden for resourceVersion \"0\""),
+        (
+            !watches && matching == "Exact" && version == "0",
+            MATCH,
+            "resourceVersionMatch \"exact\" is forbidden for resourceVersion \"0\"",
+        ),
         (!watches && streams, "sendInitialEvents", "sendInitialEvents is forbidden for list"),
     ];
     let found = clashes.into_iter().filter(|(holds, ..)| *holds);

@@ -57,11 +57,15 @@ pub(crate) fn page(state: &State, target: &Target, options: &Options) -> Result<
     }
 
     let size = if filter.is_empty() { options.limit.saturating_add(1) } else { options.limit.max(CHUNK) };
-    let mut after = bookmark.as_ref().map(|bookmark| Key { resource: shelf.clone(), path: bookmark.after.as_str().into() });
+    let mut after =
+        bookmark.as_ref().map(|bookmark| Key { resource: shelf.clone(), path: bookmark.after.as_str().into() });
     loop {
         let chunk = store.list(shelf, &target.namespace, after.as_ref(), size)?;
         let end = chunk.last().filter(|_| chunk.len() == size).map(|(key, _)| key.clone());
-        let range = (after.as_ref().map_or(Bound::Unbounded, Bound::Excluded), end.as_ref().map_or(Bound::Unbounded, Bound::Included));
+        let range = (
+            after.as_ref().map_or(Bound::Unbounded, Bound::Excluded),
+            end.as_ref().map_or(Bound::Unbounded, Bound::Included),
+        );
         let mut then: Undo = chunk.into_iter().map(|(key, record)| (key, Some(record))).collect();
         then.extend(undo.range(range).map(|(key, record)| (key.clone(), record.clone())));
         for (key, record) in then.into_iter().filter_map(|(key, record)| Some((key, record?))) {
@@ -88,13 +92,16 @@ pub(crate) fn page(state: &State, target: &Target, options: &Options) -> Result<
 fn undo(state: &State, target: &Target, revision: u64, is_resumed: bool) -> Result<Undo, Status> {
     let expired = || {
         let message = match is_resumed {
-            true => "The provided continue parameter is too old to display a consistent list result. You can start a new list without the continue parameter.",
+            true => {
+                "The provided continue parameter is too old to display a consistent list result. You can start a new list without the continue parameter."
+            }
             false => "The resourceVersion for the provided list is too old.",
         };
         Status::new(410, "Expired", message)
     };
     let changes = state.store.changes(&target.served.shelf, revision, usize::MAX)?.ok_or_else(expired)?;
-    let within = changes.into_iter().filter(|change| target.namespace.is_empty() || change.key.namespace() == target.namespace);
+    let within =
+        changes.into_iter().filter(|change| target.namespace.is_empty() || change.key.namespace() == target.namespace);
     let mut undo = Undo::new();
     within.for_each(|change| _ = undo.entry(change.key).or_insert(change.before));
     Ok(undo)
@@ -107,7 +114,11 @@ fn count_after(state: &State, target: &Target, last: &Key, undo: &Undo) -> Resul
 }
 
 fn too_new(wanted: u64, latest: u64) -> Status {
-    let cause = Cause { reason: "ResourceVersionTooLarge".into(), message: "Too large resource version".into(), ..Cause::default() };
+    let cause = Cause {
+        reason: "ResourceVersionTooLarge".into(),
+        message: "Too large resource version".into(),
+        ..Cause::default()
+    };
     let message = format!("Timeout: Too large resource version: {wanted}, current: {latest}");
     let mut status = Status::new(504, "Timeout", message).with_causes(vec![cause]);
     status.details.get_or_insert_default().retry_after_seconds = Some(1);
@@ -120,7 +131,8 @@ impl Bookmark {
     }
 
     fn read(token: &str) -> Result<Bookmark, Status> {
-        let refuse = |cause: &str| Status::bad_request(format!("invalid continue token: continue key is not valid: {cause}"));
+        let refuse =
+            |cause: &str| Status::bad_request(format!("invalid continue token: continue key is not valid: {cause}"));
         let json = BASE64_URL_SAFE_NO_PAD.decode(token).map_err(|_| refuse("illegal base64 data"))?;
         let parsed = kmend_manifest::parse_json(&json).map_err(|error| refuse(error.wire_message()))?;
         Bookmark::deserialize(parsed.value).map_err(|_| refuse("it was not made by this server"))

@@ -53,7 +53,11 @@ impl Presenter {
                 _ if !json && !choice.covers(YAML) => return None,
                 ["", "", ""] => (Form::Whole, ""),
                 [kind, "meta.k8s.io", version @ ("v1" | "v1beta1")] => {
-                    let forms = [("Table", Form::Table(Rows::Metadata)), (METADATA, Form::Metadata), (METADATA_LIST, Form::MetadataList)];
+                    let forms = [
+                        ("Table", Form::Table(Rows::Metadata)),
+                        (METADATA, Form::Metadata),
+                        (METADATA_LIST, Form::MetadataList),
+                    ];
                     let (_, form) = forms.into_iter().find(|(name, _)| *name == kind)?;
                     (form, if version == "v1" { "meta.k8s.io/v1" } else { "meta.k8s.io/v1beta1" })
                 }
@@ -77,7 +81,14 @@ impl Presenter {
                 }
             };
         }
-        Ok(Presenter { served: target.served.clone(), form, meta_version, yaml, describe: state.describe, now: state.sources.now() })
+        Ok(Presenter {
+            served: target.served.clone(),
+            form,
+            meta_version,
+            yaml,
+            describe: state.describe,
+            now: state.sources.now(),
+        })
     }
 
     pub(crate) fn object(&self, code: u16, record: &Record) -> Result<Response, Status> {
@@ -135,7 +146,9 @@ impl Presenter {
             }
             Form::Metadata => {
                 let list = self.go_name() + "List";
-                return Err(not_acceptable(format!("you requested {METADATA}, but the requested object is a list ({list})")));
+                return Err(not_acceptable(format!(
+                    "you requested {METADATA}, but the requested object is a list ({list})"
+                )));
             }
         }
         self.respond(200, json)
@@ -152,7 +165,9 @@ impl Presenter {
             Form::Metadata => write_json(json, &self.metadata(record)?),
             Form::MetadataList => {
                 let object = self.go_name();
-                return Err(not_acceptable(format!("you requested {METADATA_LIST}, but the requested object is not a list ({object})")));
+                return Err(not_acceptable(format!(
+                    "you requested {METADATA_LIST}, but the requested object is not a list ({object})"
+                )));
             }
         }
         Ok(())
@@ -160,13 +175,19 @@ impl Presenter {
 
     /// The object of a watch's bookmark.
     pub(crate) fn bookmark(&self, metadata: Value) -> Value {
-        let mut object = crate::normalize::zero(self.served.as_builtin().map_or(kmend_schema::Type::any(), |resource| resource.ty));
+        let mut object =
+            crate::normalize::zero(self.served.as_builtin().map_or(kmend_schema::Type::any(), |resource| resource.ty));
         object["apiVersion"] = self.served.api_version().into();
         object["kind"] = self.served.kind().name.into();
         object["metadata"] = metadata;
         match self.form {
             Form::Whole => object,
-            Form::Table(_) => self.table(&self.printer(), json!({"resourceVersion": object["metadata"]["resourceVersion"]}), Vec::new(), false),
+            Form::Table(_) => self.table(
+                &self.printer(),
+                json!({"resourceVersion": object["metadata"]["resourceVersion"]}),
+                Vec::new(),
+                false,
+            ),
             Form::Metadata | Form::MetadataList => self.carried(Rows::Metadata, object),
         }
     }
@@ -204,7 +225,9 @@ impl Presenter {
     fn carried(&self, rows: Rows, mut object: Value) -> Value {
         match rows {
             Rows::Nothing => Value::Null,
-            Rows::Metadata => json!({"kind": METADATA, "apiVersion": self.meta_version, "metadata": object["metadata"].take()}),
+            Rows::Metadata => {
+                json!({"kind": METADATA, "apiVersion": self.meta_version, "metadata": object["metadata"].take()})
+            }
             Rows::Whole => object,
         }
     }
@@ -214,7 +237,13 @@ impl Presenter {
         Printer::new(self.served.api_version(), self.served.kind().name, columns)
     }
 
-    fn tabulate<'a>(&self, records: impl Iterator<Item = &'a Record>, rows: Rows, metadata: Value, with_columns: bool) -> Result<Value, Status> {
+    fn tabulate<'a>(
+        &self,
+        records: impl Iterator<Item = &'a Record>,
+        rows: Rows,
+        metadata: Value,
+        with_columns: bool,
+    ) -> Result<Value, Status> {
         let printer = self.printer();
         let row = |record: &Record| {
             let mut row = printer.row(&self.served.load(record)?, self.now);

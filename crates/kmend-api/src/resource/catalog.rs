@@ -19,8 +19,15 @@ pub(crate) struct Catalog(RefCell<HashMap<String, (u64, Option<Arc<Definition>>)
 
 impl Catalog {
     /// The resource that a URL names.
-    pub(crate) fn find(&self, store: &dyn Store, group: &str, version: &str, plural: &str) -> Result<Option<Served>, Status> {
-        let is_named = |known: &&kmend_schema::Resource| (known.plural, known.group, known.version) == (plural, group, version);
+    pub(crate) fn find(
+        &self,
+        store: &dyn Store,
+        group: &str,
+        version: &str,
+        plural: &str,
+    ) -> Result<Option<Served>, Status> {
+        let is_named =
+            |known: &&kmend_schema::Resource| (known.plural, known.group, known.version) == (plural, group, version);
         match builtin::resources().iter().find(is_named) {
             Some(resource) => Ok(Some(Served::builtin(resource))),
             None if plural.contains('.') => Ok(None),
@@ -73,7 +80,12 @@ impl Catalog {
         self.0.get_mut().clear();
     }
 
-    fn custom(&self, store: &dyn Store, name: &str, version: impl Fn(&Definition) -> Option<usize>) -> Result<Option<Served>, Status> {
+    fn custom(
+        &self,
+        store: &dyn Store,
+        name: &str,
+        version: impl Fn(&Definition) -> Option<usize>,
+    ) -> Result<Option<Served>, Status> {
         let Some((revision, definition)) = self.definition(store, name)? else { return Ok(None) };
         Ok(version(&definition).map(|version| Served::custom(definition, revision, version)))
     }

@@ -51,7 +51,11 @@ impl<'a> Route<'a> {
 
     /// The target, if the resource has a URL of this form.
     pub(crate) fn within(&self, served: Served) -> Result<Target, Status> {
-        let fits = if served.is_namespaced() { self.name.is_empty() || !self.namespace.is_empty() } else { self.namespace.is_empty() };
+        let fits = if served.is_namespaced() {
+            self.name.is_empty() || !self.namespace.is_empty()
+        } else {
+            self.namespace.is_empty()
+        };
         if !fits || served.verbs(self.subresource).is_none() {
             return Err(Status::no_such_path());
         }

@@ -133,7 +133,8 @@ impl Served {
             (_, "") => Some(&["create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"]),
             (Origin::Custom { definition, version, .. }, _) => {
                 let version = &definition.versions[*version];
-                let has = subresource == "status" && version.has_status || subresource == "scale" && version.scale.is_some();
+                let has =
+                    subresource == "status" && version.has_status || subresource == "scale" && version.scale.is_some();
                 has.then_some(&["get", "patch", "update"])
             }
         }

@@ -24,8 +24,17 @@ pub(super) fn act(writer: &mut Writer, mut sent: Value) -> Result<(u16, Answer),
     let pods = writer.state.catalog.stored_as(&*writer.state.store, "pods")?.ok_or_else(Status::no_such_path)?;
     let pod = Target::stored(pods, &Key::new("pods", &target.namespace, &name));
     let mut writer = Writer::new(writer.state, &pod, writer.options.clone(), writer.warnings);
-    if target.subresource == "eviction" { evict(&mut writer, sent["deleteOptions"].take()) } else { bind(&mut writer, &sent) }?;
-    Ok((201, Answer::Document(json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": 201}))))
+    if target.subresource == "eviction" {
+        evict(&mut writer, sent["deleteOptions"].take())
+    } else {
+        bind(&mut writer, &sent)
+    }?;
+    Ok((
+        201,
+        Answer::Document(
+            json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "code": 201}),
+        ),
+    ))
 }
 
 fn bind(writer: &mut Writer, binding: &Value) -> Result<(), Status> {
@@ -36,7 +45,9 @@ fn bind(writer: &mut Writer, binding: &Value) -> Result<(), Status> {
     let live = writer.live(writer.state.existing(target)?)?;
     let (mut pod, name) = (live.object, &target.name);
     let obstacle = match pod["spec"]["nodeName"].as_str() {
-        _ if !pod["metadata"]["deletionTimestamp"].is_null() => Some("is being deleted, cannot be assigned to a host".to_owned()),
+        _ if !pod["metadata"]["deletionTimestamp"].is_null() => {
+            Some("is being deleted, cannot be assigned to a host".to_owned())
+        }
         Some(other) => Some(format!("is already assigned to node {other:?}")),
         None => pod["spec"].get("schedulingGates").map(|_| "has non-empty .spec.schedulingGates".to_owned()),
     };
@@ -61,7 +72,9 @@ fn evict(writer: &mut Writer, options: Value) -> Result<(), Status> {
     let (options, pod) = (delete::Options::of(options)?, writer.state.existing(writer.target)?.object()?);
     writer.options.dry_run |= options.dry_run;
     if pod["status"]["phase"] == "Running" && pod["metadata"]["deletionTimestamp"].is_null() {
-        for (key, record) in writer.state.store.list("poddisruptionbudgets.policy", &writer.target.namespace, None, usize::MAX)? {
+        for (key, record) in
+            writer.state.store.list("poddisruptionbudgets.policy", &writer.target.namespace, None, usize::MAX)?
+        {
             let mut budget = record.object()?;
             let (selector, allowed) = (&budget["spec"]["selector"], budget["status"]["disruptionsAllowed"].int());
             if !meta::selects(selector, &pod["metadata"]["labels"]) {

@@ -11,10 +11,16 @@ use crate::fields::Read as _;
 use crate::message::{Body, Status};
 use crate::normalize::Decoder;
 
-pub(super) fn applied(writer: &mut Writer, body: Body, live: Option<&Value>, managers: Managers) -> Result<Proposal, Status> {
+pub(super) fn applied(
+    writer: &mut Writer,
+    body: Body,
+    live: Option<&Value>,
+    managers: Managers,
+) -> Result<Proposal, Status> {
     let undecodable = |cause: &str| Status::bad_request(format!("error decoding YAML: {cause}"));
-    let Read { value: config, duplicates } =
-        Format::Yaml.read(body).map_err(|unreadable| undecodable(&format!("error converting YAML to JSON: {}", unreadable.cause)))?;
+    let Read { value: config, duplicates } = Format::Yaml
+        .read(body)
+        .map_err(|unreadable| undecodable(&format!("error converting YAML to JSON: {}", unreadable.cause)))?;
     if !config.is_object() && !config.is_null() {
         let misfit = body::misfit(&config, "map[string]interface {}");
         return Err(undecodable(&format!("error unmarshaling JSON: while decoding JSON: {misfit}")));
@@ -28,12 +34,17 @@ pub(super) fn applied(writer: &mut Writer, body: Body, live: Option<&Value>, man
     let Applied { object, managers, .. } = ownership::apply(writer, live, config, managers)?;
     let (sent, _) = decode::object(writer, object, Decoder::Merged).map_err(|cause| {
         let name = format!("{}/{}", writer.target.namespace, writer.target.name);
-        Status::unexplained(format_args!("failed to convert to unversioned ({name}; {}, Kind={}): {cause}", carried.api_version, carried.kind))
+        Status::unexplained(format_args!(
+            "failed to convert to unversioned ({name}; {}, Kind={}): {cause}",
+            carried.api_version, carried.kind
+        ))
     })?;
     match writer.options.strictness {
         Strictness::Strict if !duplicates.is_empty() => {
             let cause = body::yaml_errors(&duplicates);
-            return Err(Status::bad_request(format!("error strict decoding YAML: error converting YAML to JSON: {cause}")));
+            return Err(Status::bad_request(format!(
+                "error strict decoding YAML: error converting YAML to JSON: {cause}"
+            )));
         }
         Strictness::Warn => writer.warnings.extend(duplicates),
         _ => {}

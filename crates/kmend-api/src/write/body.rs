@@ -51,7 +51,10 @@ impl Format {
             body => body.into_bytes(),
         };
         let text = |parsed: Result<Parsed, Error>| match parsed {
-            Ok(parsed) => Ok(Read { value: parsed.value, duplicates: parsed.duplicates.iter().map(Duplicate::wire_message).collect() }),
+            Ok(parsed) => Ok(Read {
+                value: parsed.value,
+                duplicates: parsed.duplicates.iter().map(Duplicate::wire_message).collect(),
+            }),
             Err(error) => Err(error.wire_message().to_owned()),
         };
         let read = match self {

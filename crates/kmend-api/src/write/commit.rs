@@ -12,12 +12,18 @@ use crate::store::{Draft, Key, Record};
 /// An inner object as it will be stored.
 pub(super) fn draft(served: &Served, mut object: Value, managers: &Managers) -> Result<Draft, Status> {
     served.settle(&mut object)?;
-    let managers = if managers.is_empty() { Vec::new() } else { serde_json::to_vec(managers).map_err(Status::internal)? };
+    let managers =
+        if managers.is_empty() { Vec::new() } else { serde_json::to_vec(managers).map_err(Status::internal)? };
     Ok(Draft::new(&object, bytes::Bytes::copy_from_slice(&managers)))
 }
 
 /// Stores an object, unless that would change nothing but the times in its `managedFields`.
-pub(super) fn save(writer: &mut Writer, key: Key, before: Option<Record>, proposal: Proposal) -> Result<Record, Status> {
+pub(super) fn save(
+    writer: &mut Writer,
+    key: Key,
+    before: Option<Record>,
+    proposal: Proposal,
+) -> Result<Record, Status> {
     let served = &writer.target.served;
     let mut draft = draft(served, proposal.object, &proposal.managers)?;
     size::fit(served, &mut draft, writer.options.is_apply)?;
@@ -25,7 +31,10 @@ pub(super) fn save(writer: &mut Writer, key: Key, before: Option<Record>, propos
         Some(before)
             if before.content == draft
                 || before.content.object == draft.object
-                    && proposal.managers.same_owners(&before.managers()?.unwrap_or_default()) => Ok(before),
+                    && proposal.managers.same_owners(&before.managers()?.unwrap_or_default()) =>
+        {
+            Ok(before)
+        }
         before => store(writer, key, before, draft),
     }
 }

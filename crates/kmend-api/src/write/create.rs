@@ -16,8 +16,12 @@ use crate::store::{Key, Record};
 const NAME_TRIES: usize = 8;
 
 /// The kinds that a real cluster would act on when it admits other objects, and kmend only stores.
-const NOT_ENFORCED: [&str; 4] =
-    ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding"];
+const NOT_ENFORCED: [&str; 4] = [
+    "MutatingWebhookConfiguration",
+    "ValidatingWebhookConfiguration",
+    "ValidatingAdmissionPolicy",
+    "ValidatingAdmissionPolicyBinding",
+];
 
 pub(super) fn post(writer: &mut Writer, mut sent: Sent) -> Result<Record, Status> {
     metadata::place(&mut sent.object, writer.target)?;

@@ -14,7 +14,8 @@ use crate::quote::Quoted;
 
 /// Kubernetes reports no more unknown fields than this.
 const MOST_UNKNOWN: usize = 100;
-const TYPE_FIELDS: &str = r#"struct { APIVersion string "json:\"apiVersion,omitempty\""; Kind string "json:\"kind,omitempty\"" }"#;
+const TYPE_FIELDS: &str =
+    r#"struct { APIVersion string "json:\"apiVersion,omitempty\""; Kind string "json:\"kind,omitempty\"" }"#;
 
 /// An object from a client, and apart from it the `managedFields` that it brought.
 pub(super) struct Sent {
@@ -34,7 +35,10 @@ pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Re
         unrecognized(&if format == Format::Json { no_kind(&cause) } else { cause }, &bytes)
     })?;
     if !value.is_object() && !value.is_null() {
-        return Err(unrecognized(&no_kind(&body::misfit(&value, TYPE_FIELDS)), kmend_manifest::to_json(&value).as_bytes()));
+        return Err(unrecognized(
+            &no_kind(&body::misfit(&value, TYPE_FIELDS)),
+            kmend_manifest::to_json(&value).as_bytes(),
+        ));
     }
     if carried.custom.is_some() && value["kind"].text().is_empty() {
         let text = kmend_manifest::to_json(&value);
@@ -52,10 +56,13 @@ pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Re
             carried.api_version
         )));
     }
-    let (sent, unknown) = object(writer, value, Decoder::Text).map_err(|cause| Status::bad_request(format!("{preamble}: {cause}")))?;
-    let as_one_error = format == Format::Yaml && !duplicates.is_empty() && writer.options.strictness == Strictness::Strict;
+    let (sent, unknown) =
+        object(writer, value, Decoder::Text).map_err(|cause| Status::bad_request(format!("{preamble}: {cause}")))?;
+    let as_one_error =
+        format == Format::Yaml && !duplicates.is_empty() && writer.options.strictness == Strictness::Strict;
     let duplicates = if as_one_error { vec![body::yaml_errors(&duplicates)] } else { duplicates };
-    complain(writer, duplicates.into_iter().chain(unknown)).map_err(|cause| Status::bad_request(format!("{preamble}: {cause}")))?;
+    complain(writer, duplicates.into_iter().chain(unknown))
+        .map_err(|cause| Status::bad_request(format!("{preamble}: {cause}")))?;
     Ok(sent)
 }
 
@@ -97,7 +104,9 @@ pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -
 pub(super) fn complain(writer: &mut Writer, complaints: impl Iterator<Item = String>) -> Result<(), String> {
     let complaints: Vec<String> = complaints.collect();
     match writer.options.strictness {
-        Strictness::Strict if !complaints.is_empty() => return Err(format!("strict decoding error: {}", complaints.join(", "))),
+        Strictness::Strict if !complaints.is_empty() => {
+            return Err(format!("strict decoding error: {}", complaints.join(", ")));
+        }
         Strictness::Warn => writer.warnings.extend(complaints),
         _ => {}
     }
@@ -117,7 +126,11 @@ fn check_kind(document: &Value, carried: Carried) -> Result<(), String> {
     }
     if builtin::kind(api_version, kind).is_none() {
         let scheme = "pkg/api/legacyscheme/scheme.go:30";
-        return Err(format!("no kind {} is registered for version {} in scheme \"{scheme}\"", Quoted(kind), Quoted(api_version)));
+        return Err(format!(
+            "no kind {} is registered for version {} in scheme \"{scheme}\"",
+            Quoted(kind),
+            Quoted(api_version)
+        ));
     }
     let version = api_version.rsplit('/').next().unwrap_or_default();
     let package = carried.api_version.split_once('/').and_then(|(group, _)| group.split('.').next()).unwrap_or("core");

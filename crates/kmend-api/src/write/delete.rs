@@ -111,7 +111,8 @@ pub(super) fn delete(writer: &mut Writer, options: &Options) -> Result<(u16, Ans
     // An object that has a grace period, even of 0, is seen to be marked before it goes.
     let is_graceful = rules.grace_period.is_some() && object != live.object;
     let live = if is_graceful { Live { record: save_marked(writer, live, object.clone())?, object } } else { live };
-    let mut details = json!({"name": target.name, "kind": served.stored_resource().name, "uid": live.object["metadata"]["uid"]});
+    let mut details =
+        json!({"name": target.name, "kind": served.stored_resource().name, "uid": live.object["metadata"]["uid"]});
     let last = commit::remove(writer, live)?;
     if rules.delete_returns_object {
         return Ok((200, Answer::Object(last)));
@@ -119,11 +120,21 @@ pub(super) fn delete(writer: &mut Writer, options: &Options) -> Result<(u16, Ans
     if !served.stored_resource().group.is_empty() {
         details["group"] = served.stored_resource().group.into();
     }
-    Ok((200, Answer::Document(json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "details": details}))))
+    Ok((
+        200,
+        Answer::Document(
+            json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Success", "details": details}),
+        ),
+    ))
 }
 
 /// Deletes each object that a list would give, and gives that list.
-pub(crate) fn delete_collection(state: &mut State, target: &Target, request: Request, warnings: &mut Vec<String>) -> Result<Page, Status> {
+pub(crate) fn delete_collection(
+    state: &mut State,
+    target: &Target,
+    request: Request,
+    warnings: &mut Vec<String>,
+) -> Result<Page, Status> {
     let listing = read::Options::parse(target, &request)?;
     let options = Options::parse(request)?;
     let page = read::page(state, target, &listing)?;
@@ -135,14 +146,20 @@ pub(crate) fn delete_collection(state: &mut State, target: &Target, request: Req
 }
 
 fn check_preconditions(target: &Target, metadata: &Value, wanted: &Value) -> Result<(), Status> {
-    for (field, name, guess) in [("uid", "UID", "deleted and then recreated"), ("resourceVersion", "ResourceVersion", "modified")] {
+    for (field, name, guess) in
+        [("uid", "UID", "deleted and then recreated"), ("resourceVersion", "ResourceVersion", "modified")]
+    {
         if let Some(wanted) = wanted[field].as_str().filter(|wanted| metadata[field] != *wanted) {
             let found = metadata[field].text();
             // These two kinds check for themselves.
             return Err(if matches!(target.served.kind().name, "Namespace" | "CustomResourceDefinition") {
-                target.conflict(format_args!("Precondition failed: {name} in precondition: {wanted}, {name} in object meta: {found}"))
+                target.conflict(format_args!(
+                    "Precondition failed: {name} in precondition: {wanted}, {name} in object meta: {found}"
+                ))
             } else {
-                let cause = format!("the {name} in the precondition ({wanted}) does not match the {name} in record ({found}). The object might have been {guess}");
+                let cause = format!(
+                    "the {name} in the precondition ({wanted}) does not match the {name} in record ({found}). The object might have been {guess}"
+                );
                 Status::conflict(target.served.stored_kind(), &target.name, cause)
             });
         }
@@ -167,7 +184,9 @@ fn mark(writer: &Writer, object: &mut Value, options: &Options) -> bool {
     };
     set_policy_finalizers(object, rules.dependents, options);
     let is_held = !object["metadata"]["finalizers"].is_blank();
-    let Some((time, seconds)) = graceful.or(is_held.then(|| (due.map_or(now, |due| due.min(now)), 0))) else { return false };
+    let Some((time, seconds)) = graceful.or(is_held.then(|| (due.map_or(now, |due| due.min(now)), 0))) else {
+        return false;
+    };
     let mut metadata = metadata::of(object);
     if due.is_none() && metadata.get("generation").int() > 0 {
         metadata.set("generation", metadata.get("generation").int().saturating_add(1));

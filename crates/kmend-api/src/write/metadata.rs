@@ -58,7 +58,9 @@ pub(super) fn carry_over(object: &mut Value, old: &Value) {
 }
 
 pub(super) fn drop_repeated_owners(object: &mut Value, warnings: &mut Vec<String>) {
-    let Some(Value::Array(references)) = object["metadata"].get_mut("ownerReferences").filter(|list| list.items().len() > 1) else {
+    let Some(Value::Array(references)) =
+        object["metadata"].get_mut("ownerReferences").filter(|list| list.items().len() > 1)
+    else {
         return;
     };
     let (mut seen, mut repeated) = (HashSet::new(), Vec::new());

@@ -37,11 +37,19 @@ use update::Edit;
 use writer::Writer;
 
 /// Answers a request that changes one object, and gives the status code with the answer.
-pub(crate) fn run(state: &mut State, target: &Target, request: Request, warnings: &mut Vec<String>) -> Result<(u16, Answer), Status> {
+pub(crate) fn run(
+    state: &mut State,
+    target: &Target,
+    request: Request,
+    warnings: &mut Vec<String>,
+) -> Result<(u16, Answer), Status> {
     size::check_body(&request.body)?;
     if request.method == Method::Delete {
         let options = delete::Options::parse(request)?;
-        return delete::delete(&mut Writer::new(state, target, Options::of_delete(options.dry_run), warnings), &options);
+        return delete::delete(
+            &mut Writer::new(state, target, Options::of_delete(options.dry_run), warnings),
+            &options,
+        );
     }
     let patch_type = (request.method == Method::Patch).then(|| patch::type_of(target, &request)).transpose()?;
     let mut writer = Writer::new(state, target, Options::parse(&request, patch_type)?, warnings);
@@ -51,8 +59,12 @@ pub(crate) fn run(state: &mut State, target: &Target, request: Request, warnings
     let sent = decode::request(&mut writer, request.body, &request.content_type)?;
     match request.method {
         Method::Put => update::update(&mut writer, Edit::Replace(sent)),
-        _ if !target.subresource.is_empty() || target.served.kind().name == "Binding" => actions::act(&mut writer, sent.object),
-        _ if !target.served.verbs("").is_some_and(|verbs| verbs.contains(&"get")) => Ok((201, reviews::answer(sent.object))),
+        _ if !target.subresource.is_empty() || target.served.kind().name == "Binding" => {
+            actions::act(&mut writer, sent.object)
+        }
+        _ if !target.served.verbs("").is_some_and(|verbs| verbs.contains(&"get")) => {
+            Ok((201, reviews::answer(sent.object)))
+        }
         _ => Ok((201, Answer::Object(create::post(&mut writer, sent)?))),
     }
 }

@@ -71,15 +71,18 @@ pub(super) fn dry_run_fault(values: &[&str]) -> Option<Cause> {
 fn manager_faults(name: &str) -> impl Iterator<Item = Cause> {
     let too_long = (name.len() > LONGEST_MANAGER)
         .then(|| Fault::TooLong.at("fieldManager", None, format_args!("may not be more than {LONGEST_MANAGER} bytes")));
-    let unprintable = name.char_indices().filter(|(_, letter)| !is_printable(*letter)).take(LONGEST_MANAGER).map(move |(at, letter)| {
-        let detail = format!("invalid character U+{:04X} (at position {at})", u32::from(letter));
-        Fault::Invalid.at("fieldManager", Some(&name.into()), detail)
-    });
+    let unprintable = name.char_indices().filter(|(_, letter)| !is_printable(*letter)).take(LONGEST_MANAGER).map(
+        move |(at, letter)| {
+            let detail = format!("invalid character U+{:04X} (at position {at})", u32::from(letter));
+            Fault::Invalid.at("fieldManager", Some(&name.into()), detail)
+        },
+    );
     too_long.into_iter().chain(unprintable)
 }
 
 fn manager_from(user_agent: &str) -> String {
-    let mut name: String = user_agent.chars().take_while(|letter| *letter != '/').filter(|letter| is_printable(*letter)).collect();
+    let mut name: String =
+        user_agent.chars().take_while(|letter| *letter != '/').filter(|letter| is_printable(*letter)).collect();
     name.truncate(name.floor_char_boundary(LONGEST_MANAGER));
     if name.is_empty() { "unknown".to_owned() } else { name }
 }

@@ -19,15 +19,22 @@ pub(super) fn record(writer: &Writer, live: Option<&Value>, sent: Sent, stored: 
     Proposal { object: sent.object, managers }
 }
 
-pub(super) fn apply(writer: &Writer, live: Option<&Value>, config: Value, managers: Managers) -> Result<Applied, Status> {
+pub(super) fn apply(
+    writer: &Writer,
+    live: Option<&Value>,
+    config: Value,
+    managers: Managers,
+) -> Result<Applied, Status> {
     let options = &writer.options;
-    with_manager(writer, |manager| manager.apply(live, config, managers, &options.manager, options.force)).map_err(refusal)
+    with_manager(writer, |manager| manager.apply(live, config, managers, &options.manager, options.force))
+        .map_err(refusal)
 }
 
 fn with_manager<T>(writer: &Writer, work: impl FnOnce(&FieldManager) -> T) -> T {
     let (carried, served, now) = (writer.carried(), &writer.target.served, writer.state.sources.now_text());
     let mut unowned = Vec::new();
-    let mut manager = FieldManager::new(carried.ty, carried.api_version).subresource(&writer.target.subresource).at(&now);
+    let mut manager =
+        FieldManager::new(carried.ty, carried.api_version).subresource(&writer.target.subresource).at(&now);
     if let Some(part) = writer.part() {
         unowned.extend(part.unowned);
         if !part.only_owned.is_empty() {
@@ -44,7 +51,9 @@ fn with_manager<T>(writer: &Writer, work: impl FnOnce(&FieldManager) -> T) -> T 
 }
 
 fn refusal(error: Error) -> Status {
-    let Error::Conflicts(conflicts) = &error else { return Status::new(error.status(), if error.status() == 400 { "BadRequest" } else { "" }, error.to_string()) };
+    let Error::Conflicts(conflicts) = &error else {
+        return Status::new(error.status(), if error.status() == 400 { "BadRequest" } else { "" }, error.to_string());
+    };
     let causes = conflicts.iter().map(|conflict| Cause {
         reason: "FieldManagerConflict".to_owned(),
         message: format!("conflict with {}", conflict.owner),

@@ -29,7 +29,13 @@ pub(super) fn type_of(target: &Target, request: &Request) -> Result<PatchType, S
 }
 
 /// The live object with a patch applied to it.
-pub(super) fn patched(writer: &mut Writer, patch_type: PatchType, body: Body, live: &Value, managers: &Managers) -> Result<Sent, Status> {
+pub(super) fn patched(
+    writer: &mut Writer,
+    patch_type: PatchType,
+    body: Body,
+    live: &Value,
+    managers: &Managers,
+) -> Result<Sent, Status> {
     let (patch, complaints) = read(writer, patch_type, body)?;
     let ty = writer.carried().ty;
     let apply = |with_managers: bool| {
@@ -38,7 +44,8 @@ pub(super) fn patched(writer: &mut Writer, patch_type: PatchType, body: Body, li
             object["metadata"]["managedFields"] = managers.to_value();
         }
         match patch_type {
-            PatchType::Json => json_patch::apply(&mut object, &patch, Dialect::Kubernetes).map_err(|error| failure(error.status(), &error))?,
+            PatchType::Json => json_patch::apply(&mut object, &patch, Dialect::Kubernetes)
+                .map_err(|error| failure(error.status(), &error))?,
             PatchType::Merge => merge_patch::apply(&mut object, &patch),
             _ => _ = strategic::apply(&mut object, &patch, ty).map_err(|error| failure(error.status(), &error))?,
         }
@@ -63,24 +70,30 @@ pub(super) fn patched(writer: &mut Writer, patch_type: PatchType, body: Body, li
 fn read(writer: &Writer, patch_type: PatchType, body: Body) -> Result<(Value, Vec<String>), Status> {
     let is_checked = writer.options.strictness != Strictness::Ignore;
     let refuse = |cause: String| match patch_type {
-        PatchType::Json | PatchType::Merge if is_checked => Status::bad_request(format!("error decoding patch: {cause}")),
+        PatchType::Json | PatchType::Merge if is_checked => {
+            Status::bad_request(format!("error decoding patch: {cause}"))
+        }
         _ => Status::bad_request(cause),
     };
     let Read { value: patch, duplicates } = Format::Json.read(body).map_err(|unreadable| refuse(unreadable.cause))?;
     match (patch_type, patch) {
-        (PatchType::Json, Value::Array(operations)) if operations.len() > MOST_OPERATIONS => Err(Status::too_large(format_args!(
-            "The allowed maximum operations in a JSON patch is {MOST_OPERATIONS}, got {}",
-            operations.len()
-        ))),
+        (PatchType::Json, Value::Array(operations)) if operations.len() > MOST_OPERATIONS => {
+            Err(Status::too_large(format_args!(
+                "The allowed maximum operations in a JSON patch is {MOST_OPERATIONS}, got {}",
+                operations.len()
+            )))
+        }
         (PatchType::Json, Value::Array(operations)) => {
             if let Some(stray) = operations.iter().find(|operation| !operation.is_object() && !operation.is_null()) {
                 return Err(refuse(body::misfit(stray, "handlers.jsonPatchOp")));
             }
             let unknown = operations.iter().enumerate().flat_map(|(index, operation)| {
-                let names = operation.entries().filter(|(name, _)| !["op", "path", "from", "value"].contains(&name.as_str()));
+                let names =
+                    operation.entries().filter(|(name, _)| !["op", "path", "from", "value"].contains(&name.as_str()));
                 names.map(move |(name, _)| format!("unknown field {}", Quoted(&format!("[{index}].{name}"))))
             });
-            let complaints = duplicates.into_iter().chain(unknown).map(|complaint| format!("json patch {complaint}")).collect();
+            let complaints =
+                duplicates.into_iter().chain(unknown).map(|complaint| format!("json patch {complaint}")).collect();
             Ok((operations.into(), complaints))
         }
         (PatchType::Json, Value::Null) => Ok((Value::Array(Vec::new()), duplicates)),
@@ -93,7 +106,9 @@ fn read(writer: &Writer, patch_type: PatchType, body: Body) -> Result<(Value, Ve
 }
 
 fn touches_managers(patch: &Value) -> bool {
-    let reaches = |pointer: &Value| pointer.as_str().is_some_and(|pointer| matches!(pointer, "" | "/metadata") || pointer.contains("managedFields"));
+    let reaches = |pointer: &Value| {
+        pointer.as_str().is_some_and(|pointer| matches!(pointer, "" | "/metadata") || pointer.contains("managedFields"))
+    };
     patch["metadata"].get("managedFields").is_some()
         || patch.items().iter().any(|operation| reaches(&operation["path"]) || reaches(&operation["from"]))
 }
@@ -102,7 +117,8 @@ fn touches_managers(patch: &Value) -> bool {
 fn failure(code: u16, cause: &dyn std::error::Error) -> Status {
     match code {
         400 => Status::bad_request(cause.to_string()),
-        422 => Status::new(422, "Invalid", "the server rejected our request due to an error in our request").with_causes(Vec::new()),
+        422 => Status::new(422, "Invalid", "the server rejected our request due to an error in our request")
+            .with_causes(Vec::new()),
         413 => Status::too_large(cause),
         _ => Status::unexplained(cause),
     }

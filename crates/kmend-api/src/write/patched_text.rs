@@ -37,7 +37,9 @@ fn entered_by(operations: &[Value]) -> Value {
 fn value(text: &mut Vec<u8>, shown: &Value, entered: &Value, ty: Option<&Type>) {
     match shown {
         Value::Object(entries) => {
-            let position = |name: &str| ty.filter(|_| !entered.is_object()).and_then(|ty| ty.field(name)).map(|field| field.position());
+            let position = |name: &str| {
+                ty.filter(|_| !entered.is_object()).and_then(|ty| ty.field(name)).map(|field| field.position())
+            };
             let mut entries: Vec<_> = entries.iter().collect();
             entries.sort_by_key(|(name, _)| (position(name), *name));
             text.push(b'{');

@@ -7,7 +7,9 @@ use crate::fields::Read;
 
 pub(super) fn answer(mut review: Value) -> Answer {
     review["status"] = match review["kind"].text() {
-        "SelfSubjectReview" => json!({"userInfo": {"username": "admin", "uid": "1", "groups": ["system:masters", "system:authenticated"]}}),
+        "SelfSubjectReview" => {
+            json!({"userInfo": {"username": "admin", "uid": "1", "groups": ["system:masters", "system:authenticated"]}})
+        }
         "TokenReview" => json!({"user": {}, "error": "invalid bearer token"}),
         "SelfSubjectRulesReview" => json!({
             "resourceRules": [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"]}],

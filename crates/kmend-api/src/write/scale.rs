@@ -20,7 +20,10 @@ const UNSET: i32 = i32::MIN;
 pub(crate) fn scale_of(target: &Target, record: &Record) -> Result<Value, Status> {
     let scale = view(&target.served, &target.served.load(record)?)?;
     if scale["spec"]["replicas"] == UNSET {
-        return Err(Status::internal(format_args!("the spec replicas field \".{}\" does not exist", replicas_path(&target.served))));
+        return Err(Status::internal(format_args!(
+            "the spec replicas field \".{}\" does not exist",
+            replicas_path(&target.served)
+        )));
     }
     Ok(scale)
 }
@@ -40,13 +43,19 @@ pub(super) fn absorb(target: &Target, scale: Proposal, old: &Value, managers: Ma
         return Err(Status::bad_request(format!("the spec replicas field \".{path}\" cannot be empty")));
     }
     if let Some(uid) = sent["uid"].as_str().filter(|uid| old["metadata"]["uid"] != *uid) {
-        let cause = format!("Precondition failed: UID in precondition: {uid}, UID in object meta: {}", old["metadata"]["uid"].text());
+        let cause = format!(
+            "Precondition failed: UID in precondition: {uid}, UID in object meta: {}",
+            old["metadata"]["uid"].text()
+        );
         let resource = format!("{}/scale", served.resource().name);
         return Err(Status::conflict(Qualified { name: &resource, ..served.resource() }, &target.name, cause));
     }
     let mut object = old.clone();
-    let slot = path.split('.').try_fold(&mut object, |at, name| (at.is_object() || at.is_null()).then(|| &mut at[name]));
-    *slot.ok_or_else(|| Status::unexplained(format_args!("value cannot be set because .{path} is not in an object")))? = replicas.into();
+    let slot =
+        path.split('.').try_fold(&mut object, |at, name| (at.is_object() || at.is_null()).then(|| &mut at[name]));
+    *slot.ok_or_else(|| {
+        Status::unexplained(format_args!("value cannot be set because .{path} is not in an object"))
+    })? = replicas.into();
     if let Some(version) = sent["resourceVersion"].as_str() {
         metadata::of(&mut object).set("resourceVersion", version);
     }
@@ -58,14 +67,19 @@ fn ty() -> &'static Type {
 }
 
 fn replicas_path(served: &Served) -> &str {
-    served.as_custom().and_then(|(_, version)| version.scale.as_ref()).map_or("spec.replicas", |scale| &scale.spec_replicas)
+    served
+        .as_custom()
+        .and_then(|(_, version)| version.scale.as_ref())
+        .map_or("spec.replicas", |scale| &scale.spec_replicas)
 }
 
 fn view(served: &Served, object: &Value) -> Result<Value, Status> {
     let paths = served.as_custom().and_then(|(_, version)| version.scale.as_ref());
     let selector = match (paths, &object["spec"]["selector"]) {
         (Some(paths), _) => paths.label_selector.as_ref().map_or("", |path| object.at(path).text()).to_owned(),
-        (None, labels) if served.kind().name == "ReplicationController" => LabelSelector::from_object(&json!({"matchLabels": labels})).to_string(),
+        (None, labels) if served.kind().name == "ReplicationController" => {
+            LabelSelector::from_object(&json!({"matchLabels": labels})).to_string()
+        }
         (None, selector) => LabelSelector::from_object(selector).to_string(),
     };
     let mut scale = json!({

@@ -14,7 +14,9 @@ const LARGEST_STORED: usize = (3 << 19) - 200;
 
 pub(super) fn check_body(body: &Body) -> Result<(), Status> {
     match body {
-        Body::Bytes(bytes) if bytes.len() > LARGEST_BODY => Err(Status::too_large(format_args!("limit is {LARGEST_BODY}"))),
+        Body::Bytes(bytes) if bytes.len() > LARGEST_BODY => {
+            Err(Status::too_large(format_args!("limit is {LARGEST_BODY}")))
+        }
         Body::Json(value) => check_depth(value),
         _ => Ok(()),
     }
@@ -28,7 +30,11 @@ pub(super) fn check_depth(value: &Value) -> Result<(), Status> {
             _ => true,
         }
     }
-    if fits(value, MAX_DEPTH) { Ok(()) } else { Err(Status::bad_request(format!("the object nests more than {MAX_DEPTH} levels deep"))) }
+    if fits(value, MAX_DEPTH) {
+        Ok(())
+    } else {
+        Err(Status::bad_request(format!("the object nests more than {MAX_DEPTH} levels deep")))
+    }
 }
 
 /// Refuses an object that is too large to store. If only its `managedFields` make it so, they go, except in an apply.
@@ -42,7 +48,9 @@ pub(super) fn fit(served: &Served, draft: &mut Draft, is_apply: bool) -> Result<
     };
     let whole = size + draft.managers.len();
     if whole > LARGEST_STORED && (is_apply || size > LARGEST_STORED) {
-        return Err(Status::too_large(format_args!("the object would take {whole} bytes, and no more than {LARGEST_STORED} can be stored")));
+        return Err(Status::too_large(format_args!(
+            "the object would take {whole} bytes, and no more than {LARGEST_STORED} can be stored"
+        )));
     }
     if whole > LARGEST_STORED {
         draft.managers.clear();

@@ -74,13 +74,16 @@ fn create_missing(writer: &mut Writer, edit: Edit) -> Result<Record, Status> {
 
 /// The UID in a PUT is a precondition, which even a missing object fails.
 fn check_uid(target: &Target, sent: &Value, live: Option<&Live>) -> Result<(), Status> {
-    let (wanted, found) = (sent["metadata"]["uid"].text(), live.map_or("", |live| live.object["metadata"]["uid"].text()));
+    let (wanted, found) =
+        (sent["metadata"]["uid"].text(), live.map_or("", |live| live.object["metadata"]["uid"].text()));
     if wanted.is_empty() || wanted == found {
         return Ok(());
     }
     let resource = target.served.stored_resource();
     let folder = match resource.name {
-        _ if target.served.as_custom().is_some() || resource.group.starts_with("api") => format!("{}/{}", resource.group, resource.name),
+        _ if target.served.as_custom().is_some() || resource.group.starts_with("api") => {
+            format!("{}/{}", resource.group, resource.name)
+        }
         "services" => "services/specs".to_owned(),
         "endpoints" => "services/endpoints".to_owned(),
         "nodes" => "minions".to_owned(),
@@ -131,16 +134,20 @@ fn check_version(target: &Target, object: &mut Value, stored: u64) -> Result<(),
     let mut metadata = metadata::of(object);
     let sent = match metadata.str("resourceVersion") {
         "" => 0,
-        text => text.parse().map_err(|_| Status::unexplained(format_args!("strconv.ParseUint: parsing {text:?}: invalid syntax")))?,
+        text => text
+            .parse()
+            .map_err(|_| Status::unexplained(format_args!("strconv.ParseUint: parsing {text:?}: invalid syntax")))?,
     };
     match sent {
         0 if target.served.rules.put_needs_version => {
-            let fault = Fault::Invalid.at("metadata.resourceVersion", Some(&0.into()), "must be specified for an update");
+            let fault =
+                Fault::Invalid.at("metadata.resourceVersion", Some(&0.into()), "must be specified for an update");
             Err(Status::invalid(target.served.stored_resource(), &target.name, vec![fault]))
         }
         0 => Ok(metadata.set("resourceVersion", stored.to_string())),
         sent if sent == stored => Ok(()),
-        _ => Err(target.conflict("the object has been modified; please apply your changes to the latest version and try again")),
+        _ => Err(target
+            .conflict("the object has been modified; please apply your changes to the latest version and try again")),
     }
 }
 
@@ -160,7 +167,9 @@ fn restore(served: &Served, part: Option<&Part>, object: &mut Value, old: &Value
 /// Makes a field, given by a dotted path, in one object what it is in another: absent too.
 fn copy(from: &Value, to: &mut Value, path: &str) {
     match (path.split_once('.'), to.as_object_mut()) {
-        (Some((name, rest)), Some(fields)) => fields.get_mut(name).into_iter().for_each(|to| copy(&from[name], to, rest)),
+        (Some((name, rest)), Some(fields)) => {
+            fields.get_mut(name).into_iter().for_each(|to| copy(&from[name], to, rest))
+        }
         (None, Some(fields)) => match from.get(path) {
             Some(value) => _ = fields.insert(path.to_owned(), value.clone()),
             None => _ = fields.remove(path),

@@ -53,7 +53,12 @@ pub(super) struct Carried<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(state: &'a mut State, target: &'a Target, options: Options, warnings: &'a mut Vec<String>) -> Writer<'a> {
+    pub(super) fn new(
+        state: &'a mut State,
+        target: &'a Target,
+        options: Options,
+        warnings: &'a mut Vec<String>,
+    ) -> Writer<'a> {
         Writer { state, target, options, warnings, side_effects: Vec::new(), brought_labels: false }
     }
 
@@ -66,7 +71,12 @@ impl<'a> Writer<'a> {
             "token" => ("authentication.k8s.io/v1", "TokenRequest"),
             _ => {
                 let custom = served.as_custom().map(|(_, version)| version);
-                return Carried { api_version: served.api_version(), kind: served.kind().name, ty: served.ty(), custom };
+                return Carried {
+                    api_version: served.api_version(),
+                    kind: served.kind().name,
+                    ty: served.ty(),
+                    custom,
+                };
             }
         };
         Carried { api_version, kind, ty: builtin::kind(api_version, kind).unwrap_or(Type::any()), custom: None }

@@ -24,7 +24,9 @@ fn remove(map: &mut Map<String, Value>, path: &str) {
     let Some((name, rest)) = path.split_once('.') else { return drop(map.remove(path)) };
     match map.get_mut(name) {
         Some(Value::Object(inner)) => remove(inner, rest),
-        Some(Value::Array(items)) => items.iter_mut().filter_map(Value::as_object_mut).for_each(|item| remove(item, rest)),
+        Some(Value::Array(items)) => {
+            items.iter_mut().filter_map(Value::as_object_mut).for_each(|item| remove(item, rest))
+        }
         _ => {}
     }
 }

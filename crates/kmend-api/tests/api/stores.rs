@@ -1,0 +1,76 @@
+//! The store on disk, and scratch copies.
+
+use std::sync::Arc;
+
+use kmend_api::{Api, Cluster};
+use serde_json::json;
+
+use crate::watch::{drain, start};
+use crate::{CONFIG_MAPS, config_map, create, delete, faults, get, patch, path};
+
+#[test]
+fn parallel_writers_lose_nothing_and_a_watch_sees_each_write_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let (first, second) = (Api::open(folder.path()).unwrap(), Api::open(folder.path()).unwrap());
+    let url = path(&create(&first, config_map("a")).unwrap());
+    let mut watch = start(&first, "");
+    std::thread::scope(|scope| {
+        for writer in 0..8 {
+            let (api, url) = (if writer < 6 { &first } else { &second }, &url);
+            scope.spawn(move || {
+                (0..5).for_each(|key| _ = patch(api, url, json!({"data": {format!("{writer}-{key}"): ""}})).unwrap())
+            });
+        }
+    });
+    let sizes: Vec<usize> =
+        drain(&mut watch).iter().map(|event| event["object"]["data"].as_object().unwrap().len()).collect();
+    assert_eq!(sizes, (1..=41).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_batch_is_seen_by_others_when_it_ends() {
+    let folder = tempfile::tempdir().unwrap();
+    let (writer, reader) = (Api::open(folder.path()).unwrap(), Api::open(folder.path()).unwrap());
+    let url = path(&config_map("a"));
+    let mut work = || {
+        create(&writer, config_map("a")).unwrap();
+        assert_eq!([get(&writer, &url).is_ok(), get(&reader, &url).is_ok()], [true, false]);
+    };
+    writer.batch(&mut work).unwrap();
+    assert_eq!(get(&reader, &url).unwrap()["data"], json!({"a": "1"}));
+}
+
+#[test]
+fn a_copy_reads_through_and_never_writes_back() {
+    let source = Api::in_memory();
+    let (a, b) = (create(&source, config_map("a")).unwrap(), create(&source, config_map("b")).unwrap());
+    for copy in [source.fork(), Api::scratch(Arc::new(source.clone()))] {
+        assert_eq!(get(&copy, &path(&a)).unwrap(), a);
+        patch(&copy, &path(&a), json!({"data": {"a": "2"}})).unwrap();
+        delete(&copy, &path(&b)).unwrap();
+        let items = get(&copy, CONFIG_MAPS).unwrap()["items"].take();
+        assert_eq!((items.as_array().unwrap().len(), &items[0]["data"]["a"]), (1, &json!("2")));
+    }
+    assert_eq!([get(&source, &path(&a)).unwrap(), get(&source, &path(&b)).unwrap()], [a, b]);
+}
+
+#[test]
+fn a_fork_knows_the_node_ports_that_are_taken() {
+    let service = |name: &str| {
+        let spec = json!({"type": "NodePort", "ports": [{"port": 80, "nodePort": 30001}]});
+        json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": name}, "spec": spec})
+    };
+    let source = Api::in_memory();
+    create(&source, service("a")).unwrap();
+    assert_eq!(faults(create(&source.fork(), service("b"))), ["spec.ports[0].nodePort"]);
+}
+
+#[test]
+fn a_saved_object_is_loaded_as_it_is() {
+    let (api, mut saved) = (Api::in_memory(), create(&Api::in_memory(), config_map("a")).unwrap());
+    saved["metadata"]["namespace"] = "elsewhere".into();
+    api.load(saved.clone()).unwrap();
+    let mut loaded = get(&api, &path(&saved)).unwrap();
+    loaded["metadata"]["resourceVersion"] = saved["metadata"]["resourceVersion"].clone();
+    assert_eq!(loaded, saved);
+}
