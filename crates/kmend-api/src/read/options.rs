@@ -13,9 +13,9 @@ pub(crate) struct Options {
     /// 0 stands for any, or the latest.
     pub(crate) revision: u64,
     /// Whether the list is to be as it was at that revision, and not later.
-    pub(super) exact: bool,
+    pub(crate) exact: bool,
     pub(crate) limit: usize,
-    pub(super) resume: Option<String>,
+    pub(crate) resume: Option<String>,
     /// Whether a watch starts with the objects that exist.
     pub(crate) initial_events: bool,
     pub(crate) bookmarks: bool,
