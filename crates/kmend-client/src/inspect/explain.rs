@@ -187,8 +187,7 @@ fn outline(schema: &Value) -> Explanation {
 }
 
 fn type_name(schema: &Value) -> String {
-    let is_given =
-        |keyword: &str| schema[keyword] == true || schema[keyword].as_object().is_some_and(|o| !o.is_empty());
+    let is_given = |keyword: &str| schema[keyword].as_object().is_some_and(|o| !o.is_empty());
     match (entries(&schema["allOf"]), reference(schema), text(&schema["type"])) {
         _ if is_given("items") => format!("[]{}", type_name(&schema["items"])),
         _ if is_given("additionalProperties") => format!("map[string]{}", type_name(&schema["additionalProperties"])),

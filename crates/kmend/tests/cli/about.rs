@@ -1,1 +1,55 @@
-//! version, completions and man pages.
+//! version, completions, man pages, help, and the commands that kmend lacks.
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn version_names_the_kubernetes_release_and_opens_no_store() {
+    Sandbox::new().play(
+        "
+$ kmend version
+kmend [..], which matches Kubernetes 1.34.3
+$ kmend version -o yaml | grep kubernetes
+kubernetesVersion: 1.34.3
+$ ls ~
+work
+",
+    );
+}
+
+#[test]
+fn completions_know_commands_and_flags() {
+    let sandbox = Sandbox::new();
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script = sandbox.run(&format!("kmend completion {shell}"));
+        assert!(script.contains("api-resources") && script.contains("force-conflicts"), "{shell}");
+    }
+}
+
+#[test]
+fn every_command_has_a_man_page_and_examples() {
+    Sandbox::new().play(
+        "
+$ kmend man 'man pages' && LC_ALL=C ls 'man pages' | grep -e -set
+kmend-apply-set-last-applied.1
+kmend-set-image.1
+kmend-set.1
+$ grep -L Examples: 'man pages'/* | cat
+",
+    );
+}
+
+#[test]
+fn what_kubectl_has_and_kmend_lacks_is_said_in_a_line() {
+    Sandbox::new().play(
+        "
+$ kmend logs web -f
+error: kmend does not have kubectl's `logs`: use kubectl, on a cluster that runs Pods
+[exit 1]
+$ kmend -n shop set env deployment/web A=b
+error: kmend does not have kubectl's `set env`: use `kmend patch` or `kmend edit`
+[exit 1]
+$ kmend aply 2>&1 | grep -c \"'apply'\"
+1
+",
+    );
+}

@@ -1,1 +1,355 @@
-//! The way to real clusters, against a server on loopback.
+//! The transport to real clusters, against a server on loopback that can misbehave.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use kmend_api::{Api, Method, Request, Response, Status};
+use serde_json::{Value, json};
+
+use crate::sandbox::Sandbox;
+
+const TOKEN: &str = "s3cr3t-t0ken";
+const CONFIG_MAPS: &str = "/api/v1/namespaces/shop/configmaps";
+
+/// What the server does with a request.
+enum Act {
+    Serve,
+    Answer(Response),
+    HangUp,
+    /// Promises a long body, and hangs up within it.
+    BreakOff,
+    /// Says nothing until the client has gone.
+    Stall,
+}
+
+/// One request as it arrived, and the status that it got.
+struct Seen {
+    request: Request,
+    authorization: String,
+    code: u16,
+}
+
+/// A plain HTTP server over an [`Api`], and a sandbox whose `config` names it.
+struct Cluster {
+    sandbox: Sandbox,
+    api: Api,
+    url: String,
+    seen: Arc<Mutex<Vec<Seen>>>,
+}
+
+impl Cluster {
+    /// `script` is given each request for ConfigMaps, and how many of them came before.
+    fn start(script: fn(&Request, usize) -> Act) -> Cluster {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let cluster = Cluster { sandbox: Sandbox::new(), api: Api::in_memory(), url, seen: Arc::default() };
+        cluster.api.call(Request::post("/api/v1/namespaces", json!({"metadata": {"name": "shop"}})));
+        cluster.log_in(json!({"token": TOKEN}));
+        let (api, seen) = (cluster.api.clone(), Arc::clone(&cluster.seen));
+        thread::spawn(move || {
+            for stream in listener.incoming() {
+                let (api, seen) = (api.clone(), Arc::clone(&seen));
+                thread::spawn(move || converse(stream.ok()?, &api, &seen, script));
+            }
+        });
+        cluster
+    }
+
+    fn plain() -> Cluster {
+        Cluster::start(|_, _| Act::Serve)
+    }
+
+    fn log_in(&self, user: Value) {
+        self.sandbox.file("config", kubeconfig(&self.url, user));
+    }
+
+    fn add(&self, name: &str) -> &Cluster {
+        assert!(self.api.call(Request::post(CONFIG_MAPS, json!({"metadata": {"name": name}}))).is_success());
+        self
+    }
+
+    /// The status of each request so far whose path starts so.
+    fn codes(&self, path: &str) -> Vec<u16> {
+        self.seen
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|seen| seen.request.path.starts_with(path))
+            .map(|seen| seen.code)
+            .collect()
+    }
+}
+
+fn kubeconfig(url: &str, user: Value) -> String {
+    let config = json!({
+        "clusters": [{"name": "c", "cluster": {"server": url}}],
+        "users": [{"name": "u", "user": user}],
+        "contexts": [
+            {"name": "shop", "context": {"cluster": "c", "user": "u", "namespace": "shop"}},
+            {"name": "bare", "context": {"cluster": "c", "user": "u"}},
+        ],
+        "current-context": "shop",
+    });
+    config.to_string()
+}
+
+fn converse(stream: TcpStream, api: &Api, seen: &Mutex<Vec<Seen>>, script: fn(&Request, usize) -> Act) -> Option<()> {
+    let mut stream = BufReader::new(stream);
+    loop {
+        let (request, authorization) = read_request(&mut stream)?;
+        let mut seen = seen.lock().unwrap();
+        let is_scripted = |request: &Request| request.path.starts_with(CONFIG_MAPS);
+        let earlier = seen.iter().filter(|seen| is_scripted(&seen.request)).count();
+        let act = match if is_scripted(&request) { script(&request, earlier) } else { Act::Serve } {
+            Act::Serve => Act::Answer(api.call(request.clone())),
+            act => act,
+        };
+        seen.push(Seen {
+            request,
+            authorization,
+            code: if let Act::Answer(response) = &act { response.code } else { 0 },
+        });
+        drop(seen);
+        match act {
+            Act::Answer(response) => stream.get_mut().write_all(&written(response)).ok()?,
+            Act::BreakOff => return stream.get_mut().write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{").ok(),
+            Act::Stall => return stream.read_to_end(&mut Vec::new()).ok().map(drop),
+            Act::Serve | Act::HangUp => return None,
+        }
+    }
+}
+
+fn read_request(stream: &mut BufReader<TcpStream>) -> Option<(Request, String)> {
+    let head: Vec<String> = stream.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let [method, url, _] = head.first()?.split(' ').collect::<Vec<_>>()[..] else { return None };
+    let header = |name| head.iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).map(str::to_owned);
+    let mut body = vec![0; header("content-length").map_or(0, |length| length.parse().unwrap())];
+    stream.read_exact(&mut body).ok()?;
+    let methods = [Method::Get, Method::Post, Method::Put, Method::Patch, Method::Delete];
+    let mut request = Request::from_url(methods.into_iter().find(|known| known.as_str() == method)?, url)
+        .with_body(header("content-type").unwrap_or_default(), body)
+        .with_accept(header("accept")?);
+    (request.user_agent, request.if_none_match) = (header("user-agent")?.into(), header("if-none-match"));
+    Some((request, header("authorization").unwrap_or_default()))
+}
+
+fn written(response: Response) -> Vec<u8> {
+    let headers: String = response.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
+    let body = response.body.into_bytes();
+    [format!("HTTP/1.1 {} \r\n{headers}content-length: {}\r\n\r\n", response.code, body.len()).as_bytes(), &body]
+        .concat()
+}
+
+fn refusal(code: u16, message: &str) -> Response {
+    Status::new(code, "", message).into()
+}
+
+#[test]
+fn only_a_flag_or_the_plugin_name_chooses_a_real_cluster() {
+    let cluster = Cluster::plain();
+    cluster.sandbox.play(
+        "
+$ KUBECONFIG=config kmend create configmap here
+configmap/here created
+",
+    );
+    assert_eq!(cluster.codes("/"), [0; 0]);
+    cluster.sandbox.play(
+        "
+$ kmend create configmap there --kubeconfig config
+configmap/there created
+$ KUBECONFIG=absent:config kmend --context bare get configmaps
+No resources found in default namespace.
+$ ln -s $(command -v kmend) kubectl-mend && KUBECONFIG=config ./kubectl-mend get configmaps -o name
+configmap/there
+$ kmend --kubeconfig config --context prod get configmaps
+error: the kubeconfig has no context \"prod\"
+[..]choose one with --context: shop, bare
+[exit 1]
+",
+    );
+    assert!(cluster.seen.lock().unwrap().iter().all(|seen| seen.authorization == format!("Bearer {TOKEN}")));
+}
+
+#[test]
+fn refused_credentials_are_said_plainly() {
+    Cluster::start(|_, _| Act::Answer(refusal(401, TOKEN))).sandbox.play(
+        "
+$ kmend --kubeconfig config get configmaps
+error: the cluster at http://127.0.0.1:[..] refuses the kubeconfig's credentials; they may have expired
+[exit 1]
+",
+    );
+}
+
+#[test]
+fn a_busy_cluster_is_asked_again_for_a_write_too() {
+    let cluster = Cluster::start(|_, earlier| match earlier {
+        0 => Act::Answer(refusal(429, "busy").with_header("retry-after", "0")),
+        1 => Act::Answer(refusal(503, "starting").with_header("retry-after", "0")),
+        _ => Act::Serve,
+    });
+    cluster.sandbox.play("$ kmend --kubeconfig config create configmap a\nconfigmap/a created");
+    assert_eq!(cluster.codes(CONFIG_MAPS), [429, 503, 201]);
+}
+
+#[test]
+fn patience_with_a_busy_cluster_ends() {
+    let cluster = Cluster::start(|request, _| {
+        Act::Answer(
+            refusal(429, "busy").with_header("retry-after", if request.path == CONFIG_MAPS { "0" } else { "3600" }),
+        )
+    });
+    cluster.sandbox.play(
+        "
+$ kmend --kubeconfig config get configmaps
+error: busy
+[exit 1]
+$ kmend --kubeconfig config get configmap later
+error: busy
+[exit 1]
+",
+    );
+    assert_eq!(cluster.codes(CONFIG_MAPS).len(), 10 + 1);
+}
+
+#[test]
+fn a_list_is_read_page_by_page() {
+    let cluster = Cluster::plain();
+    cluster.add("a").add("b").add("c").add("d").add("e").sandbox.play(
+        "
+$ kmend --kubeconfig config get configmaps -o name | xargs
+configmap/a configmap/b configmap/c configmap/d configmap/e
+$ kmend --kubeconfig config get configmaps --chunk-size=2 | cut -c1-4 | xargs
+NAME a b c d e
+",
+    );
+    let seen = cluster.seen.lock().unwrap();
+    let lists = seen.iter().map(|seen| &seen.request).filter(|request| request.path == CONFIG_MAPS);
+    let pages: Vec<_> = lists.map(|list| (list.param("limit").unwrap(), list.param("continue").is_some())).collect();
+    assert_eq!(pages, [("500", false), ("2", false), ("2", true), ("2", true)]);
+}
+
+#[test]
+fn a_dropped_read_is_sent_again() {
+    let cluster = Cluster::start(|_, earlier| match earlier {
+        0 => Act::HangUp,
+        1 => Act::BreakOff,
+        _ => Act::Serve,
+    });
+    cluster.add("a").sandbox.play("$ kmend --kubeconfig config get configmaps -o name\nconfigmap/a");
+}
+
+#[test]
+fn a_dropped_write_is_not_sent_again() {
+    let cluster = Cluster::start(|_, _| Act::HangUp);
+    cluster.sandbox.play(
+        "
+$ kmend --kubeconfig config create configmap a
+error: the cluster at [..] dropped the connection before it had answered; the write may or may not have been made
+[exit 1]
+",
+    );
+    assert_eq!(cluster.codes(CONFIG_MAPS).len(), 1);
+}
+
+#[test]
+fn a_silent_cluster_is_given_up_on() {
+    Cluster::start(|_, _| Act::Stall).sandbox.play(
+        "
+$ kmend --kubeconfig config --request-timeout=200ms get configmaps
+error: the cluster at [..] did not answer within --request-timeout
+[exit 1]
+",
+    );
+}
+
+#[test]
+fn a_closed_port_is_out_of_reach() {
+    // A socket that is bound and does not listen refuses connections, and keeps its port from other tests.
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let url = format!("http://ada:{TOKEN}@{}", socket.local_addr().unwrap());
+    Sandbox::new().file("config", kubeconfig(&url, json!({}))).play(
+        "
+$ kmend --kubeconfig config get configmaps
+error: cannot reach the cluster at http://127.0.0.1:[..]: Connection refused[..]
+[exit 1]
+",
+    );
+}
+
+#[test]
+fn warnings_are_passed_on() {
+    let cluster = Cluster::start(|_, _| {
+        let list = Response::new(200, json!({"items": []}));
+        Act::Answer(list.with_header("warning", r#"299 - "an \"old\" kind", 199 - "noise", 299 - "another""#))
+    });
+    cluster
+        .sandbox
+        .play("$ kmend --kubeconfig config get configmaps -o name\nwarning: an \"old\" kind\nwarning: another");
+}
+
+#[test]
+fn documents_are_kept_until_their_hash_changes() {
+    let cluster = Cluster::plain();
+    let explain = "$ kmend --kubeconfig config explain configmap.immutable | grep FIELD\nFIELD: immutable <boolean>";
+    cluster.sandbox.play(explain).play(explain);
+    assert_eq!((cluster.codes("/apis"), cluster.codes("/openapi/v3/api/v1")), (vec![200, 304], vec![200]));
+
+    cluster.sandbox.run("for file in ~/.cache/kmend/*/*; do echo damage >> $file; done");
+    cluster.sandbox.play(explain);
+    assert_eq!(cluster.codes("/openapi/v3/api/v1"), [200, 200]);
+
+    let definition = |field: &str| {
+        json!({
+            "apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+            "metadata": {"name": "hats.example.com"},
+            "spec": {"group": "example.com", "scope": "Cluster", "names": {"plural": "hats", "kind": "Hat"}, "versions": [{
+                "name": "v1", "served": true, "storage": true,
+                "schema": {"openAPIV3Schema": {"type": "object", "properties": {field: {"type": "integer"}}}},
+            }]},
+        })
+    };
+    for field in ["size", "brim"] {
+        cluster.sandbox.file("hats.json", definition(field).to_string()).play(&format!(
+            "
+$ kmend --kubeconfig config apply -f hats.json > /dev/null
+$ kmend --kubeconfig config explain hats.{field} | grep FIELD
+FIELD: {field} <integer>
+"
+        ));
+    }
+}
+
+#[test]
+fn a_credential_program_is_run_and_never_quoted() {
+    let cluster = Cluster::plain();
+    let run = |script: String| {
+        let exec = json!({"apiVersion": "client.authentication.k8s.io/v1", "command": "sh", "args": ["-c", script]});
+        cluster.log_in(json!({"exec": exec}));
+        cluster.sandbox.run("kmend --kubeconfig config get namespace shop -o name")
+    };
+    let credential =
+        json!({"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": TOKEN}});
+    assert_eq!(run(format!("echo '{credential}'")), "namespace/shop\n");
+    assert_eq!(cluster.seen.lock().unwrap()[0].authorization, format!("Bearer {TOKEN}"));
+
+    for script in [format!("echo '{credential}'; exit 3"), format!("echo '[{TOKEN}'")] {
+        let said = run(script);
+        assert!(said.contains("cannot get the kubeconfig's credentials") && !said.contains(TOKEN), "{said}");
+    }
+}
+
+#[test]
+fn a_malformed_kubeconfig_is_not_quoted() {
+    Sandbox::new().file("config", format!("users:\n- name: u\n  user: {TOKEN}\n")).play(
+        "
+$ kmend --kubeconfig config get configmaps
+error: the kubeconfig \"config\" is malformed at line 3, column 9
+[exit 1]
+",
+    );
+}

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use clap::{Args, ValueEnum};
 use kmend_client::{Error, Resource};
+use serde_json::{Value, json};
 
 use crate::context::Context;
 use crate::printer::Grid;
@@ -60,6 +61,8 @@ enum SortBy {
 enum Format {
     Wide,
     Name,
+    Json,
+    Yaml,
 }
 
 impl ApiResources {
@@ -73,24 +76,27 @@ impl ApiResources {
             Some(SortBy::Name) => (&resource.plural, &resource.plural),
             Some(SortBy::Kind) => (&resource.kind, &resource.plural),
         });
-        let width = if self.output == Some(Format::Wide) { HEADINGS.len() } else { 5 };
+        context.console.print(&match self.output {
+            Some(Format::Json) => kmend_manifest::to_json_pretty(&list_of(&resources)),
+            Some(Format::Yaml) => kmend_manifest::to_yaml(&list_of(&resources)),
+            Some(Format::Name) => resources.into_iter().map(qualified_line).collect(),
+            Some(Format::Wide) => self.table(&resources, HEADINGS.len()),
+            None => self.table(&resources, HEADINGS.len() - 2),
+        });
+        Ok(())
+    }
+
+    fn table(&self, resources: &[&Resource], width: usize) -> String {
         let mut grid = Grid::default();
-        if !self.no_headers && self.output != Some(Format::Name) {
+        if !self.no_headers {
             grid.push(&HEADINGS[..width]);
         }
-        for resource in resources {
-            let Resource { group, plural, kind, short_names, namespaced, verbs, categories, .. } = resource;
+        for resource @ Resource { plural, kind, short_names, namespaced, verbs, categories, .. } in resources {
             let [short_names, verbs, categories] = [short_names, verbs, categories].map(|words| words.join(","));
-            let cells =
-                [plural, &short_names, &resource.api_version(), &namespaced.to_string(), kind, &verbs, &categories];
-            match self.output {
-                Some(Format::Name) if group.is_empty() => grid.push([plural]),
-                Some(Format::Name) => grid.push([format!("{plural}.{group}")]),
-                _ => grid.push(&cells[..width]),
-            }
+            let (api_version, namespaced) = (resource.api_version(), namespaced.to_string());
+            grid.push(&[plural, &short_names, &api_version, &namespaced, kind, &verbs, &categories][..width]);
         }
-        context.console.print(&grid.to_string());
-        Ok(())
+        grid.to_string()
     }
 
     fn wants(&self, resource: &Resource) -> bool {
@@ -100,6 +106,27 @@ impl ApiResources {
             && self.verbs.iter().all(|verb| resource.verbs.contains(verb))
             && self.categories.iter().all(|category| resource.categories.contains(category))
     }
+}
+
+fn qualified_line(Resource { plural, group, .. }: &Resource) -> String {
+    if group.is_empty() { format!("{plural}\n") } else { format!("{plural}.{group}\n") }
+}
+
+fn list_of(resources: &[&Resource]) -> Value {
+    let entry = |resource: &&Resource| {
+        let Resource { group, version, kind, plural, singular, namespaced, short_names, categories, verbs, .. } =
+            resource;
+        let mut entry = json!({
+            "name": plural, "singularName": singular, "namespaced": namespaced, "group": group, "version": version,
+            "kind": kind, "verbs": verbs, "shortNames": short_names, "categories": categories,
+        });
+        if let Some(fields) = entry.as_object_mut() {
+            fields.retain(|_, value| value != "" && value.as_array().is_none_or(|list| !list.is_empty()));
+        }
+        entry
+    };
+    let entries = (!resources.is_empty()).then(|| resources.iter().map(entry).collect::<Value>());
+    json!({"apiVersion": "v1", "kind": "APIResourceList", "groupVersion": "", "resources": entries})
 }
 
 pub(crate) fn versions(context: &Context) -> Result<(), Error> {
