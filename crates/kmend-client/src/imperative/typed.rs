@@ -60,7 +60,7 @@ pub fn to_typed_json(object: &Value) -> String {
 /// The item after a round trip through its Go type, which it must have.
 pub(super) fn normalized(mut item: Item) -> Result<Item, Error> {
     let ty = type_of(&item)?;
-    kmend_api::normalize(&mut item.object, ty).map_err(|cause| {
+    kmend_api::round_trip(&mut item.object, ty).map_err(|cause| {
         item.point_at(Error::new(format!("{item} is not a valid {}: {cause}", item.resource.kind)), "")
     })?;
     Ok(item)

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use kmend_client::imperative::{self, ServiceSpec};
-use kmend_client::{DryRun, Error, Item};
+use kmend_client::{DryRun, Error, Item, Outcome};
 
 use super::creation::{Creation, Overrides};
 use crate::context::Context;
@@ -84,7 +84,7 @@ impl Expose {
         printer.report(context.with_session(|session| {
             let expose = |item: Result<Item, Error>| {
                 let service = self.overrides.apply_to(spec.exposing(&item?)?)?;
-                imperative::create(&session, service, &options, "kubectl-expose")
+                Ok(Outcome::new(imperative::create(&session, service, &options, "kubectl-expose")?.object, "exposed"))
             };
             Ok(session.given_or_fetched(&selection, None)?.into_iter().map(expose).collect::<Vec<_>>())
         })?);
