@@ -1,1 +1,34 @@
-//! A Kubernetes API server for tests, over TLS or as a tower service
+//! A Kubernetes API server for tests: [`Api`] as a tower [`Service`], or behind TLS as a [`Server`].
+//!
+//! A test gets a `kube::Client` with no socket and no process:
+//!
+//! ```
+//! # use k8s_openapi::api::core::v1::Namespace;
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), kube::Error> {
+//! let service = kmend_server::Service::in_memory();
+//! let client = kube::Client::new(service, "default");
+//!
+//! let system = kube::Api::<Namespace>::all(client).get("kube-system").await?;
+//! assert_eq!(system.status.unwrap().phase.unwrap(), "Active");
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Both need a tokio runtime with its timers on.
+
+mod activity;
+mod body;
+mod connection;
+mod credentials;
+mod dispatch;
+mod error;
+mod server;
+mod service;
+mod wire;
+
+pub use body::Body;
+pub use error::Error;
+pub use kmend_api::Api;
+pub use server::Server;
+pub use service::Service;

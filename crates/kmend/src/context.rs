@@ -48,9 +48,14 @@ impl<'a> Context<'a> {
         self.globals.namespace.as_deref().filter(|name| !name.is_empty())
     }
 
+    /// Whether `--kubeconfig` or `--context` is given.
+    pub(crate) fn names_a_cluster(&self) -> bool {
+        self.globals.remote.names_a_cluster()
+    }
+
     /// Whether the target is a real cluster. `KUBECONFIG` alone never makes it so.
     pub(crate) fn is_remote(&self) -> bool {
-        self.globals.remote.names_a_cluster() || self.is_plugin && self.globals.store.is_none()
+        self.names_a_cluster() || self.is_plugin && self.globals.store.is_none()
     }
 
     /// Opens the target, and runs `work` in a session with it.

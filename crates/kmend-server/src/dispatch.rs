@@ -1,0 +1,99 @@
+//! Where and when a call to the [`Api`] runs.
+//!
+//! Handing a call to another thread costs more than most calls do, so those in memory run in place. Whatever may wait
+//! for a disk, or has a large body, goes to tokio's blocking threads.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::time::Duration;
+
+use kmend_api::{Api, Body, Request, Response, Status, Watch};
+use tokio::task::{AbortHandle, spawn_blocking};
+
+/// From this size on, a body would keep other connections waiting.
+const LARGE_BODY: usize = 64 << 10;
+
+/// What the deepest object needs. Only what is touched costs memory.
+const STACK: usize = if cfg!(debug_assertions) { 32 << 20 } else { 6 << 20 };
+
+/// How often a store is looked at for the writes of other processes, while anyone watches.
+const REFRESH_EVERY: Duration = Duration::from_millis(25);
+
+#[derive(Clone)]
+pub(crate) struct Dispatcher(Arc<Shared>);
+
+struct Shared {
+    api: Api,
+    refresher: Mutex<Weak<Refresher>>,
+}
+
+/// Keeps watchers told of what other processes write, until it is dropped.
+pub(crate) struct Refresher(AbortHandle);
+
+impl Dispatcher {
+    pub(crate) fn new(api: Api) -> Dispatcher {
+        Dispatcher(Arc::new(Shared { api, refresher: Mutex::default() }))
+    }
+
+    pub(crate) async fn call(&self, request: Request) -> Result<Response, Status> {
+        let is_large = matches!(&request.body, Body::Bytes(bytes) if bytes.len() >= LARGE_BODY);
+        self.run(is_large, |api| written(api.call(request))).await
+    }
+
+    pub(crate) async fn watch(&self, request: Request) -> Result<(Watch, Option<Arc<Refresher>>), Status> {
+        let watch = self.run(false, move |api| api.watch(&request)).await??;
+        Ok((watch, self.0.api.is_durable().then(|| self.refresher())))
+    }
+
+    async fn run<T>(&self, is_long: bool, work: impl FnOnce(&Api) -> T + Send + 'static) -> Result<T, Status>
+    where
+        T: Send + 'static,
+    {
+        if !is_long && !self.0.api.is_durable() {
+            return guarded(|| work(&self.0.api));
+        }
+        let shared = Arc::clone(&self.0);
+        spawn_blocking(move || guarded(|| work(&shared.api))).await.map_err(failure)?
+    }
+
+    fn refresher(&self) -> Arc<Refresher> {
+        let mut current = self.0.refresher.lock().unwrap_or_else(PoisonError::into_inner);
+        current.upgrade().unwrap_or_else(|| {
+            let refresher = Arc::new(Refresher(tokio::spawn(keep_fresh(self.0.api.clone())).abort_handle()));
+            *current = Arc::downgrade(&refresher);
+            refresher
+        })
+    }
+}
+
+/// Writing out a deep value, or dropping it, needs as much stack as making it did.
+fn written(mut response: Response) -> Response {
+    if let Body::Json(value) = &response.body {
+        response.body = (kmend_manifest::to_json(value) + "\n").into();
+    }
+    response
+}
+
+async fn keep_fresh(api: Api) {
+    loop {
+        tokio::time::sleep(REFRESH_EVERY).await;
+        let api = api.clone();
+        // What fails now is tried again in the next round.
+        let _ = spawn_blocking(move || guarded(|| api.refresh())).await;
+    }
+}
+
+impl Drop for Refresher {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+/// Runs `work` with enough stack, whoever's thread this is. A bug in it fails one request, and not the server.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Status> {
+    catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(STACK, STACK, work))).map_err(|_| failure("kmend panicked"))
+}
+
+fn failure(cause: impl std::fmt::Display) -> Status {
+    Status::new(500, "InternalError", format!("Internal error occurred: {cause}"))
+}

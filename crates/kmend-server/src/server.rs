@@ -1,0 +1,135 @@
+//! The service on a socket.
+
+use std::fmt;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+
+use crate::activity::Activity;
+use crate::connection::{Connection, Stop};
+use crate::credentials::Credentials;
+use crate::error::Error;
+use crate::service::Service;
+
+/// Further clients wait until one of these leaves.
+const MOST_CONNECTIONS: usize = 4096;
+
+const USUAL_IDLE: Duration = Duration::from_secs(90);
+const LONGEST_IDLE: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+
+/// How long requests under way have to finish, once the server is to stop.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// The pause after a connection could not be taken, as when no file descriptor is left.
+const BREATHER: Duration = Duration::from_millis(50);
+
+/// A [`Service`] behind TLS and a token, in HTTP/1.1 and HTTP/2. It never dials out.
+///
+/// ```
+/// use kmend_server::{Server, Service};
+/// use kube::config::{Config, KubeConfigOptions};
+///
+/// # #[tokio::main]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let server = Server::bind("127.0.0.1:0".parse()?, Service::in_memory()).await?;
+/// let kubeconfig = serde_json::from_value(server.kubeconfig())?;
+/// tokio::spawn(server.run(std::future::pending()));
+///
+/// let config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
+/// assert_eq!(kube::Client::try_from(config)?.apiserver_version().await?.major, "1");
+/// # Ok(())
+/// # }
+/// ```
+pub struct Server {
+    listener: TcpListener,
+    address: SocketAddr,
+    service: Service,
+    credentials: Arc<Credentials>,
+    idle_timeout: Duration,
+}
+
+impl Server {
+    /// Listens, with a fresh certificate and token. Port 0 takes a free one. Clients can connect from now on, and are
+    /// answered once the server [runs](Server::run).
+    pub async fn bind(address: SocketAddr, service: Service) -> Result<Server, Error> {
+        let refused = |cause| Error::Listen { address, cause };
+        let listener = TcpListener::bind(address).await.map_err(refused)?;
+        let mut address = listener.local_addr().map_err(refused)?;
+        if address.ip().is_unspecified() {
+            address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
+        }
+        let credentials = Arc::new(Credentials::fresh(address.ip()).map_err(Error::Credentials)?);
+        Ok(Server { listener, address, service, credentials, idle_timeout: USUAL_IDLE })
+    }
+
+    /// Sets how long a client may go without asking or reading before its connection is closed. It is 90 seconds
+    /// otherwise. A watch that waits for events is not idle.
+    pub fn with_idle_timeout(self, timeout: Duration) -> Server {
+        Server { idle_timeout: timeout.min(LONGEST_IDLE), ..self }
+    }
+
+    /// Where clients find it, such as `https://127.0.0.1:40312`.
+    pub fn url(&self) -> String {
+        format!("https://{}", self.address)
+    }
+
+    /// The bearer token without which every request gets a 401.
+    pub fn token(&self) -> &str {
+        &self.credentials.token
+    }
+
+    /// The certificate that clients are to trust, as PEM.
+    pub fn certificate_authority(&self) -> &str {
+        &self.credentials.authority
+    }
+
+    /// A kubeconfig with all three. Its one cluster, user and context are named `kmend`.
+    pub fn kubeconfig(&self) -> Value {
+        let authority = BASE64_STANDARD.encode(self.certificate_authority());
+        json!({
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": "kmend", "cluster": {"server": self.url(), "certificate-authority-data": authority}}],
+            "users": [{"name": "kmend", "user": {"token": self.token()}}],
+            "contexts": [{"name": "kmend", "context": {"cluster": "kmend", "user": "kmend"}}],
+            "current-context": "kmend",
+        })
+    }
+
+    /// Serves until `shutdown` ends. Then it ends every watch, and gives requests under way a second to finish.
+    pub async fn run(self, shutdown: impl Future<Output = ()>) {
+        let Server { listener, service, credentials, idle_timeout, .. } = self;
+        let (running, stop) = watch::channel(());
+        let (mut shutdown, mut connections) = (pin!(shutdown), JoinSet::new());
+        loop {
+            let accepted = tokio::select! {
+                () = &mut shutdown => break,
+                Some(_) = connections.join_next() => continue,
+                accepted = listener.accept(), if connections.len() < MOST_CONNECTIONS => accepted,
+            };
+            let Ok((socket, _)) = accepted else {
+                tokio::time::sleep(BREATHER).await;
+                continue;
+            };
+            let (service, credentials, stop) = (service.clone(), Arc::clone(&credentials), Stop(stop.clone()));
+            let activity = Activity::new(idle_timeout);
+            connections.spawn(Connection { service, credentials, stop, activity }.serve(socket));
+        }
+        drop((listener, running));
+        let _ = tokio::time::timeout(GRACE, async { while connections.join_next().await.is_some() {} }).await;
+    }
+}
+
+/// The token is left out.
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("address", &self.address).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,9 @@
+//! The service and the server, as clients see them.
+
+mod bad_input;
+mod client;
+mod connections;
+mod documents;
+mod protobuf;
+mod watches;
+mod writes;
