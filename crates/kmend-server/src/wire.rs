@@ -61,7 +61,8 @@ where
     while size <= MOST_READ
         && let Some(frame) = body.frame().await
     {
-        let broken = |cause: B::Error| Status::new(400, "BadRequest", format!("cannot read the body: {}", cause.into()));
+        let broken =
+            |cause: B::Error| Status::new(400, "BadRequest", format!("cannot read the body: {}", cause.into()));
         let Ok(data) = frame.map_err(broken)?.into_data() else { continue };
         size += data.remaining();
         if size <= LARGEST_BODY {

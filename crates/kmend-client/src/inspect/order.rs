@@ -82,9 +82,9 @@ fn amount(value: &Value) -> Option<f64> {
     value.as_f64().or_else(|| value.as_str()?.parse::<Quantity>().ok().map(Quantity::to_f64))
 }
 
-fn runs(text: &str) -> Vec<Run<'_>> {
+fn runs<'a>(text: &'a str) -> Vec<Run<'a>> {
     let stretches = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
-    let run = |stretch| match stretch {
+    let run = |stretch: &'a [u8]| match stretch {
         &[byte] if !u8::is_ascii_digit(&byte) => Run::Other(byte),
         all => {
             let zeros = <[u8]>::iter(all).take_while(|&&digit| digit == b'0').count();

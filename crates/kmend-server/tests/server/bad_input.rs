@@ -74,7 +74,8 @@ async fn a_deep_object_fits_on_the_small_stack_of_a_test() {
     let client = Client::in_memory();
     define_widgets(&client).await;
     let spec = format!("{}1{}", r#"{"a":"#.repeat(490), "}".repeat(490));
-    let widget = format!(r#"{{"apiVersion":"example.com/v1","kind":"Widget","metadata":{{"name":"w"}},"spec":{spec}}}"#);
+    let widget =
+        format!(r#"{{"apiVersion":"example.com/v1","kind":"Widget","metadata":{{"name":"w"}},"spec":{spec}}}"#);
     assert_eq!(client.send("PATCH", &format!("{WIDGETS}/w?fieldManager=test"), APPLY, widget).await.code, 201);
     assert!(String::from_utf8_lossy(&client.get(WIDGETS).await.body).contains(&spec));
 }

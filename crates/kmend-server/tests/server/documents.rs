@@ -38,7 +38,10 @@ async fn discovery_is_fresh_until_a_definition_comes() {
 
     define_widgets(&client).await;
     let groups = get(&client, "/apis", &again).await.expect(200);
-    assert_eq!(groups["items"].as_array().unwrap().last().unwrap()["versions"][0]["resources"][0]["resource"], "widgets");
+    assert_eq!(
+        groups["items"].as_array().unwrap().last().unwrap()["versions"][0]["resources"][0]["resource"],
+        "widgets"
+    );
     assert_eq!(client.get("/apis/example.com/v1").await.expect(200)["resources"][0]["kind"], "Widget");
 }
 

@@ -19,8 +19,13 @@ async fn eight_clients_lose_nothing(service: Service) {
                 let (media_type, patch) = match writer % 4 {
                     0 => (MERGE, json!({"data": {key: ""}})),
                     1 => ("application/strategic-merge-patch+json", json!({"data": {key: ""}})),
-                    2 => ("application/json-patch+json", json!([{"op": "add", "path": format!("/data/{key}"), "value": ""}])),
-                    _ => ("application/apply-patch+yaml", json!({"apiVersion": "v1", "kind": "ConfigMap", "data": own})),
+                    2 => (
+                        "application/json-patch+json",
+                        json!([{"op": "add", "path": format!("/data/{key}"), "value": ""}]),
+                    ),
+                    _ => {
+                        ("application/apply-patch+yaml", json!({"apiVersion": "v1", "kind": "ConfigMap", "data": own}))
+                    }
                 };
                 let url = format!("{MAPS}/shared?fieldManager=writer-{writer}");
                 client.send("PATCH", &url, media_type, patch.to_string()).await.expect(200);

@@ -138,7 +138,9 @@ fn garbage_is_collected_only_on_request() {
     let script = r#"k() { kmend --kubeconfig "$KUBECONFIG" "$@"; }
 k create namespace a > /dev/null; k delete namespace a --wait=false > /dev/null
 k get namespace a --ignore-not-found -o jsonpath={.status.phase}"#;
-    Sandbox::new().file("script", script).play("$ kmend serve -- sh script\nTerminating\n$ kmend serve --collect-garbage -- sh script");
+    Sandbox::new()
+        .file("script", script)
+        .play("$ kmend serve -- sh script\nTerminating\n$ kmend serve --collect-garbage -- sh script");
 }
 
 #[test]

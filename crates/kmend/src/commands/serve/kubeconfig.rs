@@ -31,7 +31,8 @@ impl Destination {
         };
         // A link stays a link, and the command may change its folder.
         let whole = fs::canonicalize(&path).or_else(|_| path::absolute(&path));
-        let destination = Destination { path: whole.map_err(|cause| unwritable(&path, &cause))?, _temporary: temporary };
+        let destination =
+            Destination { path: whole.map_err(|cause| unwritable(&path, &cause))?, _temporary: temporary };
         destination.check()?;
         Ok(destination)
     }

@@ -25,7 +25,8 @@ pub(super) fn load(session: &Session, files: &Selection) -> Result<Vec<Error>, E
     if manifests.is_empty() {
         return Ok(failures);
     }
-    let (first, rest) = manifests.into_iter().partition(|manifest| FIRST.iter().any(|kind| manifest.object["kind"] == *kind));
+    let (first, rest) =
+        manifests.into_iter().partition(|manifest| FIRST.iter().any(|kind| manifest.object["kind"] == *kind));
     session.batch(|| {
         for stage in [first, rest] {
             failures.extend(Vec::into_iter(stage).filter_map(|manifest| store(session, manifest).err()));
@@ -39,7 +40,8 @@ fn make_namespace(session: &Session) -> Result<(), Error> {
     const NAMESPACES: &str = "/api/v1/namespaces";
     let name = session.namespace();
     if session.find(Request::get(format!("{NAMESPACES}/{name}")))?.is_none() {
-        session.send(Request::post(NAMESPACES, json!({"metadata": {"name": name}})).with_param("fieldManager", MANAGER))?;
+        session
+            .send(Request::post(NAMESPACES, json!({"metadata": {"name": name}})).with_param("fieldManager", MANAGER))?;
     }
     Ok(())
 }
