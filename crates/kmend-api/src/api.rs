@@ -63,16 +63,15 @@ impl Api {
         Api::new(Box::new(Scratch::new(Box::new(Arc::clone(&self.0.shared)))))
     }
 
-    /// Takes in an object that was read from a cluster, with its UID, status and `managedFields`. It is not validated,
-    /// and gets a new resource version. Its namespace is made if that is missing.
+    /// Takes in an object that was read from a cluster, with its UID, status and `managedFields`. It is not validated.
+    /// In memory it keeps its resource version too, and watches do not see it come. Its namespace is made if that is missing.
     pub fn load(&self, object: Value) -> Result<(), Status> {
         self.0.shared.transact(true, |state| {
             let (key, record) = scratch::record_of(state, object)?;
             if !key.namespace().is_empty() {
                 dispatch::ensure_namespace(state, key.namespace())?;
             }
-            let before = state.store.get(&key)?;
-            state.write(key, before, Some(record.content)).map(drop)
+            Ok(state.store.adopt(key, record)?)
         })
     }
 

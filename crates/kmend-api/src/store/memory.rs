@@ -32,13 +32,6 @@ struct Shelf {
 }
 
 impl Memory {
-    /// Takes in an object from elsewhere, with the revision that it has there. This is no change.
-    pub(crate) fn adopt(&mut self, key: Key, record: Record) -> Result<()> {
-        self.revision = self.revision.max(record.revision);
-        let before = self.get(&key)?;
-        self.shelve(&Change { revision: record.revision, key, before, after: Some(record) })
-    }
-
     fn shelve(&mut self, change: &Change) -> Result<()> {
         let (lost, present) = change.owners()?;
         for uid in lost {
@@ -106,6 +99,12 @@ impl Store for Memory {
         let Some(shelf) = self.resources.get(resource) else { return Ok(Some(Vec::new())) };
         let first = shelf.changes.partition_point(|change| change.revision <= after);
         Ok((after >= shelf.forgotten).then(|| shelf.changes.range(first..).take(limit).cloned().collect()))
+    }
+
+    fn adopt(&mut self, key: Key, record: Record) -> Result<()> {
+        self.revision = self.revision.max(record.revision);
+        let before = self.get(&key)?;
+        self.shelve(&Change { revision: record.revision, key, before, after: Some(record) })
     }
 
     fn write(&mut self, key: Key, before: Option<Record>, after: Option<Draft>) -> Result<Change> {

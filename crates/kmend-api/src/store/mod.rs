@@ -58,6 +58,12 @@ pub(crate) trait Store: Send {
     /// Stores an object, or with `None` removes it. `before` is what the key holds now.
     fn write(&mut self, key: Key, before: Option<Record>, after: Option<Draft>) -> Result<Change>;
 
+    /// Takes in an object from elsewhere. A store whose revisions need not rise keeps the one that it has there.
+    fn adopt(&mut self, key: Key, record: Record) -> Result<()> {
+        let before = self.get(&key)?;
+        self.write(key, before, Some(record.content)).map(drop)
+    }
+
     /// Whether a commit goes to disk, and so is worth sharing.
     fn is_durable(&self) -> bool {
         false

@@ -70,7 +70,5 @@ fn a_saved_object_is_loaded_as_it_is() {
     let (api, mut saved) = (Api::in_memory(), create(&Api::in_memory(), config_map("a")).unwrap());
     saved["metadata"]["namespace"] = "elsewhere".into();
     api.load(saved.clone()).unwrap();
-    let mut loaded = get(&api, &path(&saved)).unwrap();
-    loaded["metadata"]["resourceVersion"] = saved["metadata"]["resourceVersion"].clone();
-    assert_eq!(loaded, saved);
+    assert_eq!(get(&api, &path(&saved)).unwrap(), saved);
 }
