@@ -15,6 +15,7 @@ use crate::session::{Session, lock};
 const WORTH_A_LIST: usize = 8;
 
 /// The live objects that some manifests are about. Each kind and namespace is listed when it is first asked for.
+#[derive(Default)]
 pub(crate) struct Lookahead {
     /// By `apiVersion`, kind and namespace.
     groups: HashMap<[String; 3], Group>,

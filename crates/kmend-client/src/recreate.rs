@@ -26,7 +26,7 @@ pub(crate) fn recreate(
     {
         return Err(session
             .refusal(item, refusal)
-            .with_note("nothing was deleted, because the new object would be refused"));
+            .with_note("nothing was deleted, because the new object would be refused [force-deletes-first]"));
     }
     if session.cluster().is_local() {
         if !delete::finalizers(&live).is_empty() {

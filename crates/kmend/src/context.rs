@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Args;
 use etcetera::BaseStrategy;
@@ -69,18 +70,24 @@ impl<'a> Context<'a> {
         collects: bool,
         work: impl FnOnce(Session) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        if !self.is_remote() {
-            let api = self.open_store()?;
-            api.set_collect_garbage(collects);
-            api.set_describe(crate::descriptions::describe);
-            return self.with_cluster(&api, work);
+        if self.is_remote() {
+            let cluster = self.connect()?;
+            return self.converse(&cluster, cluster.namespace(), work);
         }
-        if self.globals.store.is_some() {
-            return Err(Error::new("--store names the local store, and --kubeconfig or --context a real cluster")
-                .with_hint("give only one of them"));
+        let api = self.open_store(true)?;
+        api.set_collect_garbage(collects);
+        self.with_cluster(&api, work)
+    }
+
+    /// Runs `work` in a session that only reads the target, and gives it a copy of that to write on. Makes no store.
+    pub(crate) fn with_copy<T>(&self, work: impl FnOnce(Session, Api) -> Result<T, Error>) -> Result<T, Error> {
+        if self.is_remote() {
+            let cluster = Arc::new(self.connect()?);
+            let copy = Api::scratch(cluster.clone());
+            return self.converse(&*cluster, cluster.namespace(), |session| work(session, copy));
         }
-        let cluster = remote::connect(&self.globals.remote)?;
-        self.converse(&cluster, cluster.namespace(), work)
+        let api = self.open_store(false)?;
+        self.with_cluster(&api, |session| work(session, api.fork()))
     }
 
     /// Runs `work` in a session with a cluster in this process, instead of the target.
@@ -96,7 +103,16 @@ impl<'a> Context<'a> {
         work(session.on_warning(&warn).on_progress(&progress))
     }
 
-    fn open_store(&self) -> Result<Api, Error> {
+    fn connect(&self) -> Result<remote::Remote, Error> {
+        if self.globals.store.is_some() {
+            return Err(Error::new("--store names the local store, and --kubeconfig or --context a real cluster")
+                .with_hint("give only one of them"));
+        }
+        remote::connect(&self.globals.remote)
+    }
+
+    /// Unless it `may_make` one, a store that does not exist is stood in for by an empty one in memory.
+    fn open_store(&self, may_make: bool) -> Result<Api, Error> {
         let folder = match self.globals.store.clone().or_else(|| variable("KMEND_STORE").map(PathBuf::from)) {
             Some(folder) => folder,
             None => etcetera::choose_base_strategy()
@@ -107,7 +123,10 @@ impl<'a> Context<'a> {
         if io::stderr().is_terminal() {
             self.console.note(&format!("Using the local store in {}, not a cluster.", folder.display()));
         }
-        Api::open(&folder).map_err(Error::new)
+        let is_on_disk = may_make || Api::has_store(&folder);
+        let api = if is_on_disk { Api::open(&folder).map_err(Error::new)? } else { Api::in_memory() };
+        api.set_describe(crate::descriptions::describe);
+        Ok(api)
     }
 }
 

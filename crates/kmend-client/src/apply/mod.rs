@@ -89,7 +89,12 @@ pub fn apply(
     Ok(results)
 }
 
-fn apply_item(session: &Session, item: Item, ahead: &Lookahead, options: &Options) -> Result<Outcome, Error> {
+pub(crate) fn apply_item(
+    session: &Session,
+    item: Item,
+    ahead: &Lookahead,
+    options: &Options,
+) -> Result<Outcome, Error> {
     if item.name.is_empty() && item.object["metadata"].get("generateName").is_some() {
         let error = item.point_at(Error::new("apply needs a name to find the object by"), "metadata.generateName");
         return Err(error.with_hint("set metadata.name, or use `kmend create` to have one generated"));

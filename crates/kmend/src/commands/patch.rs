@@ -90,7 +90,7 @@ impl Patch {
             return match self.local {
                 true => compare(None, selection.local()?),
                 false => {
-                    context.with_session(|session| compare(Some(&session), session.fetch(&selection, subresource)?))
+                    context.with_copy(|session, _| compare(Some(&session), session.fetch(&selection, subresource)?))
                 }
             };
         }
