@@ -61,8 +61,8 @@ fn validate(api: At) {
         (spec.field("service"), spec.field("caBundle"), spec.field("insecureSkipTLSVerify"));
     if !service.exists() {
         let size = format!("{} bytes", authority.str().trim_end_matches('=').len() * 3 / 4);
-        authority.check(|field| field.fault_showing(Fault::Invalid, size, "local APIs may not have a caBundle"));
-        unverified.check(|field| field.invalid("local APIs may not have insecureSkipTLSVerify"));
+        authority.check(|field| field.fault_showing(Fault::Invalid, size, "local APIServices may not have a caBundle"));
+        unverified.check(|field| field.invalid("local APIServices may not have insecureSkipTLSVerify"));
         return;
     }
     service.field("namespace").required();

@@ -101,17 +101,18 @@ fn validate_secret(secret: At) {
 }
 
 fn json_object(encoded: At) {
-    let found = match serde_json::from_slice(&BASE64_STANDARD.decode(encoded.str()).unwrap_or_default()) {
-        Ok(Value::Object(_) | Value::Null) => return,
-        Ok(Value::Array(_)) => Ok("array"),
-        Ok(Value::String(_)) => Ok("string"),
-        Ok(Value::Number(_)) => Ok("number"),
-        Ok(Value::Bool(_)) => Ok("bool"),
-        Err(error) => Err(error.to_string()),
+    let refuse = |problem: &str| encoded.fault_showing(Fault::Invalid, "<secret contents redacted>", problem);
+    let found = match kmend_manifest::parse_json(&BASE64_STANDARD.decode(encoded.str()).unwrap_or_default()) {
+        Err(error) => return refuse(error.wire_message()),
+        Ok(parsed) => match parsed.value {
+            Value::Object(_) | Value::Null => return,
+            Value::Array(_) => "array",
+            Value::String(_) => "string",
+            Value::Number(_) => "number",
+            Value::Bool(_) => "bool",
+        },
     };
-    let problem =
-        found.map(|found| format!("json: cannot unmarshal {found} into Go value of type map[string]interface {{}}"));
-    encoded.fault_showing(Fault::Invalid, "<secret contents redacted>", problem.unwrap_or_else(|problem| problem));
+    refuse(&format!("json: cannot unmarshal {found} into Go value of type map[string]interface {{}}"));
 }
 
 fn keep_secret_names(account: &mut Fields, _: &mut Context) -> Result<(), Status> {

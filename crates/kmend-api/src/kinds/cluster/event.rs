@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 use crate::check::{At, Fault, names};
 use crate::fields::Read;
+use crate::kinds::common::go_form;
+use crate::kinds::common::repeats::twice_on_update;
 use crate::rules::{Dependents, Rules, View};
 
 /// A field selector's name for the string at a path.
@@ -107,8 +109,8 @@ fn validate_leniently(event: At) {
     if !is_timed {
         return;
     }
-    event.field("reportingComponent").required();
-    event.field("reportingComponent").format(names::qualified);
+    controller(event).required();
+    controller(event).format(names::qualified);
     for (name, limit) in [("reportingInstance", 128), ("action", 128), ("reason", 128), ("message", 1024)] {
         let field = if name == "message" { event.field(name) } else { event.field(name).required() };
         if field.str().len() > limit {
@@ -118,7 +120,7 @@ fn validate_leniently(event: At) {
 }
 
 fn validate_strictly(event: At) {
-    validate_leniently(event);
+    twice_on_update(event, validate_leniently);
     let series = event.field("series");
     if series.exists() && (series.changed() || !event.is_update()) {
         if series.field("count").int() < 2 {
@@ -130,13 +132,11 @@ fn validate_strictly(event: At) {
     if event.is_update() {
         let others =
             ["involvedObject", "reason", "message", "type", "eventTime", "action", "related", "reportingInstance"];
-        let controller = event.field_as("reportingComponent", "reportingController");
         others
             .map(|name| event.field(name))
             .into_iter()
             .chain(old_sort)
-            .chain([controller])
-            .for_each(|field| _ = field.immutable());
+            .chain([controller(event)]).for_each(go_form::immutable);
         return;
     }
     event.field("eventTime").required();
@@ -145,6 +145,12 @@ fn validate_strictly(event: At) {
         refuse(kind, format_args!("has invalid value: {}", kind.str()));
     }
     old_sort.into_iter().filter(|field| !field.value().is_blank()).for_each(|field| refuse(field, "needs to be unset"));
+}
+
+/// The one field that a refusal calls by its name in the request's group.
+fn controller(event: At) -> At {
+    let shown = if event.api_version() == "v1" { "reportingComponent" } else { "reportingController" };
+    event.field_as("reportingComponent", shown)
 }
 
 /// These refusals do not show the value.

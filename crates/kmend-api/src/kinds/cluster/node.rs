@@ -9,6 +9,7 @@ use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::kinds::common::{amounts, go_form, ip};
 use crate::message::Status;
+use crate::quantity::Quantity;
 use crate::rules::{Part, Rules, TypeDefaults};
 
 pub(super) const NODE: Rules = Rules {
@@ -60,10 +61,8 @@ fn validate(node: At) {
     let spec = node.field("spec");
     taints(spec.field("taints").reported_as("metadata.taints"));
     let ranges = spec.field("podCIDRs").each(|range| _ = range.format(ip::range).check(ip::warn_range));
-    let families: HashSet<_> =
-        ranges.items().filter_map(|range| ip::parse_range(range.str())).map(|range| range.addr().is_ipv4()).collect();
-    if ranges.len() > 1 && (ranges.len() > 2 || families.len() < 2) {
-        ranges.invalid("may specify no more than one CIDR for each IP family");
+    if ranges.len() > 1 {
+        one_of_each_family(ranges);
     }
     for (field, name) in [(ranges, "podCIDR"), (spec.field("providerID"), "providerID")] {
         if field.changed() && field.old().is_some_and(|old| !old.is_blank()) {
@@ -78,6 +77,16 @@ fn validate(node: At) {
     validate_status(node);
 }
 
+fn one_of_each_family(ranges: At) {
+    if let Some((index, range)) = ranges.items().enumerate().find(|(_, range)| ip::parse_range(range.str()).is_none()) {
+        let cause = format!("invalid CIDR[{index}]: <nil> (invalid CIDR address: {})", range.str());
+        ranges.fault(Fault::Internal, format_args!("invalid PodCIDRs. failed to check with dual stack with error:{cause}"));
+    }
+    if !ip::is_dual_stack(ranges.value()) {
+        ranges.invalid("may specify no more than one CIDR for each IP family");
+    }
+}
+
 fn taints(taints: At) {
     let mut seen = HashSet::new();
     for taint in taints.items() {
@@ -90,8 +99,25 @@ fn taints(taints: At) {
     }
 }
 
+/// Pods and a vendor's devices are counted in whole numbers.
+fn resource_amount(amount: At, path: &str, resource: &str) {
+    let refuse = |detail| amount.add(Fault::Invalid.at(path, Some(amount.value()), detail));
+    let quantity = Quantity::of(amount.value());
+    if quantity.signum() < 0 {
+        refuse("must be greater than or equal to 0");
+    }
+    if !quantity.is_whole() && (resource == "pods" || resource.contains('/') && !resource.contains("kubernetes.io/")) {
+        refuse("must be an integer");
+    }
+}
+
 fn validate_status(node: At) {
     let status = node.field("status");
+    for list in [status.field("capacity"), status.field("allocatable")] {
+        for (name, amount) in list.entries() {
+            resource_amount(amount, &format!("{}.{name}", list.path()), name);
+        }
+    }
     let swap = status.field("nodeInfo").field("swap").field("capacity");
     if swap.exists() && swap.int() <= 0 {
         swap.invalid("must be greater than 0");

@@ -1,14 +1,17 @@
 //! Role, ClusterRole and their bindings.
 
+use serde_json::Value;
+
 use crate::check::{At, Fault, meta, names};
 use crate::fields::Fields;
-use crate::kinds::common::forms;
+use crate::kinds::common::repeats::twice_on_update;
+use crate::kinds::common::{forms, go_form};
 use crate::rules::{Rules, TypeDefaults};
 
 const RBAC: Rules = Rules { name: names::path_segment, put_creates: true, ..Rules::PLAIN };
 
-pub(super) const ROLE: Rules = Rules { validate: |role| rules(role, true), ..RBAC };
-pub(super) const CLUSTER_ROLE: Rules = Rules { validate: validate_cluster_role, ..RBAC };
+pub(super) const ROLE: Rules = Rules { validate: |role| twice_on_update(role, |role| rules(role, true)), ..RBAC };
+pub(super) const CLUSTER_ROLE: Rules = Rules { validate: |role| twice_on_update(role, validate_cluster_role), ..RBAC };
 pub(super) const BINDING: Rules = Rules { validate: |binding| validate_binding(binding, true), ..RBAC };
 pub(super) const CLUSTER_BINDING: Rules = Rules { validate: |binding| validate_binding(binding, false), ..RBAC };
 
@@ -54,13 +57,20 @@ fn validate_cluster_role(role: At) {
         for selector in selectors.items() {
             let before = selector.faults();
             if selector.check(meta::label_selector).faults() > before {
-                selector.invalid("invalid label selector.");
+                selector.fault_showing(Fault::Invalid, Value::Null, "invalid label selector.");
             }
         }
     });
 }
 
 fn validate_binding(binding: At, namespaced: bool) {
+    twice_on_update(binding, |binding| role_and_subjects(binding, namespaced));
+    if binding.field("roleRef").changed() {
+        go_form::invalid(binding.field("roleRef"), "cannot change roleRef");
+    }
+}
+
+fn role_and_subjects(binding: At, namespaced: bool) {
     let role = binding.field("roleRef");
     role.field("apiGroup").one_of(&[GROUP]);
     role.field("kind").one_of(if namespaced { &["Role", "ClusterRole"] } else { &["ClusterRole"] });
@@ -78,8 +88,5 @@ fn validate_binding(binding: At, namespaced: bool) {
             "User" | "Group" => forms::word(group, &[GROUP]),
             _ => {}
         }
-    }
-    if role.changed() {
-        role.fault(Fault::Invalid, "cannot change roleRef");
     }
 }

@@ -9,13 +9,13 @@ use crate::fields::{Fields, Read};
 use crate::kinds::cluster::status::STATUS_ALONE;
 use crate::kinds::common::forms::at_most;
 use crate::kinds::common::go_form;
-use crate::kinds::common::repeats::distinct_in;
+use crate::kinds::common::repeats::{distinct_in, twice_on_update};
 use crate::message::Status;
 use crate::rules::{Part, Rules, TypeDefaults};
 
 pub(crate) const CLAIM: Rules = Rules {
     prepare: |claim, context| prepare(&mut claim.object("spec"), context),
-    validate: |claim| go_form::immutable(claim.field("spec").check(validate_spec)),
+    validate: |claim| go_form::immutable(claim.field("spec").check(|spec| twice_on_update(spec, validate_spec))),
     confirm: |claim, context| allow_administration(claim.get("spec"), context),
     parts: &[Part { prepare: allocation::prepare, validate: allocation::validate, ..STATUS_ALONE }],
     delete_returns_object: true,
@@ -46,7 +46,6 @@ fn default_request(request: &mut Fields) {
 /// Shared capacity is switched off.
 fn prepare(spec: &mut Fields, _: &mut Context) -> Result<(), Status> {
     let mut devices = spec.object("devices");
-    devices.each("constraints").for_each(|mut constraint| _ = constraint.remove("distinctAttribute"));
     for mut request in devices.each("requests") {
         request.existing("exactly").map(|mut exact| exact.remove("capacity"));
         request.each("firstAvailable").for_each(|mut choice| _ = choice.remove("capacity"));

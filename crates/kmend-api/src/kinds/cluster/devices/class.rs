@@ -6,11 +6,12 @@ use crate::fields::Fields;
 use crate::kinds::cluster::expression;
 use crate::kinds::common::disks;
 use crate::kinds::common::forms::at_most;
+use crate::kinds::common::repeats::twice_on_update;
 use crate::message::Status;
 use crate::rules::{Generation, Rules};
 
 pub(crate) const CLASS: Rules =
-    Rules { prepare, generation: Generation::ON_SPEC, validate, delete_returns_object: true, ..Rules::PLAIN };
+    Rules { prepare, generation: Generation::ON_SPEC, validate: |class| twice_on_update(class, validate), delete_returns_object: true, ..Rules::PLAIN };
 
 const MOST_BYTES: usize = 10 * 1024;
 

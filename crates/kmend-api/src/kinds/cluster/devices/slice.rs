@@ -11,9 +11,9 @@ use crate::message::Status;
 use crate::rules::{Generation, Rules};
 
 pub(crate) const SLICE: Rules = Rules {
-    prepare,
     generation: Generation::ON_SPEC,
     validate,
+    confirm: drop_what_is_off,
     delete_returns_object: true,
     selectable: &[
         ("spec.nodeName", |slice| slice.at("spec.nodeName").text().to_owned()),
@@ -22,8 +22,8 @@ pub(crate) const SLICE: Rules = Rules {
     ..Rules::PLAIN
 };
 
-/// Taints, partitions, binding conditions and shared capacity are switched off.
-fn prepare(slice: &mut Fields, _: &mut Context) -> Result<(), Status> {
+/// Taints, partitions, binding conditions and shared capacity are switched off. They still move the generation.
+fn drop_what_is_off(slice: &mut Fields, _: &mut Context) -> Result<(), Status> {
     let mut spec = slice.object("spec");
     spec.remove("sharedCounters");
     spec.remove("perDeviceNodeSelection");

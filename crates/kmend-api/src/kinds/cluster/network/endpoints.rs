@@ -12,9 +12,10 @@ use crate::rules::{Generation, Rules, TypeDefaults};
 pub(crate) const ENDPOINTS: Rules = Rules { validate: validate_endpoints, put_creates: true, ..Rules::PLAIN };
 
 pub(crate) const SLICE: Rules = Rules {
-    prepare: drop_topology,
+    
     generation: Generation::On(&["addressType", "endpoints", "ports", "metadata.labels"]),
     validate: validate_slice,
+    confirm: drop_topology,
     ..Rules::PLAIN
 };
 
@@ -36,6 +37,9 @@ fn validate_endpoints(endpoints: At) {
         }
         for address in lists.into_iter().flat_map(At::items) {
             let number = address.field("ip").format(ip::routable);
+            if ip::parse(number.str()).is_none() {
+                number.invalid("must be a valid IP address");
+            }
             if !is_managed {
                 ip::warn(number);
             }
@@ -59,21 +63,24 @@ fn validate_port(port: At) {
     port.field("appProtocol").format(names::qualified);
 }
 
+/// The field goes only after it has moved the generation.
 fn drop_topology(slice: &mut Fields, _: &mut Context) -> Result<(), Status> {
     slice.each("endpoints").for_each(|mut endpoint| _ = endpoint.remove("deprecatedTopology"));
     Ok(())
 }
 
 fn validate_slice(slice: At) {
-    let kind = slice.field("addressType").immutable().required().one_of(&["FQDN", "IPv4", "IPv6"]).str();
-    if kind == "FQDN" {
+    let kind = slice.field("addressType").required().one_of(&["FQDN", "IPv4", "IPv6"]).str();
+    if kind == "FQDN" && !slice.is_update() {
         slice.warn_plainly("spec.addressType: FQDN endpoints are deprecated");
     }
+    let is_new = !slice.is_update() || slice.field("endpoints").changed();
     let manager = slice.value()["metadata"]["labels"]["endpointslice.kubernetes.io/managed-by"].as_str();
     let is_managed =
         matches!(manager, Some("endpointslice-controller.k8s.io" | "endpointslicemirroring-controller.k8s.io"));
-    for endpoint in at_most(slice.field("endpoints"), 1000).items() {
-        let addresses = endpoint.field("addresses").max_items(100).each(|address| validate_address(address, kind));
+    for endpoint in at_most(slice.field("endpoints"), 1000).items().filter(|_| is_new) {
+        let addresses = endpoint.field("addresses").max_items(100);
+        addresses.each(|address| validate_address(address, addresses, kind));
         if addresses.is_empty() {
             addresses.missing("must contain at least 1 address");
         }
@@ -88,9 +95,10 @@ fn validate_slice(slice: At) {
         }
     }
     distinct_in(at_most(slice.field("ports"), 20000).each(validate_port), "name");
+    slice.field("addressType").immutable();
 }
 
-fn validate_address(address: At, kind: &str) {
+fn validate_address(address: At, list: At, kind: &str) {
     let form = match kind {
         "FQDN" => return forms::domain(address, 2),
         "IPv4" => names::ip,
@@ -100,7 +108,7 @@ fn validate_address(address: At, kind: &str) {
     let before = address.faults();
     if address.format(form).faults() == before {
         if ip::parse(address.str()).map(ip::family) != Some(kind) {
-            address.invalid(format_args!("must be an {kind} address"));
+            address.reported_at(list).invalid(format_args!("must be an {kind} address"));
         }
         address.format(ip::routable);
     }

@@ -2,7 +2,7 @@
 
 use crate::check::{At, Fault, names};
 use crate::context::Context;
-use crate::fields::{Fields, Read};
+use crate::fields::Fields;
 use crate::kinds::cluster::default_class::default_class;
 use crate::kinds::common::forms;
 use crate::kinds::common::ip;
@@ -123,7 +123,7 @@ fn reference(reference: At) {
 
 fn validate_status(ingress: At) {
     for point in ingress.field("status").field("loadBalancer").field("ingress").items() {
-        point.field("ip").format(names::ip).check(ip::warn);
+        ip::warn(point.field("ip").format(names::ip).reported_at(point));
         point.field("hostname").format(ip::host_name);
     }
 }
@@ -133,7 +133,7 @@ fn validate_class(class: At) {
     spec.field("controller").immutable().max_bytes(250).required().check(forms::domain_and_path);
     let parameters = spec.field("parameters").check(reference);
     let namespace = parameters.field("namespace");
-    match parameters.field("scope").one_of(&["Cluster", "Namespace"]).value().text() {
+    match parameters.field("scope").one_of(&["Cluster", "Namespace"]).str() {
         "Namespace" if !namespace.exists() => namespace.missing("`parameters.scope` is set to 'Namespace'"),
         "Namespace" => _ = namespace.format(names::dns_label),
         "Cluster" if namespace.exists() => namespace.forbidden("`parameters.scope` is set to 'Cluster'"),

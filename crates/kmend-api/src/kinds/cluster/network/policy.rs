@@ -3,9 +3,10 @@
 use crate::check::{At, meta, names};
 use crate::fields::Fields;
 use crate::kinds::common::ip;
+use crate::kinds::common::repeats::twice_on_update;
 use crate::rules::{Generation, Rules, TypeDefaults};
 
-pub(crate) const POLICY: Rules = Rules { generation: Generation::ON_SPEC, validate, ..Rules::PLAIN };
+pub(crate) const POLICY: Rules = Rules { generation: Generation::ON_SPEC, validate: |policy| twice_on_update(policy, validate), ..Rules::PLAIN };
 
 pub(crate) const DEFAULTS: &[TypeDefaults] = &[
     ("io.k8s.api.networking.v1.NetworkPolicySpec", default_types),
@@ -37,6 +38,7 @@ fn validate(policy: At) {
 fn port(port: At) {
     port.field("protocol").one_of(&["TCP", "UDP", "SCTP"]);
     let (first, last) = (port.field("port"), port.field("endPort"));
+    first.between(1, 65535).format(names::port_name);
     if last.exists() {
         match first.value().as_i64() {
             None if first.exists() => last.invalid("may not be specified when `port` is non-numeric"),
@@ -49,7 +51,6 @@ fn port(port: At) {
             }
         }
     }
-    first.between(1, 65535).format(names::port_name);
 }
 
 fn peer(peer: At) {

@@ -2,12 +2,13 @@
 
 use crate::check::{At, names};
 use crate::fields::Read;
-use crate::kinds::common::ip;
-use crate::rules::Rules;
+use crate::kinds::common::{go_form, ip};
+use crate::kinds::cluster::status::STATUS_ALONE;
+use crate::rules::{Part, Rules};
 
 pub(crate) const ADDRESS: Rules = Rules { name: ip::strict, validate: validate_address, ..Rules::PLAIN };
 
-pub(crate) const RANGE: Rules = Rules { creates_status: true, validate: validate_range, ..Rules::PLAIN };
+pub(crate) const RANGE: Rules = Rules { creates_status: true, validate: validate_range, parts: &[Part { unowned: &[], ..STATUS_ALONE }], ..Rules::PLAIN };
 
 fn validate_address(address: At) {
     let parent = address.field("spec").field("parentRef");
@@ -17,30 +18,32 @@ fn validate_address(address: At) {
         parent.field("name").required().format(names::path_segment);
         parent.field("namespace").format(names::path_segment);
     });
-    parent.immutable();
+    go_form::immutable(parent);
 }
 
 fn validate_range(range: At) {
-    let ranges = range.field("spec").field("cidrs");
+    let spec = range.field("spec");
+    let ranges = spec.field("cidrs");
     match ranges.old().map(|old| old.items().len()) {
-        None => well_formed(ranges),
+        None => well_formed(spec),
         Some(had) if had == ranges.len() => _ = ranges.each(|range| _ = range.immutable()),
         // A range of the other family may be added.
         Some(1) if ranges.len() == 2 => {
             ranges.index(0).immutable();
-            well_formed(ranges);
+            well_formed(spec);
         }
         Some(_) => _ = ranges.immutable(),
     }
 }
 
-fn well_formed(ranges: At) {
+fn well_formed(spec: At) {
+    let (ranges, before) = (spec.field("cidrs"), spec.faults());
     match ranges.len() {
         0 => return ranges.missing("at least one CIDR required"),
         1 | 2 => ranges.each(|range| _ = range.format(ip::strict_range)),
-        _ => return ranges.invalid("may only hold up to 2 values"),
+        _ => return go_form::invalid(spec.reported_at(ranges), "may only hold up to 2 values"),
     };
-    if ranges.len() == 2 && !ip::is_dual_stack(ranges.value()) {
+    if ranges.len() == 2 && spec.faults() == before && !ip::is_dual_stack(ranges.value()) {
         ranges.invalid("may specify no more than one IP for each IP family, i.e 192.168.0.0/24 and 2001:db8::/64");
     }
 }

@@ -37,6 +37,7 @@ pub(super) fn service(service: At) {
     spec.field("externalIPs").each(|address| _ = address.format(ip::routable));
     spec.field("type").one_of(&["ClusterIP", "ExternalName", "LoadBalancer", "NodePort"]);
     source_ranges(spec, annotations, needs);
+    balancer(spec, needs);
     traffic(spec, needs);
     warn(spec, needs);
 }
@@ -87,7 +88,10 @@ fn ports(ports: At, kind: &str) {
         }
         let number = port.field("port").between(1, 65535).int();
         let protocol = port.field("protocol").one_of(&["SCTP", "TCP", "UDP"]).str();
-        port.field("targetPort").between(1, 65535).format(names::port_name);
+        let target = port.field("targetPort").between(1, 65535).format(names::port_name);
+        if !target.exists() {
+            target.invalid("must be between 1 and 65535, inclusive");
+        }
         port.field("appProtocol").format(names::qualified);
         port.field("nodePort").check(|node_port| {
             if kind == "ClusterIP" {
@@ -129,6 +133,16 @@ fn source_ranges(spec: At, annotations: At, needs: Needs) {
     }
 }
 
+fn balancer(spec: At, needs: Needs) {
+    let class = spec.field("loadBalancerClass");
+    if needs.balancer {
+        class.format(names::qualified);
+    } else {
+        spec.field("allocateLoadBalancerNodePorts").check(|field| field.forbidden(ONLY_BALANCERS));
+        class.check(|class| class.forbidden(ONLY_BALANCERS));
+    }
+}
+
 fn traffic(spec: At, needs: Needs) {
     let (policy, health_check) = (spec.field("externalTrafficPolicy"), spec.field("healthCheckNodePort"));
     if needs.external_policy {
@@ -140,13 +154,6 @@ fn traffic(spec: At, needs: Needs) {
         health_check.required().between(1, 65535);
     } else if health_check.exists() {
         health_check.invalid("may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'");
-    }
-    let class = spec.field("loadBalancerClass");
-    if needs.balancer {
-        class.format(names::qualified);
-    } else {
-        spec.field("allocateLoadBalancerNodePorts").check(|field| field.forbidden(ONLY_BALANCERS));
-        class.check(|class| class.forbidden(ONLY_BALANCERS));
     }
     spec.field("internalTrafficPolicy").one_of(&["Cluster", "Local"]);
     spec.field("trafficDistribution").one_of(&["PreferClose", "PreferSameZone", "PreferSameNode"]);

@@ -5,11 +5,14 @@ use super::{sources, volume};
 use crate::check::{At, names};
 use crate::kinds::cluster::status::STATUS_ALONE;
 use crate::kinds::common::{claims, disks, forms, go_form};
+use crate::context::Context;
+use crate::fields::Fields;
+use crate::message::Status;
 use crate::rules::{Part, Rules};
 
 pub(crate) const ATTACHMENT: Rules = Rules {
     validate,
-    parts: &[Part { validate: validate_status, ..STATUS_ALONE }],
+    parts: &[Part { prepare: drop_error_codes, validate: validate_status, ..STATUS_ALONE }],
     put_needs_version: true,
     delete_returns_object: true,
     ..Rules::PLAIN
@@ -54,7 +57,16 @@ fn inline_volume(spec: At) {
     if mode.exists() && mode.str() != "Filesystem" {
         mode.forbidden(format_args!("may not specify volumeMode other than Filesystem {INLINE}"));
     }
-    volume::attributes_class(spec);
+    spec.field("volumeAttributesClassName").check(volume::attributes_class);
+}
+
+/// Error codes are switched off.
+fn drop_error_codes(attachment: &mut Fields, _: &mut Context) -> Result<(), Status> {
+    let mut status = attachment.object("status");
+    for name in ["attachError", "detachError"] {
+        status.existing(name).map(|mut error| error.remove("errorCode"));
+    }
+    Ok(())
 }
 
 fn validate_status(attachment: At) {

@@ -155,7 +155,8 @@ fn validate_status(claim: At) {
     let (allocated, states) = (status.field("allocatedResources"), status.field("allocatedResourceStatuses"));
     allocated.entries().filter(|(name, _)| is_resource(allocated, name)).for_each(|(_, size)| amount(size));
     for (name, state) in states.entries() {
-        if is_resource(states, name) && !STATES.contains(&state.str()) {
+        is_resource(states, name);
+        if !STATES.contains(&state.str()) {
             states.holding(&name.into(), None).unsupported(STATES);
         }
     }

@@ -1,11 +1,11 @@
 //! StorageClass and VolumeAttributesClass.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::lifecycle;
 use crate::check::{At, Fault, names};
 use crate::fields::Read;
-use crate::kinds::common::repeats::{distinct, distinct_in, repeats};
+use crate::kinds::common::repeats::{distinct, distinct_in, twice_on_update};
 use crate::kinds::common::{forms, node_labels};
 use crate::rules::{Rules, TypeDefaults};
 
@@ -33,8 +33,10 @@ fn validate_storage(class: At) {
 }
 
 fn validate_attributes(class: At) {
-    provisioner(class.field("driverName"));
-    parameters(forms::needed(class.field("parameters"), "must contain at least one key/value pair"));
+    twice_on_update(class, |class| {
+        provisioner(class.field("driverName"));
+        parameters(forms::needed(class.field("parameters"), "must contain at least one key/value pair"));
+    });
     fixed(class, &["driverName", "parameters"]);
 }
 
@@ -75,7 +77,9 @@ fn topologies(terms: At) {
         }
         distinct_in(expressions, "key");
     }
-    for term in repeats(terms, meaning) {
+    // An empty term counts as a repeat too.
+    let mut seen = HashSet::from([BTreeMap::new()]);
+    for term in terms.items().filter(|term| !seen.insert(meaning(*term))) {
         term.field("matchLabelExpressions").fault_showing(Fault::Duplicate, "", "");
     }
 }

@@ -12,7 +12,7 @@ use crate::rules::{Rules, TypeDefaults};
 
 const CSI: Rules = Rules { put_needs_version: true, delete_returns_object: true, ..Rules::PLAIN };
 
-pub(crate) const DRIVER: Rules = Rules { prepare: count_changes, validate: validate_driver, ..CSI };
+pub(crate) const DRIVER: Rules = Rules { prepare: prepare_driver, validate: validate_driver, ..CSI };
 pub(crate) const NODE: Rules = Rules { validate: validate_node, ..CSI };
 pub(crate) const CAPACITY: Rules = Rules { validate: validate_capacity, delete_returns_object: false, ..CSI };
 
@@ -25,8 +25,9 @@ pub(crate) const DEFAULTS: &[TypeDefaults] = &[("io.k8s.api.storage.v1.CSIDriver
     }
 })];
 
-/// A driver has no generation until its spec first changes.
-fn count_changes(driver: &mut Fields, context: &mut Context) -> Result<(), Status> {
+/// A driver has no generation until its spec first changes. Updates of a Node's volume count are switched off.
+fn prepare_driver(driver: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    driver.object("spec").remove("nodeAllocatableUpdatePeriodSeconds");
     if let Some(old) = context.old.filter(|old| old["spec"] != *driver.get("spec")) {
         driver.object("metadata").set("generation", old.at("metadata.generation").int() + 1);
     }

@@ -21,13 +21,7 @@ const COUNTED: [&str; 22] = [
     "azureFile",
     "vsphereVolume",
     "photonPersistentDisk",
-    "azureDisk",
-    "portworxVolume",
-    "scaleIO",
-    "local",
-    "storageos",
-    "csi",
-];
+    "portworxVolume", "azureDisk", "scaleIO", "local", "storageos", "csi",];
 
 /// Every source, in the order in which the server shows them.
 const SHOWN: [&str; 22] = [
@@ -72,6 +66,9 @@ pub(super) fn exactly_one(spec: At, volume: &str) {
 
 fn check(spec: At, name: &'static str, volume: &str) {
     let source = spec.field_as(name, if name == "gcePersistentDisk" { "persistentDisk" } else { name });
+    if name == "iscsi" && source.field("initiatorName").exists() {
+        short_portal(source.field_as("targetPortal", "targetportal"), volume);
+    }
     disks::source(name, source);
     match name {
         "azureFile" => _ = source.field("secretNamespace").check(|namespace| _ = namespace.required()),
@@ -86,10 +83,6 @@ fn check(spec: At, name: &'static str, volume: &str) {
             });
         }
         "iscsi" => {
-            let portal = source.field_as("targetPortal", "targetportal");
-            if source.field("initiatorName").exists() && volume.len() + 1 + portal.str().len() > 64 {
-                portal.invalid("Total length of <volume name>:<iscsi.targetPortal> must be under 64 characters if iscsi.initiatorName is specified.");
-            }
             source.field("secretRef").check(|secret| _ = secret.field("name").required());
         }
         "local" => {
@@ -97,6 +90,15 @@ fn check(spec: At, name: &'static str, volume: &str) {
             forms::needed(spec.field("nodeAffinity"), "Local volume requires node affinity");
         }
         _ => {}
+    }
+}
+
+fn short_portal(portal: At, volume: &str) {
+    if volume.len() + 1 + portal.str().len() > 64 {
+        portal.invalid(
+            "Total length of <volume name>:<iscsi.targetPortal> must be under 64 characters if iscsi.initiatorName is \
+            specified.",
+        );
     }
 }
 

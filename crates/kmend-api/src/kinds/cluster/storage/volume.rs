@@ -81,14 +81,13 @@ fn validate_spec(spec: At, name: &str) {
     }
     spec.field("storageClassName").format(names::dns_subdomain);
     spec.field("volumeMode").one_of(&["Block", "Filesystem"]);
-    attributes_class(spec);
+    if spec.field("volumeAttributesClassName").check(attributes_class).exists() {
+        forms::needed(spec.field("csi"), "has to be specified when using volumeAttributesClassName");
+    }
 }
 
-pub(super) fn attributes_class(spec: At) {
-    spec.field("volumeAttributesClassName").check(|class| {
-        forms::needed(class, "an empty string is disallowed").format(names::dns_subdomain);
-        forms::needed(spec.field("csi"), "has to be specified when using volumeAttributesClassName");
-    });
+pub(super) fn attributes_class(name: At) {
+    forms::needed(name, "an empty string is disallowed").format(names::dns_subdomain);
 }
 
 /// A size that is not negative. The refusal shows it as a number.
