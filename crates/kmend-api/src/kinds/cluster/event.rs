@@ -136,7 +136,8 @@ fn validate_strictly(event: At) {
             .map(|name| event.field(name))
             .into_iter()
             .chain(old_sort)
-            .chain([controller(event)]).for_each(go_form::immutable);
+            .chain([controller(event)])
+            .for_each(go_form::immutable);
         return;
     }
     event.field("eventTime").required();

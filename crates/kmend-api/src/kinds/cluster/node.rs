@@ -80,7 +80,10 @@ fn validate(node: At) {
 fn one_of_each_family(ranges: At) {
     if let Some((index, range)) = ranges.items().enumerate().find(|(_, range)| ip::parse_range(range.str()).is_none()) {
         let cause = format!("invalid CIDR[{index}]: <nil> (invalid CIDR address: {})", range.str());
-        ranges.fault(Fault::Internal, format_args!("invalid PodCIDRs. failed to check with dual stack with error:{cause}"));
+        ranges.fault(
+            Fault::Internal,
+            format_args!("invalid PodCIDRs. failed to check with dual stack with error:{cause}"),
+        );
     }
     if !ip::is_dual_stack(ranges.value()) {
         ranges.invalid("may specify no more than one CIDR for each IP family");

@@ -10,8 +10,13 @@ use crate::kinds::common::repeats::twice_on_update;
 use crate::message::Status;
 use crate::rules::{Generation, Rules};
 
-pub(crate) const CLASS: Rules =
-    Rules { prepare, generation: Generation::ON_SPEC, validate: |class| twice_on_update(class, validate), delete_returns_object: true, ..Rules::PLAIN };
+pub(crate) const CLASS: Rules = Rules {
+    prepare,
+    generation: Generation::ON_SPEC,
+    validate: |class| twice_on_update(class, validate),
+    delete_returns_object: true,
+    ..Rules::PLAIN
+};
 
 const MOST_BYTES: usize = 10 * 1024;
 

@@ -12,7 +12,6 @@ use crate::rules::{Generation, Rules, TypeDefaults};
 pub(crate) const ENDPOINTS: Rules = Rules { validate: validate_endpoints, put_creates: true, ..Rules::PLAIN };
 
 pub(crate) const SLICE: Rules = Rules {
-    
     generation: Generation::On(&["addressType", "endpoints", "ports", "metadata.labels"]),
     validate: validate_slice,
     confirm: drop_topology,

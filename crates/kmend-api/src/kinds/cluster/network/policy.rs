@@ -6,7 +6,8 @@ use crate::kinds::common::ip;
 use crate::kinds::common::repeats::twice_on_update;
 use crate::rules::{Generation, Rules, TypeDefaults};
 
-pub(crate) const POLICY: Rules = Rules { generation: Generation::ON_SPEC, validate: |policy| twice_on_update(policy, validate), ..Rules::PLAIN };
+pub(crate) const POLICY: Rules =
+    Rules { generation: Generation::ON_SPEC, validate: |policy| twice_on_update(policy, validate), ..Rules::PLAIN };
 
 pub(crate) const DEFAULTS: &[TypeDefaults] = &[
     ("io.k8s.api.networking.v1.NetworkPolicySpec", default_types),

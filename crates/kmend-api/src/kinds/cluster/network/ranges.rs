@@ -2,13 +2,18 @@
 
 use crate::check::{At, names};
 use crate::fields::Read;
-use crate::kinds::common::{go_form, ip};
 use crate::kinds::cluster::status::STATUS_ALONE;
+use crate::kinds::common::{go_form, ip};
 use crate::rules::{Part, Rules};
 
 pub(crate) const ADDRESS: Rules = Rules { name: ip::strict, validate: validate_address, ..Rules::PLAIN };
 
-pub(crate) const RANGE: Rules = Rules { creates_status: true, validate: validate_range, parts: &[Part { unowned: &[], ..STATUS_ALONE }], ..Rules::PLAIN };
+pub(crate) const RANGE: Rules = Rules {
+    creates_status: true,
+    validate: validate_range,
+    parts: &[Part { unowned: &[], ..STATUS_ALONE }],
+    ..Rules::PLAIN
+};
 
 fn validate_address(address: At) {
     let parent = address.field("spec").field("parentRef");

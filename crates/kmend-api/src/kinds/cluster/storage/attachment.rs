@@ -3,10 +3,10 @@
 use super::class::small_map;
 use super::{sources, volume};
 use crate::check::{At, names};
-use crate::kinds::cluster::status::STATUS_ALONE;
-use crate::kinds::common::{claims, disks, forms, go_form};
 use crate::context::Context;
 use crate::fields::Fields;
+use crate::kinds::cluster::status::STATUS_ALONE;
+use crate::kinds::common::{claims, disks, forms, go_form};
 use crate::message::Status;
 use crate::rules::{Part, Rules};
 

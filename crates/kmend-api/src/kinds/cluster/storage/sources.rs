@@ -21,7 +21,13 @@ const COUNTED: [&str; 22] = [
     "azureFile",
     "vsphereVolume",
     "photonPersistentDisk",
-    "portworxVolume", "azureDisk", "scaleIO", "local", "storageos", "csi",];
+    "portworxVolume",
+    "azureDisk",
+    "scaleIO",
+    "local",
+    "storageos",
+    "csi",
+];
 
 /// Every source, in the order in which the server shows them.
 const SHOWN: [&str; 22] = [
