@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use crate::check::{At, Fault, names};
 use crate::fields::Read;
 use crate::kinds::common::go_form;
-use crate::kinds::common::repeats::twice_on_update;
 use crate::rules::{Dependents, Rules, View};
 
 /// A field selector's name for the string at a path.
@@ -120,7 +119,7 @@ fn validate_leniently(event: At) {
 }
 
 fn validate_strictly(event: At) {
-    twice_on_update(event, validate_leniently);
+    validate_leniently(event);
     let series = event.field("series");
     if series.exists() && (series.changed() || !event.is_update()) {
         if series.field("count").int() < 2 {

@@ -121,10 +121,6 @@ fn validate_status(node: At) {
             resource_amount(amount, &format!("{}.{name}", list.path()), name);
         }
     }
-    let swap = status.field("nodeInfo").field("swap").field("capacity");
-    if swap.exists() && swap.int() <= 0 {
-        swap.invalid("must be greater than 0");
-    }
     if node.is_update() {
         let mut seen = HashSet::new();
         for address in status.field("addresses").items() {

@@ -1,6 +1,8 @@
 //! CSIDriver, CSINode and CSIStorageCapacity: what drivers say of themselves.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
 
 use crate::check::{At, meta, names};
 use crate::context::Context;
@@ -55,10 +57,11 @@ fn validate_driver(driver: At) {
 fn validate_node(node: At) {
     let drivers = node.field("spec").field("drivers");
     twice_on_update(drivers, |drivers| distinct_in(drivers.each(installed_driver), "name"));
-    for old in drivers.old().map(Read::items).unwrap_or_default() {
-        for driver in drivers.items().filter(|driver| driver.value()["name"] == old["name"] && driver.value() != old) {
-            go_form::invalid(driver.reported_at(drivers), "field is immutable");
-        }
+    let installed = drivers.old().map(Read::items).unwrap_or_default();
+    let by_name: HashMap<&str, &Value> = installed.iter().map(|old| (old["name"].text(), old)).collect();
+    for driver in drivers.items() {
+        let old = by_name.get(driver.field("name").str()).copied();
+        go_form::immutable(driver.holding(driver.value(), old).reported_at(drivers));
     }
 }
 
