@@ -8,6 +8,7 @@ pub(crate) fn nearest<'a>(written: &str, names: impl IntoIterator<Item = &'a str
     slips.filter(|(count, _)| *count <= most).min().map(|(_, name)| name)
 }
 
-fn folded(name: &str) -> String {
+/// A name without what people most often get wrong: case, `-` and `_`.
+pub(crate) fn folded(name: &str) -> String {
     name.replace(['-', '_'], "").to_lowercase()
 }

@@ -80,6 +80,11 @@ impl Finding {
         }
     }
 
+    /// Its line and column.
+    pub(super) fn position(&self) -> Option<(usize, usize)> {
+        self.place.as_ref().map(|place| (place.line, place.column))
+    }
+
     /// Whether [`fix`](super::fix) mends it.
     pub fn is_fixable(&self) -> bool {
         !self.edits.is_empty()

@@ -22,7 +22,7 @@ pub(super) fn find(origin: &Origin) -> Vec<Finding> {
     examine(origin, root, glued.is_empty(), &mut findings);
     findings.extend(glued);
     // An anchor's nodes are met again behind each alias.
-    let place = |finding: &Finding| (finding.place.as_ref().map(|place| (place.line, place.column)), finding.id);
+    let place = |finding: &Finding| (finding.position(), finding.id);
     findings.sort_by_key(place);
     findings.dedup_by_key(|finding| place(finding));
     findings
@@ -69,7 +69,8 @@ fn missing_separators(origin: &Origin, root: Node) -> Vec<Finding> {
     let starts: Vec<usize> = (0..entries.len()).filter(|&at| entries[at].0 == entries[0].0).collect();
     let is_sure = starts.len() == kinds && root.position().column == 1;
     let opener = if is_sure { &entries[0].0 } else { "kind" };
-    let line_end = if origin.written.source().contains("\r\n") { "\r\n" } else { "\n" };
+    let first_line = root.text().split_inclusive('\n').next().unwrap_or_default();
+    let line_end = if first_line.ends_with("\r\n") { "\r\n" } else { "\n" };
     let separator = |(_, value): &(_, Node)| {
         let message =
             "a second object begins here with no `---` before it, so the two are read as one, and the first is lost";

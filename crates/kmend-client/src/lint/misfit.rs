@@ -43,7 +43,9 @@ pub(super) fn find(subject: &Subject) -> Vec<Misfit> {
     subject.walk(&mut |spot| {
         let found = match spot.ty {
             None => Some((stray::unknown_field(spot), None)),
-            Some(ty) if shape::fits(ty, spot.value) => malformed(spot, ty).map(|finding| (finding, None)),
+            Some(ty) if shape::fits(ty, spot.value) && !is_number_as_name(spot, ty) => {
+                malformed(spot, ty).map(|finding| (finding, None))
+            }
             Some(ty) => Some(match wants_quotes(spot, ty).or_else(|| wants_no_quotes(spot, ty)) {
                 Some((finding, meant)) => (finding, Some(meant)),
                 None => (stray::swallowed_field(spot).unwrap_or_else(|| wrong_type(spot, ty)), None),
@@ -54,18 +56,30 @@ pub(super) fn find(subject: &Subject) -> Vec<Misfit> {
     misfits
 }
 
+/// `targetPort: "8080"`. A string there is a name or a percentage, and neither may be all digits.
+fn is_number_as_name(spot: &Spot, ty: &Type) -> bool {
+    let is_number = |text: &str| text.parse::<u16>().is_ok_and(|number| number.to_string() == text);
+    shape::scalar(ty) == Some(Scalar::IntOrString) && is_number(text(spot.value)) && !spot.owner().is_empty()
+}
+
 /// `no` or `3306` where a string belongs.
 fn wants_quotes(spot: &Spot, ty: &Type) -> Option<(Finding, Value)> {
-    let takes_any_text = matches!(shape::scalar(ty)?, Scalar::String | Scalar::Formatted | Scalar::Bytes);
-    let is_named_port = shape::scalar(ty)? == Scalar::IntOrString && spot.value.is_boolean();
-    let written = spot.bare_text().filter(|_| takes_any_text || is_named_port)?;
+    let scalar = shape::scalar(ty)?;
+    let written = spot.bare_text().filter(|written| match scalar {
+        Scalar::String | Scalar::Formatted => true,
+        Scalar::Bytes => is_base64(written),
+        Scalar::IntOrString => spot.value.is_boolean(),
+        _ => false,
+    })?;
     let quoted = format!("\"{written}\"");
     let id =
         if spot.value.is_boolean() && is_boolean_like(written) { "boolean-like-scalar" } else { "unquoted-string" };
     let (value, found) = (spot.quote(written).unwrap_or("the value".to_owned()), shape::found(spot.value));
     let finding = Finding::error(id, format!("{}: {value} is read as {found}, but a string belongs here", spot.path()))
         .with_fix(spot.quote(&quoted).map_or("quote it".to_owned(), |quoted| format!("quote it: {quoted}")));
-    Some((finding.at(spot.place()).rewriting(spot.node(), quoted), written.into()))
+    // `1234` is base64 too, but was more likely never encoded.
+    let node = spot.node().filter(|_| scalar != Scalar::Bytes);
+    Some((finding.at(spot.place()).rewriting(node, quoted), written.into()))
 }
 
 /// `"3"` or `"true"` where a number or a boolean belongs.
@@ -85,7 +99,8 @@ fn wants_no_quotes(spot: &Spot, ty: &Type) -> Option<(Finding, Value)> {
 }
 
 fn wrong_type(spot: &Spot, ty: &Type) -> Finding {
-    let (found, wanted) = (shape::found(spot.value), shape::wanted(ty));
+    let wanted = if is_number_as_name(spot, ty) { "an integer" } else { shape::wanted(ty) };
+    let found = shape::found(spot.value);
     let finding = Finding::error("wrong-type", format!("{} is {found}, but {wanted} belongs here", spot.path()));
     let in_brackets = spot.node().is_some_and(|node| matches!(node.style(), Style::FlowList | Style::FlowMap));
     let fix = match (ty.shape(), spot.value) {

@@ -1,16 +1,29 @@
 //! Finding what is wrong with manifests, with no cluster.
+//!
+//! [`check`] reads files, looks for known traps, and has an API server in memory judge each object. [`fix`] also mends
+//! what has one right answer.
 
 mod finding;
+mod folded;
+mod identity;
 mod keys;
+mod kinds;
+mod mend;
 mod misfit;
+mod refusal;
+mod run;
+mod server;
 mod shape;
 mod spot;
 mod stray;
+mod syntax;
 mod traps;
+mod verdict;
 
 use kmend_schema::Type;
 
 pub use self::finding::{Finding, Severity};
+pub use self::run::{Options, Report, check, fix};
 use self::spot::Subject;
 pub(crate) use self::traps::Write;
 use crate::item::Item;

@@ -31,6 +31,7 @@ pub(super) fn wanted(ty: &Type) -> &'static str {
         Shape::Scalar(Scalar::Int32 | Scalar::Int64) => "an integer",
         Shape::Scalar(Scalar::Float) => "a number",
         Shape::Scalar(Scalar::Quantity) => "a quantity",
+        Shape::Scalar(Scalar::Bytes) => "a string in base64",
         Shape::Scalar(Scalar::IntOrString) => "an integer or a string",
         Shape::Scalar(_) => "a string",
     }

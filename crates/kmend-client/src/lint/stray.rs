@@ -7,6 +7,7 @@ use super::finding::Finding;
 use super::shape;
 use super::spot::Spot;
 use crate::item::entries;
+use crate::spelling::{folded, nearest};
 
 /// How far away a field's home may be. A level counts 1, or 2 if the file does not have it yet.
 const FARTHEST: usize = 5;
@@ -49,18 +50,6 @@ pub(super) fn unknown_field(spot: &Spot) -> Finding {
 pub(super) fn swallowed_field(spot: &Spot) -> Option<Finding> {
     let is_entry = spot.field.is_none() && spot.index.is_none();
     (is_entry && (spot.value.is_object() || spot.value.is_array())).then(|| misplaced(spot, 2)).flatten()
-}
-
-/// The name that `written` is most likely a slip for.
-pub(super) fn nearest<'a>(written: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let written = Some(folded(written)).filter(|written| written.len() < 64)?;
-    let most = (written.len() / 4).clamp(1, 3);
-    let slips = names.map(|name| (strsim::osa_distance(&written, &folded(name)), name));
-    slips.filter(|(count, _)| *count <= most).min().map(|(_, name)| name)
-}
-
-fn folded(name: &str) -> String {
-    name.replace(['-', '_'], "").to_lowercase()
 }
 
 fn describe(path: &str) -> &str {

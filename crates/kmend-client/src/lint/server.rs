@@ -1,0 +1,78 @@
+//! An API server in memory, on which lint rehearses writes.
+
+use std::collections::HashSet;
+
+use kmend_api::{Api, PatchType, Request, Status};
+use serde_json::{Value, json};
+
+use crate::item::text;
+use crate::resource::Resource;
+
+/// The server's warnings, or its refusal.
+pub(super) type Answer = Result<Vec<String>, Status>;
+
+pub(super) struct Server {
+    api: Api,
+    namespaces: HashSet<String>,
+}
+
+impl Server {
+    pub(super) fn new() -> Server {
+        Server { api: Api::in_memory(), namespaces: HashSet::new() }
+    }
+
+    /// Stores a cluster-wide object on which others depend. Gives whether it is new, and was accepted.
+    pub(super) fn keep(&self, resource: &Resource, object: &Value) -> bool {
+        self.api.call(Request::post(resource.collection_path(""), unexported(object))).is_success()
+    }
+
+    /// A dry run of `create`, which is also what client-side apply does with a new object.
+    pub(super) fn create(&mut self, resource: &Resource, object: &Value) -> Answer {
+        let namespace = self.namespace_of(resource, object);
+        self.rehearse(Request::post(resource.collection_path(&namespace), unexported(object)))
+    }
+
+    /// A dry run of server-side apply. `None` if the object cannot be applied at all.
+    pub(super) fn apply(&mut self, resource: &Resource, object: &Value) -> Option<Answer> {
+        let name = Some(text(&object["metadata"]["name"])).filter(|name| is_segment(name))?;
+        resource.verbs.iter().find(|verb| *verb == "patch")?;
+        let path = resource.object_path(&self.namespace_of(resource, object), name);
+        let request = Request::patch(path, PatchType::Apply, unexported(object));
+        Some(self.rehearse(request.with_param("fieldManager", "kubectl").with_param("force", "true")))
+    }
+
+    /// An object's namespace, which is made if need be.
+    fn namespace_of(&mut self, resource: &Resource, object: &Value) -> String {
+        let name = Some(text(&object["metadata"]["namespace"])).filter(|name| is_segment(name)).unwrap_or("default");
+        if resource.namespaced && self.namespaces.insert(name.to_owned()) {
+            let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
+            self.keep(&Resource::guess("v1", "Namespace"), &namespace);
+        }
+        name.to_owned()
+    }
+
+    fn rehearse(&self, request: Request) -> Answer {
+        let mut response = self.api.call(request.with_param("dryRun", "All").with_param("fieldValidation", "Strict"));
+        let warnings = std::mem::take(&mut response.warnings);
+        if response.is_success() {
+            return Ok(warnings);
+        }
+        match response.into_result() {
+            Err(status) if status.reason != "AlreadyExists" => Err(status),
+            _ => Ok(warnings),
+        }
+    }
+}
+
+fn is_segment(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && !name.contains(['/', '%'])
+}
+
+/// The object without the metadata that ties it to one cluster, which is a finding of its own.
+fn unexported(object: &Value) -> Value {
+    let mut object = object.clone();
+    if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
+        metadata.retain(|key, _| !matches!(key.as_str(), "resourceVersion" | "uid" | "managedFields"));
+    }
+    object
+}

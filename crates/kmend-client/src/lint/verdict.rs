@@ -1,0 +1,140 @@
+//! Which writes to rehearse for an object, and what their answers mean together.
+
+use std::borrow::Cow;
+
+use kmend_api::Status;
+use serde_json::{Value, json};
+
+use super::finding::{Finding, Severity};
+use super::misfit::Misfit;
+use super::refusal::{cautions, refusals};
+use super::server::{Answer, Server};
+use super::spot::Subject;
+use crate::resource::Resource;
+
+/// A refusal that another cluster might not make.
+struct Circumstance {
+    words: &'static str,
+    /// The fields of `spec` that lead to it.
+    fields: &'static [&'static str],
+    /// Whether it comes of the server's settings. Otherwise an object is missing, as every other is to lint.
+    is_setting: bool,
+}
+
+const CIRCUMSTANCES: [Circumstance; 4] = [
+    Circumstance {
+        words: "no PriorityClass with name",
+        fields: &["priorityClassName", "priority", "preemptionPolicy"],
+        is_setting: false,
+    },
+    Circumstance { words: "pod rejected: RuntimeClass", fields: &["runtimeClassName", "overhead"], is_setting: false },
+    Circumstance { words: "failed to allocate IP", fields: &["clusterIP", "clusterIPs"], is_setting: true },
+    Circumstance {
+        words: "not configured",
+        fields: &["ipFamilies", "ipFamilyPolicy", "clusterIP", "clusterIPs"],
+        is_setting: true,
+    },
+];
+
+/// Judges an object. What only one kind of apply refuses is a warning, and misfits that neither refuses are dropped.
+pub(super) fn judge(server: &mut Server, subject: &Subject, resource: &Resource, misfits: Vec<Misfit>) -> Vec<Finding> {
+    let mut trial = Trial { server, subject, resource, object: Cow::Borrowed(subject.object), findings: Vec::new() };
+    let created = trial.create();
+    let applied = trial.server.apply(resource, &trial.object).unwrap_or_else(|| created.clone());
+    let found = match (created, applied) {
+        (Ok(warnings), Ok(_)) => cautions(subject, warnings),
+        (Err(_), Err(_)) if !misfits.is_empty() => trial.look_past(misfits),
+        (Err(status), Err(_)) => refusals(subject, &status),
+        (Err(status), Ok(_)) => only("client-side apply and create refuse this", subject, &status, misfits),
+        (Ok(warnings), Err(status)) => {
+            [cautions(subject, warnings), only("server-side apply refuses this", subject, &status, misfits)].concat()
+        }
+    };
+    trial.findings.into_iter().chain(found).collect()
+}
+
+/// Judges the labels and annotations of an object whose kind is unknown. Their rules are the same for every kind.
+pub(super) fn judge_metadata(server: &mut Server, subject: &Subject, misfits: Vec<Misfit>) -> Vec<Finding> {
+    let Value::Object(own) = &subject.object["metadata"] else {
+        return misfits.into_iter().map(|misfit| misfit.finding).collect();
+    };
+    let metadata = json!({"name": "a", "labels": own.get("labels"), "annotations": own.get("annotations")});
+    let stand_in = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata});
+    match server.create(&Resource::guess("v1", "ConfigMap"), &stand_in) {
+        Err(status) if misfits.is_empty() => refusals(subject, &status),
+        _ => misfits.into_iter().map(|misfit| misfit.finding).collect(),
+    }
+}
+
+/// Warnings of what only some commands refuse.
+fn only(who: &str, subject: &Subject, status: &Status, misfits: Vec<Misfit>) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = misfits.into_iter().map(|misfit| misfit.finding).collect();
+    if findings.is_empty() {
+        findings = refusals(subject, status);
+    }
+    for finding in &mut findings {
+        (finding.severity, finding.message) = (Severity::Warning, format!("{who}: {}", finding.message));
+    }
+    findings
+}
+
+/// An object before the server, from which whatever keeps the server from reading on is taken out.
+struct Trial<'a> {
+    server: &'a mut Server,
+    subject: &'a Subject<'a>,
+    resource: &'a Resource,
+    object: Cow<'a, Value>,
+    findings: Vec<Finding>,
+}
+
+impl Trial<'_> {
+    fn create(&mut self) -> Answer {
+        loop {
+            match self.server.create(self.resource, &self.object) {
+                Err(status) if self.set_aside(&status) => {}
+                answer => return answer,
+            }
+        }
+    }
+
+    /// Takes out the fields behind a refusal of circumstance. Gives whether there were any.
+    fn set_aside(&mut self, status: &Status) -> bool {
+        let is_known = self.subject.is("Pod") || self.subject.is("Service");
+        let Some(why) = CIRCUMSTANCES.iter().find(|why| is_known && status.message.contains(why.words)) else {
+            return false;
+        };
+        let Some(spec) = self.object.to_mut().get_mut("spec").and_then(Value::as_object_mut) else { return false };
+        let removed = why.fields.iter().filter_map(|field| spec.remove(*field)).count();
+        if removed > 0 && why.is_setting {
+            let fix = "this depends on the cluster's settings; check it with plan against yours";
+            let told = refusals(self.subject, status).into_iter().filter(|told| told.message.contains(why.words));
+            self.findings.extend(told.map(|told| Finding { severity: Severity::Warning, ..told.with_fix(fix) }));
+        }
+        removed > 0
+    }
+
+    /// The server stops at a misfit. To hear the rest, this asks again without any.
+    fn look_past(&mut self, misfits: Vec<Misfit>) -> Vec<Finding> {
+        let is_whole = misfits.iter().all(|misfit| misfit.meant.is_some());
+        let mut findings = Vec::new();
+        for misfit in misfits {
+            misfit.repair(self.object.to_mut());
+            findings.push(misfit.finding);
+        }
+        let Err(mut status) = self.create() else { return findings };
+        if let Some(details) = status.details.as_mut().filter(|_| !is_whole) {
+            // What was taken out is now missed, so only a complaint about a value in the file is sure to be true.
+            let is_about_value = |reason: &str| matches!(reason, "FieldValueInvalid" | "FieldValueNotSupported");
+            details.causes.retain(|cause| is_about_value(&cause.reason) && self.has_scalar(&cause.field));
+        }
+        if is_whole || !status.causes().is_empty() {
+            findings.extend(refusals(self.subject, &status));
+        }
+        findings
+    }
+
+    fn has_scalar(&self, field: &str) -> bool {
+        let node = self.subject.origin.map(|origin| origin.written.root().locate(field));
+        node.and_then(|node| node.scalar()).is_some_and(|text| !text.is_empty())
+    }
+}
