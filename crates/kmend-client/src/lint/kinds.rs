@@ -70,7 +70,9 @@ impl Kinds {
             finding.message += ", unless a definition adds it";
         }
         let (fix, field) = match meant.or(namesakes.first()) {
-            Some(kind) => (format!("write `apiVersion: {}`, whose fields may differ", kind.resource.api_version()), "apiVersion"),
+            Some(kind) => {
+                (format!("write `apiVersion: {}`, whose fields may differ", kind.resource.api_version()), "apiVersion")
+            }
             None => match nearest(name, self.0.keys().map(String::as_str)) {
                 Some(name) => (format!("did you mean `{name}`?"), "kind"),
                 None => ("`kmend api-resources` lists the kinds that there are".to_owned(), "kind"),

@@ -41,7 +41,8 @@ $ test ! -e "$KMEND_STORE"
 #[test]
 fn json_and_sarif() {
     let printed = |format| -> Value {
-        serde_json::from_str(&sandbox().run(&format!("mv wrong.yaml 'a b.yaml'; kmend lint a*l -o {format}; true"))).unwrap()
+        serde_json::from_str(&sandbox().run(&format!("mv wrong.yaml 'a b.yaml'; kmend lint a*l -o {format}; true")))
+            .unwrap()
     };
     let finding = json!({
         "id": "unquoted-string", "severity": "error", "file": "a b.yaml", "line": 5, "column": 9,

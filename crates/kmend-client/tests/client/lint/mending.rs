@@ -24,7 +24,10 @@ fn only_the_fault_changes() {
              limits: {{cpu: {cpu}}}\n    {dir}: /\n  volumes:\n  - {{name: v, secret: {{secretName: s, defaultMode: {mode}}}}}"
         ))
     };
-    becomes(&file(["'80'", "1.10", "0.5", "workingdir", "644"]), &file(["80", "\"1.10\"", "500m", "workingDir", "0644"]));
+    becomes(
+        &file(["'80'", "1.10", "0.5", "workingdir", "644"]),
+        &file(["80", "\"1.10\"", "500m", "workingDir", "0644"]),
+    );
 }
 
 #[test]

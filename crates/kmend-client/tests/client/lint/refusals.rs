@@ -5,7 +5,10 @@ use super::{WIDGETS, findings, finds, is_quiet, object, pod, tells, with_metadat
 
 #[test]
 fn each_cause_has_its_place() {
-    let told = finds(&pod("    ports: [{containerPort: 70000}]\n  restartPolicy: No1"), &["8 error refused", "9 error refused"]);
+    let told = finds(
+        &pod("    ports: [{containerPort: 70000}]\n  restartPolicy: No1"),
+        &["8 error refused", "9 error refused"],
+    );
     assert!(told.contains("spec.containers[0].ports[0].containerPort: Invalid value: 70000"), "{told}");
 }
 
@@ -20,7 +23,8 @@ fn other_objects_are_taken_to_exist() {
 
 #[test]
 fn what_depends_on_the_cluster_is_a_warning() {
-    let service = |port| object("v1", "Service", &format!("spec:\n  clusterIP: 172.31.0.9\n  ports: [{{port: {port}}}]"));
+    let service =
+        |port| object("v1", "Service", &format!("spec:\n  clusterIP: 172.31.0.9\n  ports: [{{port: {port}}}]"));
     tells(&service(80), "4 warning refused", "depends on the cluster's settings");
     finds(&service(0), &["4 warning refused", "6 error refused", "6 error refused"]);
 }
@@ -61,7 +65,9 @@ fn without_a_definition_only_the_metadata_is_checked() {
 #[test]
 fn a_secrets_values_are_masked() {
     let docker = "type: kubernetes.io/dockerconfigjson\nstringData: {.dockerconfigjson: 7391x}";
-    for rest in ["stringData: {a: 7391}", "data: {a: 7391!}", "data: {a: [7391]}", "data: a=7391", "data: {7: 7391}", docker] {
+    for rest in
+        ["stringData: {a: 7391}", "data: {a: 7391!}", "data: {a: [7391]}", "data: a=7391", "data: {7: 7391}", docker]
+    {
         let found = findings(&object("v1", "Secret", rest));
         let told = found.iter().map(|finding| finding.to_value().to_string()).collect::<String>();
         assert!(told.contains("\"error\"") && !told.contains("7391") && !told.contains("'x'"), "{told}");
