@@ -68,7 +68,7 @@ impl<'a> Fields<'a> {
         Fields { map, ty }
     }
 
-    fn type_of(&self, name: &str) -> &'a Type {
+    pub(crate) fn type_of(&self, name: &str) -> &'a Type {
         let ty = self.ty.child(name);
         debug_assert!(ty.is_some(), "{:?} has no field {name}", self.ty);
         ty.unwrap_or(Type::any())

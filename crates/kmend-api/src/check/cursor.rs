@@ -25,6 +25,7 @@ enum Step {
     Field(&'static str),
     Index(usize),
     Key(Box<str>),
+    Name(Box<str>),
 }
 
 impl<'a> Report<'a> {
@@ -91,6 +92,11 @@ impl<'a> At<'a> {
     /// The same value under a path that ends in `[key]`.
     pub(crate) fn under_key(self, key: &str) -> At<'a> {
         self.after(Step::Key(key.into()))
+    }
+
+    /// The same value under a path that ends in `.name`.
+    pub(crate) fn under_name(self, name: &str) -> At<'a> {
+        self.after(Step::Name(name.into()))
     }
 
     /// The same value under the path of `other`.
@@ -212,6 +218,7 @@ impl<'a> At<'a> {
                 Step::Root => Ok(()),
                 Step::Field(name) if path.is_empty() => write!(path, "{name}"),
                 Step::Field(name) => write!(path, ".{name}"),
+                Step::Name(name) => write!(path, ".{name}"),
                 Step::Index(index) => write!(path, "[{index}]"),
                 Step::Key(key) => write!(path, "[{key}]"),
             };

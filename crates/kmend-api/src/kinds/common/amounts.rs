@@ -30,3 +30,10 @@ pub(crate) fn round_up(holder: &mut Fields, maps: &[&str]) {
         }
     }
 }
+
+/// Warns of a number of bytes that is not whole.
+pub(crate) fn warn_of_fraction(bytes: At) {
+    if !Quantity::of(bytes.value()).is_whole() {
+        bytes.warn(format_args!("fractional byte value \"{}\" is invalid, must be an integer", bytes.str()));
+    }
+}

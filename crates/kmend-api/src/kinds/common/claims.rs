@@ -5,7 +5,6 @@ use serde_json::json;
 use crate::check::{At, Fault, meta, names};
 use crate::fields::Read;
 use crate::kinds::common::amounts;
-use crate::quantity::Quantity;
 use crate::rules::TypeDefaults;
 
 pub(crate) const DEFAULTS: &[TypeDefaults] = &[
@@ -76,8 +75,6 @@ fn data_source(source: At) {
 /// Warns of a size that is no whole number of bytes.
 pub(crate) fn warn_of_fractions(spec: At) {
     for size in ["requests", "limits"].map(|name| spec.field("resources").field(name).key("storage")) {
-        if !Quantity::of(size.value()).is_whole() {
-            size.warn(format_args!("fractional byte value \"{}\" is invalid, must be an integer", size.str()));
-        }
+        amounts::warn_of_fraction(size);
     }
 }

@@ -78,8 +78,12 @@ pub(crate) fn source(name: &str, source: At) {
     }
 }
 
+pub(crate) fn has_backsteps(path: &str) -> bool {
+    path.split('/').any(|step| step == "..")
+}
+
 pub(crate) fn no_backsteps(path: At) {
-    if path.str().split('/').any(|step| step == "..") {
+    if has_backsteps(path.str()) {
         path.invalid("must not contain '..'");
     }
 }

@@ -7,6 +7,7 @@ pub(crate) mod empties;
 pub(crate) mod forms;
 pub(crate) mod go_form;
 pub(crate) mod ip;
+pub(crate) mod limit_ranges;
 pub(crate) mod node_labels;
 pub(crate) mod node_selector;
 pub(crate) mod repeats;

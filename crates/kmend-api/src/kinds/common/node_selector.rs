@@ -1,5 +1,6 @@
 //! Selectors of Nodes.
 
+use super::node_labels;
 use crate::check::{At, names};
 
 /// A `NodeSelector`.
@@ -54,4 +55,21 @@ fn on_field(requirement: At) {
     } else {
         key.invalid("not a valid field selector key");
     }
+}
+
+/// Warns of each outdated label in a map.
+pub(crate) fn warn_of_labels(labels: At) {
+    for (key, value) in labels.entries() {
+        node_labels::advice(key).into_iter().for_each(|advice| value.warn(advice));
+    }
+}
+
+/// Warns of a field that names an outdated label.
+pub(crate) fn warn_of_key(key: At) {
+    node_labels::advice(key.str()).into_iter().for_each(|advice| key.warn(format_args!("{} is {advice}", key.str())));
+}
+
+/// The same for each key of a `NodeSelectorTerm`.
+pub(crate) fn warn_of_keys(term: At) {
+    term.field("matchExpressions").each(|requirement| warn_of_key(requirement.field("key")));
 }

@@ -1,6 +1,7 @@
 //! Values as the server's messages show them: its internal Go structs, written as JSON.
 
 mod lines;
+mod names;
 
 use std::fmt::Display;
 
@@ -9,49 +10,21 @@ use serde_json::Value;
 
 use crate::check::{At, Fault};
 use crate::fields::Read;
+use names::{HOST_FIELDS, go_name, in_order};
 
-/// The words that Go spells in a way of its own.
-const SPELLINGS: &[&str] = &[
-    "API",
-    "AWS",
-    "CEL",
-    "CIDR",
-    "CSI",
-    "CephFS",
-    "DNS",
-    "FC",
-    "FS",
-    "GCE",
-    "GRPC",
-    "HTTP",
-    "ID",
-    "IP",
-    "IQN",
-    "ISCSI",
-    "NFS",
-    "OS",
-    "RBD",
-    "SSL",
-    "StorageOS",
-    "TCP",
-    "TTY",
-    "UID",
-    "WWIDs",
-];
+/// The value on one line.
+pub(crate) fn text(value: &Value, ty: &Type) -> String {
+    Writer::default().text(value, ty)
+}
 
-/// The fields whose Go names do not follow from their JSON names.
-const RENAMED: &[(&str, &str, &str)] = &[
-    ("DeviceAttribute", "bool", "BoolValue"),
-    ("DeviceAttribute", "int", "IntValue"),
-    ("DeviceAttribute", "string", "StringValue"),
-    ("DeviceAttribute", "version", "VersionValue"),
-    ("GCEPersistentDiskVolumeSource", "pdName", "PDName"),
-    ("GlusterfsPersistentVolumeSource", "endpoints", "EndpointsName"),
-];
+/// The value as the API has it, but with its fields in Go's order.
+pub(crate) fn versioned_text(value: &Value, ty: &Type) -> String {
+    Writer { is_versioned: true, ..Writer::default() }.text(value, ty)
+}
 
 /// A fault that shows the field's value.
 pub(crate) fn fault(field: At, fault: Fault, detail: impl Display) {
-    let (shown, detail) = (Writer::compact().text(field.value(), field.ty()), detail.to_string());
+    let (shown, detail) = (text(field.value(), field.ty()), detail.to_string());
     let separator = if detail.is_empty() { "" } else { ": " };
     field.add(fault.at(field.path(), None, format_args!("{shown}{separator}{detail}")));
 }
@@ -75,41 +48,34 @@ pub(crate) fn diff(field: At) -> String {
 pub(crate) fn diff_of(holder: At, names: &[&str]) -> String {
     let fields: Vec<&Field> = names.iter().filter_map(|name| holder.ty().field(name)).collect();
     let [old, new] = [holder.old().unwrap_or(&Value::Null), holder.value()].map(|value| {
-        let mut writer = Writer { out: String::new(), depth: Some(0) };
-        writer.structure(value, holder.ty(), &fields);
+        let mut writer = Writer { depth: Some(0), ..Writer::default() };
+        writer.structure(members(value, holder.ty(), fields.iter().copied()));
         writer.out
     });
     lines::unified(&old, &new)
 }
 
-fn in_order(ty: &Type) -> Vec<&Field> {
-    let mut fields: Vec<&Field> = ty.fields().iter().collect();
-    fields.sort_by_key(|field| field.position());
-    fields
+/// A field, with the struct that holds it and that struct's type.
+type Member<'a> = (&'a Field, &'a Value, &'a Type);
+
+/// An object's metadata is spread among its other fields.
+fn members<'a>(value: &'a Value, ty: &'a Type, fields: impl IntoIterator<Item = &'a Field>) -> Vec<Member<'a>> {
+    let spread = |field: &'a Field| match field.name() {
+        "metadata" => members(&value["metadata"], field.ty(), in_order(field.ty())),
+        _ => vec![(field, value, ty)],
+    };
+    fields.into_iter().flat_map(spread).collect()
 }
 
-fn go_name(ty: &Type, name: &str) -> String {
-    if let Some((_, _, renamed)) = RENAMED.iter().find(|entry| (entry.0, entry.1) == (ty.short_name(), name)) {
-        return (*renamed).to_owned();
-    }
-    let (first, rest) = name.split_at(name.find(char::is_uppercase).unwrap_or(name.len()));
-    match SPELLINGS.iter().find(|word| word.eq_ignore_ascii_case(first)) {
-        Some(word) => format!("{word}{rest}"),
-        None => name.chars().take(1).flat_map(char::to_uppercase).chain(name.chars().skip(1)).collect(),
-    }
-}
-
+#[derive(Default)]
 struct Writer {
     out: String,
     /// The indentation, unless all goes on one line.
     depth: Option<usize>,
+    is_versioned: bool,
 }
 
 impl Writer {
-    fn compact() -> Writer {
-        Writer { out: String::new(), depth: None }
-    }
-
     fn text(mut self, value: &Value, ty: &Type) -> String {
         self.value(value, ty);
         self.out
@@ -120,7 +86,7 @@ impl Writer {
             (Value::Array(items), Shape::List(list)) => {
                 self.bracketed(['[', ']'], items, |writer, item| writer.value(item, list.item()));
             }
-            (Value::Object(_), _) if !ty.fields().is_empty() => self.structure(value, ty, &in_order(ty)),
+            (Value::Object(_), _) if !ty.fields().is_empty() => self.structure(members(value, ty, in_order(ty))),
             (Value::Object(_), _) => self.bracketed(['{', '}'], value.entries(), |writer, (key, entry)| {
                 writer.key(key);
                 writer.value(entry, ty.child(key).unwrap_or(Type::any()));
@@ -129,14 +95,19 @@ impl Writer {
         }
     }
 
-    fn structure(&mut self, value: &Value, ty: &Type, fields: &[&Field]) {
+    fn structure(&mut self, mut fields: Vec<Member>) {
         // The types that all groups share have no internal form.
-        let is_shared = ty.name().starts_with("io.k8s.apimachinery.");
-        let shown = fields.iter().filter(|field| !is_shared || value.get(field.name()).is_some());
-        self.bracketed(['{', '}'], shown, |writer, field| {
-            writer.key(&if is_shared { field.name().to_owned() } else { go_name(ty, field.name()) });
-            match &value[field.name()] {
+        let is_versioned = self.is_versioned;
+        let keeps_form = |ty: &Type| is_versioned || ty.name().starts_with("io.k8s.apimachinery.");
+        fields.retain(|(field, holder, ty)| !keeps_form(ty) || holder.get(field.name()).is_some());
+        self.bracketed(['{', '}'], fields, |writer, (field, holder, ty)| {
+            writer.key(&if keeps_form(ty) { field.name().to_owned() } else { go_name(ty, field.name()) });
+            match &holder[field.name()] {
                 Value::Null if !field.is_pointer() => writer.value(&zero(field.ty()), field.ty()),
+                context if field.ty().short_name() == "PodSecurityContext" => {
+                    let of_host = members(holder, ty, HOST_FIELDS.iter().filter_map(|name| ty.field(name)));
+                    writer.structure([of_host, members(context, field.ty(), in_order(field.ty()))].concat());
+                }
                 present => writer.value(present, field.ty()),
             }
         });

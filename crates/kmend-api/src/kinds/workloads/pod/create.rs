@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::fields::{Fields, Read};
-use crate::kinds::workloads::spec::{self, totals};
+use crate::kinds::workloads::spec::{self, placement, profiles, totals};
 
 pub(super) fn complete(pod: &mut Fields, now: &str) {
     let mut status = json!({"phase": "Pending", "qosClass": totals::qos_class(pod.get("spec"))});
@@ -32,10 +32,10 @@ fn select_by_own_labels(pod: &mut Fields) {
     let Some(mut affinity) = spec.existing("affinity") else { return };
     for name in ["podAffinity", "podAntiAffinity"] {
         let Some(mut terms) = affinity.existing(name) else { continue };
-        for mut term in terms.each("requiredDuringSchedulingIgnoredDuringExecution") {
+        for mut term in terms.each(placement::REQUIRED) {
             narrow(&mut term, &labels, BOTH);
         }
-        for mut weighted in terms.each("preferredDuringSchedulingIgnoredDuringExecution") {
+        for mut weighted in terms.each(placement::PREFERRED) {
             narrow(&mut weighted.object("podAffinityTerm"), &labels, BOTH);
         }
     }
@@ -57,7 +57,7 @@ fn copy_app_armor_annotations(pod: &mut Fields) {
     let profiles: serde_json::Map<String, Value> = annotations
         .entries()
         .filter_map(|(key, value)| {
-            Some((key.strip_prefix(spec::APP_ARMOR_PREFIX)?.to_owned(), spec::app_armor_profile(value.text())?))
+            Some((key.strip_prefix(profiles::APP_ARMOR_PREFIX)?.to_owned(), profiles::app_armor_profile(value.text())?))
         })
         .collect();
     let mut spec = pod.object("spec");

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::fields::{Fields, Read};
 use crate::kinds::common::amounts;
+use crate::kinds::workloads::resource_names;
 use crate::kinds::workloads::spec::{self, totals};
 use crate::rules::TypeDefaults;
 
@@ -49,7 +50,7 @@ fn default_own_resources(pod: &mut Fields) {
     if !resources.has("limits") && !resources.has("requests") {
         return;
     }
-    for (name, limit) in limits.iter().filter(|(name, _)| totals::is_huge_pages(name)) {
+    for (name, limit) in limits.iter().filter(|(name, _)| resource_names::is_huge_pages(name)) {
         if resources.get("requests")[name].is_null() {
             resources.object("limits").default(name, limit.to_string());
         }
@@ -58,7 +59,7 @@ fn default_own_resources(pod: &mut Fields) {
         for (name, request) in requests.iter().filter(|(name, _)| matches!(name.as_str(), "cpu" | "memory")) {
             resources.object("requests").default(name, request.to_string());
         }
-        request_the_limits(&mut resources, totals::is_pod_level);
+        request_the_limits(&mut resources, resource_names::is_pod_level);
     }
 }
 

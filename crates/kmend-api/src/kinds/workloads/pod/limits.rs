@@ -1,11 +1,20 @@
 //! What a namespace's LimitRanges do to a Pod.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use crate::context::Context;
 use crate::fields::{Fields, Read};
+use crate::kinds::common::limit_ranges;
+use crate::kinds::workloads::spec::totals;
+use crate::message::Status;
 
 /// Gives containers the requests and limits that they lack, and says so in an annotation.
-pub(super) fn fill_in(pod: &mut Fields, range: &Value) {
+pub(super) fn fill_in(pod: &mut Fields, context: &Context) -> Result<(), Status> {
+    context.list("limitranges", context.namespace)?.iter().for_each(|range| fill_in_from(pod, range));
+    Ok(())
+}
+
+fn fill_in_from(pod: &mut Fields, range: &Value) {
     let for_containers = || range.at("spec.limits").items().iter().filter(|item| item["type"] == "Container");
     let gather = |name: &str| -> Map<String, Value> {
         let entries = for_containers().flat_map(|item| item[name].entries());
@@ -31,4 +40,25 @@ pub(super) fn fill_in(pod: &mut Fields, range: &Value) {
         let note = format!("LimitRanger plugin set: {}", notes.join("; "));
         pod.object("metadata").object("annotations").set("kubernetes.io/limit-ranger", note);
     }
+}
+
+pub(super) fn enforce(spec: &Value, context: &Context) -> Result<(), Status> {
+    limit_ranges::enforce(context, |entry| match entry["type"].text() {
+        "Container" => {
+            let containers = spec["containers"].items().iter().chain(spec["initContainers"].items());
+            containers.flat_map(|container| limit_ranges::breaches(entry, &container["resources"])).collect()
+        }
+        "Pod" => limit_ranges::breaches(
+            entry,
+            &json!({"requests": total(spec, "requests"), "limits": total(spec, "limits")}),
+        ),
+        _ => Vec::new(),
+    })
+}
+
+/// The containers' total, but where the Pod states its own.
+fn total(spec: &Value, side: &str) -> Map<String, Value> {
+    let of_containers = totals::of_containers(spec, side).into_iter().map(|(name, sum)| (name, sum.to_string().into()));
+    let own = spec["resources"][side].entries().filter(|(name, _)| matches!(name.as_str(), "cpu" | "memory"));
+    of_containers.chain(own.map(|(name, amount)| (name.clone(), amount.clone()))).collect()
 }

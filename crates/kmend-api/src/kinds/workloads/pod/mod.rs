@@ -4,6 +4,10 @@ mod admission;
 mod create;
 mod defaults;
 mod limits;
+mod parts;
+mod status;
+mod update;
+mod validate;
 
 pub(super) use defaults::DEFAULTS;
 use serde_json::Value;
@@ -18,7 +22,9 @@ pub(super) const POD: Rules = Rules {
     admit,
     prepare,
     generation: Generation::ON_SPEC,
+    validate: validate::pod,
     confirm,
+    parts: &[status::STATUS, parts::EPHEMERAL_CONTAINERS, parts::RESIZE],
     grace_period: Some(grace_period),
     delete_returns_object: true,
     selectable: SELECTABLE,
@@ -41,7 +47,7 @@ const SELECTABLE: &[Selectable] = &[
 
 fn admit(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
     if context.old.is_none() {
-        context.list("limitranges", context.namespace)?.iter().for_each(|range| limits::fill_in(pod, range));
+        limits::fill_in(pod, context)?;
     }
     let mut spec = pod.object("spec");
     admission::prioritize(&mut spec, context)?;
@@ -62,6 +68,7 @@ fn prepare(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
 
 fn confirm(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
     if context.old.is_none() {
+        limits::enforce(pod.get("spec"), context)?;
         admission::confirm_overhead(pod.get("spec"), context)?;
     }
     Ok(())

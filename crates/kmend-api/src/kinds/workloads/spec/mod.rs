@@ -1,11 +1,32 @@
 //! A Pod's spec, in a Pod or in a template.
 
+pub(super) mod annotations;
+mod containers;
 mod defaults;
+mod env;
+mod files;
 mod image;
+mod lists;
+mod mounts;
+mod network;
+mod overlaps;
+mod paths;
+pub(super) mod placement;
 mod prepare;
-mod profiles;
+mod probes;
+pub(super) mod profiles;
+mod resources;
+mod security;
+mod systems;
 pub(super) mod totals;
+mod validate;
+mod volumes;
+mod warnings;
 
+pub(super) use containers::image_is_trimmed;
 pub(super) use defaults::{DEFAULTS, drop_init_annotations};
-pub(super) use prepare::{CONTAINER_LISTS, prepare, prepare_workload};
-pub(super) use profiles::{APP_ARMOR_PREFIX, app_armor_profile};
+pub(super) use lists::{CONTAINER_LISTS, is_sidecar};
+pub(super) use prepare::{prepare, prepare_workload};
+pub(super) use resources::overhead;
+pub(super) use validate::{template, validate};
+pub(super) use warnings::warn;

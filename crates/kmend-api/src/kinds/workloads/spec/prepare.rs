@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::lists::CONTAINER_LISTS;
 use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::kinds::workloads::gates::drop_gated;
@@ -19,8 +20,6 @@ const GATED: &[&str] = &[
     "initContainers.restartPolicyRules",
     "ephemeralContainers.restartPolicyRules",
 ];
-
-pub(crate) const CONTAINER_LISTS: [&str; 3] = ["initContainers", "containers", "ephemeralContainers"];
 
 /// Prepares a Pod, or a template of one.
 pub(crate) fn prepare(pod: &mut Fields, old: Option<&Value>) {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::lists::is_sidecar;
 use crate::fields::Read;
 use crate::quantity::Quantity;
 
@@ -26,10 +27,6 @@ fn raise(most: &mut Amounts, other: &Amounts) {
     }
 }
 
-pub(crate) fn is_sidecar(init_container: &Value) -> bool {
-    init_container["restartPolicy"] == "Always"
-}
-
 /// The most that the containers hold at one time, of their `requests` or their `limits`. Init containers run one by
 /// one, each beside the sidecars before it.
 pub(crate) fn of_containers(spec: &Value, side: &str) -> Amounts {
@@ -48,15 +45,6 @@ pub(crate) fn of_containers(spec: &Value, side: &str) -> Amounts {
     }
     raise(&mut running, &starting);
     running
-}
-
-pub(crate) fn is_huge_pages(resource: &str) -> bool {
-    resource.starts_with("hugepages-")
-}
-
-/// Whether a Pod as a whole may ask for this resource.
-pub(crate) fn is_pod_level(resource: &str) -> bool {
-    matches!(resource, "cpu" | "memory") || is_huge_pages(resource)
 }
 
 /// The quality of service that a Pod with this spec gets.

@@ -1,0 +1,49 @@
+//! HorizontalPodAutoscaler.
+
+mod first_version;
+mod validate;
+
+use serde_json::{Value, json};
+
+use crate::fields::Fields;
+use crate::rules::{Part, Rules, TypeDefaults, View};
+
+pub(super) const AUTOSCALER: Rules = Rules {
+    prepare: |autoscaler, context| {
+        let gated = ["spec.behavior.scaleUp.tolerance", "spec.behavior.scaleDown.tolerance"];
+        super::gates::drop_gated(autoscaler, context.old, &gated);
+        Ok(())
+    },
+    rechecks_meta: false,
+    validate: validate::autoscaler,
+    parts: &[Part { validate: validate::status, ..Part::STATUS }],
+    ..Rules::PLAIN
+};
+
+pub(super) const FIRST_VERSION: Rules = Rules {
+    view: Some(View { stored_as: "autoscaling/v2", to_stored: first_version::read, from_stored: first_version::write }),
+    ..AUTOSCALER
+};
+
+pub(super) const DEFAULTS: &[TypeDefaults] = &[
+    ("io.k8s.api.autoscaling.v1.HorizontalPodAutoscalerSpec", |spec| spec.default("minReplicas", 1)),
+    ("io.k8s.api.autoscaling.v2.HorizontalPodAutoscaler", first_version::drop_annotations),
+    ("io.k8s.api.autoscaling.v2.HorizontalPodAutoscalerSpec", default_spec),
+    ("io.k8s.api.autoscaling.v2.HorizontalPodAutoscalerBehavior", default_behavior),
+];
+
+fn default_spec(spec: &mut Fields) {
+    spec.default("minReplicas", 1);
+    spec.default("metrics", vec![first_version::cpu_target(&Value::Null)]);
+}
+
+fn default_behavior(behavior: &mut Fields) {
+    let double = json!({"type": "Percent", "value": 100, "periodSeconds": 15});
+    let mut up = behavior.object("scaleUp");
+    up.default("stabilizationWindowSeconds", 0);
+    up.default("selectPolicy", "Max");
+    up.default("policies", json!([{"type": "Pods", "value": 4, "periodSeconds": 15}, double]));
+    let mut down = behavior.object("scaleDown");
+    down.default("selectPolicy", "Max");
+    down.default("policies", vec![double]);
+}

@@ -1,0 +1,107 @@
+//! What the kinds that keep Pods running have in common.
+
+use serde_json::Value;
+
+use super::spec;
+use crate::check::{At, Fault, Report, meta, names};
+use crate::fields::Read;
+use crate::kinds::common::go_form;
+
+/// Checks a `selector`, and tells whether it can be used. An absent one can: it selects nothing.
+pub(super) fn selector(selector: At) -> bool {
+    let faults = selector.required().faults();
+    selector.check(meta::label_selector).faults() == faults
+}
+
+/// The same answer, with no fault reported.
+pub(super) fn is_usable(chosen: At) -> bool {
+    selector(Report::new(chosen.api_version()).root(chosen.value(), None, chosen.ty()))
+}
+
+pub(super) fn not_empty(selector: At, noun: &str) {
+    if selector.exists() && selector.len() == 0 {
+        go_form::invalid(selector, &format!("empty selector is invalid for {noun}"));
+    }
+}
+
+pub(super) fn selects_template(selector: &Value, template: At) {
+    let labels = template.field("metadata").field("labels");
+    if !meta::selects(selector, labels.value()) {
+        labels.invalid("`selector` does not match template `labels`");
+    }
+}
+
+/// The Pods of such a kind run until they are replaced.
+pub(super) fn runs_for_ever(template: At, kind: &str) {
+    let spec = template.field("spec");
+    spec.field("restartPolicy").one_of(&["Always"]);
+    let deadline = spec.field("activeDeadlineSeconds");
+    deadline.check(|deadline| deadline.forbidden(format_args!("activeDeadlineSeconds in {kind} is not Supported")));
+}
+
+/// The selector and template of a ReplicaSet, or of the Deployment that makes it.
+pub(super) fn replicated(spec: At) {
+    let (chosen, template) = (spec.field("selector"), spec.field("template"));
+    let is_usable = selector(chosen);
+    not_empty(chosen, "deployment");
+    if is_usable {
+        selects_template(chosen.value(), template);
+        spec::template(template);
+        runs_for_ever(template, "ReplicaSet");
+    } else {
+        go_form::invalid(chosen, "invalid label selector");
+    }
+}
+
+/// Whether this write is warned of: an update is only if it moves the generation.
+pub(super) fn is_news(object: At) -> bool {
+    !object.is_update() || object.field("metadata").field("generation").changed()
+}
+
+pub(super) fn warn_of_template(workload: At) {
+    if is_news(workload) {
+        spec::warn(workload.field("spec").field("template"), true);
+    }
+}
+
+/// Warns of a new object's name that makes poor host names. `used_in` says where it shows.
+pub(super) fn warn_of_name(object: At, used_in: &str) {
+    let name = object.field("metadata").field("name");
+    let problems = names::dns_label(name.str());
+    if !object.is_update() && !problems.is_empty() {
+        name.warn(format_args!(
+            "this is used in {used_in}, which can result in surprising behavior; a DNS label is recommended: [{}]",
+            problems.join(" ")
+        ));
+    }
+}
+
+pub(super) const POD_NAMES: &str = "Pod names and hostnames";
+
+/// None of these fields may be negative.
+pub(super) fn counts(holder: At, names: &[&'static str]) {
+    names.iter().for_each(|name| _ = holder.field(name).at_least(0));
+}
+
+/// None of these counts may pass `status.replicas`.
+pub(super) fn within_replicas(status: At, names: &[&'static str]) {
+    for count in
+        names.iter().map(|name| status.field(name)).filter(|count| count.int() > status.field("replicas").int())
+    {
+        count.invalid("cannot be greater than status.replicas");
+    }
+}
+
+pub(super) fn available_are_ready(status: At, ready: &str) {
+    let available = status.field("availableReplicas");
+    if available.int() > status.field("readyReplicas").int() {
+        available.invalid(format_args!("cannot be greater than {ready}"));
+    }
+}
+
+pub(super) fn collisions_only_grow(status: At) {
+    let count = status.field("collisionCount");
+    if count.old().and_then(Value::as_i64).is_some_and(|old| !count.exists() || count.int() < old) {
+        count.fault_showing(Fault::Invalid, count.value().int(), "cannot be decremented");
+    }
+}

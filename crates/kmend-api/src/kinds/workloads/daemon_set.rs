@@ -1,0 +1,110 @@
+//! DaemonSet.
+
+use super::{controller, portion, spec};
+use crate::check::{At, Fault};
+use crate::context::Context;
+use crate::equality::same;
+use crate::fields::{Fields, Read};
+use crate::kinds::common::go_form;
+use crate::kinds::common::repeats::twice_on_update;
+use crate::message::Status;
+use crate::quote::Quoted;
+use crate::rules::{Generation, Part, Rules, TypeDefaults};
+
+pub(super) const DAEMON_SET: Rules = Rules {
+    prepare,
+    generation: Generation::ON_SPEC,
+    validate,
+    parts: &[Part { prepare: count_templates, validate: validate_status, ..Part::STATUS }],
+    ..Rules::PLAIN
+};
+
+pub(super) const DEFAULTS: &[TypeDefaults] = &[("io.k8s.api.apps.v1.DaemonSet", default_set)];
+
+/// Counts the changes to the template. It was a field once, so it is never absent.
+const TEMPLATES: &str = "deprecated.daemonset.template.generation";
+
+fn default_set(set: &mut Fields) {
+    set.object("metadata").object("annotations").default(TEMPLATES, "0");
+    let mut spec = set.object("spec");
+    spec.default("revisionHistoryLimit", 10);
+    let mut strategy = spec.object("updateStrategy");
+    strategy.default("type", "RollingUpdate");
+    if strategy.str("type") == "RollingUpdate" {
+        let mut rolling = strategy.object("rollingUpdate");
+        rolling.default("maxUnavailable", 1);
+        rolling.default("maxSurge", 0);
+    }
+}
+
+fn prepare(set: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    spec::prepare_workload(set, context)?;
+    count_templates(set, context)
+}
+
+fn count_templates(set: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    let sent = set.get("metadata")["annotations"][TEMPLATES].text();
+    let sent: i64 = sent.parse().map_err(|_| {
+        let problem = format!("strconv.ParseInt: parsing {}: invalid syntax", Quoted(sent));
+        Status::bad_request(format!("DaemonSet in version \"v1\" cannot be handled as a DaemonSet: {problem}"))
+    })?;
+    let count = match context.old {
+        None => sent.max(1),
+        Some(old) => {
+            let spec = set.object("spec");
+            let changed = !same(spec.get("template"), old.at("spec.template"), spec.type_of("template"));
+            let count: i64 = old.at("metadata.annotations")[TEMPLATES].text().parse().unwrap_or_default();
+            count.saturating_add(changed.into())
+        }
+    };
+    set.object("metadata").object("annotations").set(TEMPLATES, count.to_string());
+    Ok(())
+}
+
+fn validate(set: At) {
+    let spec = set.field("spec");
+    twice_on_update(spec, validate_spec);
+    go_form::immutable(spec.field("selector"));
+    controller::warn_of_template(set);
+}
+
+fn validate_spec(spec: At) {
+    let (selector, template) = (spec.field("selector"), spec.field("template"));
+    if !selector.exists() || controller::selector(selector) {
+        controller::selects_template(selector.value(), template);
+    }
+    controller::not_empty(selector, "daemonset");
+    spec::template(template);
+    controller::runs_for_ever(template, "DaemonSet");
+    spec.field("minReadySeconds").at_least(0);
+    let strategy = spec.field("updateStrategy");
+    match strategy.field("type").str() {
+        "OnDelete" => {}
+        "RollingUpdate" => rolling_update(strategy.field("rollingUpdate")),
+        _ => go_form::fault(strategy, Fault::Unsupported, r#"supported values: "RollingUpdate", "OnDelete""#),
+    }
+    spec.field("revisionHistoryLimit").at_least(0);
+}
+
+fn rolling_update(rolling: At) {
+    let [unavailable, surge] = ["maxUnavailable", "maxSurge"].map(|name| rolling.field(name).check(portion::validate));
+    match [unavailable, surge].map(|limit| portion::amount(limit.check(portion::at_most_all)) != 0) {
+        [true, true] => surge.invalid("may not be set when maxUnavailable is non-zero"),
+        [false, false] => unavailable.missing("cannot be 0 when maxSurge is 0"),
+        _ => {}
+    }
+}
+
+fn validate_status(set: At) {
+    let status = set.field("status");
+    controller::counts(
+        status,
+        &["currentNumberScheduled", "numberMisscheduled", "desiredNumberScheduled", "numberReady"],
+    );
+    controller::counts(
+        status,
+        &["observedGeneration", "updatedNumberScheduled", "numberAvailable", "numberUnavailable"],
+    );
+    status.field("collisionCount").at_least(0);
+    controller::collisions_only_grow(status);
+}

@@ -1,0 +1,126 @@
+//! ResourceQuota.
+
+use std::collections::HashSet;
+
+use super::resource_names;
+use crate::check::{At, Fault};
+use crate::fields::Read;
+use crate::kinds::common::repeats::twice_on_update;
+use crate::kinds::common::{amounts, go_form};
+use crate::quantity::Quantity;
+use crate::rules::{Part, Rules, TypeDefaults};
+
+pub(super) const QUOTA: Rules = Rules {
+    validate,
+    parts: &[Part { validate: validate_status, ..Part::STATUS }],
+    delete_returns_object: true,
+    ..Rules::PLAIN
+};
+
+pub(super) const DEFAULTS: &[TypeDefaults] = &[
+    ("io.k8s.api.core.v1.ResourceQuotaSpec", |spec| amounts::round_up(spec, &["hard"])),
+    ("io.k8s.api.core.v1.ResourceQuotaStatus", |status| amounts::round_up(status, &["hard", "used"])),
+];
+
+const OPPOSITES: [[&str; 2]; 2] = [["BestEffort", "NotBestEffort"], ["Terminating", "NotTerminating"]];
+
+fn validate(quota: At) {
+    let spec = quota.field("spec");
+    let (hard, scopes, selector) = (spec.field("hard"), spec.field("scopes"), spec.field("scopeSelector"));
+    twice_on_update(spec, |spec| {
+        entries(hard);
+        scopes.each(|scope| problems(scope.str(), hard).for_each(|problem| scopes.invalid(problem)));
+        conflicts(scopes.items().map(At::str)).for_each(|problem| scopes.invalid(problem));
+        selector.check(|selector| scope_selector(selector, spec));
+    });
+    if let Some(old) = scopes.old()
+        && old.items().iter().map(Read::text).collect::<HashSet<_>>() != scopes.items().map(At::str).collect()
+    {
+        scopes.invalid("field is immutable");
+    }
+    if !quota.is_update() {
+        warn_of_requests(hard);
+    }
+}
+
+fn entries(amounts: At) {
+    amounts.entries().for_each(|(name, amount)| resource_names::entry(name, amount, resource_names::of_quota));
+}
+
+fn problems(scope: &str, hard: At) -> impl Iterator<Item = &'static str> {
+    const COMPUTE: &[&str] =
+        &["pods", "cpu", "memory", "limits.cpu", "limits.memory", "requests.cpu", "requests.memory"];
+    let covered = match scope {
+        "BestEffort" => Some(&COMPUTE[..1]),
+        "NotBestEffort" | "Terminating" | "NotTerminating" | "PriorityClass" | "CrossNamespacePodAffinity" => {
+            Some(COMPUTE)
+        }
+        "VolumeAttributesClass" => Some(&["persistentvolumeclaims", "requests.storage"][..]),
+        _ => None,
+    };
+    let standard =
+        hard.value().entries().map(|(name, _)| name.as_str()).filter(|name| resource_names::is_of_quotas(name));
+    let misfits = standard.filter(move |name| covered.is_some_and(|covered| !covered.contains(name))).count();
+    let unknown = covered.is_none().then_some("unsupported scope");
+    unknown.into_iter().chain(std::iter::repeat_n("unsupported scope applied to resource", misfits))
+}
+
+fn conflicts<'a>(scopes: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'static str> {
+    let scopes: HashSet<&str> = scopes.collect();
+    let count = OPPOSITES.iter().filter(|pair| pair.iter().all(|scope| scopes.contains(scope))).count();
+    std::iter::repeat_n("conflicting scopes", count)
+}
+
+fn scope_selector(selector: At, spec: At) {
+    let requirements = selector.field("matchExpressions");
+    for requirement in requirements.items().map(|requirement| requirement.reported_at(requirements)) {
+        let [scope, operator, values] = ["scopeName", "operator", "values"].map(|name| requirement.field(name));
+        for problem in problems(scope.str(), spec.field("hard")) {
+            match problem {
+                "unsupported scope" => scope.invalid(problem),
+                _ => go_form::invalid(selector.reported_at(requirements), problem),
+            }
+        }
+        let takes_no_values =
+            scope.str() == "CrossNamespacePodAffinity" || OPPOSITES.as_flattened().contains(&scope.str());
+        if takes_no_values && operator.str() != "Exists" {
+            operator.invalid(
+                "must be 'Exists' when scope is any of ResourceQuotaScopeTerminating, ResourceQuotaScopeNotTerminating, \
+                 ResourceQuotaScopeBestEffort, ResourceQuotaScopeNotBestEffort or ResourceQuotaScopeCrossNamespacePodAffinity",
+            );
+        }
+        match operator.str() {
+            "In" | "NotIn" if values.is_empty() => {
+                values.missing("must be at least one value when `operator` is 'In' or 'NotIn' for scope selector");
+            }
+            "Exists" | "DoesNotExist" if !values.is_empty() => {
+                values.invalid("must be no value when `operator` is 'Exist' or 'DoesNotExist' for scope selector");
+            }
+            "In" | "NotIn" | "Exists" | "DoesNotExist" => {}
+            _ => operator.invalid("not a valid selector operator"),
+        }
+    }
+    for problem in conflicts(requirements.items().map(|requirement| requirement.field("scopeName").str())) {
+        requirements.fault_showing(Fault::Invalid, spec.value()["scopes"].clone(), problem);
+    }
+}
+
+fn warn_of_requests(hard: At) {
+    for resource in ["cpu", "memory", "storage", "ephemeral-storage"] {
+        let (limit_name, request_name) = (format!("limits.{resource}"), format!("requests.{resource}"));
+        let is_short = hard.value()[&request_name].is_null() && matches!(resource, "cpu" | "memory");
+        let request_name = if is_short { resource } else { &request_name };
+        let (request, limit) = (&hard.value()[request_name], &hard.value()[&limit_name]);
+        if !request.is_null() && !limit.is_null() && Quantity::of(request) > Quantity::of(limit) {
+            let (request, limit) = (request.text(), limit.text());
+            hard.warn_plainly(format!(
+                "ResourceQuota {request_name} ({request}) should be less than {limit_name} ({limit})"
+            ));
+        }
+    }
+}
+
+fn validate_status(quota: At) {
+    entries(quota.field("status").field("hard"));
+    entries(quota.field("status").field("used"));
+}
