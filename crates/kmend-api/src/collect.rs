@@ -113,11 +113,32 @@ impl Collector<'_> {
         let has_dependents = !self.state.store.dependents(metadata["uid"].text())?.is_empty();
         match &owners[..] {
             [] => Ok(()),
+            // Owners in a circle would wait for each other for ever.
+            _ if owners.contains(&Owner::Waiting) && self.has_waiting_dependent(metadata)? => {
+                self.delete(key, "Background")
+            }
             _ if has_dependents && owners.contains(&Owner::Waiting) || has_finalizer(metadata, FOREGROUND) => {
                 self.delete(key, "Foreground")
             }
             _ => self.delete(key, if has_finalizer(metadata, ORPHAN) { "Orphan" } else { "Background" }),
         }
+    }
+
+    fn has_waiting_dependent(&self, metadata: &Value) -> Result<bool, Status> {
+        for key in self.state.store.dependents(metadata["uid"].text())? {
+            if self
+                .state
+                .store
+                .get(&key)?
+                .as_ref()
+                .map(Record::metadata)
+                .transpose()?
+                .is_some_and(|found| waits(&found))
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// An owner whose kind is not served cannot be looked for, and counts as present.
@@ -134,8 +155,11 @@ impl Collector<'_> {
         );
         let owner = match store.get(&key)?.map(|record| record.metadata()).transpose()? {
             Some(metadata) if metadata["uid"] == reference["uid"] => {
-                let waits = !metadata["deletionTimestamp"].is_null() && has_finalizer(&metadata, FOREGROUND);
-                if waits { Owner::Waiting } else { Owner::Present }
+                if waits(&metadata) {
+                    Owner::Waiting
+                } else {
+                    Owner::Present
+                }
             }
             _ => Owner::Gone,
         };
@@ -230,4 +254,8 @@ fn is_owned(record: &Record) -> bool {
 
 fn has_finalizer(metadata: &Value, name: &str) -> bool {
     metadata["finalizers"].items().iter().any(|held| held == name)
+}
+
+fn waits(metadata: &Value) -> bool {
+    !metadata["deletionTimestamp"].is_null() && has_finalizer(metadata, FOREGROUND)
 }

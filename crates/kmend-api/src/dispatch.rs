@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::discovery::{TEXT, accept};
+use crate::discovery::{self, TEXT, accept};
 use crate::fields::Read;
 use crate::message::{JSON, Method, PROTOBUF, PatchType, Request, Response, Status, YAML};
 use crate::read::{self, Presenter};
@@ -16,13 +16,28 @@ const OWN_MANAGER: &str = "kube-apiserver";
 
 pub(crate) fn answer(state: &mut State, request: Request) -> Response {
     let mut warnings = Vec::new();
-    let answer = state.target(&request).and_then(|target| {
-        warnings.extend(target.served.deprecation().map(str::to_owned));
-        run(state, &target, request, &mut warnings)
-    });
+    let answer = match state.target(&request) {
+        Ok(target) => {
+            warnings.extend(target.served.deprecation().map(str::to_owned));
+            run(state, &target, request, &mut warnings)
+        }
+        Err(status) if status == Status::no_such_path() && !is_builtin(&request) => Ok(discovery::no_such_page()),
+        Err(status) => Err(status),
+    };
     let mut seen = std::collections::HashSet::new();
     warnings.retain(|warning| seen.insert(warning.clone()));
     Response { warnings, ..answer.unwrap_or_else(Response::from) }
+}
+
+/// Whether a URL lies in a built-in group.
+fn is_builtin(request: &Request) -> bool {
+    let mut segments = request.path.split('/').skip(1);
+    match (segments.next(), segments.next()) {
+        (Some("apis"), Some(group)) => {
+            kmend_schema::builtin::resources().iter().any(|resource| resource.group == group)
+        }
+        (root, _) => root == Some("api"),
+    }
 }
 
 fn run(state: &mut State, target: &Target, request: Request, warnings: &mut Vec<String>) -> Result<Response, Status> {
@@ -65,7 +80,15 @@ fn verb(target: &Target, request: &Request) -> Result<&'static str, Status> {
         _ => "",
     };
     let is_allowed = target.served.verbs(&target.subresource).is_some_and(|verbs| verbs.contains(&verb));
-    if is_allowed { Ok(verb) } else { Err(Status::method_not_allowed()) }
+    match target.served.as_custom() {
+        _ if is_allowed => Ok(verb),
+        Some(_) if !verb.is_empty() => {
+            let resource = target.served.resource();
+            let message = format!("{verb} is not supported on resources of kind \"{resource}\"");
+            Err(Status::new(405, "MethodNotAllowed", message).about(resource, ""))
+        }
+        _ => Err(Status::method_not_allowed()),
+    }
 }
 
 /// The router of the built-in resources refuses these itself, in plain text.

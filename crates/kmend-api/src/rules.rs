@@ -21,8 +21,7 @@ pub(crate) type TypeDefaults = (&'static str, fn(&mut Fields));
 pub(crate) struct Rules {
     /// The admission plug-ins that change objects.
     pub(crate) admit: Hook,
-    /// Whether a create keeps the `status` that it brings.
-    pub(crate) creates_status: bool,
+    pub(crate) status: StatusWriters,
     /// Resets, generates and allocates. The name and the UID are set by now.
     pub(crate) prepare: Hook,
     pub(crate) generation: Generation,
@@ -57,6 +56,16 @@ pub(crate) struct Rules {
     pub(crate) selectable: &'static [Selectable],
     /// Set where this version is a view of objects that are stored in another.
     pub(crate) view: Option<View>,
+}
+
+/// Which writes may set `status`, for a kind that has the subresource.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum StatusWriters {
+    Subresource,
+    /// A create too keeps the status that it brings.
+    AlsoCreate,
+    /// Every write keeps it, and owns it.
+    All,
 }
 
 /// When `metadata.generation` moves. Unless it never does, it starts at 1.
@@ -105,7 +114,7 @@ pub(crate) struct View {
 impl Rules {
     pub(crate) const PLAIN: Rules = Rules {
         admit: nothing,
-        creates_status: false,
+        status: StatusWriters::Subresource,
         prepare: nothing,
         generation: Generation::Never,
         name: names::dns_subdomain,

@@ -1,8 +1,8 @@
 //! What requests read and change.
 
-use crate::message::{Request, Status};
+use crate::message::{Request, Route, Status};
 use crate::openapi::Describe;
-use crate::resource::{Catalog, Route, Target};
+use crate::resource::{Catalog, Target};
 use crate::sources::Sources;
 use crate::store::{Change, Draft, Key, Record, Store};
 
@@ -36,7 +36,7 @@ impl State {
     pub(crate) fn target(&self, request: &Request) -> Result<Target, Status> {
         let route = Route::parse(&request.path).ok_or_else(Status::no_such_path)?;
         let served = self.catalog.find(&*self.store, route.group, route.version, route.plural)?;
-        route.within(served.ok_or_else(Status::no_such_path)?)
+        Target::of(&route, served.ok_or_else(Status::no_such_path)?)
     }
 
     /// The stored object that a request names.

@@ -11,12 +11,10 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::custom::Definition;
-use crate::message::{JSON, Method, Request, Response, Status};
+use crate::message::{JSON, Method, PROTOBUF, Request, Response, Status, YAML};
 use catalog::{Group, GroupVersion};
 
 pub(crate) const TEXT: &str = "text/plain; charset=utf-8";
-const YAML: &str = "application/yaml";
-const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList";
 const HEALTH: [&str; 3] = ["healthz", "livez", "readyz"];
 /// The checks that probes ask for by name. A server that answers passes them all.
@@ -55,10 +53,9 @@ fn text(code: u16, text: impl Into<String>) -> Response {
 }
 
 fn only_read(request: &Request, response: Response) -> Result<Response, Status> {
-    const REFUSAL: &str = "the server does not allow this method on the requested resource";
     match request.method {
         Method::Get => Ok(response),
-        _ => Err(Status::new(405, "MethodNotAllowed", REFUSAL).with_causes(Vec::new())),
+        _ => Err(Status::method_not_allowed()),
     }
 }
 

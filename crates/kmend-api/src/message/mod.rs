@@ -2,10 +2,12 @@
 
 mod request;
 mod response;
+mod route;
 mod status;
 
 pub use request::{Method, PatchType, Request};
 pub use response::{Body, Response};
+pub(crate) use route::Route;
 pub(crate) use status::Qualified;
 pub use status::{Cause, Details, Status};
 

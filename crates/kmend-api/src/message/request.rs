@@ -3,7 +3,7 @@ use std::borrow::Cow;
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 
-use super::{Body, JSON, Status};
+use super::{Body, JSON, Route, Status};
 
 /// An HTTP method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -175,12 +175,8 @@ impl Request {
 
     /// Whether it asks for a stream of changes, which [`Api::watch`](crate::Api::watch) gives.
     pub fn is_watch(&self) -> bool {
-        let has_old_form = || {
-            let mut segments = self.path.split('/').skip(1);
-            let before_resource = if segments.next() == Some("api") { 1 } else { 2 };
-            segments.nth(before_resource) == Some("watch")
-        };
-        self.method == Method::Get && (self.flag("watch") == Some(true) || has_old_form())
+        let watches = |route: Route| route.watches || route.name.is_empty() && self.flag("watch") == Some(true);
+        self.method == Method::Get && Route::parse(&self.path).is_some_and(watches)
     }
 
     /// A boolean parameter. All but `0` and `false` is true.

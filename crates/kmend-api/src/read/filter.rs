@@ -26,7 +26,8 @@ impl Filter {
         let mut fields: FieldSelector = request.param("fieldSelector").unwrap_or_default().parse().map_err(refuse)?;
         let served = target.served.clone();
         let is_known = |field: &str| {
-            [NAME, NAMESPACE].contains(&field)
+            field == NAME
+                || field == NAMESPACE && (served.is_namespaced() || served.rules.selectable.is_empty())
                 || served.rules.selectable.iter().any(|(name, _)| *name == field)
                 || served.as_custom().is_some_and(|(_, version)| version.selectable.iter().any(|name| name == field))
         };

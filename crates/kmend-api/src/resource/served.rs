@@ -11,7 +11,7 @@ use crate::fields::Read;
 use crate::kinds;
 use crate::message::{Qualified, Status};
 use crate::normalize::null_empty_lists;
-use crate::rules::{Generation, Part, Rules};
+use crate::rules::{Generation, Part, Rules, StatusWriters};
 use crate::store::Record;
 
 /// All custom resources have these rules, and their schemas.
@@ -87,16 +87,12 @@ impl Served {
         }
     }
 
-    /// The resource as the registry's own errors name it: both groups of Events share one.
-    pub(crate) fn stored_resource(&self) -> Qualified<'_> {
-        match &self.origin {
-            Origin::Builtin { stored, .. } => Qualified { name: stored.plural, group: stored.group },
-            Origin::Custom { .. } => self.resource(),
-        }
-    }
-
+    /// The kind as the real server's registry names it: both groups of Events share one.
     pub(crate) fn stored_kind(&self) -> Qualified<'_> {
-        Qualified { group: self.stored_resource().group, ..self.kind() }
+        match &self.origin {
+            Origin::Builtin { stored, .. } => Qualified { name: stored.kind, group: stored.group },
+            Origin::Custom { .. } => self.kind(),
+        }
     }
 
     pub(crate) fn list_kind(&self) -> String {
@@ -142,6 +138,11 @@ impl Served {
 
     pub(crate) fn has_status(&self) -> bool {
         self.verbs("status").is_some()
+    }
+
+    /// Whether an ordinary update leaves `status` as it is, and owns none of it.
+    pub(crate) fn guards_status(&self) -> bool {
+        self.has_status() && self.rules.status != StatusWriters::All
     }
 
     /// The warning that every request for it gets.
@@ -234,9 +235,10 @@ impl Served {
     }
 
     /// An object of the kind in another version, if it has that one.
-    pub(crate) fn convert(&self, mut object: Value, from: &str, to: &str) -> Option<Value> {
-        if let Some((definition, _)) = self.as_custom() {
-            return convert_custom(definition, &mut object, to).ok().map(|()| object);
+    pub(crate) fn convert(&self, object: Value, from: &str, to: &str) -> Option<Value> {
+        if self.as_custom().is_some() {
+            // Ownership is worked out on objects that are not pruned.
+            return Some(with_version(object, to));
         }
         let [from, to] = [from, to].map(|version| builtin_of(version, self.kind().name).map(Served::builtin));
         Some(to?.to_outer(Cow::Owned(from?.to_inner(object))).into_owned())

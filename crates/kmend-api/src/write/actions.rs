@@ -9,7 +9,7 @@ use crate::check::{Fault, meta};
 use crate::fields::Read;
 use crate::message::{Cause, Status};
 use crate::resource::Target;
-use crate::store::{Draft, Key};
+use crate::store::{Draft, Key, Record};
 use crate::time;
 
 pub(super) fn act(writer: &mut Writer, mut sent: Value) -> Result<(u16, Answer), Status> {
@@ -59,17 +59,29 @@ fn bind(writer: &mut Writer, binding: &Value) -> Result<(), Status> {
     for (key, value) in binding["metadata"]["annotations"].entries() {
         pod["metadata"]["annotations"][key] = value.clone();
     }
-    let now = writer.state.sources.now_text();
-    let scheduled = json!({"type": "PodScheduled", "status": "True", "lastProbeTime": null, "lastTransitionTime": now});
-    let others = pod["status"]["conditions"].items().iter().filter(|condition| condition["type"] != "PodScheduled");
-    pod["status"]["conditions"] = others.cloned().chain([scheduled]).collect();
-    let draft = Draft::new(&pod, live.record.content.managers.clone());
-    commit::store(writer, target.key(), Some(live.record), draft).map(drop)
+    save_with_condition(writer, live.record, pod, json!({"type": "PodScheduled"}))
+}
+
+/// Stores a Pod with a condition that has just come true.
+fn save_with_condition(
+    writer: &mut Writer,
+    before: Record,
+    mut pod: Value,
+    mut condition: Value,
+) -> Result<(), Status> {
+    condition["status"] = "True".into();
+    condition["lastProbeTime"] = Value::Null;
+    condition["lastTransitionTime"] = writer.state.sources.now_text().into();
+    let others = pod["status"]["conditions"].items().iter().filter(|other| other["type"] != condition["type"]);
+    pod["status"]["conditions"] = others.cloned().chain([condition.clone()]).collect();
+    let draft = Draft::new(&pod, before.content.managers.clone());
+    commit::store(writer, writer.target.key(), Some(before), draft).map(drop)
 }
 
 /// Deletes a Pod, unless it is running and a disruption budget that selects it has no disruption left.
 fn evict(writer: &mut Writer, options: Value) -> Result<(), Status> {
-    let (options, pod) = (delete::Options::of(options)?, writer.state.existing(writer.target)?.object()?);
+    let (mut options, record) = (delete::Options::of(options)?, writer.state.existing(writer.target)?);
+    let pod = record.object()?;
     writer.options.dry_run |= options.dry_run;
     if pod["status"]["phase"] == "Running" && pod["metadata"]["deletionTimestamp"].is_null() {
         for (key, record) in
@@ -91,6 +103,11 @@ fn evict(writer: &mut Writer, options: Value) -> Result<(), Status> {
             writer.side_effects.push((key, Some(budget)));
         }
     }
+    delete::check_preconditions(writer.target, &pod["metadata"], &options.preconditions)?;
+    let condition =
+        json!({"type": "DisruptionTarget", "reason": "EvictionByEvictionAPI", "message": "Eviction API: evicting"});
+    save_with_condition(writer, record, pod, condition)?;
+    options.preconditions = Value::Null;
     delete::delete(writer, &options).map(drop)
 }
 

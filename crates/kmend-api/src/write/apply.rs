@@ -27,17 +27,15 @@ pub(super) fn applied(
     }
     let (carried, api_version, kind) = (writer.carried(), config["apiVersion"].text(), config["kind"].text());
     if (api_version, kind) != (carried.api_version, carried.kind) {
-        let slash = if api_version.contains('/') { "" } else { "/" };
-        return Err(Status::bad_request(format!("invalid object type: {slash}{api_version}, Kind={kind}")));
+        return Err(Status::bad_request(format!("invalid object type: {}", kind_text(api_version, kind))));
     }
 
     let Applied { object, managers, .. } = ownership::apply(writer, live, config, managers)?;
+    let name = ["namespace", "name"].map(|part| object["metadata"][part].text()).join("/");
     let (sent, _) = decode::object(writer, object, Decoder::Merged).map_err(|cause| {
-        let name = format!("{}/{}", writer.target.namespace, writer.target.name);
-        Status::unexplained(format_args!(
-            "failed to convert to unversioned ({name}; {}, Kind={}): {cause}",
-            carried.api_version, carried.kind
-        ))
+        let kind = kind_text(carried.api_version, carried.kind);
+        let problem = format!("unable to convert unstructured object to {kind}: {cause}");
+        Status::unexplained(format_args!("failed to convert new object ({name}; {kind}) to proper version: {problem}"))
     })?;
     match writer.options.strictness {
         Strictness::Strict if !duplicates.is_empty() => {
@@ -50,4 +48,9 @@ pub(super) fn applied(
         _ => {}
     }
     Ok(Proposal { object: sent.object, managers })
+}
+
+/// `apps/v1, Kind=Deployment`, and for the core group `/v1, Kind=Pod`.
+fn kind_text(api_version: &str, kind: &str) -> String {
+    format!("{}{api_version}, Kind={kind}", if api_version.contains('/') { "" } else { "/" })
 }

@@ -26,7 +26,7 @@ pub(super) fn save(
 ) -> Result<Record, Status> {
     let served = &writer.target.served;
     let mut draft = draft(served, proposal.object, &proposal.managers)?;
-    size::fit(served, &mut draft, writer.options.is_apply)?;
+    size::fit(served, &mut draft, writer.options.is_apply())?;
     match before {
         Some(before)
             if before.content == draft

@@ -9,7 +9,7 @@ use super::{commit, metadata, ownership};
 use crate::fields::{Fields, Read};
 use crate::message::{Cause, Qualified, Status};
 use crate::normalize::zero;
-use crate::rules::Generation;
+use crate::rules::{Generation, StatusWriters};
 use crate::store::{Key, Record};
 
 /// How often a generated name may turn out to be taken.
@@ -34,13 +34,16 @@ pub(super) fn post(writer: &mut Writer, mut sent: Sent) -> Result<Record, Status
 pub(super) fn create(writer: &mut Writer, Proposal { object, managers }: Proposal) -> Result<Record, Status> {
     let (target, served, rules) = (writer.target, &writer.target.served, writer.target.served.rules);
     let mut object = served.to_inner(object);
-    metadata::wipe(&mut object);
-    metadata::drop_repeated_owners(&mut object, writer.warnings);
+    // An apply alone can make an object that is marked for deletion.
+    if !writer.options.is_apply() {
+        metadata::wipe(&mut object);
+    }
+    metadata::drop_repeated_owners(&mut object, writer);
     check_welcome(writer, &object["metadata"])?;
     writer.hook(rules.admit, &mut object, None)?;
 
     let key = identify(writer, &mut metadata::of(&mut object))?;
-    if served.has_status() && !rules.creates_status {
+    if served.has_status() && rules.status == StatusWriters::Subresource {
         let ty = served.inner_ty();
         let mut fields = Fields::of(&mut object, ty);
         match served.as_builtin().and(ty.child("status")) {
@@ -52,7 +55,7 @@ pub(super) fn create(writer: &mut Writer, Proposal { object, managers }: Proposa
         metadata::of(&mut object).set("generation", 1);
     }
     writer.hook(rules.prepare, &mut object, None)?;
-    validate(writer, &object, None)?;
+    validate(writer, &object, None, &managers)?;
     writer.hook(rules.confirm, &mut object, None)?;
 
     let brings_version = object["metadata"]["resourceVersion"].text().parse().is_ok_and(|version: u64| version != 0);
@@ -60,7 +63,7 @@ pub(super) fn create(writer: &mut Writer, Proposal { object, managers }: Proposa
         return Err(Status::unexplained("resourceVersion should not be set on objects to be created"));
     }
     if let Some(existing) = writer.state.store.get(&key)? {
-        let mut status = Status::already_exists(served.stored_resource(), key.name());
+        let mut status = Status::already_exists(served.resource(), key.name());
         if !existing.metadata()?["deletionTimestamp"].is_null() {
             status.message.insert_str(0, "object is being deleted: ");
         }
@@ -101,6 +104,7 @@ fn check_welcome(writer: &Writer, metadata: &serde_json::Value) -> Result<(), St
 /// Gives a new object its UID, its time and, if it asks for one, its name.
 fn identify(writer: &mut Writer, metadata: &mut Fields) -> Result<Key, Status> {
     let (target, state) = (writer.target, &mut *writer.state);
+    metadata.remove("selfLink");
     metadata.set("uid", state.sources.uid());
     metadata.set("creationTimestamp", state.sources.now_text());
     let key = |name: &str| Key::new(target.served.shelf.clone(), &target.namespace, name);

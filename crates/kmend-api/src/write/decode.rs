@@ -30,7 +30,6 @@ pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Re
         let message = format!("the object provided is unrecognized (must be of type {}): {cause}", carried.kind);
         Status::bad_request(format!("{message} ({})", opening(bytes)))
     };
-    let no_kind = |cause: &str| format!("couldn't get version/kind; json parse error: {cause}");
     let Read { value, duplicates } = format.read(body).map_err(|Unreadable { cause, bytes }| {
         unrecognized(&if format == Format::Json { no_kind(&cause) } else { cause }, &bytes)
     })?;
@@ -72,7 +71,7 @@ pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -
     match &object {
         Value::Null => object = json!({}),
         Value::Object(_) => {}
-        other => return Err(body::misfit(other, TYPE_FIELDS)),
+        other => return Err(no_kind(&body::misfit(other, TYPE_FIELDS))),
     }
     match carried.custom {
         Some(version) => {
@@ -135,6 +134,10 @@ fn check_kind(document: &Value, carried: Carried) -> Result<(), String> {
     let version = api_version.rsplit('/').next().unwrap_or_default();
     let package = carried.api_version.split_once('/').and_then(|(group, _)| group.split('.').next()).unwrap_or("core");
     Err(format!("converting ({version}.{kind}) to ({package}.{}): unknown conversion", carried.kind))
+}
+
+fn no_kind(cause: &str) -> String {
+    format!("couldn't get version/kind; json parse error: {cause}")
 }
 
 /// The first bytes of a body, for a message.

@@ -29,7 +29,7 @@ pub(super) struct Options {
     policy: Option<String>,
     /// The older way to choose a policy.
     orphans: Option<bool>,
-    preconditions: Value,
+    pub(super) preconditions: Value,
 }
 
 impl Options {
@@ -112,13 +112,13 @@ pub(super) fn delete(writer: &mut Writer, options: &Options) -> Result<(u16, Ans
     let is_graceful = rules.grace_period.is_some() && object != live.object;
     let live = if is_graceful { Live { record: save_marked(writer, live, object.clone())?, object } } else { live };
     let mut details =
-        json!({"name": target.name, "kind": served.stored_resource().name, "uid": live.object["metadata"]["uid"]});
+        json!({"name": target.name, "kind": served.resource().name, "uid": live.object["metadata"]["uid"]});
     let last = commit::remove(writer, live)?;
     if rules.delete_returns_object {
         return Ok((200, Answer::Object(last)));
     }
-    if !served.stored_resource().group.is_empty() {
-        details["group"] = served.stored_resource().group.into();
+    if !served.resource().group.is_empty() {
+        details["group"] = served.resource().group.into();
     }
     Ok((
         200,
@@ -145,7 +145,7 @@ pub(crate) fn delete_collection(
     Ok(page)
 }
 
-fn check_preconditions(target: &Target, metadata: &Value, wanted: &Value) -> Result<(), Status> {
+pub(super) fn check_preconditions(target: &Target, metadata: &Value, wanted: &Value) -> Result<(), Status> {
     for (field, name, guess) in
         [("uid", "UID", "deleted and then recreated"), ("resourceVersion", "ResourceVersion", "modified")]
     {

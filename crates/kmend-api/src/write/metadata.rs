@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
+use super::writer::Writer;
 use crate::check::{At, meta, names};
 use crate::fields::{Fields, Read};
 use crate::message::Status;
@@ -40,7 +41,7 @@ pub(super) fn check_name(object: &mut Value, target: &Target) -> Result<(), Stat
 /// Drops what a client may not choose for a new object.
 pub(super) fn wipe(object: &mut Value) {
     let mut metadata = of(object);
-    for name in ["creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "selfLink", "uid"] {
+    for name in ["creationTimestamp", "deletionGracePeriodSeconds", "deletionTimestamp", "uid"] {
         metadata.remove(name);
     }
 }
@@ -57,7 +58,7 @@ pub(super) fn carry_over(object: &mut Value, old: &Value) {
     }
 }
 
-pub(super) fn drop_repeated_owners(object: &mut Value, warnings: &mut Vec<String>) {
+pub(super) fn drop_repeated_owners(object: &mut Value, writer: &mut Writer) {
     let Some(Value::Array(references)) =
         object["metadata"].get_mut("ownerReferences").filter(|list| list.items().len() > 1)
     else {
@@ -70,9 +71,10 @@ pub(super) fn drop_repeated_owners(object: &mut Value, warnings: &mut Vec<String
         is_new
     });
     if !repeated.is_empty() {
-        warnings.push(format!(
-            ".metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and may \
-             reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: {}",
+        let when = if writer.options.patch_type.is_some() { " after mutating admission happens" } else { "" };
+        writer.warnings.push(format!(
+            ".metadata.ownerReferences contains duplicate entries{when}; API server dedups owner references in 1.20+, \
+             and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: {}",
             repeated.join(", ")
         ));
     }
@@ -92,18 +94,19 @@ pub(super) fn check_changed(metadata: At, rules: &Rules, namespaced: bool, is_pa
     if metadata.faults() > 0 {
         meta::object_meta_update(metadata);
     }
-    if rules.rechecks_meta && !is_part && metadata.faults() > 0 {
-        meta::object_meta(metadata, rules.name, namespaced);
-    }
     check_finalizers(metadata, rules);
     if rules.rechecks_meta && !is_part {
-        check_finalizers(metadata, rules);
+        if metadata.faults() > 0 {
+            check_new(metadata, rules, namespaced)
+        } else {
+            meta::names_of(metadata, rules.name)
+        }
     }
 }
 
 fn check_finalizers(metadata: At, rules: &Rules) {
     if rules.strict_finalizers {
-        metadata.field("finalizers").each(|name| _ = name.format(names::qualified).check(meta::finalizer_has_domain));
+        metadata.field("finalizers").each(meta::finalizer_has_domain);
     }
 }
 

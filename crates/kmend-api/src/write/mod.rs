@@ -63,7 +63,7 @@ pub(crate) fn run(
             actions::act(&mut writer, sent.object)
         }
         _ if !target.served.verbs("").is_some_and(|verbs| verbs.contains(&"get")) => {
-            Ok((201, reviews::answer(sent.object)))
+            Ok((201, reviews::answer(&writer, sent)))
         }
         _ => Ok((201, Answer::Object(create::post(&mut writer, sent)?))),
     }

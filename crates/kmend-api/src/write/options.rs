@@ -12,7 +12,7 @@ pub(super) struct Options {
     pub(super) manager: String,
     pub(super) force: bool,
     pub(super) strictness: Strictness,
-    pub(super) is_apply: bool,
+    pub(super) patch_type: Option<PatchType>,
 }
 
 /// What becomes of unknown and repeated fields.
@@ -33,7 +33,7 @@ impl Options {
         } else if !is_apply && patch_type.is_some() && force.is_some() {
             faults.push(Fault::Forbidden.at("force", None, "may not be specified for non-apply patch"));
         }
-        faults.extend(manager_faults(manager));
+        faults.extend(manager_faults("fieldManager", manager));
         let dry_runs = dry_runs(request);
         faults.extend(dry_run_fault(&dry_runs));
         let strictness = match request.param("fieldValidation").unwrap_or_default() {
@@ -52,11 +52,15 @@ impl Options {
         };
         Status::check_options(kind, faults)?;
         let manager = if manager.is_empty() { manager_from(&request.user_agent) } else { manager.to_owned() };
-        Ok(Options { dry_run: !dry_runs.is_empty(), manager, force: force == Some(true), strictness, is_apply })
+        Ok(Options { dry_run: !dry_runs.is_empty(), manager, force: force == Some(true), strictness, patch_type })
     }
 
     pub(super) fn of_delete(dry_run: bool) -> Options {
-        Options { dry_run, manager: String::new(), force: false, strictness: Strictness::Ignore, is_apply: false }
+        Options { dry_run, manager: String::new(), force: false, strictness: Strictness::Ignore, patch_type: None }
+    }
+
+    pub(super) fn is_apply(&self) -> bool {
+        self.patch_type == Some(PatchType::Apply)
     }
 }
 
@@ -68,13 +72,13 @@ pub(super) fn dry_run_fault(values: &[&str]) -> Option<Cause> {
     values.iter().any(|value| *value != "All").then(|| Fault::unsupported("dryRun", values, &["All"]))
 }
 
-fn manager_faults(name: &str) -> impl Iterator<Item = Cause> {
+pub(super) fn manager_faults(field: &str, name: &str) -> impl Iterator<Item = Cause> {
     let too_long = (name.len() > LONGEST_MANAGER)
-        .then(|| Fault::TooLong.at("fieldManager", None, format_args!("may not be more than {LONGEST_MANAGER} bytes")));
+        .then(|| Fault::TooLong.at(field, None, format_args!("may not be more than {LONGEST_MANAGER} bytes")));
     let unprintable = name.char_indices().filter(|(_, letter)| !is_printable(*letter)).take(LONGEST_MANAGER).map(
         move |(at, letter)| {
             let detail = format!("invalid character U+{:04X} (at position {at})", u32::from(letter));
-            Fault::Invalid.at("fieldManager", Some(&name.into()), detail)
+            Fault::Invalid.at(field, Some(&name.into()), detail)
         },
     );
     too_long.into_iter().chain(unprintable)

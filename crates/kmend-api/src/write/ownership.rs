@@ -41,7 +41,7 @@ fn with_manager<T>(writer: &Writer, work: impl FnOnce(&FieldManager) -> T) -> T 
             manager = manager.only_owning(part.only_owned);
         }
     } else if writer.target.subresource.is_empty() {
-        unowned.extend(served.rules.unowned.iter().copied().chain(served.has_status().then_some("status")));
+        unowned.extend(served.rules.unowned.iter().copied().chain(served.guards_status().then_some("status")));
     }
     let versions = Versions(served);
     if carried.kind == served.kind().name {

@@ -73,7 +73,8 @@ fn read(writer: &Writer, patch_type: PatchType, body: Body) -> Result<(Value, Ve
         PatchType::Json | PatchType::Merge if is_checked => {
             Status::bad_request(format!("error decoding patch: {cause}"))
         }
-        _ => Status::bad_request(cause),
+        PatchType::Merge => Status::bad_request("Invalid JSON Patch"),
+        _ => Status::bad_request(cause.replace("[]handlers.jsonPatchOp", "jsonpatch.Patch")),
     };
     let Read { value: patch, duplicates } = Format::Json.read(body).map_err(|unreadable| refuse(unreadable.cause))?;
     match (patch_type, patch) {
@@ -86,6 +87,9 @@ fn read(writer: &Writer, patch_type: PatchType, body: Body) -> Result<(Value, Ve
         (PatchType::Json, Value::Array(operations)) => {
             if let Some(stray) = operations.iter().find(|operation| !operation.is_object() && !operation.is_null()) {
                 return Err(refuse(body::misfit(stray, "handlers.jsonPatchOp")));
+            }
+            if let Some(cause) = operations.iter().filter(|_| is_checked).find_map(misfit_member) {
+                return Err(refuse(cause));
             }
             let unknown = operations.iter().enumerate().flat_map(|(index, operation)| {
                 let names =
@@ -100,9 +104,16 @@ fn read(writer: &Writer, patch_type: PatchType, body: Body) -> Result<(Value, Ve
         (PatchType::Json, other) => Err(refuse(body::misfit(&other, "[]handlers.jsonPatchOp"))),
         (PatchType::Strategic, Value::Null) => Ok((serde_json::json!({}), duplicates)),
         (_, patch @ Value::Object(_)) => Ok((patch, duplicates)),
+        (PatchType::Merge, patch @ Value::Array(_)) if !is_checked => Ok((patch, duplicates)),
         (_, Value::Null) => Err(Status::bad_request("Invalid JSON Patch")),
         (_, other) => Err(refuse(body::misfit(&other, "map[string]interface {}"))),
     }
+}
+
+fn misfit_member(operation: &Value) -> Option<String> {
+    let name =
+        ["op", "path", "from"].into_iter().find(|name| !operation[name].is_string() && !operation[name].is_null())?;
+    Some(body::misfit(&operation[name], "string").replace("value of", &format!("struct field jsonPatchOp.{name} of")))
 }
 
 fn touches_managers(patch: &Value) -> bool {

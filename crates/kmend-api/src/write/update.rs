@@ -27,7 +27,7 @@ pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer
     let live = writer.state.store.get(&target.key())?.map(|record| writer.live(record)).transpose()?;
     if let Edit::Replace(sent) = &mut edit {
         metadata::check_name(&mut sent.object, target)?;
-        if target.subresource != "scale" {
+        if live.is_some() || served.rules.put_creates {
             check_uid(target, &sent.object, live.as_ref())?;
         }
     }
@@ -61,25 +61,25 @@ fn propose(writer: &mut Writer, edit: Edit, live: Option<&Value>, managers: Mana
 
 fn create_missing(writer: &mut Writer, edit: Edit) -> Result<Record, Status> {
     let target = writer.target;
-    if !target.subresource.is_empty() || !writer.options.is_apply && !target.served.rules.put_creates {
+    if !target.subresource.is_empty() || !writer.options.is_apply() && !target.served.rules.put_creates {
         return Err(target.not_found());
     }
     let proposal = propose(writer, edit, None, Managers::default())?;
     if let Some(uid) = proposal.object["metadata"]["uid"].as_str() {
-        let cause = format!("uid mismatch: the provided object specified UID {uid}, and no existing object was found");
+        let cause = format!("uid mismatch: the provided object specified uid {uid}, and no existing object was found");
         return Err(target.conflict(cause));
     }
     create::create(writer, proposal)
 }
 
-/// The UID in a PUT is a precondition, which even a missing object fails.
+/// The UID in a PUT is a precondition, which an object that it would create fails too.
 fn check_uid(target: &Target, sent: &Value, live: Option<&Live>) -> Result<(), Status> {
     let (wanted, found) =
         (sent["metadata"]["uid"].text(), live.map_or("", |live| live.object["metadata"]["uid"].text()));
     if wanted.is_empty() || wanted == found {
         return Ok(());
     }
-    let resource = target.served.stored_resource();
+    let resource = target.served.resource();
     let folder = match resource.name {
         _ if target.served.as_custom().is_some() || resource.group.starts_with("api") => {
             format!("{}/{}", resource.group, resource.name)
@@ -102,7 +102,7 @@ fn check_uid(target: &Target, sent: &Value, live: Option<&Live>) -> Result<(), S
 fn replace(writer: &mut Writer, live: Live, Proposal { mut object, managers }: Proposal) -> Result<Record, Status> {
     let (target, served, part) = (writer.target, &writer.target.served, writer.part());
     let (rules, old) = (served.rules, &live.object);
-    metadata::drop_repeated_owners(&mut object, writer.warnings);
+    metadata::drop_repeated_owners(&mut object, writer);
     if target.subresource.is_empty() {
         writer.hook(rules.admit, &mut object, Some(old))?;
     }
@@ -115,7 +115,7 @@ fn replace(writer: &mut Writer, live: Live, Proposal { mut object, managers }: P
         metadata::of(&mut object).set("generation", old["metadata"]["generation"].int().saturating_add(1));
     }
     metadata::carry_over(&mut object, old);
-    validate(writer, &object, Some(old))?;
+    validate(writer, &object, Some(old), &managers)?;
     if part.is_none() {
         writer.hook(rules.confirm, &mut object, Some(old))?;
     }
@@ -142,7 +142,7 @@ fn check_version(target: &Target, object: &mut Value, stored: u64) -> Result<(),
         0 if target.served.rules.put_needs_version => {
             let fault =
                 Fault::Invalid.at("metadata.resourceVersion", Some(&0.into()), "must be specified for an update");
-            Err(Status::invalid(target.served.stored_resource(), &target.name, vec![fault]))
+            Err(Status::invalid(target.served.resource(), &target.name, vec![fault]))
         }
         0 => Ok(metadata.set("resourceVersion", stored.to_string())),
         sent if sent == stored => Ok(()),
@@ -159,7 +159,7 @@ fn restore(served: &Served, part: Option<&Part>, object: &mut Value, old: &Value
             copy(&sent, object, "status");
         }
         Some(part) => part.restored.iter().for_each(|path| copy(old, object, path)),
-        None if served.has_status() => copy(old, object, "status"),
+        None if served.guards_status() => copy(old, object, "status"),
         None => {}
     }
 }

@@ -1,14 +1,21 @@
 //! Running all the checks of a write, and refusing it with every fault at once.
 
+use kmend_merge::server_side::Managers;
 use serde_json::Value;
 
-use super::metadata;
 use super::writer::Writer;
+use super::{metadata, options};
 use crate::check::{At, Report, meta, names};
-use crate::message::Status;
+use crate::fields::Read;
+use crate::message::{Qualified, Status};
 use crate::resource::Served;
 
-pub(super) fn validate(writer: &mut Writer, object: &Value, old: Option<&Value>) -> Result<(), Status> {
+pub(super) fn validate(
+    writer: &mut Writer,
+    object: &Value,
+    old: Option<&Value>,
+    managers: &Managers,
+) -> Result<(), Status> {
     let (served, part) = (&writer.target.served, writer.part());
     let (rules, namespaced) = (served.rules, served.is_namespaced());
     let report = Report::new(served.api_version());
@@ -17,6 +24,11 @@ pub(super) fn validate(writer: &mut Writer, object: &Value, old: Option<&Value>)
     match old {
         None => metadata::check_new(meta, rules, namespaced),
         Some(_) => metadata::check_changed(meta, rules, namespaced, part.is_some()),
+    }
+    for (index, entry) in managers.iter().enumerate().filter(|(_, entry)| entry.manager.name != writer.options.manager)
+    {
+        let field = format!("metadata.managedFields[{index}].manager");
+        options::manager_faults(&field, &entry.manager.name).for_each(|fault| meta.add(fault));
     }
     match (served.as_custom(), part) {
         (Some((_, version)), _) => {
@@ -34,7 +46,8 @@ pub(super) fn validate(writer: &mut Writer, object: &Value, old: Option<&Value>)
     }
     let (faults, warnings) = report.finish();
     if !faults.is_empty() {
-        return Err(Status::invalid(served.kind(), object["metadata"]["name"].as_str().unwrap_or_default(), faults));
+        let kind = Qualified { name: object["kind"].text(), ..served.stored_kind() };
+        return Err(Status::invalid(kind, object["metadata"]["name"].text(), faults));
     }
     writer.warnings.extend(warnings);
     Ok(())

@@ -10,11 +10,11 @@ use crate::fields::{Fields, Read};
 use crate::kinds::common::{amounts, go_form, ip};
 use crate::message::Status;
 use crate::quantity::Quantity;
-use crate::rules::{Part, Rules, TypeDefaults};
+use crate::rules::{Part, Rules, StatusWriters, TypeDefaults};
 
 pub(super) const NODE: Rules = Rules {
     admit: taint_until_ready,
-    creates_status: true,
+    status: StatusWriters::AlsoCreate,
     prepare: drop_config,
     validate,
     parts: &[Part { prepare: drop_config, validate: validate_status, ..Part::STATUS }],

@@ -4,12 +4,12 @@ use crate::check::{At, names};
 use crate::fields::Read;
 use crate::kinds::cluster::status::STATUS_ALONE;
 use crate::kinds::common::{go_form, ip};
-use crate::rules::{Part, Rules};
+use crate::rules::{Part, Rules, StatusWriters};
 
 pub(crate) const ADDRESS: Rules = Rules { name: ip::strict, validate: validate_address, ..Rules::PLAIN };
 
 pub(crate) const RANGE: Rules = Rules {
-    creates_status: true,
+    status: StatusWriters::All,
     validate: validate_range,
     parts: &[Part { unowned: &[], ..STATUS_ALONE }],
     ..Rules::PLAIN
