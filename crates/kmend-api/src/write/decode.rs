@@ -73,6 +73,8 @@ pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -
         Value::Object(_) => {}
         other => return Err(no_kind(&body::misfit(other, TYPE_FIELDS))),
     }
+    // An empty list resets the managers of a built-in kind, though normalising drops it.
+    let reset = object["metadata"].get("managedFields").filter(|list| list.is_array() && list.is_blank()).cloned();
     match carried.custom {
         Some(version) => {
             if object["kind"].text().is_empty() {
@@ -95,6 +97,7 @@ pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -
         }
     }
     let managers = object["metadata"].as_object_mut().and_then(|metadata| metadata.remove("managedFields"));
+    let managers = managers.or(reset.filter(|_| carried.custom.is_none()));
     let complaints = unknown.iter().take(MOST_UNKNOWN).map(|path| format!("unknown field {}", Quoted(path)));
     Ok((Sent { object, managers }, complaints.collect()))
 }
