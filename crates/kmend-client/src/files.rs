@@ -18,12 +18,22 @@ impl Source {
         Ok(Source::new(path.to_string_lossy(), bytes))
     }
 
-    /// Reads a file, or a folder's `.json`, `.yaml` and `.yml` files in order of name.
+    /// Reads a file, a folder's `.json`, `.yaml` and `.yml` files in order of name, or what a pattern such as `*.yml` finds.
     /// A path that leads nowhere is an error; a file that cannot be read is one in its place.
     pub fn find(path: &Path, recursive: bool) -> Result<Vec<Result<Arc<Source>, Error>>, Error> {
-        if !fs::metadata(path).map_err(|cause| unreadable(path, &cause))?.is_dir() {
-            return Ok(vec![Source::read(path)]);
+        match fs::metadata(path) {
+            Ok(found) if found.is_dir() => Source::find_within(path, recursive),
+            Ok(_) => Ok(vec![Source::read(path)]),
+            Err(cause) => {
+                let matches = path.to_str().and_then(|pattern| glob::glob(pattern).ok()).into_iter().flatten();
+                let matches = matches.flatten().filter(|found| found.exists());
+                let found = matches.map(|found| Source::find(&found, recursive)).collect::<Result<Vec<_>, _>>()?;
+                if found.is_empty() { Err(unreadable(path, &cause)) } else { Ok(found.concat()) }
+            }
         }
+    }
+
+    fn find_within(path: &Path, recursive: bool) -> Result<Vec<Result<Arc<Source>, Error>>, Error> {
         let entries = fs::read_dir(path).and_then(Iterator::collect::<io::Result<Vec<_>>>);
         let mut entries = entries.map_err(|cause| unreadable(path, &cause))?;
         entries.sort_by_key(fs::DirEntry::file_name);
@@ -31,7 +41,7 @@ impl Source {
         for entry in entries {
             // A link to a folder is not followed, so there are no cycles.
             if entry.file_type().is_ok_and(|ty| ty.is_dir()) {
-                found.extend(if recursive { Source::find(&entry.path(), true)? } else { Vec::new() });
+                found.extend(if recursive { Source::find_within(&entry.path(), true)? } else { Vec::new() });
             } else if EXTENSIONS.iter().any(|end| entry.file_name().as_encoded_bytes().ends_with(end.as_bytes())) {
                 found.push(Source::read(&entry.path()));
             }

@@ -1,5 +1,7 @@
 //! From a cluster's refusal to the place in the file, the cause and the fix.
 
+use std::collections::HashSet;
+
 use kmend_api::{Cause, Request, Status};
 use serde_json::Value;
 
@@ -36,8 +38,12 @@ impl Session<'_> {
     /// The server could not make the object fit its type, and says little of where.
     fn unreadable(&self, item: &Item, error: Error, status: &Status) -> Error {
         // A refused patch is quoted whole, with any secret in it, before the reason.
-        let reason = status.causes().first().and_then(|cause| cause.message.rsplit_once("}\": "));
-        let message = reason.map_or(status.message.as_str(), |(_, reason)| reason);
+        let said = status.causes().first().filter(|cause| cause.field == "patch").map(|cause| cause.message.as_str());
+        let message = said.and_then(after_quote).unwrap_or(&status.message);
+        let message = message
+            .split_once(" cannot be handled as a ")
+            .and_then(|(_, rest)| rest.split_once(": "))
+            .map_or(message, |(_, reason)| reason);
         let error = error.with_message(format!("{item} was refused: {message}"));
         self.misfits(item, error)
     }
@@ -78,10 +84,32 @@ impl Session<'_> {
 fn invalid(item: &Item, error: Error, status: &Status, causes: &[Cause]) -> Error {
     let details = status.details.as_deref().cloned().unwrap_or_default();
     let error = error.with_message(format!("The {} {:?} is invalid", details.kind, details.name));
-    causes.iter().fold(error, |error, Cause { field, message, .. }| {
+    let mut seen = HashSet::new();
+    let distinct = causes.iter().filter(|cause| seen.insert((&cause.field, &cause.message)));
+    distinct.fold(error, |error, Cause { field, message, .. }| {
         let said = if field.is_empty() || field == "<nil>" { message.clone() } else { format!("{field}: {message}") };
-        fault(item, error, field, said)
+        fault(item, error, &narrowed(item, field, message), said)
     })
+}
+
+/// The server blames a whole map, such as `metadata.labels`, for one key or value. This finds that entry.
+fn narrowed(item: &Item, field: &str, message: &str) -> String {
+    let entries = item.origin.iter().flat_map(|origin| origin.written.root().locate(field).entries());
+    let is_blamed = |text: &str| message.starts_with(&format!("Invalid value: {text:?}: "));
+    let mut blamed = entries.filter(|(key, value)| is_blamed(key) || value.scalar().is_some_and(is_blamed));
+    blamed.next().map_or_else(|| field.to_owned(), |(key, _)| format!("{field}[{key}]"))
+}
+
+/// The reason in `Invalid value: "…": reason`.
+fn after_quote(message: &str) -> Option<&str> {
+    let quoted = message.strip_prefix("Invalid value: \"")?;
+    let mut is_escaped = false;
+    let end = quoted.find(|c| {
+        let ends = c == '"' && !is_escaped;
+        is_escaped = c == '\\' && !is_escaped;
+        ends
+    })?;
+    quoted[end..].strip_prefix("\": ")
 }
 
 /// Says something of a field: at its place in the file, or else in a note.

@@ -71,6 +71,8 @@ pub fn apply(
     options: &Options,
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
     options.check(selection)?;
+    // A kind that is not served is to stop the apply before it begins.
+    options.prune.as_ref().map(|prune| prune.resources(session)).transpose()?;
     let manifests = selection.to_write(options.write.validation)?;
     let ahead = Lookahead::new(session, &manifests);
     let mut results =

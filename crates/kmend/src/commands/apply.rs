@@ -52,7 +52,7 @@ impl Apply {
         options.write.dry_run = self.dry_run.dry_run;
         options.wait = self.wait;
         options.check(&selection)?;
-        let mut printer = self.output.printer(context.console, options.write.dry_run)?;
+        let mut printer = self.output.printer(context.console, options.write.dry_run)?.unseparated();
         options.brief = !printer.shows_objects();
         let advisor = self.guard.advisor(context.console);
         let results = context.with_session(|session| {

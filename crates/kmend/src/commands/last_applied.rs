@@ -77,7 +77,7 @@ impl View {
             if self.output == "yaml" {
                 context.console.print(&kmend_manifest::to_yaml(&applied));
             } else {
-                context.console.line(&halve_indentation(&kmend_manifest::to_json_pretty(&applied)));
+                context.console.print(&halve_indentation(&kmend_manifest::to_json_pretty(&applied)));
             }
         }
         Ok(Exit::Success)

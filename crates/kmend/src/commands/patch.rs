@@ -96,7 +96,7 @@ impl Patch {
         }
         let patch = patch::Patch::parse(Arc::clone(&text), self.patch_type)?;
         // kubectl does not say here that a run was dry.
-        let mut printer = self.output.printer(context.console, DryRun::None)?;
+        let mut printer = self.output.printer(context.console, DryRun::None)?.unseparated();
         if self.local {
             let items = selection.local()?;
             if items.is_empty() {

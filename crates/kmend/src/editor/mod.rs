@@ -57,7 +57,7 @@ impl Editing {
             format @ ("" | "yaml" | "json") => format == "json",
             other => return Err(Error::new(format!("objects are edited as yaml or json, not {other:?}"))),
         };
-        let (console, printer) = (context.console, self.output.printer(context.console, DryRun::None)?);
+        let (console, printer) = (context.console, self.output.printer(context.console, DryRun::None)?.unseparated());
         context.with_session(|session| {
             let draft = Draft::open(&session, &selection, options)?;
             let mut sheet = Sheet::new(&draft.shown(), as_json, self.windows_line_endings)?;

@@ -69,7 +69,7 @@ impl Output {
 
     fn printer_of<'a>(&self, format: Format, console: &'a Console, dry_run: DryRun) -> Printer<'a> {
         let hides_managed_fields = !self.show_managed_fields && matches!(format, Format::Json | Format::Yaml);
-        Printer { console, format, dry_run, hides_managed_fields, typed: false, printed: 0 }
+        Printer { console, format, dry_run, hides_managed_fields, typed: false, separates: true, printed: 0 }
     }
 
     /// The format's name, and what follows its `=`.
@@ -131,6 +131,7 @@ pub(crate) struct Printer<'a> {
     dry_run: DryRun,
     hides_managed_fields: bool,
     typed: bool,
+    separates: bool,
     printed: usize,
 }
 
@@ -138,6 +139,11 @@ impl Printer<'_> {
     /// Prints JSON with its keys in the order of the kind's fields, as kubectl does where it holds a Go struct.
     pub(crate) fn typed(self) -> Self {
         Printer { typed: true, ..self }
+    }
+
+    /// Prints no `---` between YAML documents, as kubectl does where it makes a new printer for each.
+    pub(crate) fn unseparated(self) -> Self {
+        Printer { separates: false, ..self }
     }
 
     /// Whether it prints more of an object than its name.
@@ -166,7 +172,9 @@ impl Printer<'_> {
             Format::Name => members(&object).iter().map(|one| name(one) + "\n").collect(),
             Format::Json if self.typed => imperative::to_typed_json(&object),
             Format::Json => kmend_manifest::to_json_pretty(&object),
-            Format::Yaml if self.printed > 0 => "---\n".to_owned() + &kmend_manifest::to_yaml(&object),
+            Format::Yaml if self.separates && self.printed > 0 => {
+                "---\n".to_owned() + &kmend_manifest::to_yaml(&object)
+            }
             Format::Yaml => kmend_manifest::to_yaml(&object),
             Format::Path(path) => path.render(&object).map_err(unmatched)?,
             Format::PathAsJson(path) => path.render_json(&object).map_err(unmatched)?,

@@ -51,11 +51,14 @@ impl Diff {
         })?;
         let pairs = differences.into_iter().map(|mut difference| {
             difference.mask_secrets();
-            if !self.show_managed_fields {
+            // kubectl shows the owners of what it would prune, and `null` for a Secret that is not there yet.
+            let is_secret = difference.name.starts_with("v1.Secret.");
+            if !self.show_managed_fields && difference.merged.is_some() {
                 difference.hide_managed_fields();
             }
             let sides = [&difference.live, &difference.merged];
             let [live, merged] = sides.map(|side| side.as_ref().map(kmend_manifest::to_yaml).unwrap_or_default());
+            let live = if is_secret && live.is_empty() { "null\n".to_owned() } else { live };
             Pair { name: difference.name, live, merged }
         });
         if let Some(program) = env::var("KUBECTL_EXTERNAL_DIFF").ok().filter(|program| !program.trim().is_empty()) {
