@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
 use super::{At, Fault, names};
 use crate::fields::Read;
 
@@ -189,9 +187,4 @@ fn condition_reason(text: &str) -> Vec<String> {
         alphanumeric characters or '_,:', and must end with an alphanumeric character or '_'";
     let examples = ["my_name", "MY_NAME", "MyName", "ReasonA,ReasonB", "ReasonA:ReasonB"];
     vec![names::pattern_problem(problem, "[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?", &examples)]
-}
-
-/// Whether a `LabelSelector` selects these labels. An empty selector selects all; an absent one, none.
-pub(crate) fn selects(selector: &Value, labels: &Value) -> bool {
-    !selector.is_null() && crate::selector::LabelSelector::from_object(selector).matches(labels)
 }

@@ -238,3 +238,8 @@ fn refuse(field: &str, text: &str, problems: Vec<String>) -> Result<(), String> 
     }
     Err(Cause::summary(&[Fault::Invalid.at(field, Some(&json!(text)), problems.join("; "))]))
 }
+
+/// Whether a `LabelSelector` selects these labels. An empty selector selects all; an absent one, none.
+pub(crate) fn selects(selector: &Value, labels: &Value) -> bool {
+    !selector.is_null() && LabelSelector::from_object(selector).matches(labels)
+}

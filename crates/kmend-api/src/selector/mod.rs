@@ -5,6 +5,7 @@ mod label;
 
 pub use field::FieldSelector;
 pub use label::LabelSelector;
+pub(crate) use label::selects;
 
 /// Why a text is no selector, in the server's words.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

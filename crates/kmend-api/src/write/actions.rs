@@ -5,10 +5,11 @@ use serde_json::{Value, json};
 
 use super::writer::{Answer, Writer};
 use super::{commit, delete, metadata};
-use crate::check::{Fault, meta};
+use crate::check::Fault;
 use crate::fields::Read;
 use crate::message::{Cause, Status};
 use crate::resource::Target;
+use crate::selector::selects;
 use crate::store::{Draft, Key, Record};
 use crate::time;
 
@@ -89,7 +90,7 @@ fn evict(writer: &mut Writer, options: Value) -> Result<(), Status> {
         {
             let mut budget = record.object()?;
             let (selector, allowed) = (&budget["spec"]["selector"], budget["status"]["disruptionsAllowed"].int());
-            if !meta::selects(selector, &pod["metadata"]["labels"]) {
+            if !selects(selector, &pod["metadata"]["labels"]) {
                 continue;
             }
             if allowed <= 0 {

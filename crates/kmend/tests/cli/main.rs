@@ -2,6 +2,7 @@
 
 mod about;
 mod advice;
+mod architecture;
 mod imperative;
 mod inspect;
 mod lint;

@@ -6,6 +6,7 @@ use super::spec;
 use crate::check::{At, Fault, Report, meta, names};
 use crate::fields::Read;
 use crate::kinds::common::go_form;
+use crate::selector::selects;
 
 /// Checks a `selector`, and tells whether it can be used. An absent one can: it selects nothing.
 pub(super) fn selector(selector: At) -> bool {
@@ -26,7 +27,7 @@ pub(super) fn not_empty(selector: At, noun: &str) {
 
 pub(super) fn selects_template(selector: &Value, template: At) {
     let labels = template.field("metadata").field("labels");
-    if !meta::selects(selector, labels.value()) {
+    if !selects(selector, labels.value()) {
         labels.invalid("`selector` does not match template `labels`");
     }
 }

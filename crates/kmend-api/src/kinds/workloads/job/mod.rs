@@ -12,12 +12,13 @@ pub(super) use cron::CRON_JOB;
 use serde_json::{Value, json};
 
 use super::{controller, spec};
-use crate::check::{At, Fault, meta, names};
+use crate::check::{At, Fault, names};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::kinds::common::go_form;
 use crate::message::Status;
 use crate::rules::{Dependents, Generation, Part, Rules, TypeDefaults};
+use crate::selector::selects;
 
 pub(super) const JOB: Rules = Rules {
     prepare,
@@ -125,7 +126,7 @@ fn generated_selector(job: At) {
             _ => {}
         }
     }
-    if controller::is_usable(selector) && !meta::selects(selector.value(), &Value::from_iter(own)) {
+    if controller::is_usable(selector) && !selects(selector.value(), &Value::from_iter(own)) {
         go_form::invalid(selector, "`selector` not auto-generated");
     }
 }
