@@ -75,7 +75,7 @@ impl<'a> Table<'a> {
         }
         let atomic = schema["x-kubernetes-map-type"] == "atomic";
         let mut rows = BTreeMap::new();
-        for (position, field) in self.go_fields(name, &[]).iter().enumerate() {
+        for (position, field) in self.go_fields(name, Some(&[])).iter().enumerate() {
             rows.insert(field.name, self.field(schema, position, field)?);
         }
         if schema["properties"].as_object().is_none_or(|properties| properties.len() != rows.len()) {
@@ -86,15 +86,16 @@ impl<'a> Table<'a> {
         Ok(format!("{head}static {id}_FIELDS: [Field; {count}] = [\n{rows}];\n"))
     }
 
-    fn go_fields(&self, name: &str, above: &[u32]) -> Vec<GoField<'a>> {
+    /// `above` is `None` within a struct that protobuf leaves out, such as `TypeMeta`.
+    fn go_fields(&self, name: &str, above: Option<&[u32]>) -> Vec<GoField<'a>> {
         let mut fields = Vec::new();
         for facts in items(&self.go[name]) {
             let number = text(&facts["protobuf"]).split(',').nth(1).and_then(|number| number.parse().ok());
-            let protobuf = number.map(|number| [above, &[number]].concat()).unwrap_or_default();
+            let protobuf = above.zip(number).map(|(above, number)| [above, &[number]].concat());
             match text(&facts["json"]).split(',').next().unwrap_or_default() {
                 "-" => {}
-                "" => fields.extend(self.go_fields(text(&facts["type"]), &protobuf)),
-                name => fields.push(GoField { name, facts, protobuf }),
+                "" => fields.extend(self.go_fields(text(&facts["type"]), protobuf.as_deref())),
+                name => fields.push(GoField { name, facts, protobuf: protobuf.unwrap_or_default() }),
             }
         }
         fields

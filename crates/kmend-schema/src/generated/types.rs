@@ -50,17 +50,17 @@ static ADMISSIONREGISTRATION_V1_MUTATING_WEBHOOK_FIELDS: [Field; 12] = [
 
 pub(crate) static ADMISSIONREGISTRATION_V1_MUTATING_WEBHOOK_CONFIGURATION: Type = Type::named(5, "io.k8s.api.admissionregistration.v1.MutatingWebhookConfiguration", Shape::structure(&ADMISSIONREGISTRATION_V1_MUTATING_WEBHOOK_CONFIGURATION_FIELDS, false));
 static ADMISSIONREGISTRATION_V1_MUTATING_WEBHOOK_CONFIGURATION_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("webhooks", &LIST_OF_ADMISSIONREGISTRATION_V1_MUTATING_WEBHOOK_BY_NAME, 3, &[2], OMIT_EMPTY | MERGE).merged_by("name"),
 ];
 
 pub(crate) static ADMISSIONREGISTRATION_V1_MUTATING_WEBHOOK_CONFIGURATION_LIST: Type = Type::named(6, "io.k8s.api.admissionregistration.v1.MutatingWebhookConfigurationList", Shape::structure(&ADMISSIONREGISTRATION_V1_MUTATING_WEBHOOK_CONFIGURATION_LIST_FIELDS, false));
 static ADMISSIONREGISTRATION_V1_MUTATING_WEBHOOK_CONFIGURATION_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_ADMISSIONREGISTRATION_V1_MUTATING_WEBHOOK_CONFIGURATION, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -112,8 +112,8 @@ static ADMISSIONREGISTRATION_V1_TYPE_CHECKING_FIELDS: [Field; 1] = [
 
 pub(crate) static ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY: Type = Type::named(13, "io.k8s.api.admissionregistration.v1.ValidatingAdmissionPolicy", Shape::structure(&ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_FIELDS, false));
 static ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -121,17 +121,17 @@ static ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_FIELDS: [Field; 5] =
 
 pub(crate) static ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_BINDING: Type = Type::named(14, "io.k8s.api.admissionregistration.v1.ValidatingAdmissionPolicyBinding", Shape::structure(&ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_BINDING_FIELDS, false));
 static ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_BINDING_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_BINDING_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
 ];
 
 pub(crate) static ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_BINDING_LIST: Type = Type::named(15, "io.k8s.api.admissionregistration.v1.ValidatingAdmissionPolicyBindingList", Shape::structure(&ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_BINDING_LIST_FIELDS, false));
 static ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_BINDING_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_BINDING, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -145,9 +145,9 @@ static ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_BINDING_SPEC_FIELDS:
 
 pub(crate) static ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_LIST: Type = Type::named(17, "io.k8s.api.admissionregistration.v1.ValidatingAdmissionPolicyList", Shape::structure(&ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_LIST_FIELDS, false));
 static ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_ADMISSIONREGISTRATION_V1_VALIDATING_ADMISSION_POLICY, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -186,17 +186,17 @@ static ADMISSIONREGISTRATION_V1_VALIDATING_WEBHOOK_FIELDS: [Field; 11] = [
 
 pub(crate) static ADMISSIONREGISTRATION_V1_VALIDATING_WEBHOOK_CONFIGURATION: Type = Type::named(21, "io.k8s.api.admissionregistration.v1.ValidatingWebhookConfiguration", Shape::structure(&ADMISSIONREGISTRATION_V1_VALIDATING_WEBHOOK_CONFIGURATION_FIELDS, false));
 static ADMISSIONREGISTRATION_V1_VALIDATING_WEBHOOK_CONFIGURATION_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("webhooks", &LIST_OF_ADMISSIONREGISTRATION_V1_VALIDATING_WEBHOOK_BY_NAME, 3, &[2], OMIT_EMPTY | MERGE).merged_by("name"),
 ];
 
 pub(crate) static ADMISSIONREGISTRATION_V1_VALIDATING_WEBHOOK_CONFIGURATION_LIST: Type = Type::named(22, "io.k8s.api.admissionregistration.v1.ValidatingWebhookConfigurationList", Shape::structure(&ADMISSIONREGISTRATION_V1_VALIDATING_WEBHOOK_CONFIGURATION_LIST_FIELDS, false));
 static ADMISSIONREGISTRATION_V1_VALIDATING_WEBHOOK_CONFIGURATION_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_ADMISSIONREGISTRATION_V1_VALIDATING_WEBHOOK_CONFIGURATION, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -223,25 +223,25 @@ static ADMISSIONREGISTRATION_V1_WEBHOOK_CLIENT_CONFIG_FIELDS: [Field; 3] = [
 
 pub(crate) static APPS_V1_CONTROLLER_REVISION: Type = Type::named(26, "io.k8s.api.apps.v1.ControllerRevision", Shape::structure(&APPS_V1_CONTROLLER_REVISION_FIELDS, false));
 static APPS_V1_CONTROLLER_REVISION_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("data", &PKG_RUNTIME_RAW_EXTENSION, 3, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("revision", &INT64, 4, &[3], REQUIRED).defaults_to("0"),
 ];
 
 pub(crate) static APPS_V1_CONTROLLER_REVISION_LIST: Type = Type::named(27, "io.k8s.api.apps.v1.ControllerRevisionList", Shape::structure(&APPS_V1_CONTROLLER_REVISION_LIST_FIELDS, false));
 static APPS_V1_CONTROLLER_REVISION_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_APPS_V1_CONTROLLER_REVISION, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
 pub(crate) static APPS_V1_DAEMON_SET: Type = Type::named(28, "io.k8s.api.apps.v1.DaemonSet", Shape::structure(&APPS_V1_DAEMON_SET_FIELDS, false));
 static APPS_V1_DAEMON_SET_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &APPS_V1_DAEMON_SET_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &APPS_V1_DAEMON_SET_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -258,9 +258,9 @@ static APPS_V1_DAEMON_SET_CONDITION_FIELDS: [Field; 5] = [
 
 pub(crate) static APPS_V1_DAEMON_SET_LIST: Type = Type::named(30, "io.k8s.api.apps.v1.DaemonSetList", Shape::structure(&APPS_V1_DAEMON_SET_LIST_FIELDS, false));
 static APPS_V1_DAEMON_SET_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_APPS_V1_DAEMON_SET, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -295,8 +295,8 @@ static APPS_V1_DAEMON_SET_UPDATE_STRATEGY_FIELDS: [Field; 2] = [
 
 pub(crate) static APPS_V1_DEPLOYMENT: Type = Type::named(34, "io.k8s.api.apps.v1.Deployment", Shape::structure(&APPS_V1_DEPLOYMENT_FIELDS, false));
 static APPS_V1_DEPLOYMENT_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &APPS_V1_DEPLOYMENT_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &APPS_V1_DEPLOYMENT_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -314,9 +314,9 @@ static APPS_V1_DEPLOYMENT_CONDITION_FIELDS: [Field; 6] = [
 
 pub(crate) static APPS_V1_DEPLOYMENT_LIST: Type = Type::named(36, "io.k8s.api.apps.v1.DeploymentList", Shape::structure(&APPS_V1_DEPLOYMENT_LIST_FIELDS, false));
 static APPS_V1_DEPLOYMENT_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_APPS_V1_DEPLOYMENT, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -353,8 +353,8 @@ static APPS_V1_DEPLOYMENT_STRATEGY_FIELDS: [Field; 2] = [
 
 pub(crate) static APPS_V1_REPLICA_SET: Type = Type::named(40, "io.k8s.api.apps.v1.ReplicaSet", Shape::structure(&APPS_V1_REPLICA_SET_FIELDS, false));
 static APPS_V1_REPLICA_SET_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &APPS_V1_REPLICA_SET_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &APPS_V1_REPLICA_SET_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -371,9 +371,9 @@ static APPS_V1_REPLICA_SET_CONDITION_FIELDS: [Field; 5] = [
 
 pub(crate) static APPS_V1_REPLICA_SET_LIST: Type = Type::named(42, "io.k8s.api.apps.v1.ReplicaSetList", Shape::structure(&APPS_V1_REPLICA_SET_LIST_FIELDS, false));
 static APPS_V1_REPLICA_SET_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_APPS_V1_REPLICA_SET, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -416,8 +416,8 @@ static APPS_V1_ROLLING_UPDATE_STATEFUL_SET_STRATEGY_FIELDS: [Field; 2] = [
 
 pub(crate) static APPS_V1_STATEFUL_SET: Type = Type::named(48, "io.k8s.api.apps.v1.StatefulSet", Shape::structure(&APPS_V1_STATEFUL_SET_FIELDS, false));
 static APPS_V1_STATEFUL_SET_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &APPS_V1_STATEFUL_SET_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &APPS_V1_STATEFUL_SET_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -434,9 +434,9 @@ static APPS_V1_STATEFUL_SET_CONDITION_FIELDS: [Field; 5] = [
 
 pub(crate) static APPS_V1_STATEFUL_SET_LIST: Type = Type::named(50, "io.k8s.api.apps.v1.StatefulSetList", Shape::structure(&APPS_V1_STATEFUL_SET_LIST_FIELDS, false));
 static APPS_V1_STATEFUL_SET_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_APPS_V1_STATEFUL_SET, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -496,8 +496,8 @@ static AUTHENTICATION_V1_BOUND_OBJECT_REFERENCE_FIELDS: [Field; 4] = [
 
 pub(crate) static AUTHENTICATION_V1_SELF_SUBJECT_REVIEW: Type = Type::named(57, "io.k8s.api.authentication.v1.SelfSubjectReview", Shape::structure(&AUTHENTICATION_V1_SELF_SUBJECT_REVIEW_FIELDS, false));
 static AUTHENTICATION_V1_SELF_SUBJECT_REVIEW_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &AUTHENTICATION_V1_SELF_SUBJECT_REVIEW_STATUS, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
 ];
@@ -509,8 +509,8 @@ static AUTHENTICATION_V1_SELF_SUBJECT_REVIEW_STATUS_FIELDS: [Field; 1] = [
 
 pub(crate) static AUTHENTICATION_V1_TOKEN_REQUEST: Type = Type::named(59, "io.k8s.api.authentication.v1.TokenRequest", Shape::structure(&AUTHENTICATION_V1_TOKEN_REQUEST_FIELDS, false));
 static AUTHENTICATION_V1_TOKEN_REQUEST_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &AUTHENTICATION_V1_TOKEN_REQUEST_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
     Field::new("status", &AUTHENTICATION_V1_TOKEN_REQUEST_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -531,8 +531,8 @@ static AUTHENTICATION_V1_TOKEN_REQUEST_STATUS_FIELDS: [Field; 2] = [
 
 pub(crate) static AUTHENTICATION_V1_TOKEN_REVIEW: Type = Type::named(62, "io.k8s.api.authentication.v1.TokenReview", Shape::structure(&AUTHENTICATION_V1_TOKEN_REVIEW_FIELDS, false));
 static AUTHENTICATION_V1_TOKEN_REVIEW_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &AUTHENTICATION_V1_TOKEN_REVIEW_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
     Field::new("status", &AUTHENTICATION_V1_TOKEN_REVIEW_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -574,8 +574,8 @@ static AUTHORIZATION_V1_LABEL_SELECTOR_ATTRIBUTES_FIELDS: [Field; 2] = [
 
 pub(crate) static AUTHORIZATION_V1_LOCAL_SUBJECT_ACCESS_REVIEW: Type = Type::named(68, "io.k8s.api.authorization.v1.LocalSubjectAccessReview", Shape::structure(&AUTHORIZATION_V1_LOCAL_SUBJECT_ACCESS_REVIEW_FIELDS, false));
 static AUTHORIZATION_V1_LOCAL_SUBJECT_ACCESS_REVIEW_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &AUTHORIZATION_V1_SUBJECT_ACCESS_REVIEW_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
     Field::new("status", &AUTHORIZATION_V1_SUBJECT_ACCESS_REVIEW_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -616,8 +616,8 @@ static AUTHORIZATION_V1_RESOURCE_RULE_FIELDS: [Field; 4] = [
 
 pub(crate) static AUTHORIZATION_V1_SELF_SUBJECT_ACCESS_REVIEW: Type = Type::named(73, "io.k8s.api.authorization.v1.SelfSubjectAccessReview", Shape::structure(&AUTHORIZATION_V1_SELF_SUBJECT_ACCESS_REVIEW_FIELDS, false));
 static AUTHORIZATION_V1_SELF_SUBJECT_ACCESS_REVIEW_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &AUTHORIZATION_V1_SELF_SUBJECT_ACCESS_REVIEW_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
     Field::new("status", &AUTHORIZATION_V1_SUBJECT_ACCESS_REVIEW_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -631,8 +631,8 @@ static AUTHORIZATION_V1_SELF_SUBJECT_ACCESS_REVIEW_SPEC_FIELDS: [Field; 2] = [
 
 pub(crate) static AUTHORIZATION_V1_SELF_SUBJECT_RULES_REVIEW: Type = Type::named(75, "io.k8s.api.authorization.v1.SelfSubjectRulesReview", Shape::structure(&AUTHORIZATION_V1_SELF_SUBJECT_RULES_REVIEW_FIELDS, false));
 static AUTHORIZATION_V1_SELF_SUBJECT_RULES_REVIEW_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &AUTHORIZATION_V1_SELF_SUBJECT_RULES_REVIEW_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
     Field::new("status", &AUTHORIZATION_V1_SUBJECT_RULES_REVIEW_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -645,8 +645,8 @@ static AUTHORIZATION_V1_SELF_SUBJECT_RULES_REVIEW_SPEC_FIELDS: [Field; 1] = [
 
 pub(crate) static AUTHORIZATION_V1_SUBJECT_ACCESS_REVIEW: Type = Type::named(77, "io.k8s.api.authorization.v1.SubjectAccessReview", Shape::structure(&AUTHORIZATION_V1_SUBJECT_ACCESS_REVIEW_FIELDS, false));
 static AUTHORIZATION_V1_SUBJECT_ACCESS_REVIEW_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &AUTHORIZATION_V1_SUBJECT_ACCESS_REVIEW_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
     Field::new("status", &AUTHORIZATION_V1_SUBJECT_ACCESS_REVIEW_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -687,8 +687,8 @@ static AUTOSCALING_V1_CROSS_VERSION_OBJECT_REFERENCE_FIELDS: [Field; 3] = [
 
 pub(crate) static AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER: Type = Type::named(82, "io.k8s.api.autoscaling.v1.HorizontalPodAutoscaler", Shape::structure(&AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER_FIELDS, false));
 static AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -696,9 +696,9 @@ static AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER_FIELDS: [Field; 5] = [
 
 pub(crate) static AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER_LIST: Type = Type::named(83, "io.k8s.api.autoscaling.v1.HorizontalPodAutoscalerList", Shape::structure(&AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER_LIST_FIELDS, false));
 static AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -721,8 +721,8 @@ static AUTOSCALING_V1_HORIZONTAL_POD_AUTOSCALER_STATUS_FIELDS: [Field; 5] = [
 
 pub(crate) static AUTOSCALING_V1_SCALE: Type = Type::named(86, "io.k8s.api.autoscaling.v1.Scale", Shape::structure(&AUTOSCALING_V1_SCALE_FIELDS, false));
 static AUTOSCALING_V1_SCALE_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &AUTOSCALING_V1_SCALE_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &AUTOSCALING_V1_SCALE_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -789,8 +789,8 @@ static AUTOSCALING_V2_HPASCALING_RULES_FIELDS: [Field; 4] = [
 
 pub(crate) static AUTOSCALING_V2_HORIZONTAL_POD_AUTOSCALER: Type = Type::named(96, "io.k8s.api.autoscaling.v2.HorizontalPodAutoscaler", Shape::structure(&AUTOSCALING_V2_HORIZONTAL_POD_AUTOSCALER_FIELDS, false));
 static AUTOSCALING_V2_HORIZONTAL_POD_AUTOSCALER_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &AUTOSCALING_V2_HORIZONTAL_POD_AUTOSCALER_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &AUTOSCALING_V2_HORIZONTAL_POD_AUTOSCALER_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -813,9 +813,9 @@ static AUTOSCALING_V2_HORIZONTAL_POD_AUTOSCALER_CONDITION_FIELDS: [Field; 5] = [
 
 pub(crate) static AUTOSCALING_V2_HORIZONTAL_POD_AUTOSCALER_LIST: Type = Type::named(99, "io.k8s.api.autoscaling.v2.HorizontalPodAutoscalerList", Shape::structure(&AUTOSCALING_V2_HORIZONTAL_POD_AUTOSCALER_LIST_FIELDS, false));
 static AUTOSCALING_V2_HORIZONTAL_POD_AUTOSCALER_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_AUTOSCALING_V2_HORIZONTAL_POD_AUTOSCALER, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -919,8 +919,8 @@ static AUTOSCALING_V2_RESOURCE_METRIC_STATUS_FIELDS: [Field; 2] = [
 
 pub(crate) static BATCH_V1_CRON_JOB: Type = Type::named(113, "io.k8s.api.batch.v1.CronJob", Shape::structure(&BATCH_V1_CRON_JOB_FIELDS, false));
 static BATCH_V1_CRON_JOB_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &BATCH_V1_CRON_JOB_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &BATCH_V1_CRON_JOB_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -928,9 +928,9 @@ static BATCH_V1_CRON_JOB_FIELDS: [Field; 5] = [
 
 pub(crate) static BATCH_V1_CRON_JOB_LIST: Type = Type::named(114, "io.k8s.api.batch.v1.CronJobList", Shape::structure(&BATCH_V1_CRON_JOB_LIST_FIELDS, false));
 static BATCH_V1_CRON_JOB_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_BATCH_V1_CRON_JOB, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -955,8 +955,8 @@ static BATCH_V1_CRON_JOB_STATUS_FIELDS: [Field; 3] = [
 
 pub(crate) static BATCH_V1_JOB: Type = Type::named(117, "io.k8s.api.batch.v1.Job", Shape::structure(&BATCH_V1_JOB_FIELDS, false));
 static BATCH_V1_JOB_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &BATCH_V1_JOB_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &BATCH_V1_JOB_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -974,9 +974,9 @@ static BATCH_V1_JOB_CONDITION_FIELDS: [Field; 6] = [
 
 pub(crate) static BATCH_V1_JOB_LIST: Type = Type::named(119, "io.k8s.api.batch.v1.JobList", Shape::structure(&BATCH_V1_JOB_LIST_FIELDS, false));
 static BATCH_V1_JOB_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_BATCH_V1_JOB, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -1065,8 +1065,8 @@ static BATCH_V1_UNCOUNTED_TERMINATED_PODS_FIELDS: [Field; 2] = [
 
 pub(crate) static CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST: Type = Type::named(130, "io.k8s.api.certificates.v1.CertificateSigningRequest", Shape::structure(&CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST_FIELDS, false));
 static CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
     Field::new("status", &CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -1084,9 +1084,9 @@ static CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST_CONDITION_FIELDS: [Field; 6] 
 
 pub(crate) static CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST_LIST: Type = Type::named(132, "io.k8s.api.certificates.v1.CertificateSigningRequestList", Shape::structure(&CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST_LIST_FIELDS, false));
 static CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -1110,17 +1110,17 @@ static CERTIFICATES_V1_CERTIFICATE_SIGNING_REQUEST_STATUS_FIELDS: [Field; 2] = [
 
 pub(crate) static COORDINATION_V1_LEASE: Type = Type::named(135, "io.k8s.api.coordination.v1.Lease", Shape::structure(&COORDINATION_V1_LEASE_FIELDS, false));
 static COORDINATION_V1_LEASE_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &COORDINATION_V1_LEASE_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
 ];
 
 pub(crate) static COORDINATION_V1_LEASE_LIST: Type = Type::named(136, "io.k8s.api.coordination.v1.LeaseList", Shape::structure(&COORDINATION_V1_LEASE_LIST_FIELDS, false));
 static COORDINATION_V1_LEASE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_COORDINATION_V1_LEASE, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -1189,8 +1189,8 @@ static CORE_V1_AZURE_FILE_VOLUME_SOURCE_FIELDS: [Field; 3] = [
 
 pub(crate) static CORE_V1_BINDING: Type = Type::named(145, "io.k8s.api.core.v1.Binding", Shape::structure(&CORE_V1_BINDING_FIELDS, false));
 static CORE_V1_BINDING_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("target", &CORE_V1_OBJECT_REFERENCE, 3, &[2], REQUIRED).defaults_to("{}"),
 ];
@@ -1284,27 +1284,27 @@ static CORE_V1_COMPONENT_CONDITION_FIELDS: [Field; 4] = [
 
 pub(crate) static CORE_V1_COMPONENT_STATUS: Type = Type::named(156, "io.k8s.api.core.v1.ComponentStatus", Shape::structure(&CORE_V1_COMPONENT_STATUS_FIELDS, false));
 static CORE_V1_COMPONENT_STATUS_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("conditions", &LIST_OF_CORE_V1_COMPONENT_CONDITION_BY_TYPE, 3, &[2], OMIT_EMPTY | MERGE).merged_by("type"),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
 pub(crate) static CORE_V1_COMPONENT_STATUS_LIST: Type = Type::named(157, "io.k8s.api.core.v1.ComponentStatusList", Shape::structure(&CORE_V1_COMPONENT_STATUS_LIST_FIELDS, false));
 static CORE_V1_COMPONENT_STATUS_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_COMPONENT_STATUS, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
 pub(crate) static CORE_V1_CONFIG_MAP: Type = Type::named(158, "io.k8s.api.core.v1.ConfigMap", Shape::structure(&CORE_V1_CONFIG_MAP_FIELDS, false));
 static CORE_V1_CONFIG_MAP_FIELDS: [Field; 6] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("binaryData", &MAP_OF_BYTES, 5, &[3], OMIT_EMPTY),
     Field::new("data", &MAP_OF_STRING, 4, &[2], OMIT_EMPTY),
     Field::new("immutable", &BOOL, 3, &[4], POINTER | OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -1323,9 +1323,9 @@ static CORE_V1_CONFIG_MAP_KEY_SELECTOR_FIELDS: [Field; 3] = [
 
 pub(crate) static CORE_V1_CONFIG_MAP_LIST: Type = Type::named(161, "io.k8s.api.core.v1.ConfigMapList", Shape::structure(&CORE_V1_CONFIG_MAP_LIST_FIELDS, false));
 static CORE_V1_CONFIG_MAP_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_CONFIG_MAP, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -1530,17 +1530,17 @@ static CORE_V1_ENDPOINT_SUBSET_FIELDS: [Field; 3] = [
 
 pub(crate) static CORE_V1_ENDPOINTS: Type = Type::named(186, "io.k8s.api.core.v1.Endpoints", Shape::structure(&CORE_V1_ENDPOINTS_FIELDS, false));
 static CORE_V1_ENDPOINTS_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("subsets", &LIST_OF_CORE_V1_ENDPOINT_SUBSET, 3, &[2], OMIT_EMPTY),
 ];
 
 pub(crate) static CORE_V1_ENDPOINTS_LIST: Type = Type::named(187, "io.k8s.api.core.v1.EndpointsList", Shape::structure(&CORE_V1_ENDPOINTS_LIST_FIELDS, false));
 static CORE_V1_ENDPOINTS_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_ENDPOINTS, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -1605,12 +1605,12 @@ static CORE_V1_EPHEMERAL_VOLUME_SOURCE_FIELDS: [Field; 1] = [
 pub(crate) static CORE_V1_EVENT: Type = Type::named(193, "io.k8s.api.core.v1.Event", Shape::structure(&CORE_V1_EVENT_FIELDS, false));
 static CORE_V1_EVENT_FIELDS: [Field; 17] = [
     Field::new("action", &STRING, 13, &[12], OMIT_EMPTY),
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("count", &INT32, 9, &[8], OMIT_EMPTY),
     Field::new("eventTime", &META_V1_MICRO_TIME, 11, &[10], OMIT_EMPTY),
     Field::new("firstTimestamp", &META_V1_TIME, 7, &[6], OMIT_EMPTY),
     Field::new("involvedObject", &CORE_V1_OBJECT_REFERENCE, 3, &[2], REQUIRED).defaults_to("{}"),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("lastTimestamp", &META_V1_TIME, 8, &[7], OMIT_EMPTY),
     Field::new("message", &STRING, 5, &[4], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], REQUIRED).defaults_to("{}"),
@@ -1625,9 +1625,9 @@ static CORE_V1_EVENT_FIELDS: [Field; 17] = [
 
 pub(crate) static CORE_V1_EVENT_LIST: Type = Type::named(194, "io.k8s.api.core.v1.EventList", Shape::structure(&CORE_V1_EVENT_LIST_FIELDS, false));
 static CORE_V1_EVENT_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_EVENT, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -1817,8 +1817,8 @@ static CORE_V1_LIFECYCLE_HANDLER_FIELDS: [Field; 4] = [
 
 pub(crate) static CORE_V1_LIMIT_RANGE: Type = Type::named(219, "io.k8s.api.core.v1.LimitRange", Shape::structure(&CORE_V1_LIMIT_RANGE_FIELDS, false));
 static CORE_V1_LIMIT_RANGE_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &CORE_V1_LIMIT_RANGE_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
 ];
@@ -1835,9 +1835,9 @@ static CORE_V1_LIMIT_RANGE_ITEM_FIELDS: [Field; 6] = [
 
 pub(crate) static CORE_V1_LIMIT_RANGE_LIST: Type = Type::named(221, "io.k8s.api.core.v1.LimitRangeList", Shape::structure(&CORE_V1_LIMIT_RANGE_LIST_FIELDS, false));
 static CORE_V1_LIMIT_RANGE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_LIMIT_RANGE, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -1892,8 +1892,8 @@ static CORE_V1_NFSVOLUME_SOURCE_FIELDS: [Field; 3] = [
 
 pub(crate) static CORE_V1_NAMESPACE: Type = Type::named(230, "io.k8s.api.core.v1.Namespace", Shape::structure(&CORE_V1_NAMESPACE_FIELDS, false));
 static CORE_V1_NAMESPACE_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &CORE_V1_NAMESPACE_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &CORE_V1_NAMESPACE_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -1910,9 +1910,9 @@ static CORE_V1_NAMESPACE_CONDITION_FIELDS: [Field; 5] = [
 
 pub(crate) static CORE_V1_NAMESPACE_LIST: Type = Type::named(232, "io.k8s.api.core.v1.NamespaceList", Shape::structure(&CORE_V1_NAMESPACE_LIST_FIELDS, false));
 static CORE_V1_NAMESPACE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_NAMESPACE, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -1929,8 +1929,8 @@ static CORE_V1_NAMESPACE_STATUS_FIELDS: [Field; 2] = [
 
 pub(crate) static CORE_V1_NODE: Type = Type::named(235, "io.k8s.api.core.v1.Node", Shape::structure(&CORE_V1_NODE_FIELDS, false));
 static CORE_V1_NODE_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &CORE_V1_NODE_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &CORE_V1_NODE_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -1983,9 +1983,9 @@ static CORE_V1_NODE_FEATURES_FIELDS: [Field; 1] = [
 
 pub(crate) static CORE_V1_NODE_LIST: Type = Type::named(243, "io.k8s.api.core.v1.NodeList", Shape::structure(&CORE_V1_NODE_LIST_FIELDS, false));
 static CORE_V1_NODE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_NODE, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -2086,8 +2086,8 @@ static CORE_V1_OBJECT_REFERENCE_FIELDS: [Field; 7] = [
 
 pub(crate) static CORE_V1_PERSISTENT_VOLUME: Type = Type::named(255, "io.k8s.api.core.v1.PersistentVolume", Shape::structure(&CORE_V1_PERSISTENT_VOLUME_FIELDS, false));
 static CORE_V1_PERSISTENT_VOLUME_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &CORE_V1_PERSISTENT_VOLUME_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &CORE_V1_PERSISTENT_VOLUME_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -2095,8 +2095,8 @@ static CORE_V1_PERSISTENT_VOLUME_FIELDS: [Field; 5] = [
 
 pub(crate) static CORE_V1_PERSISTENT_VOLUME_CLAIM: Type = Type::named(256, "io.k8s.api.core.v1.PersistentVolumeClaim", Shape::structure(&CORE_V1_PERSISTENT_VOLUME_CLAIM_FIELDS, false));
 static CORE_V1_PERSISTENT_VOLUME_CLAIM_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &CORE_V1_PERSISTENT_VOLUME_CLAIM_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &CORE_V1_PERSISTENT_VOLUME_CLAIM_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -2114,9 +2114,9 @@ static CORE_V1_PERSISTENT_VOLUME_CLAIM_CONDITION_FIELDS: [Field; 6] = [
 
 pub(crate) static CORE_V1_PERSISTENT_VOLUME_CLAIM_LIST: Type = Type::named(258, "io.k8s.api.core.v1.PersistentVolumeClaimList", Shape::structure(&CORE_V1_PERSISTENT_VOLUME_CLAIM_LIST_FIELDS, false));
 static CORE_V1_PERSISTENT_VOLUME_CLAIM_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_PERSISTENT_VOLUME_CLAIM, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -2159,9 +2159,9 @@ static CORE_V1_PERSISTENT_VOLUME_CLAIM_VOLUME_SOURCE_FIELDS: [Field; 2] = [
 
 pub(crate) static CORE_V1_PERSISTENT_VOLUME_LIST: Type = Type::named(263, "io.k8s.api.core.v1.PersistentVolumeList", Shape::structure(&CORE_V1_PERSISTENT_VOLUME_LIST_FIELDS, false));
 static CORE_V1_PERSISTENT_VOLUME_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_PERSISTENT_VOLUME, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -2216,8 +2216,8 @@ static CORE_V1_PHOTON_PERSISTENT_DISK_VOLUME_SOURCE_FIELDS: [Field; 2] = [
 
 pub(crate) static CORE_V1_POD: Type = Type::named(267, "io.k8s.api.core.v1.Pod", Shape::structure(&CORE_V1_POD_FIELDS, false));
 static CORE_V1_POD_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &CORE_V1_POD_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &CORE_V1_POD_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -2292,9 +2292,9 @@ static CORE_V1_POD_IP_FIELDS: [Field; 1] = [
 
 pub(crate) static CORE_V1_POD_LIST: Type = Type::named(277, "io.k8s.api.core.v1.PodList", Shape::structure(&CORE_V1_POD_LIST_FIELDS, false));
 static CORE_V1_POD_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_POD, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -2412,17 +2412,17 @@ static CORE_V1_POD_STATUS_FIELDS: [Field; 18] = [
 
 pub(crate) static CORE_V1_POD_TEMPLATE: Type = Type::named(286, "io.k8s.api.core.v1.PodTemplate", Shape::structure(&CORE_V1_POD_TEMPLATE_FIELDS, false));
 static CORE_V1_POD_TEMPLATE_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("template", &CORE_V1_POD_TEMPLATE_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
 ];
 
 pub(crate) static CORE_V1_POD_TEMPLATE_LIST: Type = Type::named(287, "io.k8s.api.core.v1.PodTemplateList", Shape::structure(&CORE_V1_POD_TEMPLATE_LIST_FIELDS, false));
 static CORE_V1_POD_TEMPLATE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_POD_TEMPLATE, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -2508,8 +2508,8 @@ static CORE_V1_RBDVOLUME_SOURCE_FIELDS: [Field; 8] = [
 
 pub(crate) static CORE_V1_REPLICATION_CONTROLLER: Type = Type::named(297, "io.k8s.api.core.v1.ReplicationController", Shape::structure(&CORE_V1_REPLICATION_CONTROLLER_FIELDS, false));
 static CORE_V1_REPLICATION_CONTROLLER_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &CORE_V1_REPLICATION_CONTROLLER_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &CORE_V1_REPLICATION_CONTROLLER_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -2526,9 +2526,9 @@ static CORE_V1_REPLICATION_CONTROLLER_CONDITION_FIELDS: [Field; 5] = [
 
 pub(crate) static CORE_V1_REPLICATION_CONTROLLER_LIST: Type = Type::named(299, "io.k8s.api.core.v1.ReplicationControllerList", Shape::structure(&CORE_V1_REPLICATION_CONTROLLER_LIST_FIELDS, false));
 static CORE_V1_REPLICATION_CONTROLLER_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_REPLICATION_CONTROLLER, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -2571,8 +2571,8 @@ static CORE_V1_RESOURCE_HEALTH_FIELDS: [Field; 2] = [
 
 pub(crate) static CORE_V1_RESOURCE_QUOTA: Type = Type::named(305, "io.k8s.api.core.v1.ResourceQuota", Shape::structure(&CORE_V1_RESOURCE_QUOTA_FIELDS, false));
 static CORE_V1_RESOURCE_QUOTA_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &CORE_V1_RESOURCE_QUOTA_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &CORE_V1_RESOURCE_QUOTA_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -2580,9 +2580,9 @@ static CORE_V1_RESOURCE_QUOTA_FIELDS: [Field; 5] = [
 
 pub(crate) static CORE_V1_RESOURCE_QUOTA_LIST: Type = Type::named(306, "io.k8s.api.core.v1.ResourceQuotaList", Shape::structure(&CORE_V1_RESOURCE_QUOTA_LIST_FIELDS, false));
 static CORE_V1_RESOURCE_QUOTA_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_RESOURCE_QUOTA, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -2668,10 +2668,10 @@ static CORE_V1_SECCOMP_PROFILE_FIELDS: [Field; 2] = [
 
 pub(crate) static CORE_V1_SECRET: Type = Type::named(317, "io.k8s.api.core.v1.Secret", Shape::structure(&CORE_V1_SECRET_FIELDS, false));
 static CORE_V1_SECRET_FIELDS: [Field; 7] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("data", &MAP_OF_BYTES, 4, &[2], OMIT_EMPTY),
     Field::new("immutable", &BOOL, 3, &[5], POINTER | OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("stringData", &MAP_OF_STRING, 5, &[4], OMIT_EMPTY),
     Field::new("type", &STRING, 6, &[3], OMIT_EMPTY),
@@ -2692,9 +2692,9 @@ static CORE_V1_SECRET_KEY_SELECTOR_FIELDS: [Field; 3] = [
 
 pub(crate) static CORE_V1_SECRET_LIST: Type = Type::named(320, "io.k8s.api.core.v1.SecretList", Shape::structure(&CORE_V1_SECRET_LIST_FIELDS, false));
 static CORE_V1_SECRET_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_SECRET, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -2737,8 +2737,8 @@ static CORE_V1_SECURITY_CONTEXT_FIELDS: [Field; 12] = [
 
 pub(crate) static CORE_V1_SERVICE: Type = Type::named(325, "io.k8s.api.core.v1.Service", Shape::structure(&CORE_V1_SERVICE_FIELDS, false));
 static CORE_V1_SERVICE_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &CORE_V1_SERVICE_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &CORE_V1_SERVICE_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -2746,19 +2746,19 @@ static CORE_V1_SERVICE_FIELDS: [Field; 5] = [
 
 pub(crate) static CORE_V1_SERVICE_ACCOUNT: Type = Type::named(326, "io.k8s.api.core.v1.ServiceAccount", Shape::structure(&CORE_V1_SERVICE_ACCOUNT_FIELDS, false));
 static CORE_V1_SERVICE_ACCOUNT_FIELDS: [Field; 6] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("automountServiceAccountToken", &BOOL, 5, &[4], POINTER | OMIT_EMPTY),
     Field::new("imagePullSecrets", &LIST_OF_CORE_V1_LOCAL_OBJECT_REFERENCE, 4, &[3], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("secrets", &LIST_OF_CORE_V1_OBJECT_REFERENCE_BY_NAME, 3, &[2], OMIT_EMPTY | MERGE).merged_by("name"),
 ];
 
 pub(crate) static CORE_V1_SERVICE_ACCOUNT_LIST: Type = Type::named(327, "io.k8s.api.core.v1.ServiceAccountList", Shape::structure(&CORE_V1_SERVICE_ACCOUNT_LIST_FIELDS, false));
 static CORE_V1_SERVICE_ACCOUNT_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_SERVICE_ACCOUNT, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -2771,9 +2771,9 @@ static CORE_V1_SERVICE_ACCOUNT_TOKEN_PROJECTION_FIELDS: [Field; 3] = [
 
 pub(crate) static CORE_V1_SERVICE_LIST: Type = Type::named(329, "io.k8s.api.core.v1.ServiceList", Shape::structure(&CORE_V1_SERVICE_LIST_FIELDS, false));
 static CORE_V1_SERVICE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_CORE_V1_SERVICE, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3051,18 +3051,18 @@ static DISCOVERY_V1_ENDPOINT_PORT_FIELDS: [Field; 4] = [
 pub(crate) static DISCOVERY_V1_ENDPOINT_SLICE: Type = Type::named(360, "io.k8s.api.discovery.v1.EndpointSlice", Shape::structure(&DISCOVERY_V1_ENDPOINT_SLICE_FIELDS, false));
 static DISCOVERY_V1_ENDPOINT_SLICE_FIELDS: [Field; 6] = [
     Field::new("addressType", &STRING, 3, &[4], REQUIRED).defaults_to("\"\"").one_of(&["FQDN", "IPv4", "IPv6"]),
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("endpoints", &LIST_OF_DISCOVERY_V1_ENDPOINT, 4, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("ports", &LIST_OF_DISCOVERY_V1_ENDPOINT_PORT, 5, &[3], 0),
 ];
 
 pub(crate) static DISCOVERY_V1_ENDPOINT_SLICE_LIST: Type = Type::named(361, "io.k8s.api.discovery.v1.EndpointSliceList", Shape::structure(&DISCOVERY_V1_ENDPOINT_SLICE_LIST_FIELDS, false));
 static DISCOVERY_V1_ENDPOINT_SLICE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_DISCOVERY_V1_ENDPOINT_SLICE, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3079,13 +3079,13 @@ static DISCOVERY_V1_FOR_ZONE_FIELDS: [Field; 1] = [
 pub(crate) static EVENTS_V1_EVENT: Type = Type::named(364, "io.k8s.api.events.v1.Event", Shape::structure(&EVENTS_V1_EVENT_FIELDS, false));
 static EVENTS_V1_EVENT_FIELDS: [Field; 17] = [
     Field::new("action", &STRING, 7, &[6], OMIT_EMPTY),
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("deprecatedCount", &INT32, 16, &[15], OMIT_EMPTY),
     Field::new("deprecatedFirstTimestamp", &META_V1_TIME, 14, &[13], OMIT_EMPTY),
     Field::new("deprecatedLastTimestamp", &META_V1_TIME, 15, &[14], OMIT_EMPTY),
     Field::new("deprecatedSource", &CORE_V1_EVENT_SOURCE, 13, &[12], OMIT_EMPTY).defaults_to("{}"),
     Field::new("eventTime", &META_V1_MICRO_TIME, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], 0).defaults_to("{}"),
     Field::new("note", &STRING, 11, &[10], OMIT_EMPTY),
     Field::new("reason", &STRING, 8, &[7], OMIT_EMPTY),
@@ -3099,9 +3099,9 @@ static EVENTS_V1_EVENT_FIELDS: [Field; 17] = [
 
 pub(crate) static EVENTS_V1_EVENT_LIST: Type = Type::named(365, "io.k8s.api.events.v1.EventList", Shape::structure(&EVENTS_V1_EVENT_LIST_FIELDS, false));
 static EVENTS_V1_EVENT_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_EVENTS_V1_EVENT, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3124,8 +3124,8 @@ static FLOWCONTROL_V1_FLOW_DISTINGUISHER_METHOD_FIELDS: [Field; 1] = [
 
 pub(crate) static FLOWCONTROL_V1_FLOW_SCHEMA: Type = Type::named(369, "io.k8s.api.flowcontrol.v1.FlowSchema", Shape::structure(&FLOWCONTROL_V1_FLOW_SCHEMA_FIELDS, false));
 static FLOWCONTROL_V1_FLOW_SCHEMA_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &FLOWCONTROL_V1_FLOW_SCHEMA_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &FLOWCONTROL_V1_FLOW_SCHEMA_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -3142,9 +3142,9 @@ static FLOWCONTROL_V1_FLOW_SCHEMA_CONDITION_FIELDS: [Field; 5] = [
 
 pub(crate) static FLOWCONTROL_V1_FLOW_SCHEMA_LIST: Type = Type::named(371, "io.k8s.api.flowcontrol.v1.FlowSchemaList", Shape::structure(&FLOWCONTROL_V1_FLOW_SCHEMA_LIST_FIELDS, false));
 static FLOWCONTROL_V1_FLOW_SCHEMA_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_FLOWCONTROL_V1_FLOW_SCHEMA, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3195,8 +3195,8 @@ static FLOWCONTROL_V1_POLICY_RULES_WITH_SUBJECTS_FIELDS: [Field; 3] = [
 
 pub(crate) static FLOWCONTROL_V1_PRIORITY_LEVEL_CONFIGURATION: Type = Type::named(379, "io.k8s.api.flowcontrol.v1.PriorityLevelConfiguration", Shape::structure(&FLOWCONTROL_V1_PRIORITY_LEVEL_CONFIGURATION_FIELDS, false));
 static FLOWCONTROL_V1_PRIORITY_LEVEL_CONFIGURATION_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &FLOWCONTROL_V1_PRIORITY_LEVEL_CONFIGURATION_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &FLOWCONTROL_V1_PRIORITY_LEVEL_CONFIGURATION_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -3213,9 +3213,9 @@ static FLOWCONTROL_V1_PRIORITY_LEVEL_CONFIGURATION_CONDITION_FIELDS: [Field; 5] 
 
 pub(crate) static FLOWCONTROL_V1_PRIORITY_LEVEL_CONFIGURATION_LIST: Type = Type::named(381, "io.k8s.api.flowcontrol.v1.PriorityLevelConfigurationList", Shape::structure(&FLOWCONTROL_V1_PRIORITY_LEVEL_CONFIGURATION_LIST_FIELDS, false));
 static FLOWCONTROL_V1_PRIORITY_LEVEL_CONFIGURATION_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_FLOWCONTROL_V1_PRIORITY_LEVEL_CONFIGURATION, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3285,17 +3285,17 @@ static NETWORKING_V1_HTTPINGRESS_RULE_VALUE_FIELDS: [Field; 1] = [
 
 pub(crate) static NETWORKING_V1_IPADDRESS: Type = Type::named(392, "io.k8s.api.networking.v1.IPAddress", Shape::structure(&NETWORKING_V1_IPADDRESS_FIELDS, false));
 static NETWORKING_V1_IPADDRESS_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &NETWORKING_V1_IPADDRESS_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
 ];
 
 pub(crate) static NETWORKING_V1_IPADDRESS_LIST: Type = Type::named(393, "io.k8s.api.networking.v1.IPAddressList", Shape::structure(&NETWORKING_V1_IPADDRESS_LIST_FIELDS, false));
 static NETWORKING_V1_IPADDRESS_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_NETWORKING_V1_IPADDRESS, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3312,8 +3312,8 @@ static NETWORKING_V1_IPBLOCK_FIELDS: [Field; 2] = [
 
 pub(crate) static NETWORKING_V1_INGRESS: Type = Type::named(396, "io.k8s.api.networking.v1.Ingress", Shape::structure(&NETWORKING_V1_INGRESS_FIELDS, false));
 static NETWORKING_V1_INGRESS_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &NETWORKING_V1_INGRESS_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &NETWORKING_V1_INGRESS_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -3327,17 +3327,17 @@ static NETWORKING_V1_INGRESS_BACKEND_FIELDS: [Field; 2] = [
 
 pub(crate) static NETWORKING_V1_INGRESS_CLASS: Type = Type::named(398, "io.k8s.api.networking.v1.IngressClass", Shape::structure(&NETWORKING_V1_INGRESS_CLASS_FIELDS, false));
 static NETWORKING_V1_INGRESS_CLASS_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &NETWORKING_V1_INGRESS_CLASS_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
 ];
 
 pub(crate) static NETWORKING_V1_INGRESS_CLASS_LIST: Type = Type::named(399, "io.k8s.api.networking.v1.IngressClassList", Shape::structure(&NETWORKING_V1_INGRESS_CLASS_LIST_FIELDS, false));
 static NETWORKING_V1_INGRESS_CLASS_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_NETWORKING_V1_INGRESS_CLASS, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3358,9 +3358,9 @@ static NETWORKING_V1_INGRESS_CLASS_SPEC_FIELDS: [Field; 2] = [
 
 pub(crate) static NETWORKING_V1_INGRESS_LIST: Type = Type::named(402, "io.k8s.api.networking.v1.IngressList", Shape::structure(&NETWORKING_V1_INGRESS_LIST_FIELDS, false));
 static NETWORKING_V1_INGRESS_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_NETWORKING_V1_INGRESS, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3416,8 +3416,8 @@ static NETWORKING_V1_INGRESS_TLS_FIELDS: [Field; 2] = [
 
 pub(crate) static NETWORKING_V1_NETWORK_POLICY: Type = Type::named(411, "io.k8s.api.networking.v1.NetworkPolicy", Shape::structure(&NETWORKING_V1_NETWORK_POLICY_FIELDS, false));
 static NETWORKING_V1_NETWORK_POLICY_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &NETWORKING_V1_NETWORK_POLICY_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
 ];
@@ -3436,9 +3436,9 @@ static NETWORKING_V1_NETWORK_POLICY_INGRESS_RULE_FIELDS: [Field; 2] = [
 
 pub(crate) static NETWORKING_V1_NETWORK_POLICY_LIST: Type = Type::named(414, "io.k8s.api.networking.v1.NetworkPolicyList", Shape::structure(&NETWORKING_V1_NETWORK_POLICY_LIST_FIELDS, false));
 static NETWORKING_V1_NETWORK_POLICY_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_NETWORKING_V1_NETWORK_POLICY, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3480,8 +3480,8 @@ static NETWORKING_V1_SERVICE_BACKEND_PORT_FIELDS: [Field; 2] = [
 
 pub(crate) static NETWORKING_V1_SERVICE_CIDR: Type = Type::named(420, "io.k8s.api.networking.v1.ServiceCIDR", Shape::structure(&NETWORKING_V1_SERVICE_CIDR_FIELDS, false));
 static NETWORKING_V1_SERVICE_CIDR_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &NETWORKING_V1_SERVICE_CIDRSPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &NETWORKING_V1_SERVICE_CIDRSTATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -3489,9 +3489,9 @@ static NETWORKING_V1_SERVICE_CIDR_FIELDS: [Field; 5] = [
 
 pub(crate) static NETWORKING_V1_SERVICE_CIDRLIST: Type = Type::named(421, "io.k8s.api.networking.v1.ServiceCIDRList", Shape::structure(&NETWORKING_V1_SERVICE_CIDRLIST_FIELDS, false));
 static NETWORKING_V1_SERVICE_CIDRLIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_NETWORKING_V1_SERVICE_CIDR, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3512,9 +3512,9 @@ static NODE_V1_OVERHEAD_FIELDS: [Field; 1] = [
 
 pub(crate) static NODE_V1_RUNTIME_CLASS: Type = Type::named(425, "io.k8s.api.node.v1.RuntimeClass", Shape::structure(&NODE_V1_RUNTIME_CLASS_FIELDS, false));
 static NODE_V1_RUNTIME_CLASS_FIELDS: [Field; 6] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("handler", &STRING, 3, &[2], REQUIRED).defaults_to("\"\""),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("overhead", &NODE_V1_OVERHEAD, 4, &[3], POINTER | OMIT_EMPTY),
     Field::new("scheduling", &NODE_V1_SCHEDULING, 5, &[4], POINTER | OMIT_EMPTY),
@@ -3522,9 +3522,9 @@ static NODE_V1_RUNTIME_CLASS_FIELDS: [Field; 6] = [
 
 pub(crate) static NODE_V1_RUNTIME_CLASS_LIST: Type = Type::named(426, "io.k8s.api.node.v1.RuntimeClassList", Shape::structure(&NODE_V1_RUNTIME_CLASS_LIST_FIELDS, false));
 static NODE_V1_RUNTIME_CLASS_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_NODE_V1_RUNTIME_CLASS, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3536,16 +3536,16 @@ static NODE_V1_SCHEDULING_FIELDS: [Field; 2] = [
 
 pub(crate) static POLICY_V1_EVICTION: Type = Type::named(428, "io.k8s.api.policy.v1.Eviction", Shape::structure(&POLICY_V1_EVICTION_FIELDS, false));
 static POLICY_V1_EVICTION_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("deleteOptions", &META_V1_DELETE_OPTIONS, 3, &[2], POINTER | OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
 pub(crate) static POLICY_V1_POD_DISRUPTION_BUDGET: Type = Type::named(429, "io.k8s.api.policy.v1.PodDisruptionBudget", Shape::structure(&POLICY_V1_POD_DISRUPTION_BUDGET_FIELDS, false));
 static POLICY_V1_POD_DISRUPTION_BUDGET_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &POLICY_V1_POD_DISRUPTION_BUDGET_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &POLICY_V1_POD_DISRUPTION_BUDGET_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -3553,9 +3553,9 @@ static POLICY_V1_POD_DISRUPTION_BUDGET_FIELDS: [Field; 5] = [
 
 pub(crate) static POLICY_V1_POD_DISRUPTION_BUDGET_LIST: Type = Type::named(430, "io.k8s.api.policy.v1.PodDisruptionBudgetList", Shape::structure(&POLICY_V1_POD_DISRUPTION_BUDGET_LIST_FIELDS, false));
 static POLICY_V1_POD_DISRUPTION_BUDGET_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_POLICY_V1_POD_DISRUPTION_BUDGET, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3586,16 +3586,16 @@ static RBAC_V1_AGGREGATION_RULE_FIELDS: [Field; 1] = [
 pub(crate) static RBAC_V1_CLUSTER_ROLE: Type = Type::named(434, "io.k8s.api.rbac.v1.ClusterRole", Shape::structure(&RBAC_V1_CLUSTER_ROLE_FIELDS, false));
 static RBAC_V1_CLUSTER_ROLE_FIELDS: [Field; 5] = [
     Field::new("aggregationRule", &RBAC_V1_AGGREGATION_RULE, 4, &[3], POINTER | OMIT_EMPTY),
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("rules", &LIST_OF_RBAC_V1_POLICY_RULE, 3, &[2], 0),
 ];
 
 pub(crate) static RBAC_V1_CLUSTER_ROLE_BINDING: Type = Type::named(435, "io.k8s.api.rbac.v1.ClusterRoleBinding", Shape::structure(&RBAC_V1_CLUSTER_ROLE_BINDING_FIELDS, false));
 static RBAC_V1_CLUSTER_ROLE_BINDING_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("roleRef", &RBAC_V1_ROLE_REF, 4, &[3], REQUIRED).defaults_to("{}"),
     Field::new("subjects", &LIST_OF_RBAC_V1_SUBJECT, 3, &[2], OMIT_EMPTY),
@@ -3603,17 +3603,17 @@ static RBAC_V1_CLUSTER_ROLE_BINDING_FIELDS: [Field; 5] = [
 
 pub(crate) static RBAC_V1_CLUSTER_ROLE_BINDING_LIST: Type = Type::named(436, "io.k8s.api.rbac.v1.ClusterRoleBindingList", Shape::structure(&RBAC_V1_CLUSTER_ROLE_BINDING_LIST_FIELDS, false));
 static RBAC_V1_CLUSTER_ROLE_BINDING_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_RBAC_V1_CLUSTER_ROLE_BINDING, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
 pub(crate) static RBAC_V1_CLUSTER_ROLE_LIST: Type = Type::named(437, "io.k8s.api.rbac.v1.ClusterRoleList", Shape::structure(&RBAC_V1_CLUSTER_ROLE_LIST_FIELDS, false));
 static RBAC_V1_CLUSTER_ROLE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_RBAC_V1_CLUSTER_ROLE, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3628,16 +3628,16 @@ static RBAC_V1_POLICY_RULE_FIELDS: [Field; 5] = [
 
 pub(crate) static RBAC_V1_ROLE: Type = Type::named(439, "io.k8s.api.rbac.v1.Role", Shape::structure(&RBAC_V1_ROLE_FIELDS, false));
 static RBAC_V1_ROLE_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("rules", &LIST_OF_RBAC_V1_POLICY_RULE, 3, &[2], 0),
 ];
 
 pub(crate) static RBAC_V1_ROLE_BINDING: Type = Type::named(440, "io.k8s.api.rbac.v1.RoleBinding", Shape::structure(&RBAC_V1_ROLE_BINDING_FIELDS, false));
 static RBAC_V1_ROLE_BINDING_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("roleRef", &RBAC_V1_ROLE_REF, 4, &[3], REQUIRED).defaults_to("{}"),
     Field::new("subjects", &LIST_OF_RBAC_V1_SUBJECT, 3, &[2], OMIT_EMPTY),
@@ -3645,17 +3645,17 @@ static RBAC_V1_ROLE_BINDING_FIELDS: [Field; 5] = [
 
 pub(crate) static RBAC_V1_ROLE_BINDING_LIST: Type = Type::named(441, "io.k8s.api.rbac.v1.RoleBindingList", Shape::structure(&RBAC_V1_ROLE_BINDING_LIST_FIELDS, false));
 static RBAC_V1_ROLE_BINDING_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_RBAC_V1_ROLE_BINDING, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
 pub(crate) static RBAC_V1_ROLE_LIST: Type = Type::named(442, "io.k8s.api.rbac.v1.RoleList", Shape::structure(&RBAC_V1_ROLE_LIST_FIELDS, false));
 static RBAC_V1_ROLE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_RBAC_V1_ROLE, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3785,8 +3785,8 @@ static RESOURCE_V1_DEVICE_CLAIM_CONFIGURATION_FIELDS: [Field; 2] = [
 
 pub(crate) static RESOURCE_V1_DEVICE_CLASS: Type = Type::named(460, "io.k8s.api.resource.v1.DeviceClass", Shape::structure(&RESOURCE_V1_DEVICE_CLASS_FIELDS, false));
 static RESOURCE_V1_DEVICE_CLASS_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &RESOURCE_V1_DEVICE_CLASS_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
 ];
@@ -3798,9 +3798,9 @@ static RESOURCE_V1_DEVICE_CLASS_CONFIGURATION_FIELDS: [Field; 1] = [
 
 pub(crate) static RESOURCE_V1_DEVICE_CLASS_LIST: Type = Type::named(462, "io.k8s.api.resource.v1.DeviceClassList", Shape::structure(&RESOURCE_V1_DEVICE_CLASS_LIST_FIELDS, false));
 static RESOURCE_V1_DEVICE_CLASS_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_RESOURCE_V1_DEVICE_CLASS, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3904,8 +3904,8 @@ static RESOURCE_V1_OPAQUE_DEVICE_CONFIGURATION_FIELDS: [Field; 2] = [
 
 pub(crate) static RESOURCE_V1_RESOURCE_CLAIM: Type = Type::named(475, "io.k8s.api.resource.v1.ResourceClaim", Shape::structure(&RESOURCE_V1_RESOURCE_CLAIM_FIELDS, false));
 static RESOURCE_V1_RESOURCE_CLAIM_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &RESOURCE_V1_RESOURCE_CLAIM_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
     Field::new("status", &RESOURCE_V1_RESOURCE_CLAIM_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -3921,9 +3921,9 @@ static RESOURCE_V1_RESOURCE_CLAIM_CONSUMER_REFERENCE_FIELDS: [Field; 4] = [
 
 pub(crate) static RESOURCE_V1_RESOURCE_CLAIM_LIST: Type = Type::named(477, "io.k8s.api.resource.v1.ResourceClaimList", Shape::structure(&RESOURCE_V1_RESOURCE_CLAIM_LIST_FIELDS, false));
 static RESOURCE_V1_RESOURCE_CLAIM_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_RESOURCE_V1_RESOURCE_CLAIM, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3941,17 +3941,17 @@ static RESOURCE_V1_RESOURCE_CLAIM_STATUS_FIELDS: [Field; 3] = [
 
 pub(crate) static RESOURCE_V1_RESOURCE_CLAIM_TEMPLATE: Type = Type::named(480, "io.k8s.api.resource.v1.ResourceClaimTemplate", Shape::structure(&RESOURCE_V1_RESOURCE_CLAIM_TEMPLATE_FIELDS, false));
 static RESOURCE_V1_RESOURCE_CLAIM_TEMPLATE_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &RESOURCE_V1_RESOURCE_CLAIM_TEMPLATE_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
 ];
 
 pub(crate) static RESOURCE_V1_RESOURCE_CLAIM_TEMPLATE_LIST: Type = Type::named(481, "io.k8s.api.resource.v1.ResourceClaimTemplateList", Shape::structure(&RESOURCE_V1_RESOURCE_CLAIM_TEMPLATE_LIST_FIELDS, false));
 static RESOURCE_V1_RESOURCE_CLAIM_TEMPLATE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_RESOURCE_V1_RESOURCE_CLAIM_TEMPLATE, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3970,17 +3970,17 @@ static RESOURCE_V1_RESOURCE_POOL_FIELDS: [Field; 3] = [
 
 pub(crate) static RESOURCE_V1_RESOURCE_SLICE: Type = Type::named(484, "io.k8s.api.resource.v1.ResourceSlice", Shape::structure(&RESOURCE_V1_RESOURCE_SLICE_FIELDS, false));
 static RESOURCE_V1_RESOURCE_SLICE_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &RESOURCE_V1_RESOURCE_SLICE_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
 ];
 
 pub(crate) static RESOURCE_V1_RESOURCE_SLICE_LIST: Type = Type::named(485, "io.k8s.api.resource.v1.ResourceSliceList", Shape::structure(&RESOURCE_V1_RESOURCE_SLICE_LIST_FIELDS, false));
 static RESOURCE_V1_RESOURCE_SLICE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_RESOURCE_V1_RESOURCE_SLICE, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -3998,10 +3998,10 @@ static RESOURCE_V1_RESOURCE_SLICE_SPEC_FIELDS: [Field; 8] = [
 
 pub(crate) static SCHEDULING_V1_PRIORITY_CLASS: Type = Type::named(487, "io.k8s.api.scheduling.v1.PriorityClass", Shape::structure(&SCHEDULING_V1_PRIORITY_CLASS_FIELDS, false));
 static SCHEDULING_V1_PRIORITY_CLASS_FIELDS: [Field; 7] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("description", &STRING, 5, &[4], OMIT_EMPTY),
     Field::new("globalDefault", &BOOL, 4, &[3], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("preemptionPolicy", &STRING, 6, &[5], POINTER | OMIT_EMPTY).one_of(&["Never", "PreemptLowerPriority"]),
     Field::new("value", &INT32, 3, &[2], REQUIRED).defaults_to("0"),
@@ -4009,25 +4009,25 @@ static SCHEDULING_V1_PRIORITY_CLASS_FIELDS: [Field; 7] = [
 
 pub(crate) static SCHEDULING_V1_PRIORITY_CLASS_LIST: Type = Type::named(488, "io.k8s.api.scheduling.v1.PriorityClassList", Shape::structure(&SCHEDULING_V1_PRIORITY_CLASS_LIST_FIELDS, false));
 static SCHEDULING_V1_PRIORITY_CLASS_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_SCHEDULING_V1_PRIORITY_CLASS, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
 pub(crate) static STORAGE_V1_CSIDRIVER: Type = Type::named(489, "io.k8s.api.storage.v1.CSIDriver", Shape::structure(&STORAGE_V1_CSIDRIVER_FIELDS, false));
 static STORAGE_V1_CSIDRIVER_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &STORAGE_V1_CSIDRIVER_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
 ];
 
 pub(crate) static STORAGE_V1_CSIDRIVER_LIST: Type = Type::named(490, "io.k8s.api.storage.v1.CSIDriverList", Shape::structure(&STORAGE_V1_CSIDRIVER_LIST_FIELDS, false));
 static STORAGE_V1_CSIDRIVER_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_STORAGE_V1_CSIDRIVER, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -4046,8 +4046,8 @@ static STORAGE_V1_CSIDRIVER_SPEC_FIELDS: [Field; 9] = [
 
 pub(crate) static STORAGE_V1_CSINODE: Type = Type::named(492, "io.k8s.api.storage.v1.CSINode", Shape::structure(&STORAGE_V1_CSINODE_FIELDS, false));
 static STORAGE_V1_CSINODE_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &STORAGE_V1_CSINODE_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
 ];
@@ -4062,9 +4062,9 @@ static STORAGE_V1_CSINODE_DRIVER_FIELDS: [Field; 4] = [
 
 pub(crate) static STORAGE_V1_CSINODE_LIST: Type = Type::named(494, "io.k8s.api.storage.v1.CSINodeList", Shape::structure(&STORAGE_V1_CSINODE_LIST_FIELDS, false));
 static STORAGE_V1_CSINODE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_STORAGE_V1_CSINODE, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -4075,9 +4075,9 @@ static STORAGE_V1_CSINODE_SPEC_FIELDS: [Field; 1] = [
 
 pub(crate) static STORAGE_V1_CSISTORAGE_CAPACITY: Type = Type::named(496, "io.k8s.api.storage.v1.CSIStorageCapacity", Shape::structure(&STORAGE_V1_CSISTORAGE_CAPACITY_FIELDS, false));
 static STORAGE_V1_CSISTORAGE_CAPACITY_FIELDS: [Field; 7] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("capacity", &API_RESOURCE_QUANTITY, 5, &[4], POINTER | OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("maximumVolumeSize", &API_RESOURCE_QUANTITY, 6, &[5], POINTER | OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("nodeTopology", &META_V1_LABEL_SELECTOR, 3, &[2], POINTER | OMIT_EMPTY),
@@ -4086,9 +4086,9 @@ static STORAGE_V1_CSISTORAGE_CAPACITY_FIELDS: [Field; 7] = [
 
 pub(crate) static STORAGE_V1_CSISTORAGE_CAPACITY_LIST: Type = Type::named(497, "io.k8s.api.storage.v1.CSIStorageCapacityList", Shape::structure(&STORAGE_V1_CSISTORAGE_CAPACITY_LIST_FIELDS, false));
 static STORAGE_V1_CSISTORAGE_CAPACITY_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_STORAGE_V1_CSISTORAGE_CAPACITY, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -4096,8 +4096,8 @@ pub(crate) static STORAGE_V1_STORAGE_CLASS: Type = Type::named(498, "io.k8s.api.
 static STORAGE_V1_STORAGE_CLASS_FIELDS: [Field; 10] = [
     Field::new("allowVolumeExpansion", &BOOL, 7, &[6], POINTER | OMIT_EMPTY),
     Field::new("allowedTopologies", &LIST_OF_CORE_V1_TOPOLOGY_SELECTOR_TERM, 9, &[8], OMIT_EMPTY),
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("mountOptions", &LIST_OF_STRING, 6, &[5], OMIT_EMPTY),
     Field::new("parameters", &MAP_OF_STRING, 4, &[3], OMIT_EMPTY),
@@ -4108,9 +4108,9 @@ static STORAGE_V1_STORAGE_CLASS_FIELDS: [Field; 10] = [
 
 pub(crate) static STORAGE_V1_STORAGE_CLASS_LIST: Type = Type::named(499, "io.k8s.api.storage.v1.StorageClassList", Shape::structure(&STORAGE_V1_STORAGE_CLASS_LIST_FIELDS, false));
 static STORAGE_V1_STORAGE_CLASS_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_STORAGE_V1_STORAGE_CLASS, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -4122,8 +4122,8 @@ static STORAGE_V1_TOKEN_REQUEST_FIELDS: [Field; 2] = [
 
 pub(crate) static STORAGE_V1_VOLUME_ATTACHMENT: Type = Type::named(501, "io.k8s.api.storage.v1.VolumeAttachment", Shape::structure(&STORAGE_V1_VOLUME_ATTACHMENT_FIELDS, false));
 static STORAGE_V1_VOLUME_ATTACHMENT_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &STORAGE_V1_VOLUME_ATTACHMENT_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
     Field::new("status", &STORAGE_V1_VOLUME_ATTACHMENT_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -4131,9 +4131,9 @@ static STORAGE_V1_VOLUME_ATTACHMENT_FIELDS: [Field; 5] = [
 
 pub(crate) static STORAGE_V1_VOLUME_ATTACHMENT_LIST: Type = Type::named(502, "io.k8s.api.storage.v1.VolumeAttachmentList", Shape::structure(&STORAGE_V1_VOLUME_ATTACHMENT_LIST_FIELDS, false));
 static STORAGE_V1_VOLUME_ATTACHMENT_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_STORAGE_V1_VOLUME_ATTACHMENT, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -4160,18 +4160,18 @@ static STORAGE_V1_VOLUME_ATTACHMENT_STATUS_FIELDS: [Field; 4] = [
 
 pub(crate) static STORAGE_V1_VOLUME_ATTRIBUTES_CLASS: Type = Type::named(506, "io.k8s.api.storage.v1.VolumeAttributesClass", Shape::structure(&STORAGE_V1_VOLUME_ATTRIBUTES_CLASS_FIELDS, false));
 static STORAGE_V1_VOLUME_ATTRIBUTES_CLASS_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("driverName", &STRING, 3, &[2], REQUIRED).defaults_to("\"\""),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("parameters", &MAP_OF_STRING, 4, &[3], OMIT_EMPTY),
 ];
 
 pub(crate) static STORAGE_V1_VOLUME_ATTRIBUTES_CLASS_LIST: Type = Type::named(507, "io.k8s.api.storage.v1.VolumeAttributesClassList", Shape::structure(&STORAGE_V1_VOLUME_ATTRIBUTES_CLASS_LIST_FIELDS, false));
 static STORAGE_V1_VOLUME_ATTRIBUTES_CLASS_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_STORAGE_V1_VOLUME_ATTRIBUTES_CLASS, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -4205,8 +4205,8 @@ static APIEXTENSIONS_V1_CUSTOM_RESOURCE_CONVERSION_FIELDS: [Field; 2] = [
 
 pub(crate) static APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION: Type = Type::named(512, "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.CustomResourceDefinition", Shape::structure(&APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION_FIELDS, false));
 static APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION_SPEC, 3, &[2], REQUIRED).defaults_to("{}"),
     Field::new("status", &APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -4223,9 +4223,9 @@ static APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION_CONDITION_FIELDS: [Field; 5] 
 
 pub(crate) static APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION_LIST: Type = Type::named(514, "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions.v1.CustomResourceDefinitionList", Shape::structure(&APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION_LIST_FIELDS, false));
 static APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_APIEXTENSIONS_V1_CUSTOM_RESOURCE_DEFINITION, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
@@ -4405,9 +4405,9 @@ static META_V1_APIRESOURCE_FIELDS: [Field; 10] = [
 
 pub(crate) static META_V1_APIRESOURCE_LIST: Type = Type::named(536, "io.k8s.apimachinery.pkg.apis.meta.v1.APIResourceList", Shape::structure(&META_V1_APIRESOURCE_LIST_FIELDS, false));
 static META_V1_APIRESOURCE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("groupVersion", &STRING, 2, &[1], REQUIRED).defaults_to("\"\""),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("resources", &LIST_OF_META_V1_APIRESOURCE, 3, &[2], REQUIRED),
 ];
 
@@ -4423,11 +4423,11 @@ static META_V1_CONDITION_FIELDS: [Field; 6] = [
 
 pub(crate) static META_V1_DELETE_OPTIONS: Type = Type::named(538, "io.k8s.apimachinery.pkg.apis.meta.v1.DeleteOptions", Shape::structure(&META_V1_DELETE_OPTIONS_FIELDS, false));
 static META_V1_DELETE_OPTIONS_FIELDS: [Field; 8] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("dryRun", &LIST_OF_STRING, 6, &[5], OMIT_EMPTY),
     Field::new("gracePeriodSeconds", &INT64, 2, &[1], POINTER | OMIT_EMPTY),
     Field::new("ignoreStoreReadErrorWithClusterBreakingPotential", &BOOL, 7, &[6], POINTER | OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("orphanDependents", &BOOL, 4, &[3], POINTER | OMIT_EMPTY),
     Field::new("preconditions", &META_V1_PRECONDITIONS, 3, &[2], POINTER | OMIT_EMPTY),
     Field::new("propagationPolicy", &STRING, 5, &[4], POINTER | OMIT_EMPTY),
@@ -4515,10 +4515,10 @@ static META_V1_PRECONDITIONS_FIELDS: [Field; 2] = [
 
 pub(crate) static META_V1_STATUS: Type = Type::named(550, "io.k8s.apimachinery.pkg.apis.meta.v1.Status", Shape::structure(&META_V1_STATUS_FIELDS, false));
 static META_V1_STATUS_FIELDS: [Field; 8] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("code", &INT32, 7, &[6], OMIT_EMPTY),
     Field::new("details", &META_V1_STATUS_DETAILS, 6, &[5], POINTER | OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("message", &STRING, 4, &[3], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("reason", &STRING, 5, &[4], OMIT_EMPTY),
@@ -4556,8 +4556,8 @@ pub(crate) static UTIL_INTSTR_INT_OR_STRING: Type = Type::named(556, "io.k8s.api
 
 pub(crate) static APIREGISTRATION_V1_APISERVICE: Type = Type::named(557, "io.k8s.kube-aggregator.pkg.apis.apiregistration.v1.APIService", Shape::structure(&APIREGISTRATION_V1_APISERVICE_FIELDS, false));
 static APIREGISTRATION_V1_APISERVICE_FIELDS: [Field; 5] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_OBJECT_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
     Field::new("spec", &APIREGISTRATION_V1_APISERVICE_SPEC, 3, &[2], OMIT_EMPTY).defaults_to("{}"),
     Field::new("status", &APIREGISTRATION_V1_APISERVICE_STATUS, 4, &[3], OMIT_EMPTY).defaults_to("{}"),
@@ -4574,9 +4574,9 @@ static APIREGISTRATION_V1_APISERVICE_CONDITION_FIELDS: [Field; 5] = [
 
 pub(crate) static APIREGISTRATION_V1_APISERVICE_LIST: Type = Type::named(559, "io.k8s.kube-aggregator.pkg.apis.apiregistration.v1.APIServiceList", Shape::structure(&APIREGISTRATION_V1_APISERVICE_LIST_FIELDS, false));
 static APIREGISTRATION_V1_APISERVICE_LIST_FIELDS: [Field; 4] = [
-    Field::new("apiVersion", &STRING, 1, &[2], OMIT_EMPTY),
+    Field::new("apiVersion", &STRING, 1, &[], OMIT_EMPTY),
     Field::new("items", &LIST_OF_APIREGISTRATION_V1_APISERVICE, 3, &[2], REQUIRED),
-    Field::new("kind", &STRING, 0, &[1], OMIT_EMPTY),
+    Field::new("kind", &STRING, 0, &[], OMIT_EMPTY),
     Field::new("metadata", &META_V1_LIST_META, 2, &[1], OMIT_EMPTY).defaults_to("{}"),
 ];
 
