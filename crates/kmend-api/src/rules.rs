@@ -19,6 +19,8 @@ pub(crate) type TypeDefaults = (&'static str, fn(&mut Fields));
 /// Metadata is checked for every kind, and `status` is kept out of ordinary writes for every kind that has the
 /// subresource, so neither needs a rule.
 pub(crate) struct Rules {
+    /// The top-level fields for which [`Context::brought_empty`] is kept.
+    pub(crate) minds_empty: &'static [&'static str],
     /// The admission plug-ins that change objects.
     pub(crate) admit: Hook,
     pub(crate) status: StatusWriters,
@@ -54,6 +56,7 @@ pub(crate) struct Rules {
     pub(crate) delete_returns_object: bool,
     /// What field selectors know besides the name and the namespace.
     pub(crate) selectable: &'static [Selectable],
+    pub(crate) hidden: Option<Hidden>,
     /// Set where this version is a view of objects that are stored in another.
     pub(crate) view: Option<View>,
 }
@@ -103,6 +106,13 @@ pub(crate) struct Part {
 /// A name in a field selector, and how to read it from a stored object.
 pub(crate) type Selectable = (&'static str, fn(&Value) -> String);
 
+/// What is stored, and seen by a patch, but left out of every answer.
+pub(crate) struct Hidden {
+    /// A word without which an object has nothing to hide.
+    pub(crate) word: &'static str,
+    pub(crate) hide: fn(&mut Value),
+}
+
 /// How a version's objects map to the stored version's. Both functions take and give normalised objects; `apiVersion`
 /// is set for them.
 pub(crate) struct View {
@@ -113,6 +123,7 @@ pub(crate) struct View {
 
 impl Rules {
     pub(crate) const PLAIN: Rules = Rules {
+        minds_empty: &[],
         admit: nothing,
         status: StatusWriters::Subresource,
         prepare: nothing,
@@ -133,6 +144,7 @@ impl Rules {
         release: nothing,
         delete_returns_object: false,
         selectable: &[],
+        hidden: None,
         view: None,
     };
 }

@@ -6,7 +6,7 @@ mod workloads;
 
 use std::sync::LazyLock;
 
-pub(crate) use cluster::initial_objects;
+pub(crate) use cluster::{initial_objects, sent_empty};
 use kmend_schema::{Shape, Type, builtin};
 use serde_json::Value;
 

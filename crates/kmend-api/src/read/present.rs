@@ -209,7 +209,10 @@ impl Presenter {
         if self.served.sends_as_stored(record) {
             return Ok(Cow::Borrowed(record));
         }
-        let object = self.served.to_outer(Cow::Owned(self.served.load(record)?));
+        let mut object = self.served.to_outer(Cow::Owned(self.served.load(record)?));
+        if let Some(hidden) = &self.served.rules.hidden {
+            (hidden.hide)(object.to_mut());
+        }
         Ok(Cow::Owned(Draft::new(&object, record.content.managers.clone()).at(record.revision)))
     }
 

@@ -219,7 +219,10 @@ impl Served {
     /// Whether a stored object is in its outer form already, and so can be sent without being read.
     pub(crate) fn sends_as_stored(&self, record: &Record) -> bool {
         match &self.origin {
-            Origin::Builtin { .. } => self.rules.view.is_none(),
+            Origin::Builtin { .. } => {
+                self.rules.view.is_none()
+                    && !self.rules.hidden.as_ref().is_some_and(|hidden| record.mentions(hidden.word))
+            }
             Origin::Custom { definition, revision, version, .. } => {
                 record.revision > *revision && definition.versions[*version].name == definition.storage_version
             }

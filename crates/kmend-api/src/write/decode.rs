@@ -89,6 +89,7 @@ pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -
             if decoder == Decoder::Text {
                 check_kind(&object, carried)?;
             }
+            writer.brought_empty = kinds::sent_empty(writer.target.served.rules.minds_empty, &object, carried.ty);
             normalize_as(decoder, &mut object, carried.ty, &mut unknown)?;
             object["apiVersion"] = carried.api_version.into();
             object["kind"] = carried.kind.into();

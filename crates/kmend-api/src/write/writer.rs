@@ -23,6 +23,7 @@ pub(super) struct Writer<'a> {
     pub(super) side_effects: Vec<(Key, Option<Value>)>,
     /// Whether the object had labels before it was defaulted.
     pub(super) brought_labels: bool,
+    pub(super) brought_empty: Vec<&'static str>,
 }
 
 /// An object as a request would have it, and who would own what.
@@ -59,7 +60,15 @@ impl<'a> Writer<'a> {
         options: Options,
         warnings: &'a mut Vec<String>,
     ) -> Writer<'a> {
-        Writer { state, target, options, warnings, side_effects: Vec::new(), brought_labels: false }
+        Writer {
+            state,
+            target,
+            options,
+            warnings,
+            side_effects: Vec::new(),
+            brought_labels: false,
+            brought_empty: Vec::new(),
+        }
     }
 
     pub(super) fn carried(&self) -> Carried<'a> {
@@ -105,6 +114,7 @@ impl<'a> Writer<'a> {
             name: object["metadata"]["name"].as_str().unwrap_or_default().to_owned(),
             dry_run: self.options.dry_run,
             brought_labels: self.brought_labels,
+            brought_empty: &self.brought_empty,
             sources: &mut self.state.sources,
             warnings: self.warnings,
             store: &*self.state.store,

@@ -4,17 +4,20 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
-use super::pem_blocks;
+use super::{empties, pem_blocks};
 use crate::check::{At, Fault, names};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::message::Status;
 use crate::rules::{Rules, TypeDefaults};
 
-pub(super) const CONFIG_MAP: Rules = Rules { validate: validate_config_map, ..Rules::PLAIN };
+pub(super) const CONFIG_MAP: Rules =
+    Rules { minds_empty: &["binaryData"], validate: validate_config_map, confirm: refuse_empty, ..Rules::PLAIN };
 
 pub(super) const SECRET: Rules = Rules {
+    minds_empty: &["data"],
     validate: validate_secret,
+    confirm: refuse_empty,
     selectable: &[("type", |secret| secret["type"].text().to_owned())],
     ..Rules::PLAIN
 };
@@ -23,6 +26,8 @@ pub(super) const SERVICE_ACCOUNT: Rules =
     Rules { prepare: keep_secret_names, validate: warn_of_account, delete_returns_object: true, ..Rules::PLAIN };
 
 pub(super) const DEFAULTS: &[TypeDefaults] = &[("io.k8s.api.core.v1.Secret", default_secret)];
+
+const FROZEN: &str = "field is immutable when `immutable` is set";
 
 /// The most that an object's values may hold together.
 const MOST_BYTES: usize = 1024 * 1024;
@@ -51,9 +56,16 @@ fn validate_config_map(config: At) {
 fn frozen(mark: At, contents: &[At]) {
     if mark.old().is_some_and(Read::flag) {
         for field in [mark].iter().chain(contents).filter(|field| field.changed()) {
-            field.forbidden("field is immutable when `immutable` is set");
+            field.forbidden(FROZEN);
         }
     }
+}
+
+/// An immutable object without data cannot be sent an empty map of it.
+fn refuse_empty(object: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    let is_frozen = context.old.is_some_and(|old| old["immutable"].flag());
+    let is_bare = context.brought_empty.iter().all(|name| !object.has(name));
+    if is_frozen && is_bare { empties::refuse(context, FROZEN) } else { Ok(()) }
 }
 
 fn keys(data: At) {

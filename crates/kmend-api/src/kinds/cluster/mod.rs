@@ -6,6 +6,7 @@ mod certificate;
 mod config;
 mod default_class;
 mod devices;
+mod empties;
 mod event;
 mod expression;
 mod flow_control;
@@ -20,6 +21,7 @@ mod service;
 mod status;
 mod storage;
 
+pub(crate) use empties::sent_empty;
 pub(crate) use initial::initial_objects;
 
 use crate::kinds::common::{claims, disks};

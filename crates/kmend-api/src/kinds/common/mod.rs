@@ -3,7 +3,6 @@
 pub(crate) mod amounts;
 pub(crate) mod claims;
 pub(crate) mod disks;
-pub(crate) mod empties;
 pub(crate) mod forms;
 pub(crate) mod go_form;
 pub(crate) mod ip;

@@ -4,11 +4,14 @@ use super::matching;
 use crate::check::At;
 use crate::check::webhook::{client_config, review_versions};
 use crate::fields::Fields;
+use crate::kinds::cluster::empties;
 use crate::kinds::common::forms;
 use crate::kinds::common::repeats::distinct_in;
 use crate::rules::{Generation, Rules, TypeDefaults};
 
 pub(crate) const WEBHOOKS: Rules = Rules {
+    minds_empty: &["webhooks"],
+    prepare: empties::count_as_change,
     generation: Generation::On(&["webhooks"]),
     strict_finalizers: false,
     validate: |configuration| distinct_in(configuration.field("webhooks").each(webhook), "name"),

@@ -2,12 +2,18 @@
 
 use crate::check::{At, meta, names};
 use crate::fields::Fields;
+use crate::kinds::cluster::empties;
 use crate::kinds::common::ip;
 use crate::kinds::common::repeats::twice_on_update;
 use crate::rules::{Generation, Rules, TypeDefaults};
 
-pub(crate) const POLICY: Rules =
-    Rules { generation: Generation::ON_SPEC, validate: |policy| twice_on_update(policy, validate), ..Rules::PLAIN };
+pub(crate) const POLICY: Rules = Rules {
+    minds_empty: &["spec"],
+    prepare: empties::count_as_change,
+    generation: Generation::ON_SPEC,
+    validate: |policy| twice_on_update(policy, validate),
+    ..Rules::PLAIN
+};
 
 pub(crate) const DEFAULTS: &[TypeDefaults] = &[
     ("io.k8s.api.networking.v1.NetworkPolicySpec", default_types),

@@ -14,14 +14,13 @@ use crate::check::names;
 use crate::context::Context;
 use crate::fields::{Fields, Read, is_zero};
 use crate::message::Status;
-use crate::rules::{Part, Rules, TypeDefaults};
+use crate::rules::{Hidden, Part, Rules, TypeDefaults};
 use needs::Needs;
 
 pub(super) const SERVICE: Rules = Rules {
     prepare,
     name: names::dns_1035_label,
     validate: validate::service,
-    confirm,
     parts: &[Part { validate: validate::status, ..Part::STATUS }],
     put_creates: true,
     release,
@@ -30,6 +29,7 @@ pub(super) const SERVICE: Rules = Rules {
         ("spec.clusterIP", |service| service.at("spec.clusterIP").text().to_owned()),
         ("spec.type", |service| service.at("spec.type").text().to_owned()),
     ],
+    hidden: Some(Hidden { word: "ExternalName", hide }),
     ..Rules::PLAIN
 };
 
@@ -94,12 +94,13 @@ fn prepare(service: &mut Fields, context: &mut Context) -> Result<(), Status> {
     Ok(())
 }
 
-fn confirm(service: &mut Fields, _: &mut Context) -> Result<(), Status> {
-    let mut spec = service.object("spec");
-    if spec.str("type") == "ExternalName" {
+/// A name has no traffic policy. One that it had before comes back with its next type (`service-changes-type`).
+fn hide(service: &mut Value) {
+    if let Some(spec) =
+        service["spec"].as_object_mut().filter(|spec| spec.get("type").is_some_and(|kind| kind == "ExternalName"))
+    {
         spec.remove("internalTrafficPolicy");
     }
-    Ok(())
 }
 
 fn release(service: &mut Fields, context: &mut Context) -> Result<(), Status> {

@@ -9,7 +9,7 @@ use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::kinds::cluster::default_class::default_class;
 use crate::kinds::common::repeats::twice_on_update;
-use crate::kinds::common::{claims, forms, go_form};
+use crate::kinds::common::{claims, forms, go_form, limit_ranges};
 use crate::message::Status;
 use crate::quantity::Quantity;
 use crate::rules::{Part, Rules};
@@ -18,7 +18,7 @@ pub(crate) const CLAIM: Rules = Rules {
     admit,
     prepare,
     validate,
-    confirm: allow_growth,
+    confirm: |claim, context| limit_ranges::confirm_claim(claim, context).and_then(|()| allow_growth(claim, context)),
     parts: &[Part { validate: validate_status, ..Part::STATUS }],
     delete_returns_object: true,
     ..Rules::PLAIN

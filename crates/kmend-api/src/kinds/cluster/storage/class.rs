@@ -5,11 +5,18 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::lifecycle;
 use crate::check::{At, Fault, names};
 use crate::fields::Read;
+use crate::kinds::cluster::empties;
 use crate::kinds::common::repeats::{distinct, distinct_in, twice_on_update};
 use crate::kinds::common::{forms, node_labels};
 use crate::rules::{Rules, TypeDefaults};
 
-pub(crate) const STORAGE: Rules = Rules { validate: validate_storage, delete_returns_object: true, ..Rules::PLAIN };
+pub(crate) const STORAGE: Rules = Rules {
+    minds_empty: &["parameters"],
+    validate: validate_storage,
+    confirm: |_, context| empties::refuse(context, "updates to parameters are forbidden."),
+    delete_returns_object: true,
+    ..Rules::PLAIN
+};
 
 pub(crate) const ATTRIBUTES: Rules = Rules {
     admit: |class, context| lifecycle::protect(class, context, "kubernetes.io/vac-protection"),

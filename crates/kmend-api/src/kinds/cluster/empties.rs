@@ -1,0 +1,44 @@
+//! Lists, maps and bytes that are sent empty.
+//!
+//! The store keeps none of them. Most kinds see no difference, but a few take each for a change, on every update
+//! (`empty-lists-count-as-changes`).
+
+use kmend_schema::{Scalar, Shape, Type};
+use serde_json::Value;
+
+use crate::check::Fault;
+use crate::context::Context;
+use crate::fields::{Fields, Read};
+use crate::message::Status;
+
+/// Which of these fields are or hold one, in an object that is not yet normalised.
+pub(crate) fn sent_empty(fields: &[&'static str], object: &Value, ty: &Type) -> Vec<&'static str> {
+    fields.iter().copied().filter(|name| ty.child(name).is_some_and(|ty| holds_empty(&object[name], ty))).collect()
+}
+
+/// Starts a new generation for an update that brought one.
+pub(super) fn count_as_change(object: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    if let Some(old) = context.old.filter(|_| !context.brought_empty.is_empty()) {
+        object.object("metadata").set("generation", old.at("metadata.generation").int().saturating_add(1));
+    }
+    Ok(())
+}
+
+/// Refuses an update that brought one, as a change to a field that cannot change.
+pub(super) fn refuse(context: &Context, detail: &str) -> Result<(), Status> {
+    if context.old.is_none() || context.brought_empty.is_empty() {
+        return Ok(());
+    }
+    Err(context.invalid(context.brought_empty.iter().map(|name| Fault::Forbidden.at(*name, None, detail)).collect()))
+}
+
+fn holds_empty(value: &Value, ty: &Type) -> bool {
+    match (value, ty.shape()) {
+        (Value::String(text), Shape::Scalar(Scalar::Bytes)) => text.is_empty(),
+        (Value::Array(items), Shape::List(list)) => {
+            items.is_empty() || items.iter().any(|item| holds_empty(item, list.item()))
+        }
+        (Value::Object(entries), _) if ty.fields().is_empty() => entries.is_empty(),
+        _ => value.entries().any(|(name, child)| ty.child(name).is_some_and(|ty| holds_empty(child, ty))),
+    }
+}
