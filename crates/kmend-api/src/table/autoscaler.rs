@@ -8,7 +8,7 @@ use super::workloads::DESIRED;
 use crate::fields::Read;
 
 pub(super) const SCALE: &[Column] = &[
-    NAME,
+    NAME.formatted(""),
     DESIRED,
     Column::new("Available", "How many Pods there are.", |row| row.int("status.replicas").into()).typed("integer"),
     AGE,

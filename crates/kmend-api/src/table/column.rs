@@ -8,7 +8,7 @@ use crate::Describe;
 use crate::fields::Read;
 
 pub(super) const NAME: Column =
-    Column::new("Name", "The object's name.", |row| row.text("metadata.name").into()).names().documented_by("name");
+    Column::new("Name", "The object's name.", |row| row.text("metadata.name").into()).formatted("name").documented_by("name");
 
 pub(super) const AGE: Column =
     Column::new("Age", "How long ago the object was created.", |row| row.since("metadata.creationTimestamp").into())
@@ -45,9 +45,9 @@ impl Column {
         Column { priority: 1, ..self }
     }
 
-    /// Marks the cells as names, before which a client may put the kind.
-    pub(super) const fn names(self) -> Column {
-        Column { format: "name", ..self }
+    /// The format `name` marks the cells before which a client may put the kind.
+    pub(super) const fn formatted(self, format: &'static str) -> Column {
+        Column { format, ..self }
     }
 
     /// Has cells, but no definition.

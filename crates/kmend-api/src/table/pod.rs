@@ -117,17 +117,11 @@ fn status(row: Row) -> String {
         _ if row.condition("PodScheduled")["reason"] == "SchedulingGated" => "SchedulingGated".to_owned(),
         _ => row.text_or("status.reason", phase).to_owned(),
     });
-    if status != "Completed" {
-        return status;
-    }
-    // One container that has completed does not speak for others that run or have failed.
-    let running = containers.iter().any(is_running);
-    let failed = containers.iter().find(|status| status.at("state.terminated.exitCode").int() != 0).and_then(trouble);
-    match failed {
-        _ if running && row.holds("Ready") => "Running".to_owned(),
-        Some(reason) => reason,
-        None if running => "NotReady".to_owned(),
-        None => status,
+    // One container that has completed does not speak for others that still run.
+    match status == "Completed" && containers.iter().any(is_running) {
+        true if row.holds("Ready") => "Running".to_owned(),
+        true => "NotReady".to_owned(),
+        false => status,
     }
 }
 

@@ -81,7 +81,7 @@ pub(super) const ATTRIBUTES_CLASS: &[Column] =
 
 pub(super) const ATTACHMENT: &[Column] = &[
     NAME,
-    Column::new("Attacher", "The driver that attaches.", |row| row.text("spec.attacher").into()).names(),
+    Column::new("Attacher", "The driver that attaches.", |row| row.text("spec.attacher").into()).formatted("name"),
     Column::new("PV", "The volume.", |row| row.text("spec.source.persistentVolumeName").into()),
     Column::new("Node", "The node.", |row| row.text("spec.nodeName").into()),
     Column::new("Attached", "Whether it is attached.", |row| row.flag("status.attached").into()).typed("boolean"),

@@ -112,6 +112,7 @@ impl Marks {
     }
 
     /// Makes the changes to an object as it was fetched, by a merge patch.
+    /// As with kubectl, the outcome of labelling is the changed copy, and not the cluster's answer.
     pub fn send(&self, session: &Session, item: &Item, options: &WriteOptions) -> Result<Outcome, Error> {
         let outcome = self.apply_to(item)?;
         if options.dry_run == DryRun::Client {
@@ -123,7 +124,8 @@ impl Marks {
         }
         let manager = if self.mark == Mark::Label { "kubectl-label" } else { "kubectl-annotate" };
         let request = options.on(Request::patch(item.path()?, PatchType::Merge, patch), manager);
-        Ok(Outcome::new(session.write(item, request)?, outcome.action))
+        let answer = session.write(item, request)?;
+        Ok(if self.mark == Mark::Label { outcome } else { Outcome::new(answer, outcome.action) })
     }
 
     fn check_untouched(&self, item: &Item, own: &Map<String, Value>) -> Result<(), Error> {

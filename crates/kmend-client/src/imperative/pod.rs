@@ -65,7 +65,7 @@ impl PodSpec {
         let mut container = json!({"name": self.name, "image": self.image, "imagePullPolicy": self.pull_policy});
         container["env"] = self.env.iter().map(entry).collect::<Result<_, Error>>()?;
         container[if self.is_command { "command" } else { "args" }] = self.words.clone().into();
-        if let Some(port) = self.port.filter(|&port| port > 0) {
+        if let Some(port) = self.port {
             container["ports"] = json!([{"containerPort": port}]);
         }
         if self.privileged {

@@ -54,8 +54,8 @@ impl Subject {
     /// Reads a path such as `deploy.spec.replicas`, for the preferred version of the kind or for `api_version`.
     pub fn find(session: &Session, path: &str, api_version: Option<&str>) -> Result<Subject, Error> {
         let names: Vec<&str> = path.strip_suffix('.').unwrap_or(path).split('.').collect();
-        if path.contains(['[', '*']) {
-            return Err(Error::new(format!("{path:?} has an index or a wildcard"))
+        if path.contains(['[', '*']) || names.contains(&"") {
+            return Err(Error::new(format!("{path:?} is not a type and some fields, with dots between"))
                 .with_hint("name only the fields, as in pod.spec.containers.image"));
         }
         let mut resource = session.resource_named(names[0])?;
@@ -118,7 +118,7 @@ pub fn explain(session: &Session, subject: &Subject, recursive: bool) -> Result<
     Ok(Explanation {
         description: descriptions.flat_map(|description| [description, "\n"]).collect(),
         fields: schemas.fields(schema, recursive, &mut Vec::new()),
-        ..outline(schema)
+        ..schemas.outline(schema)
     })
 }
 
@@ -157,13 +157,42 @@ impl<'a> Schemas<'a> {
                 fields.push(FieldSummary {
                     name: name.to_owned(),
                     is_required: entries(&layer["required"]).iter().any(|required| required == name),
-                    explanation: Explanation { fields: within, ..outline(schema) },
+                    explanation: Explanation { fields: within, ..self.outline(schema) },
                 });
             }
             open.pop();
         }
         fields.sort_by(|a, b| a.name.cmp(&b.name));
         fields
+    }
+
+    /// What a schema says of itself, without its fields.
+    fn outline(self, schema: &Value) -> Explanation {
+        let spell = |value: &Value| match value.as_f64() {
+            Some(number) => to_go_text(&number.into()),
+            None if value == "" => "\"\"".to_owned(),
+            None => to_go_text(value),
+        };
+        Explanation {
+            ty: self.type_name(schema),
+            allowed: entries(&schema["enum"]).iter().map(spell).collect(),
+            description: text(&schema["description"]).to_owned(),
+            fields: Vec::new(),
+        }
+    }
+
+    fn type_name(self, schema: &Value) -> String {
+        let is_given = |keyword: &str| schema[keyword].as_object().is_some_and(|inner| !inner.is_empty());
+        let name = reference(schema);
+        match (entries(&schema["allOf"]), text(&name.map_or(schema, |name| &self.0[name])["type"])) {
+            _ if is_given("items") => format!("[]{}", self.type_name(&schema["items"])),
+            _ if is_given("additionalProperties") => {
+                format!("map[string]{}", self.type_name(&schema["additionalProperties"]))
+            }
+            ([only], _) if !is_given("properties") => self.type_name(only),
+            (_, "" | "object") => name.and_then(|name| name.rsplit('.').next()).unwrap_or("Object").to_owned(),
+            (_, scalar) => scalar.to_owned(),
+        }
     }
 }
 
@@ -173,27 +202,4 @@ fn properties(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
 
 fn reference(schema: &Value) -> Option<&str> {
     schema["$ref"].as_str()?.rsplit('/').next()
-}
-
-/// What a schema says of itself, without a look at what it refers to.
-fn outline(schema: &Value) -> Explanation {
-    let spell = |value: &Value| if value == "" { "\"\"".to_owned() } else { to_go_text(value) };
-    Explanation {
-        ty: type_name(schema),
-        allowed: entries(&schema["enum"]).iter().map(spell).collect(),
-        description: text(&schema["description"]).to_owned(),
-        fields: Vec::new(),
-    }
-}
-
-fn type_name(schema: &Value) -> String {
-    let is_given = |keyword: &str| schema[keyword].as_object().is_some_and(|o| !o.is_empty());
-    match (entries(&schema["allOf"]), reference(schema), text(&schema["type"])) {
-        _ if is_given("items") => format!("[]{}", type_name(&schema["items"])),
-        _ if is_given("additionalProperties") => format!("map[string]{}", type_name(&schema["additionalProperties"])),
-        ([only], _, _) if !is_given("properties") => type_name(only),
-        (_, Some(name), _) => name.rsplit('.').next().unwrap_or(name).to_owned(),
-        (_, _, "" | "object") => "Object".to_owned(),
-        (_, _, scalar) => scalar.to_owned(),
-    }
 }

@@ -85,9 +85,9 @@ fn amount(value: &Value) -> Option<f64> {
 fn runs<'a>(text: &'a str) -> Vec<Run<'a>> {
     let stretches = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() && b.is_ascii_digit());
     let run = |stretch: &'a [u8]| match stretch {
-        &[byte] if !u8::is_ascii_digit(&byte) => Run::Other(byte),
+        &[byte] if !byte.is_ascii_digit() => Run::Other(byte),
         all => {
-            let zeros = <[u8]>::iter(all).take_while(|&&digit| digit == b'0').count();
+            let zeros = all.iter().take_while(|&&digit| digit == b'0').count();
             Run::Digits { length: all.len() - zeros, digits: &all[zeros..], zeros }
         }
     };

@@ -42,15 +42,16 @@ impl Columns {
         Ok(Columns { columns: pairs.into_iter().map(column).collect::<Result<_, _>>()?, headers })
     }
 
-    pub(super) fn render(&self, objects: &[Value]) -> Result<String, JsonPathError> {
+    /// The rows as far as they can be made, and what stopped the rest.
+    pub(super) fn render(&self, objects: &[Value]) -> (String, Result<(), JsonPathError>) {
         let mut grid = Grid::default();
         if self.headers {
             grid.push(self.columns.iter().map(|(heading, _)| heading));
         }
-        for object in objects {
-            grid.push(self.columns.iter().map(|(_, path)| cell(path, object)).collect::<Result<Vec<_>, _>>()?);
-        }
-        Ok(grid.to_string())
+        let filled = objects.iter().try_for_each(|object| {
+            self.columns.iter().map(|(_, path)| cell(path, object)).collect::<Result<Vec<_>, _>>().map(|row| grid.push(row))
+        });
+        (grid.to_string(), filled)
     }
 }
 

@@ -178,7 +178,11 @@ impl Printer<'_> {
             Format::Yaml => kmend_manifest::to_yaml(&object),
             Format::Path(path) => path.render(&object).map_err(unmatched)?,
             Format::PathAsJson(path) => path.render_json(&object).map_err(unmatched)?,
-            Format::Columns(columns) => columns.render(members(&object)).map_err(unmatched)?,
+            Format::Columns(columns) => {
+                let (rows, filled) = columns.render(members(&object));
+                filled.inspect_err(|_| self.console.print(&rows)).map_err(unmatched)?;
+                rows
+            }
         };
         self.console.print(&text);
         self.printed += 1;

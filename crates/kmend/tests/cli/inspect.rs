@@ -130,7 +130,7 @@ FIELDS:
 ...
   enum: Recreate, RollingUpdate
 ...
-$ kmend explain deployment.spec.replcas
+$ kmend explain deployment.spec.replcas > /dev/null
 error: deployment.spec has no field \"replcas\"
 [..]did you mean `deployment.spec.replicas`?
 [exit 1]

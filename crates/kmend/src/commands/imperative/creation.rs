@@ -3,7 +3,7 @@
 use clap::{Args, ValueEnum};
 use kmend_api::PatchType;
 use kmend_client::patch::Patch;
-use kmend_client::{Error, Source, create, imperative};
+use kmend_client::{DryRun, Error, Source, create, imperative};
 use serde_json::Value;
 
 use crate::console::Console;
@@ -20,13 +20,20 @@ pub(crate) struct Creation {
     write: Write,
 
     #[command(flatten)]
-    output: Output,
+    pub(super) output: Output,
 }
 
 impl Creation {
     pub(super) fn options(&self) -> create::Options {
         let mut options = create::Options::default();
         (options.write, options.save_config) = (self.write.options(), self.save_config);
+        options
+    }
+
+    /// The options of `run` and `expose`, whose client-side dry runs record nothing.
+    pub(super) fn options_recording_late(&self) -> create::Options {
+        let mut options = self.options();
+        options.save_config &= options.write.dry_run != DryRun::Client;
         options
     }
 

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use kmend_client::imperative::{self, ServiceSpec};
-use kmend_client::{DryRun, Error, Item, Outcome};
+use kmend_client::{Error, Item, Outcome};
 
 use super::creation::{Creation, Overrides};
 use crate::context::Context;
@@ -78,8 +78,7 @@ pub(crate) struct Expose {
 
 impl Expose {
     pub(crate) fn run(self, context: &Context) -> Result<(), Error> {
-        let (mut printer, mut options) = (self.creation.printer(context.console)?, self.creation.options());
-        options.save_config &= options.write.dry_run != DryRun::Client;
+        let (mut printer, options) = (self.creation.printer(context.console)?, self.creation.options_recording_late());
         let (selection, spec) = (self.files.or_named(self.arguments.clone())?, self.spec());
         printer.report(context.with_session(|session| {
             let expose = |item: Result<Item, Error>| {

@@ -77,7 +77,14 @@ impl Marking {
         if marks.resource_version.is_some() && !is_one {
             return Err(Error::new("--resource-version goes with a single object"));
         }
-        for (absent, result) in self.mark(context, mark, &marks, &selection)? {
+        let results = self.mark(context, mark, &marks, &selection)?;
+        if mark == Mark::Label {
+            printer = printer.unseparated();
+            if results.len() > 1 && self.output.format.as_deref() == Some("yaml") {
+                context.console.warn("as with kubectl, no --- parts these objects; use -o json to pass them on");
+            }
+        }
+        for (absent, result) in results {
             absent.iter().for_each(|key| context.console.line(&format!("label {key:?} not found.")));
             match result {
                 Ok(outcome) if self.list => list(context.console, mark, &outcome, is_one),
@@ -114,8 +121,10 @@ impl Marking {
 fn list(console: &Console, mark: Mark, outcome: &Outcome, is_one: bool) {
     let metadata = &outcome.object["metadata"];
     if !is_one {
-        let [kind, name] = [&outcome.object["kind"], &metadata["name"]].map(|text| text.as_str().unwrap_or_default());
-        console.note(&format!("The {} of {kind} {name}:", mark.key()));
+        let texts = [&outcome.object["apiVersion"], &outcome.object["kind"], &metadata["name"]];
+        let [api_version, kind, name] = texts.map(|text| text.as_str().unwrap_or_default());
+        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        console.line(&format!("Listing {} for {kind}.{group}/{name}:", mark.key()));
     }
     for (key, value) in metadata[mark.key()].as_object().into_iter().flatten() {
         console.line(&format!("{}{key}={}", if is_one { "" } else { " " }, value.as_str().unwrap_or_default()));

@@ -1,7 +1,7 @@
 //! `kmend run`.
 
 use clap::Args;
-use kmend_client::Error;
+use kmend_client::{DryRun, Error};
 use kmend_client::imperative::{self, PodSpec, ServiceSpec};
 
 use super::creation::{Creation, Overrides};
@@ -75,7 +75,7 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn run(self, context: &Context) -> Result<(), Error> {
-        let (mut printer, options) = (self.creation.printer(context.console)?, self.creation.options());
+        let (mut printer, options) = (self.creation.printer(context.console)?, self.creation.options_recording_late());
         let mut pod = PodSpec::default();
         (pod.name, pod.image, pod.words, pod.is_command) = (self.name, self.image, self.words, self.command);
         (pod.env, pod.port, pod.privileged, pod.restart_policy) = (self.env, self.port, self.privileged, self.restart);
@@ -83,12 +83,18 @@ impl Run {
         pod.pull_policy = self.image_pull_policy.unwrap_or_default();
         let object = self.overrides.apply_to(pod.object()?)?;
         let service = self.expose.then(|| service_of(&pod).object()).transpose()?;
-        printer.report(context.with_session(|session| {
+        let (pod, service) = context.with_session(|session| {
             let create = |object| imperative::create(&session, object, &options, "kubectl-run");
-            let pod = create(object)?;
-            Ok(service.map(create).into_iter().chain([Ok(pod)]))
-        })?);
-        Ok(())
+            Ok((create(object)?, service.map(create)))
+        })?;
+        if let Some(service) = service {
+            printer.report([service]);
+            // kubectl parts the two by a line of its own, beside that of its YAML printer.
+            if options.write.dry_run == DryRun::Client && self.creation.output.format.as_deref() == Some("yaml") {
+                context.console.line("---");
+            }
+        }
+        printer.print(pod.object, &pod.action)
     }
 }
 

@@ -48,8 +48,9 @@ impl Explain {
     pub(crate) fn run(self, context: &Context) -> Result<(), Error> {
         let text = context.with_session(|session| {
             let subject = Subject::find(&session, &self.path, self.api_version.as_deref().filter(|v| !v.is_empty()))?;
+            context.console.print(&heading(&subject));
             let explanation = inspect::explain(&session, &subject, self.recursive)?;
-            let mut text = heading(&subject);
+            let mut text = String::new();
             if self.merge {
                 text += &format!("FIELD: {} <{}>\n", subject.fields.join("."), explanation.ty);
                 for (method, behaviour) in inspect::merging(&session, &subject)? {
@@ -116,7 +117,7 @@ fn fold(prose: &str, width: usize) -> String {
             let (gap, after) = rest.split_at(rest.len() - rest.trim_start().len());
             let (word, after) = after.split_at(after.find(char::is_whitespace).unwrap_or(after.len()));
             let [gap_length, length] = [gap, word].map(|part| part.chars().count());
-            if used + gap_length + length <= width || length >= width {
+            if used + gap_length + length <= width || used + gap_length < 2 {
                 folded += gap;
                 used += gap_length;
             } else if !word.is_empty() {
