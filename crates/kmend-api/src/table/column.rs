@@ -7,8 +7,9 @@ use super::words;
 use crate::Describe;
 use crate::fields::Read;
 
-pub(super) const NAME: Column =
-    Column::new("Name", "The object's name.", |row| row.text("metadata.name").into()).formatted("name").documented_by("name");
+pub(super) const NAME: Column = Column::new("Name", "The object's name.", |row| row.text("metadata.name").into())
+    .formatted("name")
+    .documented_by("name");
 
 pub(super) const AGE: Column =
     Column::new("Age", "How long ago the object was created.", |row| row.since("metadata.creationTimestamp").into())

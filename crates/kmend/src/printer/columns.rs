@@ -49,7 +49,11 @@ impl Columns {
             grid.push(self.columns.iter().map(|(heading, _)| heading));
         }
         let filled = objects.iter().try_for_each(|object| {
-            self.columns.iter().map(|(_, path)| cell(path, object)).collect::<Result<Vec<_>, _>>().map(|row| grid.push(row))
+            self.columns
+                .iter()
+                .map(|(_, path)| cell(path, object))
+                .collect::<Result<Vec<_>, _>>()
+                .map(|row| grid.push(row))
         });
         (grid.to_string(), filled)
     }

@@ -32,7 +32,7 @@ $ kmend expose deployment web
 service/web exposed
 $ kmend run tool --image=busybox
 pod/tool created
-$ kmend get deploy,svc,pods -o jsonpath='{.items[*].metadata.managedFields[*].manager}' | xargs -n1 | sort | xargs
+$ kmend get deploy/web svc/web pod/tool -o jsonpath='{.items[*].metadata.managedFields[*].manager}' | xargs -n1 | sort | xargs
 kubectl-annotate kubectl-create kubectl-expose kubectl-label kubectl-rollout kubectl-run kubectl-set
 $ kmend get service web -o jsonpath='{.metadata.labels} {.spec.selector} {.spec.ports}'
 {\"app\":\"web\",\"tier\":\"front\"} {\"app\":\"web\"} [{\"port\":8080,\"protocol\":\"TCP\",\"targetPort\":8080}]
@@ -66,6 +66,7 @@ $ kmend create -f pod.yaml
 pod/web created
 $ kmend label pod web tier=back
 error: pod/web already has tier=front
+...
 [..]pass --overwrite to change a value
 [exit 1]
 $ kmend label pods --all tier=back --overwrite
@@ -103,6 +104,7 @@ fn an_unknown_container_fails_and_the_others_are_set() {
         "
 $ kmend set image --local -f pod.yaml app=app:2 log=tail -o jsonpath='{.spec.containers}'
 error: pod/web has no container named \"log\"
+...
 [..]its containers are: app
 [{\"image\":\"app:2\",\"name\":\"app\",\"resources\":{\"limits\":{\"cpu\":\"500m\"}}}]
 [exit 1]
@@ -125,6 +127,7 @@ $ B=2 kmend create configmap b --from-env-file=good.env -o jsonpath='{.data}'
 {"A":"\"1\"","B":"2"}
 $ kmend create secret generic c --from-env-file=bad.env
 error: "export B" cannot be the name of a variable
+...
 [..]in line 2 of bad.env
 ...
 [exit 1]

@@ -132,6 +132,7 @@ FIELDS:
 ...
 $ kmend explain deployment.spec.replcas > /dev/null
 error: deployment.spec has no field \"replcas\"
+...
 [..]did you mean `deployment.spec.replicas`?
 [exit 1]
 ",

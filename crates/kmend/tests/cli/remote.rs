@@ -166,6 +166,7 @@ $ ln -s $(command -v kmend) kubectl-mend && KUBECONFIG=config ./kubectl-mend get
 configmap/there
 $ kmend --kubeconfig config --context prod get configmaps
 error: the kubeconfig has no context \"prod\"
+...
 [..]choose one with --context: shop, bare
 [exit 1]
 ",

@@ -1,8 +1,8 @@
 //! `kmend run`.
 
 use clap::Args;
-use kmend_client::{DryRun, Error};
 use kmend_client::imperative::{self, PodSpec, ServiceSpec};
+use kmend_client::{DryRun, Error};
 
 use super::creation::{Creation, Overrides};
 use crate::context::Context;
