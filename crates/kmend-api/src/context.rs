@@ -20,7 +20,7 @@ pub(crate) struct Context<'a> {
     pub(crate) dry_run: bool,
     /// Whether the object had labels before it was defaulted.
     pub(crate) brought_labels: bool,
-    /// The fields that were sent with an empty list, map or bytes in them, of those that the kind minds.
+    /// The fields that were sent with an empty list or map in them, of those that the kind minds.
     pub(crate) brought_empty: &'a [&'static str],
     /// The clock and the dice.
     pub(crate) sources: &'a mut Sources,

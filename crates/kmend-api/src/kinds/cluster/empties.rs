@@ -1,9 +1,9 @@
-//! Lists, maps and bytes that are sent empty.
+//! Lists and maps that are sent empty.
 //!
 //! The store keeps none of them. Most kinds see no difference, but a few take each for a change, on every update
 //! (`empty-lists-count-as-changes`).
 
-use kmend_schema::{Scalar, Shape, Type};
+use kmend_schema::{Shape, Type};
 use serde_json::Value;
 
 use crate::check::Fault;
@@ -34,7 +34,6 @@ pub(super) fn refuse(context: &Context, detail: &str) -> Result<(), Status> {
 
 fn holds_empty(value: &Value, ty: &Type) -> bool {
     match (value, ty.shape()) {
-        (Value::String(text), Shape::Scalar(Scalar::Bytes)) => text.is_empty(),
         (Value::Array(items), Shape::List(list)) => {
             items.is_empty() || items.iter().any(|item| holds_empty(item, list.item()))
         }
