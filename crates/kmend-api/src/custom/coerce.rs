@@ -2,8 +2,10 @@
 
 use serde_json::Value;
 
+use super::embedded;
 use super::path::Path;
 use super::schema::{IDENTITY, Others, Schema};
+use crate::message::Cause;
 
 /// Prunes a whole object.
 pub(super) fn prune_resource(object: &mut Value, schema: &Schema, unknown: &mut Vec<String>) -> Result<(), String> {
@@ -11,7 +13,7 @@ pub(super) fn prune_resource(object: &mut Value, schema: &Schema, unknown: &mut 
     drop_unknown(object, Some(schema), false, &Path::ROOT, unknown);
     unknown[known..].sort();
     drop_nulls(object, schema);
-    Ok(())
+    embedded::normalize_below(object, schema, &Path::ROOT, unknown).map_err(|cause| Cause::summary(&[cause]))
 }
 
 /// `in_open_list` is set for the items of a list that preserves unknown fields.
@@ -66,7 +68,7 @@ pub(super) fn default(value: &mut Value, schema: &Schema) {
     if let (Value::Null, false, Some(default)) = (&value, schema.nullable, &schema.default) {
         *value = default.clone();
     }
-    if !schema.holds_defaults {
+    if !schema.holds.defaults {
         return;
     }
     match (value, &schema.items) {

@@ -8,7 +8,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::coerce;
-use super::schema::Schema;
+use super::object::Checks;
+use super::scale::Scale;
 use crate::check::At;
 use crate::fields::Read;
 
@@ -44,14 +45,7 @@ pub(crate) struct Version {
     text: Option<Box<RawValue>>,
     written: OnceLock<Value>,
     ty: OnceLock<Type>,
-    structure: OnceLock<Schema>,
-}
-
-/// Where the scale subresource finds its fields, as dotted paths.
-pub(crate) struct Scale {
-    pub(crate) spec_replicas: String,
-    pub(crate) status_replicas: String,
-    pub(crate) label_selector: Option<String>,
+    checks: OnceLock<Checks>,
 }
 
 /// The parts of a stored definition that are read at once.
@@ -177,7 +171,7 @@ impl Version {
             text: stored.schema.and_then(|schema| schema.text),
             written: OnceLock::new(),
             ty: OnceLock::new(),
-            structure: OnceLock::new(),
+            checks: OnceLock::new(),
         }
     }
 
@@ -201,20 +195,22 @@ impl Version {
         self.ty.get_or_init(|| kmend_schema::openapi::custom_resource(self.schema()))
     }
 
-    fn structure(&self) -> &Schema {
-        self.structure.get_or_init(|| Schema::of_resource(self.schema()))
+    fn checks(&self) -> &Checks {
+        self.checks.get_or_init(|| Checks::of(self.schema()))
     }
 
     /// Drops unknown fields, whose paths it adds to `unknown`, and nulls that may not be. Fails if an embedded resource's
     /// metadata cannot be read. The object's own metadata is left alone.
     pub(crate) fn prune(&self, object: &mut Value, unknown: &mut Vec<String>) -> Result<(), String> {
-        coerce::prune_resource(object, self.structure(), unknown)
+        coerce::prune_resource(object, &self.checks().schema, unknown)
     }
 
     pub(crate) fn default(&self, object: &mut Value) {
-        coerce::default(object, self.structure());
+        coerce::default(object, &self.checks().schema);
     }
 
     /// Checks all of an object but its own metadata, whose faults must be known by now.
-    pub(crate) fn validate(&self, _root: At, _status_only: bool) {}
+    pub(crate) fn validate(&self, root: At, status_only: bool) {
+        self.checks().validate(root, self.scale.as_ref(), status_only);
+    }
 }

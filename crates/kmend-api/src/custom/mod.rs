@@ -1,14 +1,30 @@
 //! CustomResourceDefinitions, and the objects that they define.
 
+#[cfg_attr(not(feature = "cel"), path = "cel/absent.rs")]
+mod cel;
 mod coerce;
 mod crd;
 mod definition;
+mod embedded;
+mod expression;
+mod field_path;
+mod findings;
+mod formats;
+mod object;
+mod openapi;
 mod path;
+mod pattern;
+mod ratchet;
+mod scale;
 mod schema;
+mod times;
+mod unique;
+mod validations;
 
-pub(crate) use crd::CLEANUP_FINALIZER;
-pub(crate) use definition::{Definition, Scale, Version, version_rank};
-
+pub(crate) use self::cel::compile_problem;
+pub(crate) use self::crd::CLEANUP_FINALIZER;
+pub(crate) use self::definition::{Definition, Version, version_rank};
+pub(crate) use self::scale::Scale;
 use crate::rules::{Rules, TypeDefaults};
 
 /// The rules of the CustomResourceDefinition kind itself.

@@ -1,6 +1,12 @@
 //! Paths into a custom resource, which cost nothing until they are spelt.
 
-use std::fmt;
+use std::fmt::{self, Display};
+
+use serde_json::Value;
+
+use crate::check::Fault;
+use crate::message::Cause;
+use crate::quote::Quoted;
 
 #[derive(Clone, Copy)]
 pub(super) enum Path<'a> {
@@ -26,17 +32,43 @@ impl<'a> Path<'a> {
         Path::Index(self, index)
     }
 
+    /// A property, or else a map's key.
+    pub(super) fn entry(&'a self, name: &'a str, is_property: bool) -> Path<'a> {
+        if is_property { self.field(name) } else { self.key(name) }
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         matches!(self, Path::Root(""))
     }
 
-    /// The path as a fault names it.
-    pub(super) fn of_fault(&self) -> String {
-        if self.is_empty() { "<nil>".to_owned() } else { self.to_string() }
+    /// A fault here, with a value for the kinds that show one.
+    pub(super) fn fault(&self, fault: Fault, value: Option<&Value>, detail: impl Display) -> Cause {
+        let field = if self.is_empty() { "<nil>".to_owned() } else { self.to_string() };
+        let Some(float) = value.filter(|value| value.is_f64()) else { return fault.at(field, value, detail) };
+        // A float is shown as Go prints it, and not as JSON.
+        let shown = format!("{}: {detail}", kmend_manifest::to_go_text(float));
+        fault.at(field, None, shown.strip_suffix(": ").unwrap_or(&shown))
+    }
+
+    pub(super) fn invalid(&self, value: &Value, detail: impl Display) -> Cause {
+        self.fault(Fault::Invalid, Some(value), detail)
+    }
+
+    pub(super) fn missing(&self, detail: impl Display) -> Cause {
+        self.fault(Fault::Required, None, detail)
+    }
+
+    pub(super) fn forbidden(&self, detail: impl Display) -> Cause {
+        self.fault(Fault::Forbidden, None, detail)
+    }
+
+    pub(super) fn unsupported(&self, value: &Value, supported: impl IntoIterator<Item = impl AsRef<str>>) -> Cause {
+        let quoted: Vec<String> = supported.into_iter().map(|value| Quoted(value.as_ref()).to_string()).collect();
+        self.fault(Fault::Unsupported, Some(value), format_args!("supported values: {}", quoted.join(", ")))
     }
 }
 
-impl fmt::Display for Path<'_> {
+impl Display for Path<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Path::Root(start) => f.write_str(start),

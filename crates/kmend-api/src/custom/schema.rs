@@ -4,25 +4,43 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::formats::Format;
+use super::pattern::Pattern;
 use crate::fields::Read;
 
 /// The fields that every whole object has, whatever its schema says.
 pub(super) const IDENTITY: [&str; 3] = ["apiVersion", "kind", "metadata"];
+
+pub(super) const TYPES: [&str; 6] = ["array", "boolean", "integer", "number", "object", "string"];
 
 #[derive(Default)]
 pub(super) struct Schema {
     /// The `type`; empty if there is none.
     pub(super) kind: &'static str,
     pub(super) nullable: bool,
+    pub(super) int_or_string: bool,
     pub(super) preserves_unknown: bool,
     /// Whether it describes a whole object: the custom resource, or one embedded in it.
     pub(super) is_resource: bool,
     pub(super) properties: BTreeMap<String, Schema>,
+    pub(super) required: Vec<String>,
     pub(super) others: Others,
     pub(super) items: Option<Box<Schema>>,
+    pub(super) list: ListType,
     pub(super) default: Option<Value>,
-    /// Whether anything below it has a default.
-    pub(super) holds_defaults: bool,
+    /// The `enum`.
+    pub(super) allowed: Vec<Value>,
+    /// The `format`, if the server knows it.
+    pub(super) format: Option<Format>,
+    pub(super) pattern: Option<Box<Pattern>>,
+    pub(super) length: Count,
+    pub(super) item_count: Count,
+    pub(super) property_count: Count,
+    pub(super) range: Option<Box<Range>>,
+    pub(super) logic: Option<Box<Logic>>,
+    /// The `x-kubernetes-validations`, as they were written.
+    pub(super) rules: Vec<Value>,
+    pub(super) holds: Holds,
 }
 
 /// The `additionalProperties`.
@@ -34,6 +52,49 @@ pub(super) enum Others {
     Like(Box<Schema>),
 }
 
+#[derive(Default, PartialEq, Eq)]
+pub(super) enum ListType {
+    #[default]
+    Atomic,
+    Set,
+    /// Items are told apart by these fields.
+    Map(Vec<String>),
+}
+
+/// How many characters, items or properties there may be.
+#[derive(Default)]
+pub(super) struct Count {
+    pub(super) least: Option<i64>,
+    pub(super) most: Option<i64>,
+}
+
+/// What a number must be.
+#[derive(Default)]
+pub(super) struct Range {
+    pub(super) minimum: Option<f64>,
+    pub(super) maximum: Option<f64>,
+    pub(super) excludes_minimum: bool,
+    pub(super) excludes_maximum: bool,
+    pub(super) multiple_of: Option<f64>,
+}
+
+#[derive(Default)]
+pub(super) struct Logic {
+    pub(super) any_of: Vec<Schema>,
+    pub(super) one_of: Vec<Schema>,
+    pub(super) all_of: Vec<Schema>,
+    pub(super) not: Option<Schema>,
+}
+
+/// What there is anywhere below a schema, so that a walk that looks for it can stop early.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Holds {
+    pub(super) defaults: bool,
+    pub(super) resources: bool,
+    pub(super) unique_lists: bool,
+    pub(super) rules: bool,
+}
+
 impl Schema {
     pub(super) fn of_resource(written: &Value) -> Schema {
         Schema { is_resource: true, ..Schema::of(written) }
@@ -41,26 +102,64 @@ impl Schema {
 
     pub(super) fn of(written: &Value) -> Schema {
         let mut schema = Schema::default();
-        for (keyword, value) in written.entries() {
-            match keyword.as_str() {
-                "type" => schema.kind = TYPES.into_iter().find(|known| value == known).unwrap_or_default(),
-                "nullable" => schema.nullable = value.flag(),
-                "x-kubernetes-preserve-unknown-fields" => schema.preserves_unknown = value.flag(),
-                "x-kubernetes-embedded-resource" => schema.is_resource = value.flag(),
-                "properties" => {
-                    schema.properties = value.entries().map(|(name, child)| (name.clone(), Schema::of(child))).collect()
-                }
-                "additionalProperties" => {
-                    schema.others =
-                        value.as_bool().map_or_else(|| Others::Like(Schema::of(value).into()), Others::Allowed)
-                }
-                "items" => schema.items = Some(Schema::of(value).into()),
-                "default" if !value.is_null() => schema.default = Some(value.clone()),
-                _ => {}
+        written.entries().for_each(|(keyword, value)| schema.read(keyword, value, written));
+        schema.holds = schema.children().fold(Holds::default(), |holds, child| Holds {
+            defaults: holds.defaults || child.holds.defaults || child.default.is_some(),
+            resources: holds.resources || child.holds.resources || child.is_resource,
+            unique_lists: holds.unique_lists || child.holds.unique_lists || child.list != ListType::Atomic,
+            rules: holds.rules || child.has_rules(),
+        });
+        schema
+    }
+
+    fn read(&mut self, keyword: &str, value: &Value, written: &Value) {
+        let texts = |list: &Value| list.items().iter().map(|item| item.text().to_owned()).collect();
+        let schemas = || value.items().iter().map(Schema::of).collect();
+        match keyword {
+            "type" => self.kind = TYPES.into_iter().find(|known| value == known).unwrap_or_default(),
+            "nullable" => self.nullable = value.flag(),
+            "properties" => {
+                self.properties = value.entries().map(|(name, child)| (name.clone(), Schema::of(child))).collect();
             }
+            "required" => self.required = texts(value),
+            "additionalProperties" => {
+                self.others = value.as_bool().map_or_else(|| Others::Like(Schema::of(value).into()), Others::Allowed);
+            }
+            "items" => self.items = Some(Schema::of(value).into()),
+            "default" if !value.is_null() => self.default = Some(value.clone()),
+            "enum" => self.allowed = value.items().to_vec(),
+            "format" => self.format = Format::named(value.text()),
+            "pattern" => self.pattern = Some(Pattern::new(value.text()).into()),
+            "minLength" => self.length.least = value.as_i64(),
+            "maxLength" => self.length.most = value.as_i64(),
+            "minItems" => self.item_count.least = value.as_i64(),
+            "maxItems" => self.item_count.most = value.as_i64(),
+            "minProperties" => self.property_count.least = value.as_i64(),
+            "maxProperties" => self.property_count.most = value.as_i64(),
+            "minimum" => self.range.get_or_insert_default().minimum = value.as_f64(),
+            "maximum" => self.range.get_or_insert_default().maximum = value.as_f64(),
+            "exclusiveMinimum" => self.range.get_or_insert_default().excludes_minimum = value.flag(),
+            "exclusiveMaximum" => self.range.get_or_insert_default().excludes_maximum = value.flag(),
+            "multipleOf" => self.range.get_or_insert_default().multiple_of = value.as_f64(),
+            "anyOf" => self.logic.get_or_insert_default().any_of = schemas(),
+            "oneOf" => self.logic.get_or_insert_default().one_of = schemas(),
+            "allOf" => self.logic.get_or_insert_default().all_of = schemas(),
+            "not" => self.logic.get_or_insert_default().not = Some(Schema::of(value)),
+            "x-kubernetes-int-or-string" => self.int_or_string = value.flag(),
+            "x-kubernetes-preserve-unknown-fields" => self.preserves_unknown = value.flag(),
+            "x-kubernetes-embedded-resource" => self.is_resource = value.flag(),
+            "x-kubernetes-list-type" if value == "set" => self.list = ListType::Set,
+            "x-kubernetes-list-type" if value == "map" => {
+                self.list = ListType::Map(texts(&written["x-kubernetes-list-map-keys"]));
+            }
+            "x-kubernetes-validations" => self.rules = value.items().to_vec(),
+            _ => {}
         }
-        let holds_defaults = schema.children().any(|child| child.holds_defaults || child.default.is_some());
-        Schema { holds_defaults, ..schema }
+    }
+
+    /// Whether it, or anything below it, has a CEL rule.
+    pub(super) fn has_rules(&self) -> bool {
+        self.holds.rules || !self.rules.is_empty()
     }
 
     /// The schema of a map's values.
@@ -81,4 +180,7 @@ impl Schema {
     }
 }
 
-pub(super) const TYPES: [&str; 6] = ["array", "boolean", "integer", "number", "object", "string"];
+/// What tells an item of a list of type `map` from the others.
+pub(super) fn key_of<'a>(item: &'a Value, keys: &[String]) -> Vec<Option<&'a Value>> {
+    keys.iter().map(|key| item.get(key)).collect()
+}

@@ -1,6 +1,14 @@
 //! The CustomResourceDefinition kind itself.
 
+mod defaults;
+mod dump;
+mod expressions;
+mod keywords;
+mod schema;
+mod spec;
 mod status;
+mod structural;
+mod version;
 
 use serde_json::{Value, json};
 
@@ -17,8 +25,9 @@ pub(super) const RULES: Rules = Rules {
     generation: Generation::ON_SPEC,
     strict_finalizers: false,
     rechecks_meta: false,
+    validate: spec::validate,
     confirm: status::settle,
-    parts: &[Part { unowned: &["metadata", "spec"], ..Part::STATUS }],
+    parts: &[Part { unowned: &["metadata", "spec"], validate: spec::validate_status, ..Part::STATUS }],
     put_needs_version: true,
     before_delete: terminate,
     release: status::release_names,

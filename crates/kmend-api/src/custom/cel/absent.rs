@@ -1,0 +1,38 @@
+//! What stands in for CEL in a build without the `cel` feature: no rule can run, so each gives a warning.
+
+use serde_json::Value;
+
+use super::expression::{Failure, Unfit};
+use super::schema::Schema;
+
+pub(super) enum Program {}
+
+impl Program {
+    pub(super) fn can_see(_: &Schema) -> bool {
+        true
+    }
+
+    pub(super) fn of_rule(_: &Value, _: &Schema) -> Result<Program, Unfit> {
+        Err(Unfit::Beyond("it was built without its `cel` feature".to_owned()))
+    }
+
+    pub(super) fn of_message(rule: &Value, schema: &Schema) -> Result<Program, Unfit> {
+        Program::of_rule(rule, schema)
+    }
+
+    pub(super) fn uses_old_self(&self) -> bool {
+        match *self {}
+    }
+
+    pub(super) fn estimate(&self, _: &Schema, _: Option<u64>) -> u64 {
+        match *self {}
+    }
+
+    pub(super) fn run(&self, _: &Value, _: Option<&Value>, _: &Schema) -> (Result<Value, Failure>, u64) {
+        match *self {}
+    }
+}
+
+pub(crate) fn compile_problem(_: &str, _: &[&str]) -> Option<String> {
+    None
+}

@@ -1,0 +1,103 @@
+//! Whole objects inside a custom resource: those marked `x-kubernetes-embedded-resource`.
+
+use kmend_schema::builtin;
+use serde_json::Value;
+
+use super::path::Path;
+use super::schema::Schema;
+use crate::check::{Report, meta, names};
+use crate::fields::Read;
+use crate::message::Cause;
+
+/// Reads the metadata of each resource in `value`, itself included, as an object's own is read.
+pub(super) fn normalize(value: &mut Value, schema: &Schema, path: &Path, unknown: &mut Vec<String>) -> Result<(), Cause> {
+    if schema.is_resource {
+        normalize_identity(value, path, unknown)?;
+    }
+    normalize_below(value, schema, path, unknown)
+}
+
+pub(super) fn normalize_below(
+    value: &mut Value,
+    schema: &Schema,
+    path: &Path,
+    unknown: &mut Vec<String>,
+) -> Result<(), Cause> {
+    match (value, &schema.items) {
+        _ if !schema.holds.resources => Ok(()),
+        (Value::Object(entries), _) => entries.iter_mut().try_for_each(|(key, value)| {
+            let path = path.entry(key, schema.properties.contains_key(key));
+            schema.child(key).map_or(Ok(()), |schema| normalize(value, schema, &path, unknown))
+        }),
+        (Value::Array(items), Some(schema)) => {
+            items.iter_mut().enumerate().try_for_each(|(index, item)| normalize(item, schema, &path.index(index), unknown))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(super) fn normalize_identity(resource: &mut Value, path: &Path, unknown: &mut Vec<String>) -> Result<(), Cause> {
+    for name in ["apiVersion", "kind"] {
+        if let Some(value) = resource.get(name).filter(|value| !value.is_string()) {
+            return Err(path.field(name).invalid(value, "must be a string"));
+        }
+    }
+    let Some(metadata) = resource.get_mut("metadata") else { return Ok(()) };
+    let (path, mut normal, mut strays) = (path.field("metadata"), metadata.clone(), Vec::new());
+    crate::normalize::normalize(&mut normal, builtin::object_meta(), &mut strays)
+        .map_err(|problem| path.invalid(metadata, problem))?;
+    *metadata = normal;
+    unknown.extend(strays.iter().map(|stray| path.field(stray).to_string()));
+    Ok(())
+}
+
+/// Checks each resource in `value`, itself included.
+pub(super) fn check(value: &Value, schema: &Schema, path: &Path, faults: &mut Vec<Cause>) {
+    if schema.is_resource && value.is_object() {
+        check_identity(value, path, faults);
+    }
+    check_below(value, schema, path, faults);
+}
+
+pub(super) fn check_below(value: &Value, schema: &Schema, path: &Path, faults: &mut Vec<Cause>) {
+    if !schema.holds.resources {
+        return;
+    }
+    for (key, value) in value.entries() {
+        let path = path.entry(key, schema.properties.contains_key(key));
+        schema.child(key).into_iter().for_each(|schema| check(value, schema, &path, faults));
+    }
+    if let Some(schema) = &schema.items {
+        value.items().iter().enumerate().for_each(|(index, item)| check(item, schema, &path.index(index), faults));
+    }
+}
+
+pub(super) fn check_identity(resource: &Value, path: &Path, faults: &mut Vec<Cause>) {
+    for (name, problem) in [("apiVersion", api_version_problem as fn(&str) -> _), ("kind", kind_problem)] {
+        let path = path.field(name);
+        faults.extend(match resource.get(name) {
+            None => Some(path.missing("")),
+            Some(value) if value == "" => Some(path.invalid(value, "must not be empty")),
+            Some(value) => problem(value.text()).map(|problem| path.invalid(value, problem)),
+        });
+    }
+    let Some(mut metadata) = resource.get("metadata").filter(|metadata| metadata.is_object()).cloned() else { return };
+    if metadata["name"].is_blank() {
+        metadata["name"] = "optional".into();
+    }
+    let report = Report::new("");
+    let root = report.root(&metadata, None, builtin::object_meta());
+    meta::object_meta(root, names::path_segment, !metadata["namespace"].is_blank());
+    let path = path.field("metadata");
+    let moved = |cause: Cause| Cause { field: path.field(&cause.field).to_string(), ..cause };
+    faults.extend(report.finish().0.into_iter().map(moved));
+}
+
+fn api_version_problem(text: &str) -> Option<String> {
+    (text.matches('/').count() > 1).then(|| format!("unexpected GroupVersion string: {text}"))
+}
+
+pub(super) fn kind_problem(kind: &str) -> Option<String> {
+    let problems = names::dns_1035_label(&kind.to_lowercase());
+    (!problems.is_empty()).then(|| format!("may have mixed case, but should otherwise match: {}", problems.join(",")))
+}

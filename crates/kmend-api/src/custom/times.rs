@@ -1,0 +1,92 @@
+//! Dates, times and durations as custom resources spell them.
+
+use jiff::civil::{Date, DateTime, Time};
+
+/// The number that exactly `width` digits spell.
+fn number<T: std::str::FromStr>(digits: &str, width: usize) -> Option<T> {
+    digits.parse().ok().filter(|_| digits.len() == width && digits.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
+/// A date such as `2006-01-02`.
+pub(super) fn date(text: &str) -> Option<Date> {
+    let (year, rest) = text.split_once('-')?;
+    let (month, day) = rest.split_once('-')?;
+    Date::new(number(year, 4)?, number(month, 2)?, number(day, 2)?).ok()
+}
+
+/// An RFC 3339 time: what the clock shows, and how many seconds that is ahead of UTC.
+pub(super) fn date_time(text: &str) -> Option<(DateTime, i32)> {
+    let (day, rest) = text.split_once(['T', 't'])?;
+    let (clock, zone) = rest.split_at(rest.find(['Z', 'z', '+', '-'])?);
+    let (clock, fraction) = clock.split_once(['.', ',']).unwrap_or((clock, "0"));
+    let (hour, rest) = clock.split_once(':')?;
+    let (minute, second) = rest.split_once(':')?;
+    let is_fraction = !fraction.is_empty() && fraction.bytes().all(|byte| byte.is_ascii_digit());
+    let nanoseconds = number(&format!("{fraction:0<9.9}"), 9).filter(|_| is_fraction)?;
+    let time = Time::new(number(hour, 2)?, number(minute, 2)?, number(second, 2)?, nanoseconds).ok()?;
+    let offset = match zone.split_at(1) {
+        ("Z" | "z", "") => 0,
+        (sign @ ("+" | "-"), offset) => {
+            let (hours, minutes) = offset.split_once(':')?;
+            (number::<i32>(hours, 2)? * 60 + number::<i32>(minutes, 2)?) * if sign == "+" { 60 } else { -60 }
+        }
+        _ => return None,
+    };
+    Some((date(day)?.to_datetime(time), offset))
+}
+
+pub(super) const SECOND: i64 = 1_000_000_000;
+
+/// Each unit's symbols, the start of its name, and its nanoseconds. Go's own durations end with the hour.
+const UNITS: [(&[&str], &str, i64); 8] = [
+    (&["ns"], "nano", 1),
+    (&["us", "µs", "μs"], "micro", 1000),
+    (&["ms"], "milli", 1_000_000),
+    (&["s"], "sec", SECOND),
+    (&["m"], "min", 60 * SECOND),
+    (&["h", "hr"], "hour", 3600 * SECOND),
+    (&["d"], "day", 86_400 * SECOND),
+    (&["w", "wk"], "week", 604_800 * SECOND),
+];
+
+/// The nanoseconds of a duration as Go spells it: `1h30m`, `-1.5s`.
+pub(super) fn go_duration(text: &str) -> Option<i64> {
+    let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let mut total = 0i128;
+    if rest == "0" {
+        return Some(0);
+    }
+    loop {
+        let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
+        let (amount, after) = rest.split_at(rest.find(|letter| !is_numeric(letter))?);
+        let symbol;
+        (symbol, rest) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
+        let unit = UNITS[..6].iter().find(|unit| unit.0.contains(&symbol) && symbol != "hr")?.2;
+        let (whole, fraction) = amount.split_once('.').unwrap_or((amount, ""));
+        if whole.is_empty() && fraction.is_empty() {
+            return None;
+        }
+        let (whole, fraction) = (format!("0{whole}").parse::<u64>().ok()?, format!("0.{fraction}").parse::<f64>().ok()?);
+        total += i128::from(whole) * i128::from(unit) + (fraction * unit as f64).round() as i128;
+        if rest.is_empty() {
+            return (if text.starts_with('-') { -total } else { total }).try_into().ok();
+        }
+    }
+}
+
+/// The nanoseconds of a string of format `duration`: one of Go's, or any text with amounts such as `3 weeks` in it.
+pub(super) fn duration(text: &str) -> Option<i64> {
+    go_duration(text).or_else(|| {
+        let (mut rest, mut total) = (text, None);
+        while let Some(start) = rest.find(|letter: char| letter.is_ascii_digit()) {
+            let after = rest[start..].trim_start_matches(|letter: char| letter.is_ascii_digit());
+            let (digits, word) = (&rest[start..rest.len() - after.len()], after.trim_ascii_start());
+            rest = word.trim_start_matches(|letter: char| letter.is_ascii_alphabetic() || letter == 'µ');
+            let word = word[..word.len() - rest.len()].to_lowercase();
+            if let Some(unit) = UNITS.iter().find(|unit| unit.0.contains(&word.as_str()) || word.starts_with(unit.1)) {
+                total = Some(total.unwrap_or(0i64).wrapping_add(digits.parse::<i64>().ok()?.wrapping_mul(unit.2)));
+            }
+        }
+        total
+    })
+}
