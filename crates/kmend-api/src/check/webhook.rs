@@ -41,8 +41,9 @@ fn https_url(text: At) {
 }
 
 fn service_reference(service: At) {
-    service.field("name").required();
-    service.field("namespace").required();
+    // The server reports each of these under the other's name.
+    service.field_as("namespace", "name").required();
+    service.field_as("name", "namespace").required();
     let port = service.field("port");
     if !(1..=65535).contains(&port.int()) {
         port.invalid("port is not valid: must be between 1 and 65535, inclusive");

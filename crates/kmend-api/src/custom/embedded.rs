@@ -10,7 +10,12 @@ use crate::fields::Read;
 use crate::message::Cause;
 
 /// Reads the metadata of each resource in `value`, itself included, as an object's own is read.
-pub(super) fn normalize(value: &mut Value, schema: &Schema, path: &Path, unknown: &mut Vec<String>) -> Result<(), Cause> {
+pub(super) fn normalize(
+    value: &mut Value,
+    schema: &Schema,
+    path: &Path,
+    unknown: &mut Vec<String>,
+) -> Result<(), Cause> {
     if schema.is_resource {
         normalize_identity(value, path, unknown)?;
     }
@@ -29,9 +34,10 @@ pub(super) fn normalize_below(
             let path = path.entry(key, schema.properties.contains_key(key));
             schema.child(key).map_or(Ok(()), |schema| normalize(value, schema, &path, unknown))
         }),
-        (Value::Array(items), Some(schema)) => {
-            items.iter_mut().enumerate().try_for_each(|(index, item)| normalize(item, schema, &path.index(index), unknown))
-        }
+        (Value::Array(items), Some(schema)) => items
+            .iter_mut()
+            .enumerate()
+            .try_for_each(|(index, item)| normalize(item, schema, &path.index(index), unknown)),
         _ => Ok(()),
     }
 }

@@ -70,7 +70,9 @@ fn is_base64(text: &str) -> bool {
 fn is_cidr(text: &str) -> bool {
     text.split_once('/').is_some_and(|(address, length)| {
         let length = length.parse::<u8>().ok().filter(|_| !length.starts_with('+'));
-        parse_ip(address).zip(length).is_some_and(|(address, length)| length <= if address.is_ipv4() { 32 } else { 128 })
+        parse_ip(address)
+            .zip(length)
+            .is_some_and(|(address, length)| length <= if address.is_ipv4() { 32 } else { 128 })
     })
 }
 
@@ -140,6 +142,8 @@ fn is_credit_card(text: &str) -> bool {
         let weighted = usize::from(digit - b'0') << (at % 2);
         weighted / 10 + weighted % 10
     };
-    fits!(&digits, "^(?:4.{12}|4.{15}|5[1-5].{14}|6011.{12}|65.{14}|3[47].{13}|30[0-5].{11}|3[68].{12}|(?:2131|1800|35...).{11})$")
-        && digits.bytes().rev().enumerate().map(luhn).sum::<usize>() % 10 == 0
+    fits!(
+        &digits,
+        "^(?:4.{12}|4.{15}|5[1-5].{14}|6011.{12}|65.{14}|3[47].{13}|30[0-5].{11}|3[68].{12}|(?:2131|1800|35...).{11})$"
+    ) && digits.bytes().rev().enumerate().map(luhn).sum::<usize>() % 10 == 0
 }

@@ -24,7 +24,6 @@ mod validations;
 pub(crate) use self::cel::compile_problem;
 pub(crate) use self::crd::CLEANUP_FINALIZER;
 pub(crate) use self::definition::{Definition, Version, version_rank};
-pub(crate) use self::scale::Scale;
 use crate::rules::{Rules, TypeDefaults};
 
 /// The rules of the CustomResourceDefinition kind itself.

@@ -117,7 +117,9 @@ impl<'a> Walk<'a> {
             match pattern.regex().map(|regex| regex.is_match(text)) {
                 Ok(true) => {}
                 Ok(false) => self.invalid(path, value, format_args!("should match '{}'", pattern.source)),
-                Err(why) => self.found.unchecked(&path.to_string(), format_args!("the pattern {}", pattern.source), why),
+                Err(why) => {
+                    self.found.unchecked(&path.to_string(), format_args!("the pattern {}", pattern.source), why)
+                }
             }
         }
         if let Some(format) = schema.format.as_ref().filter(|format| !(format.accepts)(text)) {
@@ -140,7 +142,10 @@ impl<'a> Walk<'a> {
                 Some(true) => {}
                 Some(false) => self.invalid(path, value, format_args!("should be a multiple of {shown}")),
                 None => self.at(path, |field| {
-                    field.invalid(&factor, format_args!("factor MultipleOf declared for {path} must be positive: {shown}"))
+                    field.invalid(
+                        &factor,
+                        format_args!("factor MultipleOf declared for {path} must be positive: {shown}"),
+                    )
                 }),
             }
         }
@@ -151,7 +156,8 @@ impl<'a> Walk<'a> {
             let Some(bound) = bound else { continue };
             let order = value.as_i64().map_or(float.partial_cmp(&bound), |whole| Some(whole.cmp(&(bound as i64))));
             if order.is_some_and(|order| order == beyond || is_exclusive && order.is_eq()) {
-                let (or_equal, bound) = (if is_exclusive { "" } else { " or equal to" }, to_go_text(&like_value(bound)));
+                let (or_equal, bound) =
+                    (if is_exclusive { "" } else { " or equal to" }, to_go_text(&like_value(bound)));
                 self.invalid(path, value, format_args!("should be {side} than{or_equal} {bound}"));
             }
         }
@@ -278,9 +284,10 @@ fn is_like(value: &Value, allowed: &Value) -> bool {
             Some(whole) => value.as_i64().or(value.as_f64().map(|float| float as i64)) == Some(whole),
             None => value.as_f64() == allowed.as_f64(),
         },
-        (Value::Number(code), Value::String(allowed)) => {
-            code.as_u64().and_then(|code| char::from_u32(code.try_into().ok()?)).is_some_and(|letter| allowed.chars().eq([letter]))
-        }
+        (Value::Number(code), Value::String(allowed)) => code
+            .as_u64()
+            .and_then(|code| char::from_u32(code.try_into().ok()?))
+            .is_some_and(|letter| allowed.chars().eq([letter])),
         _ => value == allowed,
     }
 }

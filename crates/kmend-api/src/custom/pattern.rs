@@ -164,7 +164,8 @@ impl<'a> Reader<'a> {
                 return Err(("invalid named capture", self.since(start)));
             }
         } else if self.eat("?") {
-            (flags, self.rest) = self.rest.split_at(self.rest.find(|flag| !"imsU-".contains(flag)).unwrap_or(self.rest.len()));
+            (flags, self.rest) =
+                self.rest.split_at(self.rest.find(|flag| !"imsU-".contains(flag)).unwrap_or(self.rest.len()));
             let end = self.next().filter(|_| !flags.ends_with('-') && flags.matches('-').count() < 2);
             match end {
                 Some(':') => {}
@@ -209,7 +210,8 @@ impl<'a> Reader<'a> {
 
     /// Reads an escape that stands for one character, after its backslash.
     fn escape(&mut self, start: &'a str) -> Result<char, Refusal<'a>> {
-        let digit = |reader: &mut Self, radix| reader.rest.chars().next()?.to_digit(radix).inspect(|_| _ = reader.next());
+        let digit =
+            |reader: &mut Self, radix| reader.rest.chars().next()?.to_digit(radix).inspect(|_| _ = reader.next());
         let code = match self.next().ok_or(("trailing backslash at end of expression", ""))? {
             first @ '0'..='7' => {
                 let more: Vec<u32> = std::iter::from_fn(|| digit(self, 8)).take(2).collect();
@@ -219,7 +221,9 @@ impl<'a> Reader<'a> {
             }
             'x' if self.eat("{") => {
                 let mut code = None;
-                while code <= Some(char::MAX as u32) && let Some(digit) = digit(self, 16) {
+                while code <= Some(char::MAX as u32)
+                    && let Some(digit) = digit(self, 16)
+                {
                     code = Some(code.unwrap_or(0) * 16 + digit);
                 }
                 code.filter(|code| *code <= char::MAX as u32 && self.next() == Some('}'))

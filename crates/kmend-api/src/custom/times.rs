@@ -66,7 +66,8 @@ pub(super) fn go_duration(text: &str) -> Option<i64> {
         if whole.is_empty() && fraction.is_empty() {
             return None;
         }
-        let (whole, fraction) = (format!("0{whole}").parse::<u64>().ok()?, format!("0.{fraction}").parse::<f64>().ok()?);
+        let (whole, fraction) =
+            (format!("0{whole}").parse::<u64>().ok()?, format!("0.{fraction}").parse::<f64>().ok()?);
         total += i128::from(whole) * i128::from(unit) + (fraction * unit as f64).round() as i128;
         if rest.is_empty() {
             return (if text.starts_with('-') { -total } else { total }).try_into().ok();

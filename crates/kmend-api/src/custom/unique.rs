@@ -35,7 +35,8 @@ fn check_list(items: &[Value], list: &ListType, path: &Path, faults: &mut Vec<Ca
         ListType::Set => faults.extend(first_repeats(items.iter()).map(|index| duplicate(index, &items[index]))),
         ListType::Map(keys) => match items.iter().position(|item| !item.is_object() && !item.is_null()) {
             Some(index) => {
-                faults.push(path.index(index).invalid(&items[index], "must be an object for an array of list-type map"));
+                faults
+                    .push(path.index(index).invalid(&items[index], "must be an object for an array of list-type map"));
             }
             None => faults.extend(first_repeats(items.iter().map(|item| key_of(item, keys))).map(|index| {
                 let present = keys.iter().filter_map(|key| Some((key.clone(), items[index].get(key)?.clone())));

@@ -151,7 +151,8 @@ impl Walk<'_> {
         let called = name.unwrap_or(source);
         let problem = match outcome {
             _ if !self.spend(cost) => {
-                "validation failed due to running out of cost budget, no further validation rules will be run".to_owned()
+                "validation failed due to running out of cost budget, no further validation rules will be run"
+                    .to_owned()
             }
             Ok(Value::Bool(true)) => return,
             Ok(_) => {
@@ -202,7 +203,9 @@ impl Walk<'_> {
         if source.is_empty() {
             return Ok(None);
         }
-        let Ok(program) = rule.message.get_or_init(|| Program::of_message(written, place.schema)) else { return Ok(None) };
+        let Ok(program) = rule.message.get_or_init(|| Program::of_message(written, place.schema)) else {
+            return Ok(None);
+        };
         match program.run(place.value, place.old, place.schema) {
             (_, cost) if !self.spend(cost) => Err(
                 "messageExpression evaluation failed due to running out of cost budget, no further validation rules will be run"

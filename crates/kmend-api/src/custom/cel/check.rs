@@ -69,10 +69,12 @@ impl<'a> Checker<'a> {
             Shape::Date | Shape::DateTime => Ty::plain(ty::TIMESTAMP),
             Shape::List(items) => Ty::list(self.type_of(items)),
             Shape::Map(values) => Ty::map(ty::STRING, self.type_of(values)),
-            Shape::Object => Ty::Object(self.objects.iter().position(|known| std::ptr::eq(*known, schema)).unwrap_or_else(|| {
-                self.objects.push(schema);
-                self.objects.len() - 1
-            })),
+            Shape::Object => {
+                Ty::Object(self.objects.iter().position(|known| std::ptr::eq(*known, schema)).unwrap_or_else(|| {
+                    self.objects.push(schema);
+                    self.objects.len() - 1
+                }))
+            }
         }
     }
 
@@ -106,7 +108,9 @@ impl<'a> Checker<'a> {
             Expr::Call(call) => self.call(id, call),
             Expr::List(list) => self.list(list),
             Expr::Map(map) => self.map(map),
-            Expr::Comprehension(expansion) => loops::of_expansion(expansion).map_or_else(failed, |each| self.each(id, &each)),
+            Expr::Comprehension(expansion) => {
+                loops::of_expansion(expansion).map_or_else(failed, |each| self.each(id, &each))
+            }
             Expr::Struct(literal) => self.fail(undeclared(id, &literal.type_name)),
             Expr::Unspecified => failed(),
         };
@@ -117,7 +121,8 @@ impl<'a> Checker<'a> {
     fn variable(&mut self, id: u64, name: &str) -> Checked {
         match self.variables.iter().rposition(|variable| variable.0 == name) {
             Some(at) => (Kind::Variable(at), self.variables[at].1.clone()),
-            None => type_name(name).unwrap_or_else(|| self.fail(Issue { is_unknown_variable: true, ..undeclared(id, name) })),
+            None => type_name(name)
+                .unwrap_or_else(|| self.fail(Issue { is_unknown_variable: true, ..undeclared(id, name) })),
         }
     }
 
@@ -166,7 +171,10 @@ impl<'a> Checker<'a> {
 
     fn function(&mut self, id: u64, call: &'a CallExpr) -> Checked {
         // In `sets.contains(a, b)`, the part before the dot is no value.
-        let space = call.target.as_ref().and_then(|target| if let Expr::Ident(space) = &target.expr { Some(space) } else { None });
+        let space = call
+            .target
+            .as_ref()
+            .and_then(|target| if let Expr::Ident(space) = &target.expr { Some(space) } else { None });
         let spaced = space.and_then(|space| library::find(&format!("{space}.{}", call.func_name)));
         let receiver = call.target.as_deref().filter(|_| spaced.is_none());
         let mut args: Vec<Node> = receiver.into_iter().chain(&call.args).map(|arg| self.node(arg)).collect();
@@ -175,7 +183,9 @@ impl<'a> Checker<'a> {
             return self.fail(Issue { is_after_name, ..undeclared(id, &call.func_name) });
         };
         let (mut overloads, mut result): (Vec<&Overload>, _) = (Vec::new(), None);
-        for overload in known.iter().filter(|each| each.is_method == receiver.is_some() && each.params.len() == args.len()) {
+        for overload in
+            known.iter().filter(|each| each.is_method == receiver.is_some() && each.params.len() == args.len())
+        {
             let Some(gives) = self.apply(overload, &args) else { continue };
             overloads.push(overload);
             result = Some(if result.is_none_or(|other| other == gives) { gives } else { Ty::Dyn });
@@ -226,7 +236,10 @@ impl<'a> Checker<'a> {
         let (mut key, mut value, mut entries) = (None, None, Vec::new());
         for entry in &map.entries {
             if let EntryExpr::MapEntry(entry) = &entry.expr {
-                entries.push((self.entry(&entry.key, false, &mut key).value, self.entry(&entry.value, entry.optional, &mut value)));
+                entries.push((
+                    self.entry(&entry.key, false, &mut key).value,
+                    self.entry(&entry.value, entry.optional, &mut value),
+                ));
             }
         }
         (Kind::Map(entries), Ty::map(key.unwrap_or_else(|| self.fresh()), value.unwrap_or_else(|| self.fresh())))
@@ -237,7 +250,9 @@ impl<'a> Checker<'a> {
         let wants_optional = matches!(fold, Fold::Optional | Fold::FlatOptional);
         match (&range.ty, wants_optional) {
             (Ty::Dyn | Ty::Error | Ty::Param(_), _) => [Ty::Dyn, Ty::Dyn, Ty::Dyn],
-            (Ty::Named("list", item), false) | (Ty::Named(ty::OPTIONAL, item), true) => [ty::INT, item[0].clone(), item[0].clone()],
+            (Ty::Named("list", item), false) | (Ty::Named(ty::OPTIONAL, item), true) => {
+                [ty::INT, item[0].clone(), item[0].clone()]
+            }
             (Ty::Named("map", params), false) => [params[0].clone(), params[1].clone(), params[0].clone()],
             (other, _) => {
                 self.issues.push(match wants_optional {
@@ -268,9 +283,18 @@ impl<'a> Checker<'a> {
             Fold::FlatOptional => Ty::optional(self.fresh()),
         };
         // The server expands a filter, and the test of `exists_one`, into a choice between two results so far.
-        let choice = if fold == Fold::ExistsOne { Some((&body, ty::INT)) } else { filter.as_ref().map(|test| (test, ty.clone())) };
+        let choice = if fold == Fold::ExistsOne {
+            Some((&body, ty::INT))
+        } else {
+            filter.as_ref().map(|test| (test, ty.clone()))
+        };
         if let Some((test, so_far)) = choice.filter(|(test, _)| !self.fits(&test.ty, &ty::BOOL)) {
-            self.issues.push(no_overload(id, operators::CONDITIONAL, &[test.ty.clone(), so_far.clone(), so_far], false));
+            self.issues.push(no_overload(
+                id,
+                operators::CONDITIONAL,
+                &[test.ty.clone(), so_far.clone(), so_far],
+                false,
+            ));
         }
         if matches!(fold, Fold::All | Fold::Exists | Fold::Entries | Fold::FlatOptional) {
             self.expect(&body, &ty);

@@ -108,7 +108,9 @@ impl<'a> Estimator<'a> {
             }
             Kind::Select(select) => self.select(select),
             Kind::Call { name, overloads, args } => self.call(name, overloads, args),
-            Kind::Logic { terms, .. } => Guess { cost: sum(terms.iter().map(|term| self.guess(term).cost)), ..Guess::default() },
+            Kind::Logic { terms, .. } => {
+                Guess { cost: sum(terms.iter().map(|term| self.guess(term).cost)), ..Guess::default() }
+            }
             Kind::List(items) => self.literal(LIST_COST, items.iter().map(|item| (None, &item.value))),
             Kind::Map(entries) => self.literal(MAP_COST, entries.iter().map(|(key, entry)| (Some(key), &entry.value))),
             Kind::Loop(each) => self.each(each),
@@ -127,7 +129,11 @@ impl<'a> Estimator<'a> {
         Guess { cost: sum([operand.cost, cost]), place, ..Guess::default() }
     }
 
-    fn literal<'n>(&mut self, base: u64, entries: impl ExactSizeIterator<Item = (Option<&'n Node>, &'n Node)>) -> Guess<'a> {
+    fn literal<'n>(
+        &mut self,
+        base: u64,
+        entries: impl ExactSizeIterator<Item = (Option<&'n Node>, &'n Node)>,
+    ) -> Guess<'a> {
         let (size, mut cost, mut largest) = (entries.len() as u64, base, (0, 0));
         for (key, value) in entries {
             let key = key.map_or(Guess { size: Some(1), ..Guess::default() }, |key| self.guess(key));
@@ -148,7 +154,8 @@ impl<'a> Estimator<'a> {
                 return Guess { cost, size, entries: a.either_entries(b), ..guess };
             }
             (operators::INDEX, [holder, _]) if nodes[0].ty.name() != ty::OPTIONAL => {
-                (guess.size, guess.place) = (holder.entries.map(|entries| entries.1), self.step(holder.place, Step::Inside));
+                (guess.size, guess.place) =
+                    (holder.entries.map(|entries| entries.1), self.step(holder.place, Step::Inside));
             }
             (operators::ADD, [a, b]) => guess.entries = a.either_entries(b),
             _ => {}
@@ -166,11 +173,14 @@ impl<'a> Estimator<'a> {
         let (first, cost) = (size(0), rule.of(size));
         let item = || nodes[0].ty.params().first();
         let item_size = |item: &Ty| {
-            let place = if let Place::Nowhere = args[0].place { Place::Lost } else { self.step(args[0].place, Step::Inside) };
+            let place =
+                if let Place::Nowhere = args[0].place { Place::Lost } else { self.step(args[0].place, Step::Inside) };
             Self::size(place, item).unwrap_or(UNKNOWN)
         };
         match rule {
-            Cost::Equal if nodes[0].ty == nodes[1].ty && nodes[0].ty.name().contains('.') && !is_scalar(&nodes[0].ty) => {
+            Cost::Equal
+                if nodes[0].ty == nodes[1].ty && nodes[0].ty.name().contains('.') && !is_scalar(&nodes[0].ty) =>
+            {
                 match nodes[0].ty.name() {
                     "kubernetes.NamedFormat" => (tenths(64, 1), None),
                     "kubernetes.URL" => (tenths(args[1].size.unwrap_or(1), 1), None),
@@ -200,7 +210,9 @@ impl<'a> Estimator<'a> {
                 (tenths(length, 1), Some(length))
             }
             Cost::Each => match item() {
-                Some(item) if matches!(item.name(), "string" | "bytes") => (first.saturating_mul(sum([1, tenths(item_size(item), 1)])), None),
+                Some(item) if matches!(item.name(), "string" | "bytes") => {
+                    (first.saturating_mul(sum([1, tenths(item_size(item), 1)])), None)
+                }
                 Some(_) => (first, None),
                 None => (tenths(first, 1), None),
             },
@@ -231,7 +243,10 @@ impl<'a> Estimator<'a> {
             Fold::Entries => (MAP_COST + 1, 2),
             Fold::Optional | Fold::FlatOptional => {
                 let wrapping = u64::from(each.fold == Fold::Optional);
-                return Guess { cost: sum([range.cost, range.cost, LIST_COST + 2, wrapping, body.cost]), ..Guess::default() };
+                return Guess {
+                    cost: sum([range.cost, range.cost, LIST_COST + 2, wrapping, body.cost]),
+                    ..Guess::default()
+                };
             }
         };
         let cost = sum([range.cost, once, range.size().saturating_mul(sum([per_item, filter, body.cost]))]);

@@ -136,7 +136,12 @@ impl<'a> Machine<'a> {
     }
 
     /// The value of a loop's body with these variables, unless its filter skips them.
-    fn round(&mut self, each: &'a Loop, bound: impl IntoIterator<Item = Outcome<'a>>, cost: u64) -> Option<Outcome<'a>> {
+    fn round(
+        &mut self,
+        each: &'a Loop,
+        bound: impl IntoIterator<Item = Outcome<'a>>,
+        cost: u64,
+    ) -> Option<Outcome<'a>> {
         let outer = self.variables.len();
         self.variables.extend(bound);
         let passes = each.filter.as_ref().map_or(Ok(true), |filter| self.value(filter)?.bool());

@@ -90,7 +90,8 @@ impl Walk<'_> {
             }
         }
         if used < values.len() {
-            let problem = format!("too many arguments supplied to string.format (expected {used}, got {})", values.len());
+            let problem =
+                format!("too many arguments supplied to string.format (expected {used}, got {})", values.len());
             return Err(Issue::new(call, problem));
         }
         Ok(())

@@ -85,7 +85,8 @@ pub(super) fn unescape(identifier: &str) -> Option<String> {
     let (mut rest, mut name) = (identifier, String::new());
     while let Some((before, escape)) = rest.split_once("__") {
         // Of three underscores, the first is the name's own.
-        let (before, escape) = escape.strip_prefix('_').map_or((before, escape), |escape| (&rest[..=before.len()], escape));
+        let (before, escape) =
+            escape.strip_prefix('_').map_or((before, escape), |escape| (&rest[..=before.len()], escape));
         let word;
         (word, rest) = escape.split_once("__")?;
         let signs = [("underscores", "__"), ("dot", "."), ("dash", "-"), ("slash", "/")];
@@ -107,8 +108,12 @@ pub(super) fn largest(schema: &Schema) -> u64 {
         Shape::Bytes => limit(schema.length.most).unwrap_or(CONTENT_BYTES),
         Shape::Duration | Shape::DateTime => 32,
         Shape::Date => 12,
-        Shape::List(items) => limit(schema.item_count.most).unwrap_or_else(|| CONTENT_BYTES / (fewest_bytes(items) + 1)),
-        Shape::Map(values) => limit(schema.property_count.most).unwrap_or_else(|| CONTENT_BYTES / (fewest_bytes(values) + 6)),
+        Shape::List(items) => {
+            limit(schema.item_count.most).unwrap_or_else(|| CONTENT_BYTES / (fewest_bytes(items) + 1))
+        }
+        Shape::Map(values) => {
+            limit(schema.property_count.most).unwrap_or_else(|| CONTENT_BYTES / (fewest_bytes(values) + 6))
+        }
         Shape::Hidden | Shape::Bool | Shape::Int | Shape::Double | Shape::Object => 0,
     }
 }

@@ -52,8 +52,10 @@ fn depth(source: &str) -> usize {
             TokComma => level = Level { deepest: level.deepest, ..Level::default() },
             TokLogicalAnd | TokLogicalOr => (level.operators, level.deepest_inside) = (0, 0),
             TokQuestion => level.choices += 1,
-            TokDot | TokIn | TokMinus | TokPlus | TokAsterisk | TokSlash | TokPercent | TokExclamation | TokEqualEqual
-            | TokExclamationEqual | TokLess | TokLessEqual | TokGreater | TokGreaterEqual => level.operators += 1,
+            TokDot | TokIn | TokMinus | TokPlus | TokAsterisk | TokSlash | TokPercent | TokExclamation
+            | TokEqualEqual | TokExclamationEqual | TokLess | TokLessEqual | TokGreater | TokGreaterEqual => {
+                level.operators += 1
+            }
             _ => {}
         }
         level.deepest = level.deepest.max(level.operators + level.choices + level.deepest_inside);
@@ -66,7 +68,11 @@ pub(super) fn check_depth(source: &str) -> Result<(), String> {
 }
 
 fn parse_quickly(source: &str) -> Result<IdedExpr, ParseErrors> {
-    PrattParser::new().max_recursion_depth(DEEPEST).enable_optional_syntax(true).enable_variadic_operator_asts(true).parse(source)
+    PrattParser::new()
+        .max_recursion_depth(DEEPEST)
+        .enable_optional_syntax(true)
+        .enable_variadic_operator_asts(true)
+        .parse(source)
 }
 
 /// Parses an expression that has passed [`check_depth`].

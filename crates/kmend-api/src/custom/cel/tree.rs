@@ -24,9 +24,16 @@ pub(super) enum Kind {
     Variable(usize),
     Select(Box<Select>),
     /// A function or an operator. A method's receiver is its first argument.
-    Call { name: &'static str, overloads: Vec<&'static Overload>, args: Vec<Node> },
+    Call {
+        name: &'static str,
+        overloads: Vec<&'static Overload>,
+        args: Vec<Node>,
+    },
     /// `a && b && …` if it `stops_at` false, `a || b || …` if at true.
-    Logic { stops_at: bool, terms: Vec<Node> },
+    Logic {
+        stops_at: bool,
+        terms: Vec<Node>,
+    },
     List(Vec<Entry>),
     Map(Vec<(Node, Entry)>),
     Loop(Box<Loop>),
@@ -96,7 +103,8 @@ impl Node {
     }
 
     pub(super) fn reads(&self, variable: usize) -> bool {
-        matches!(self.kind, Kind::Variable(read) if read == variable) || self.children().iter().any(|child| child.reads(variable))
+        matches!(self.kind, Kind::Variable(read) if read == variable)
+            || self.children().iter().any(|child| child.reads(variable))
     }
 
     /// The text of a string literal.

@@ -210,7 +210,9 @@ impl Bindings {
 
     fn mentions(&self, ty: &Ty, param: usize) -> bool {
         match ty {
-            Ty::Param(other) => *other == param || self.bound[*other].as_ref().is_some_and(|ty| self.mentions(ty, param)),
+            Ty::Param(other) => {
+                *other == param || self.bound[*other].as_ref().is_some_and(|ty| self.mentions(ty, param))
+            }
             _ => ty.params().iter().any(|ty| self.mentions(ty, param)),
         }
     }

@@ -47,7 +47,8 @@ fn check_default(default: &Value, schema: &Schema, path: &Path, in_identity: Opt
             Err(fault) => faults.push(fault),
         }
         if !faults.is_empty() {
-            faults = vec![path.invalid(default, format_args!("must result in valid metadata: {}", Cause::summary(&faults)))];
+            faults =
+                vec![path.invalid(default, format_args!("must result in valid metadata: {}", Cause::summary(&faults)))];
         }
     } else {
         let (mut unknown, mut value) = (Vec::new(), default.clone());

@@ -11,12 +11,16 @@ pub(super) fn dump(value: &Value, ty: &Type) -> String {
     let join = |parts: Vec<String>| parts.join(",");
     match (value, ty.shape()) {
         (Value::Null, _) => to_json(value),
-        (Value::Array(items), Shape::List(list)) => format!("[{}]", join(items.iter().map(|item| dump(item, list.item())).collect())),
+        (Value::Array(items), Shape::List(list)) => {
+            format!("[{}]", join(items.iter().map(|item| dump(item, list.item())).collect()))
+        }
         (_, Shape::Object(object)) => {
             let entry = |(name, value): (String, String)| format!("{}:{value}", to_json(&name.into()));
             let entries: Vec<_> = match object.others() {
                 Some(values) => value.entries().map(|(key, value)| (key.clone(), dump(value, values))).collect(),
-                None => in_order(ty).into_iter().map(|field| (go_name(field.name()), dump_field(value, field))).collect(),
+                None => {
+                    in_order(ty).into_iter().map(|field| (go_name(field.name()), dump_field(value, field))).collect()
+                }
             };
             format!("{{{}}}", join(entries.into_iter().map(entry).collect()))
         }

@@ -20,7 +20,8 @@ const SCHEMA_LIMIT: u64 = 100_000_000;
 /// `rules_type` is the type of `x-kubernetes-validations`. Rules above a fault that is already `found` are left alone.
 pub(super) fn check(root: &Schema, rules_type: &Type, path: &Path, found: &mut Findings) {
     let faulty = found.faults.iter().map(|fault| fault.field.clone()).collect();
-    let mut walk = Walk { found, faulty, rule_type: rules_type.item().unwrap_or(Type::any()), total: 0, dear: Vec::new() };
+    let mut walk =
+        Walk { found, faulty, rule_type: rules_type.item().unwrap_or(Type::any()), total: 0, dear: Vec::new() };
     walk.visit(root, path, Setting { repeats: Some(1), unmatched_list: None });
     let Walk { total, mut dear, .. } = walk;
     if total > SCHEMA_LIMIT {
@@ -79,7 +80,11 @@ impl Walk<'_> {
             let unmatched_list = setting.unmatched_list.or((!matches!(schema.list, ListType::Map(_))).then_some(path));
             self.visit(items, &path.field("items"), Setting { repeats: times(schema.item_count.most), unmatched_list });
         }
-        if self.faulty.iter().any(|field| field.strip_prefix(&path.to_string()).is_some_and(|rest| rest.starts_with('.'))) {
+        if self
+            .faulty
+            .iter()
+            .any(|field| field.strip_prefix(&path.to_string()).is_some_and(|rest| rest.starts_with('.')))
+        {
             return;
         }
         let path = path.field(VALIDATIONS);
@@ -105,7 +110,8 @@ impl Walk<'_> {
         }
         self.found.faults.extend(match (test.uses_old_self(), setting.unmatched_list, rule.get("optionalOldSelf")) {
             (true, Some(list), _) => {
-                let detail = format_args!("oldSelf cannot be used on the uncorrelatable portion of the schema within {list}");
+                let detail =
+                    format_args!("oldSelf cannot be used on the uncorrelatable portion of the schema within {list}");
                 Some(path.field("rule").invalid(&rule["rule"], detail))
             }
             (false, _, Some(flag)) => {

@@ -79,7 +79,12 @@ impl Keywords<'_> {
             }
         }
         if written["items"].is_object() {
-            self.visit(&written["items"], schema.and_then(|schema| schema.items.as_deref()), &path.field("items"), below);
+            self.visit(
+                &written["items"],
+                schema.and_then(|schema| schema.items.as_deref()),
+                &path.field("items"),
+                below,
+            );
         }
         self.extensions(written, path);
         for (index, rule) in written[VALIDATIONS].items().iter().enumerate() {
@@ -95,7 +100,8 @@ impl Keywords<'_> {
         if let (Some(_), Within::Undefaulted(why)) = (written.get("default"), within) {
             self.faults.push(path.field("default").forbidden(format_args!("must not be set {why}")));
         }
-        for keyword in ["id", "additionalItems", "patternProperties", "definitions", "dependencies", "$ref", "$schema"] {
+        for keyword in ["id", "additionalItems", "patternProperties", "definitions", "dependencies", "$ref", "$schema"]
+        {
             if written.get(keyword).is_some() {
                 self.unsupported = Some(keyword);
                 let fault = path.field(keyword).forbidden(format_args!("{keyword} is not supported"));
@@ -103,7 +109,8 @@ impl Keywords<'_> {
             }
         }
         if kind == "null" {
-            self.faults.push(path.field("type").forbidden("type cannot be set to null, use nullable as an alternative"));
+            self.faults
+                .push(path.field("type").forbidden("type cannot be set to null, use nullable as an alternative"));
         }
         if written["items"].is_array() {
             self.unsupported = Some("items");
@@ -123,7 +130,9 @@ impl Keywords<'_> {
             self.unsupported = Some(PRESERVES);
             self.faults.push(path.field(PRESERVES).invalid(&written[PRESERVES], "must be true or undefined"));
         }
-        for (keyword, kind, known) in [(MAP_TYPE, "object", &["atomic", "granular"][..]), (LIST_TYPE, "array", &["atomic", "set", "map"])] {
+        for (keyword, kind, known) in
+            [(MAP_TYPE, "object", &["atomic", "granular"][..]), (LIST_TYPE, "array", &["atomic", "set", "map"])]
+        {
             let Some(value) = written.get(keyword) else { continue };
             self.faults.extend(must_be(written, "type", kind, path, &format!(" if {keyword} is specified")));
             if !known.contains(&value.text()) {
@@ -171,7 +180,9 @@ impl Keywords<'_> {
                 Some(items_path.fault(Fault::Invalid, None, format_args!("{}: {detail}", dump(items, self.items_type))))
             }
             _ if items["type"] == "object" => None,
-            _ => Some(items_path.field("type").invalid(&items["type"].text().into(), format_args!("must be object {IF_MAP}"))),
+            _ => Some(
+                items_path.field("type").invalid(&items["type"].text().into(), format_args!("must be object {IF_MAP}")),
+            ),
         };
         if let Some(fault) = unfit {
             return self.faults.push(fault);
@@ -182,13 +193,17 @@ impl Keywords<'_> {
             if property.is_null() {
                 self.faults.push(keys_path.invalid(keys, "entries must all be names of item properties"));
             } else if matches!(property["type"].text(), "array" | "object") {
-                self.faults.push(path.field("type").invalid(&items["type"], format_args!("must be a scalar type {IF_MAP}")));
+                self.faults
+                    .push(path.field("type").invalid(&items["type"], format_args!("must be a scalar type {IF_MAP}")));
             }
             if !seen.insert(key) {
                 self.faults.push(keys_path.invalid(keys, "must not contain duplicate entries"));
             }
             if !property.is_null() && property["default"].is_null() && !items["required"].items().contains(key) {
-                later.push(path.field("default").missing(format_args!("{IS_KEY} must have a default or be a required property")));
+                later.push(
+                    path.field("default")
+                        .missing(format_args!("{IS_KEY} must have a default or be a required property")),
+                );
             }
             if property["nullable"].flag() {
                 later.push(path.field("nullable").forbidden(format_args!("{IS_KEY} cannot be nullable")));
@@ -199,7 +214,8 @@ impl Keywords<'_> {
 
     /// All of a CEL rule but its expressions.
     fn rule(&mut self, rule: &Value, schema: Option<&Schema>, path: &Path) {
-        const REASONS: [&str; 4] = ["FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid", "FieldValueRequired"];
+        const REASONS: [&str; 4] =
+            ["FieldValueDuplicate", "FieldValueForbidden", "FieldValueInvalid", "FieldValueRequired"];
         let trimmed = |name: &str| rule[name].text().trim();
         let is_only_space = |name: &str| rule.get(name).is_some() && trimmed(name).is_empty();
         let has_lines = |text: &str| text.contains(['\n', '\r']);

@@ -52,7 +52,9 @@ fn root_with_status(root: At) {
         WITH_STATUS.split(' ').any(|allowed| allowed.eq_ignore_ascii_case(&bare))
     };
     if !matches!(kind.str(), "" | "object") {
-        kind.invalid("only \"object\" is allowed as the type at the root of the schema if the status subresource is enabled");
+        kind.invalid(
+            "only \"object\" is allowed as the type at the root of the schema if the status subresource is enabled",
+        );
     } else if !root.value().entries().all(|(keyword, _)| is_allowed(keyword)) {
         let detail = format!(
             "{}: only [{WITH_STATUS}] fields are allowed at the root of the schema if the status subresource is enabled",

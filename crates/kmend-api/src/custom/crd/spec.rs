@@ -19,8 +19,11 @@ pub(super) fn validate(definition: At) {
     let (group, scope, names) = (spec.field("group"), spec.field("scope"), spec.field("names"));
     if !definition.is_update() {
         let expected = format!("{}.{}", names.field("plural").str(), group.str());
-        let given = [metadata.field("generateName"), metadata.field("name")].into_iter().filter(|name| !name.is_empty());
-        given.filter(|name| name.str() != expected).for_each(|name| name.invalid(r#"must be spec.names.plural+"."+spec.group"#));
+        let given =
+            [metadata.field("generateName"), metadata.field("name")].into_iter().filter(|name| !name.is_empty());
+        given
+            .filter(|name| name.str() != expected)
+            .for_each(|name| name.invalid(r#"must be spec.names.plural+"."+spec.group"#));
     }
     group.required().format(group_problem);
     scope.required().one_of(&["Cluster", "Namespaced"]);
@@ -67,7 +70,9 @@ fn label(text: &str) -> Vec<String> {
 
 fn group_problem(group: &str) -> Vec<String> {
     match joined(names::dns_subdomain(group)) {
-        problems if problems.is_empty() && !group.contains('.') => vec!["should be a domain with at least one dot".into()],
+        problems if problems.is_empty() && !group.contains('.') => {
+            vec!["should be a domain with at least one dot".into()]
+        }
         problems => problems,
     }
 }
@@ -89,7 +94,8 @@ fn name_forms(names: At) {
 /// Checks each version, but for the parts that all have in common, which it gives.
 fn versions(spec: At) -> Vec<Part> {
     let versions = spec.field("versions");
-    let (shared, own): (Vec<Part>, Vec<Part>) = Part::ALL.into_iter().partition(|part| part.is_shared(versions.value()));
+    let (shared, own): (Vec<Part>, Vec<Part>) =
+        Part::ALL.into_iter().partition(|part| part.is_shared(versions.value()));
     for each in versions.items() {
         each.field("name").format(label);
         version::own_parts(spec, each, &own);
@@ -116,7 +122,8 @@ fn versions(spec: At) -> Vec<Part> {
 fn conversion(spec: At) {
     let conversion = spec.field("conversion");
     let (strategy, webhook) = (conversion.field("strategy"), conversion.field_as("webhook", ""));
-    let (config, reviews) = (webhook.field_as("clientConfig", "webhookClientConfig"), webhook.field("conversionReviewVersions"));
+    let (config, reviews) =
+        (webhook.field_as("clientConfig", "webhookClientConfig"), webhook.field("conversionReviewVersions"));
     if strategy.str() != "None" && spec.field("preserveUnknownFields").flag() {
         strategy.invalid("must be None if spec.preserveUnknownFields is true");
     }

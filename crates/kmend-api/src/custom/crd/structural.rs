@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::keywords::{ALTERNATIVES, EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, MAP_TYPE, PRESERVES, VALIDATIONS, must_be};
+use super::keywords::{
+    ALTERNATIVES, EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, MAP_TYPE, PRESERVES, VALIDATIONS, must_be,
+};
 use crate::custom::path::Path;
 use crate::custom::pattern::Pattern;
 use crate::fields::Read;
@@ -44,7 +46,11 @@ pub(super) fn check(root: &Value, path: &Path) -> Vec<Cause> {
 fn alternatives(schema: &Value, path: &Path, mut visit: impl FnMut(&Value, &Path)) {
     schema.get("not").into_iter().for_each(|not| visit(not, &path.field("not")));
     for keyword in ALTERNATIVES {
-        schema[keyword].items().iter().enumerate().for_each(|(index, each)| visit(each, &path.field(keyword).index(index)));
+        schema[keyword]
+            .items()
+            .iter()
+            .enumerate()
+            .for_each(|(index, each)| visit(each, &path.field(keyword).index(index)));
     }
 }
 
@@ -65,8 +71,12 @@ impl Walk {
         if let Some(values) = schema.get("additionalProperties").filter(|values| values.is_object()) {
             self.structure(values, &path.field("additionalProperties"), Level::Field);
         }
-        for keyword in [PRESERVES, EMBEDDED].into_iter().filter(|keyword| schema[INT_OR_STRING].flag() && schema[keyword].flag()) {
-            self.faults.push(path.field(keyword).invalid(&schema[keyword], "must be false if x-kubernetes-int-or-string is true"));
+        for keyword in
+            [PRESERVES, EMBEDDED].into_iter().filter(|keyword| schema[INT_OR_STRING].flag() && schema[keyword].flag())
+        {
+            self.faults.push(
+                path.field(keyword).invalid(&schema[keyword], "must be false if x-kubernetes-int-or-string is true"),
+            );
         }
         self.constraints(schema, path, true);
         self.kind(schema, path, level);
@@ -91,16 +101,19 @@ impl Walk {
     }
 
     fn resource(&mut self, schema: &Value, path: &Path, level: Level) {
-        let (is_root, is_embedded, properties) = (level == Level::Root, schema[EMBEDDED].flag(), path.field("properties"));
+        let (is_root, is_embedded, properties) =
+            (level == Level::Root, schema[EMBEDDED].flag(), path.field("properties"));
         for (applies, place) in [(is_root, "at the root"), (is_embedded, "if x-kubernetes-embedded-resource is set")] {
             if applies && schema.get("additionalProperties").is_some() {
-                self.faults.push(path.field("additionalProperties").forbidden(format_args!("must not be used {place}")));
+                self.faults
+                    .push(path.field("additionalProperties").forbidden(format_args!("must not be used {place}")));
             }
         }
         for (name, wanted) in [("apiVersion", "string"), ("kind", "string"), ("metadata", "object")] {
             let found = schema["properties"].get(name).map(|property| property["type"].text());
             if let Some(found) = found.filter(|found| *found != wanted) {
-                self.faults.push(properties.key(name).field("type").invalid(&found.into(), format_args!("must be {wanted}")));
+                self.faults
+                    .push(properties.key(name).field("type").invalid(&found.into(), format_args!("must be {wanted}")));
             }
         }
         let is_harmless = |(keyword, value): (&String, &Value)| match keyword.as_str() {
@@ -108,7 +121,8 @@ impl Walk {
             keyword => ["type", "default", "example", "externalDocs"].contains(&keyword),
         };
         if is_root && !schema.at("properties.metadata").entries().all(is_harmless) {
-            let detail = "must not specify anything other than name and generateName, but metadata is implicitly specified";
+            let detail =
+                "must not specify anything other than name and generateName, but metadata is implicitly specified";
             self.faults.push(properties.key("metadata").forbidden(detail));
         }
         if is_embedded && !schema[PRESERVES].flag() && schema["properties"].is_null() {
@@ -123,7 +137,9 @@ impl Walk {
             let detail = format_args!("must be a valid regular expression, but isn't: {problem}");
             self.faults.push(path.field("pattern").invalid(&schema["pattern"], detail));
         }
-        let is_choice = |any_of: &Value| is_declared && any_of.is_array() && *any_of == json!([{"type": "integer"}, {"type": "string"}]);
+        let is_choice = |any_of: &Value| {
+            is_declared && any_of.is_array() && *any_of == json!([{"type": "integer"}, {"type": "string"}])
+        };
         let own_choice = if is_choice(&schema["anyOf"]) { schema["anyOf"].items() } else { &[] };
         let first_of_all = schema["allOf"].items().first().filter(|first| is_choice(&first["anyOf"]));
         alternatives(schema, path, |each, path| {

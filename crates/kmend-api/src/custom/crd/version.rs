@@ -42,7 +42,8 @@ impl Part {
         match self {
             Part::Schema => {
                 let has_status = versions.iter().any(|version| !version.at("subresources.status").is_null());
-                let was_stored = all.old().is_some_and(|old| old.items().iter().any(|old| old["schema"] == *part.value()));
+                let was_stored =
+                    all.old().is_some_and(|old| old.items().iter().any(|old| old["schema"] == *part.value()));
                 part.field("openAPIV3Schema").check(|root| schema::validate(root, has_status, was_stored));
             }
             Part::Subresources => _ = part.field("scale").check(scale),
@@ -68,7 +69,9 @@ pub(super) fn before_each(spec: At) {
 }
 
 pub(super) fn own_parts(spec: At, version: At, parts: &[Part]) {
-    version.field("deprecationWarning").check(|warning| deprecation_warning(warning, version.field("deprecated").flag()));
+    version
+        .field("deprecationWarning")
+        .check(|warning| deprecation_warning(warning, version.field("deprecated").flag()));
     for part in parts {
         part.check(version.field(part.name()), std::slice::from_ref(version.value()), spec.field("versions"));
     }
@@ -78,7 +81,11 @@ pub(super) fn shared_parts(spec: At, parts: &[Part]) {
     let versions = spec.field("versions");
     for part in parts {
         let shown = if let Part::Schema = part { "validation" } else { part.name() };
-        part.check(versions.index(0).reported_at(spec).field_as(part.name(), shown), versions.value().items(), versions);
+        part.check(
+            versions.index(0).reported_at(spec).field_as(part.name(), shown),
+            versions.value().items(),
+            versions,
+        );
     }
 }
 
@@ -172,10 +179,15 @@ pub(super) fn warn_of_formats(versions: At) {
 
 fn unchecked_formats(versions: &Value) -> Vec<&str> {
     let mut formats = Vec::new();
-    let mut pending: Vec<&Value> = versions.items().iter().rev().map(|each| each.at("schema.openAPIV3Schema")).collect();
+    let mut pending: Vec<&Value> =
+        versions.items().iter().rev().map(|each| each.at("schema.openAPIV3Schema")).collect();
     while let Some(schema) = pending.pop() {
         let format = schema["format"].text();
-        if !format.is_empty() && schema["type"] == "string" && !formats.contains(&format) && Format::named(format).is_none() {
+        if !format.is_empty()
+            && schema["type"] == "string"
+            && !formats.contains(&format)
+            && Format::named(format).is_none()
+        {
             formats.push(format);
         }
         let start = pending.len();

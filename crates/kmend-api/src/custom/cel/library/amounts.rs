@@ -13,7 +13,9 @@ const COMBINE: &str = "Quantity.(Quantity) -> Quantity; Quantity.(int) -> Quanti
 pub(super) const ALL: &[Function] = &[
     ("isLessThan", COMPARE, Cost::Unit, |a| Ok(a[0].compare(&a[1])?.is_lt().into())),
     ("isGreaterThan", COMPARE, Cost::Unit, |a| Ok(a[0].compare(&a[1])?.is_gt().into())),
-    ("compareTo", "Quantity.(Quantity) -> int; Semver.(Semver) -> int", Cost::Unit, |a| Ok(Val::Int(a[0].compare(&a[1])? as i64))),
+    ("compareTo", "Quantity.(Quantity) -> int; Semver.(Semver) -> int", Cost::Unit, |a| {
+        Ok(Val::Int(a[0].compare(&a[1])? as i64))
+    }),
     ("isQuantity", "(string) -> bool", Cost::Scan(1), |a| Ok(a[0].text()?.parse::<Quantity>().is_ok().into())),
     ("quantity", "(string) -> Quantity", Cost::Scan(1), |a| {
         let quantity = a[0].text()?.parse::<Quantity>().map_err(|problem| problem.to_string())?;
@@ -21,7 +23,9 @@ pub(super) const ALL: &[Function] = &[
     }),
     ("sign", "(Quantity) -> int", Cost::Unit, |a| Ok(Val::Int(a[0].amount()?.quantity.signum().into()))),
     ("isInteger", "Quantity.() -> bool", Cost::Unit, |a| Ok(integer(&a[0])?.is_some().into())),
-    ("asInteger", "Quantity.() -> int", Cost::Unit, |a| Ok(integer(&a[0])?.ok_or("cannot convert value to integer")?.into())),
+    ("asInteger", "Quantity.() -> int", Cost::Unit, |a| {
+        Ok(integer(&a[0])?.ok_or("cannot convert value to integer")?.into())
+    }),
     ("asApproximateFloat", "Quantity.() -> double", Cost::Unit, |a| Ok(a[0].amount()?.quantity.to_f64().into())),
     ("add", COMBINE, Cost::Unit, |a| combine(a, |a, b| a + b)),
     ("sub", COMBINE, Cost::Unit, |a| combine(a, |a, b| a - b)),
@@ -36,7 +40,8 @@ pub(super) const ALL: &[Function] = &[
 /// decimals away, and it must be short enough for the server's quick way of reading it.
 fn is_spelt_as_integer(text: &str) -> bool {
     let text = text.trim_start_matches(['+', '-']);
-    let (number, suffix) = text.split_at(text.find(|sign: char| !sign.is_ascii_digit() && sign != '.').unwrap_or(text.len()));
+    let (number, suffix) =
+        text.split_at(text.find(|sign: char| !sign.is_ascii_digit() && sign != '.').unwrap_or(text.len()));
     let (whole, decimals) = number.split_once('.').unwrap_or((number, ""));
     let digits = whole.trim_start_matches('0').len().max(1) + decimals.len();
     let unit = format!("1{suffix}").parse::<Quantity>().map_or(0.0, Quantity::to_f64);
@@ -54,7 +59,9 @@ fn integer(value: &Val) -> Result<Option<i64>, Failure> {
 
 fn combine<'a>(args: &[Val], operation: fn(Quantity, Quantity) -> Quantity) -> Outcome<'a> {
     let first = args[0].amount()?;
-    let second = args[1].amount().or_else(|_| args[1].int().map(|whole| Amount { quantity: whole.into(), is_integer: true }.into()))?;
+    let second = args[1]
+        .amount()
+        .or_else(|_| args[1].int().map(|whole| Amount { quantity: whole.into(), is_integer: true }.into()))?;
     let quantity = operation(first.quantity, second.quantity);
     Ok(Val::Quantity(Amount { quantity, is_integer: first.is_integer && second.is_integer }.into()))
 }
@@ -67,7 +74,8 @@ fn version(args: &[Val]) -> Result<Version, Failure> {
             rest if part.len() > 1 && !rest.starts_with(|digit: char| digit.is_ascii_digit()) => format!("0{rest}"),
             rest => if part.len() > 1 { rest } else { part }.to_owned(),
         };
-        let mut parts: Vec<String> = text.strip_prefix('v').unwrap_or(&text).splitn(3, '.').map(without_zeros).collect();
+        let mut parts: Vec<String> =
+            text.strip_prefix('v').unwrap_or(&text).splitn(3, '.').map(without_zeros).collect();
         parts.resize(3, "0".to_owned());
         text = parts.join(".");
     }

@@ -31,7 +31,9 @@ pub(super) const ALL: &[Function] = &[
     ("double", "(double) -> double", Cost::Unit, SAME),
     ("double", "(int) -> double", Cost::Unit, |a| Ok(Val::Double(a[0].int()? as f64))),
     ("double", "(uint) -> double", Cost::Unit, |a| Ok(Val::Double(a[0].uint()? as f64))),
-    ("double", "(string) -> double", Cost::Unit, |a| parsed(&a[0], "double", |text| text.parse().ok().map(Val::Double))),
+    ("double", "(string) -> double", Cost::Unit, |a| {
+        parsed(&a[0], "double", |text| text.parse().ok().map(Val::Double))
+    }),
     ("string", "(string) -> string", Cost::Unit, SAME),
     ("string", "(bytes) -> string", Cost::Copy, SPELT),
     (
@@ -44,11 +46,17 @@ pub(super) const ALL: &[Function] = &[
     ("bytes", "(bytes) -> bytes", Cost::Unit, SAME),
     ("bytes", "(string) -> bytes", Cost::Encode, |a| Ok(Val::Bytes(a[0].text()?.as_bytes().into()))),
     ("duration", "(duration) -> duration", Cost::Unit, SAME),
-    ("duration", "(string) -> duration", Cost::Unit, |a| parsed(&a[0], ty::DURATION, |text| go_duration(text).map(Val::Duration))),
+    ("duration", "(string) -> duration", Cost::Unit, |a| {
+        parsed(&a[0], ty::DURATION, |text| go_duration(text).map(Val::Duration))
+    }),
     // The server declares this one, and has no body for it.
-    ("duration", "(int) -> duration", Cost::Unit, |_| Err(format!("type conversion error from 'int' to '{}'", ty::DURATION).into())),
+    ("duration", "(int) -> duration", Cost::Unit, |_| {
+        Err(format!("type conversion error from 'int' to '{}'", ty::DURATION).into())
+    }),
     ("timestamp", "(timestamp) -> timestamp", Cost::Unit, SAME),
-    ("timestamp", "(int) -> timestamp", Cost::Unit, |a| Ok(Time::from_unix(a[0].int()?).ok_or("timestamp overflow")?.into())),
+    ("timestamp", "(int) -> timestamp", Cost::Unit, |a| {
+        Ok(Time::from_unix(a[0].int()?).ok_or("timestamp overflow")?.into())
+    }),
     ("timestamp", "(string) -> timestamp", Cost::Unit, |a| {
         parsed(&a[0], ty::TIMESTAMP, |text| Time::parse(text).filter(|_| !text.contains(['t', 'z'])).map(Val::Time))
     }),

@@ -18,7 +18,8 @@ const UNWRAP: Run = |a| a[0].list()?.iter().filter_map(|item| item.and_then(|ite
 pub(super) const ALL: &[Function] = &[
     ("isSorted", IS_SORTED, Cost::Each, |a| {
         let list = a[0].list()?;
-        any(list.iter().zip(list.iter().skip(1)).map(|(a, b)| Ok(a?.compare(&b?)?.is_gt()))).map(|found| (!found).into())
+        any(list.iter().zip(list.iter().skip(1)).map(|(a, b)| Ok(a?.compare(&b?)?.is_gt())))
+            .map(|found| (!found).into())
     }),
     ("sum", "list(int).() -> int", Cost::Each, |a| sum(&a[0].list()?, Val::Int(0))),
     ("sum", "list(uint).() -> uint", Cost::Each, |a| sum(&a[0].list()?, Val::Uint(0))),
@@ -29,12 +30,16 @@ pub(super) const ALL: &[Function] = &[
     ("indexOf", "list(A).(A) -> int", Cost::Each, |a| position(a, 0..a[0].list()?.len())),
     ("lastIndexOf", "list(A).(A) -> int", Cost::Each, |a| position(a, (0..a[0].list()?.len()).rev())),
     ("first", "list(A).() -> optional(A)", Cost::Unit, |a| Ok(Val::optional(a[0].list()?.iter().next().transpose()?))),
-    ("last", "list(A).() -> optional(A)", Cost::Unit, |a| Ok(Val::optional(a[0].list()?.iter().next_back().transpose()?))),
+    ("last", "list(A).() -> optional(A)", Cost::Unit, |a| {
+        Ok(Val::optional(a[0].list()?.iter().next_back().transpose()?))
+    }),
     ("optional.unwrap", "(list(optional(A))) -> list(A)", Cost::Unit, UNWRAP),
     ("unwrapOpt", "list(optional(A)).() -> list(A)", Cost::Unit, UNWRAP),
     ("sets.contains", OF_TWO, Cost::Pairs(1), |a| Ok((!has_item(&a[1], false, &a[0])?).into())),
     ("sets.intersects", OF_TWO, Cost::Pairs(1), |a| Ok(has_item(&a[1], true, &a[0])?.into())),
-    ("sets.equivalent", OF_TWO, Cost::Pairs(2), |a| Ok((!has_item(&a[1], false, &a[0])? && !has_item(&a[0], false, &a[1])?).into())),
+    ("sets.equivalent", OF_TWO, Cost::Pairs(2), |a| {
+        Ok((!has_item(&a[1], false, &a[0])? && !has_item(&a[0], false, &a[1])?).into())
+    }),
 ];
 
 fn any(mut outcomes: impl Iterator<Item = Result<bool, Failure>>) -> Result<bool, Failure> {

@@ -61,7 +61,10 @@ pub(super) enum Cost {
     /// It compares each item of one list with each of another, so many times.
     Pairs(u64),
     /// It costs so much, and reads its second argument if that is to be parsed.
-    Fixed { cost: u64, parses: bool },
+    Fixed {
+        cost: u64,
+        parses: bool,
+    },
     Validate,
 }
 

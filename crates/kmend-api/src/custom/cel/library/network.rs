@@ -23,7 +23,9 @@ pub(super) const ALL: &[Function] = &[
     }),
     ("getScheme", OF_URL, Cost::Unit, |a| Ok(a[0].url()?.scheme.clone().into())),
     ("getHost", OF_URL, Cost::Unit, |a| Ok(unescape(&a[0].url()?.host).into())),
-    ("getHostname", OF_URL, Cost::Unit, |a| Ok(unescape(split_port(&a[0].url()?.host).0.trim_matches(['[', ']'])).into())),
+    ("getHostname", OF_URL, Cost::Unit, |a| {
+        Ok(unescape(split_port(&a[0].url()?.host).0.trim_matches(['[', ']'])).into())
+    }),
     ("getPort", OF_URL, Cost::Unit, |a| Ok(split_port(&a[0].url()?.host).1.to_owned().into())),
     ("getEscapedPath", OF_URL, Cost::Unit, |a| Ok(escaped_path(&a[0].url()?.path).into())),
     ("getQuery", "URL.() -> map(string, list(string))", Cost::Unit, |a| Ok(query(&a[0].url()?.query))),
@@ -42,7 +44,12 @@ pub(super) const ALL: &[Function] = &[
     }),
     ("isGlobalUnicast", OF_IP, Cost::Unit, |a| {
         let ip = a[0].ip()?;
-        Ok((!(ip.is_unspecified() || ip.is_loopback() || ip.is_multicast() || is_link_local(ip) || ip == IpAddr::from([255; 4]))).into())
+        Ok((!(ip.is_unspecified()
+            || ip.is_loopback()
+            || ip.is_multicast()
+            || is_link_local(ip)
+            || ip == IpAddr::from([255; 4])))
+        .into())
     }),
     ("isCIDR", IS, Cost::Scan(1), |a| Ok(range(a[0].text()?).is_ok().into())),
     ("cidr", "(string) -> CIDR", Cost::Scan(1), |a| Ok(range(a[0].text()?)?.into())),
@@ -54,7 +61,9 @@ pub(super) const ALL: &[Function] = &[
         contains(&a[0], address(a[1].text()?).map_err(|_| NO_OVERLOAD)?.into())
     }),
     ("containsCIDR", "CIDR.(CIDR) -> bool", Cost::Fixed { cost: 7, parses: false }, |a| contains(&a[0], a[1].cidr()?)),
-    ("containsCIDR", "CIDR.(string) -> bool", Cost::Fixed { cost: 7, parses: true }, |a| contains(&a[0], range(a[1].text()?)?)),
+    ("containsCIDR", "CIDR.(string) -> bool", Cost::Fixed { cost: 7, parses: true }, |a| {
+        contains(&a[0], range(a[1].text()?)?)
+    }),
 ];
 
 fn split_port(host: &str) -> (&str, &str) {
@@ -81,7 +90,9 @@ fn query<'a>(text: &str) -> Val<'a> {
     for (name, value) in pairs.flat_map(|pair| form_urlencoded::parse(pair.as_bytes())) {
         values.entry(name.into_owned()).or_default().push(value.into_owned().into());
     }
-    let entry = |(name, values): (String, Vec<Val<'a>>)| (Key::Text(name.as_str().into()), (name.into(), Val::from_iter(values)));
+    let entry = |(name, values): (String, Vec<Val<'a>>)| {
+        (Key::Text(name.as_str().into()), (name.into(), Val::from_iter(values)))
+    };
     values.into_iter().map(entry).collect::<Entries>().into()
 }
 
@@ -101,9 +112,15 @@ fn parse_address(text: &str) -> Result<IpAddr, String> {
     text.parse().map_err(|_| {
         let numbers: Vec<&str> = text.split('.').collect();
         let problem = match () {
-            () if numbers.len() == 1 || !text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') => "unable to parse IP",
-            () if numbers.iter().any(|number| number.len() > 1 && number.starts_with('0')) => "IPv4 field has octet with leading zero",
-            () if numbers.iter().any(|number| number.len() > 2 && number.parse::<u8>().is_err()) => "IPv4 field has value >255",
+            () if numbers.len() == 1 || !text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') => {
+                "unable to parse IP"
+            }
+            () if numbers.iter().any(|number| number.len() > 1 && number.starts_with('0')) => {
+                "IPv4 field has octet with leading zero"
+            }
+            () if numbers.iter().any(|number| number.len() > 2 && number.parse::<u8>().is_err()) => {
+                "IPv4 field has value >255"
+            }
             () if numbers.len() > 4 => "IPv4 address too long",
             () => "IPv4 address too short",
         };
@@ -112,7 +129,11 @@ fn parse_address(text: &str) -> Result<IpAddr, String> {
 }
 
 fn unmapped(address: IpAddr, text: &str) -> Result<IpAddr, String> {
-    if address.to_canonical() == address { Ok(address) } else { Err(format!("IPv4-mapped IPv6 address {} is not allowed", Quoted(text))) }
+    if address.to_canonical() == address {
+        Ok(address)
+    } else {
+        Err(format!("IPv4-mapped IPv6 address {} is not allowed", Quoted(text)))
+    }
 }
 
 fn address(text: &str) -> Result<IpAddr, String> {
@@ -122,11 +143,13 @@ fn address(text: &str) -> Result<IpAddr, String> {
 
 fn range(text: &str) -> Result<IpNet, String> {
     const UNREADABLE: &str = "network address parse error during conversion from string";
-    let explain = |problem: String| format!("{UNREADABLE}: {UNREADABLE}: netip.ParsePrefix({}): {problem}", Quoted(text));
+    let explain =
+        |problem: String| format!("{UNREADABLE}: {UNREADABLE}: netip.ParsePrefix({}): {problem}", Quoted(text));
     let (address, bits) = text.rsplit_once('/').ok_or_else(|| explain("no '/'".to_owned()))?;
     let address = parse_address(address).map_err(explain)?;
     unmapped(address, text).map_err(|problem| format!("{UNREADABLE}: {problem}"))?;
     let length = bits.parse::<u32>().ok().filter(|length| length.to_string() == bits);
     let length = length.ok_or_else(|| explain(format!("bad bits after slash: {}", Quoted(bits))))?;
-    IpNet::new(address, length.try_into().unwrap_or(u8::MAX)).map_err(|_| explain("prefix length out of range".to_owned()))
+    IpNet::new(address, length.try_into().unwrap_or(u8::MAX))
+        .map_err(|_| explain("prefix length out of range".to_owned()))
 }

@@ -37,12 +37,16 @@ pub(super) const ALL: &[Function] = &[
     ("_+_", ARITHMETIC, Cost::Unit, |a| add(&a[0], &a[1])),
     ("_-_", ARITHMETIC, Cost::Unit, |a| arithmetic(&a[0], &a[1], i128::checked_sub, |a, b| a - b)),
     ("_*_", ARITHMETIC, Cost::Unit, |a| arithmetic(&a[0], &a[1], i128::checked_mul, |a, b| a * b)),
-    ("_/_", ARITHMETIC, Cost::Unit, |a| arithmetic(&a[0], divisor(&a[1], "division")?, i128::checked_div, |a, b| a / b)),
+    ("_/_", ARITHMETIC, Cost::Unit, |a| {
+        arithmetic(&a[0], divisor(&a[1], "division")?, i128::checked_div, |a, b| a / b)
+    }),
     ("_%_", "(int, int) -> int; (uint, uint) -> uint", Cost::Unit, |a| {
         arithmetic(&a[0], divisor(&a[1], "modulus")?, i128::checked_rem, |a, b| a % b)
     }),
     ("_+_", "(string, string) -> string", Cost::Concat, |a| Ok([a[0].text()?, a[1].text()?].concat().into())),
-    ("_+_", "(bytes, bytes) -> bytes", Cost::Concat, |a| Ok(Val::Bytes([a[0].bytes()?, a[1].bytes()?].concat().into()))),
+    ("_+_", "(bytes, bytes) -> bytes", Cost::Concat, |a| {
+        Ok(Val::Bytes([a[0].bytes()?, a[1].bytes()?].concat().into()))
+    }),
     ("_+_", "(list(A), list(A)) -> list(A)", Cost::Append, |a| Ok(a[0].list()?.plus(a[1].list()?)?.into())),
     ("@in", "(A, list(A)) -> bool", Cost::Member, |a| Ok(a[1].list()?.contains(&a[0])?.into())),
     ("@in", "(A, map(A, B)) -> bool", Cost::Unit, |a| Ok(a[1].get(&a[0])?.is_some().into())),
@@ -58,7 +62,9 @@ pub(super) const ALL: &[Function] = &[
         |a| Ok(Val::Int(a[0].weight() as i64)),
     ),
     ("optional.of", "(A) -> optional(A)", Cost::Unit, |a| Ok(Val::optional(Some(a[0].clone())))),
-    ("optional.ofNonZeroValue", "(A) -> optional(A)", Cost::Unit, |a| Ok(Val::optional((!is_zero(&a[0])).then(|| a[0].clone())))),
+    ("optional.ofNonZeroValue", "(A) -> optional(A)", Cost::Unit, |a| {
+        Ok(Val::optional((!is_zero(&a[0])).then(|| a[0].clone())))
+    }),
     ("optional.none", "() -> optional(A)", Cost::Unit, |_| Ok(Val::Optional(None))),
     ("hasValue", "optional(A).() -> bool", Cost::Unit, |a| Ok(a[0].inner()?.is_some().into())),
     ("value", "optional(A).() -> A", Cost::Unit, |a| Ok(a[0].inner()?.ok_or("optional.none() dereference")?)),

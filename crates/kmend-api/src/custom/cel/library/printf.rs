@@ -19,7 +19,11 @@ pub(in crate::custom::cel) fn pieces(mut rest: &str) -> impl Iterator<Item = Res
             (piece, rest) = ("%", after);
         } else if let Some(clause) = rest.strip_prefix('%') {
             rest = clause;
-            return Some(if rest.is_empty() { Err("unexpected end of string".to_owned()) } else { read_clause(&mut rest) });
+            return Some(if rest.is_empty() {
+                Err("unexpected end of string".to_owned())
+            } else {
+                read_clause(&mut rest)
+            });
         } else {
             (piece, rest) = rest.split_at(rest.find('%').unwrap_or(rest.len()));
         }
@@ -43,7 +47,9 @@ fn read_clause<'a>(rest: &mut &'a str) -> Result<Piece<'a>, String> {
     let verb;
     (verb, *rest) = rest.split_at(rest.ceil_char_boundary(1));
     let known = verb.chars().find(|verb| "sdfebxXo".contains(*verb));
-    known.map(|verb| Piece::Clause(verb, precision.into())).ok_or_else(|| format!("{UNREADABLE}: unrecognized formatting clause \"{verb}\""))
+    known
+        .map(|verb| Piece::Clause(verb, precision.into()))
+        .ok_or_else(|| format!("{UNREADABLE}: unrecognized formatting clause \"{verb}\""))
 }
 
 /// Whether a verb takes a value of this type.
@@ -54,13 +60,32 @@ pub(in crate::custom::cel) fn takes(verb: char, type_name: &str) -> Result<(), S
         'e' => (&["double", "string"], "scientific clause can only be used on doubles"),
         'b' => (&["int", "uint", "bool"], "only integers and bools can be formatted as binary"),
         'o' => (&["int", "uint"], "octal clause can only be used on integers"),
-        'x' | 'X' => (&["int", "uint", "string", "bytes"], "only integers, byte buffers, and strings can be formatted as hex"),
+        'x' | 'X' => {
+            (&["int", "uint", "string", "bytes"], "only integers, byte buffers, and strings can be formatted as hex")
+        }
         _ => (
-            &["string", "bool", "bytes", "int", "uint", "double", "map", "list", "type", ty::NULL, ty::DURATION, ty::TIMESTAMP],
+            &[
+                "string",
+                "bool",
+                "bytes",
+                "int",
+                "uint",
+                "double",
+                "map",
+                "list",
+                "type",
+                ty::NULL,
+                ty::DURATION,
+                ty::TIMESTAMP,
+            ],
             "string clause can only be used on strings, bools, bytes, ints, doubles, maps, lists, types, durations, and timestamps",
         ),
     };
-    if types.contains(&type_name) { Ok(()) } else { Err(format!("error during formatting: {problem}, was given {type_name}")) }
+    if types.contains(&type_name) {
+        Ok(())
+    } else {
+        Err(format!("error during formatting: {problem}, was given {type_name}"))
+    }
 }
 
 /// Fails for its cost once it has written more than `longest` bytes.
@@ -85,14 +110,18 @@ fn clause(verb: char, precision: usize, value: &Val, room: usize) -> Result<Stri
     let sign = if whole().is_ok_and(i128::is_negative) { "-" } else { "" };
     let hex = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
     Ok(match (verb, value) {
-        ('f' | 'e', _) => float(value.double().or_else(|_| special_float(verb, value))?, (verb == 'f').then_some(precision)),
+        ('f' | 'e', _) => {
+            float(value.double().or_else(|_| special_float(verb, value))?, (verb == 'f').then_some(precision))
+        }
         ('b', _) => format!("{sign}{:b}", whole()?.abs()),
         ('o', _) => format!("{sign}{:o}", whole()?.abs()),
         ('X', _) => clause('x', precision, value, room)?.to_uppercase(),
         ('x', Val::Int(_) | Val::Uint(_)) => format!("{sign}{:x}", whole()?.abs()),
         ('x', Val::Bytes(bytes)) => hex(bytes),
         ('x', _) => hex(value.text()?.as_bytes()),
-        (_, Val::Null | Val::Type(_) | Val::List(_) | Val::Map(_) | Val::StoredMap(..) | Val::Object(..)) => source(value, room)?,
+        (_, Val::Null | Val::Type(_) | Val::List(_) | Val::Map(_) | Val::StoredMap(..) | Val::Object(..)) => {
+            source(value, room)?
+        }
         _ => value.spelt()?,
     })
 }
@@ -120,7 +149,8 @@ fn float(number: f64, decimals: Option<usize>) -> String {
             let plain = format!("{number:.6e}");
             let (digits, exponent) = plain.split_once('e').unwrap_or_default();
             let raised = format!("{:0>2}", exponent.trim_start_matches('-'));
-            let raised: String = raised.bytes().filter_map(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth((digit - b'0').into())).collect();
+            let raised: String =
+                raised.bytes().filter_map(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth((digit - b'0').into())).collect();
             format!("{digits}×10{}{raised}", if exponent.starts_with('-') { "⁻" } else { "" })
         }
     }
@@ -141,7 +171,9 @@ fn source(value: &Val, mut room: usize) -> Result<String, Failure> {
         Val::Bytes(_) => format!("b{}", Quoted(&value.spelt()?)),
         Val::Time(time) => format!("timestamp(\"{time}\")"),
         Val::Duration(_) => format!("duration(\"{}\")", value.spelt()?),
-        Val::List(list) => format!("[{}]", list.iter().map(|item| inner(&item?)).collect::<Result<Vec<_>, _>>()?.join(", ")),
+        Val::List(list) => {
+            format!("[{}]", list.iter().map(|item| inner(&item?)).collect::<Result<Vec<_>, _>>()?.join(", "))
+        }
         Val::Map(_) | Val::StoredMap(..) | Val::Object(..) => {
             let entries = value.pairs()?.map(|(key, value)| Ok(format!("{}:{}", inner(&key)?, inner(&value?)?)));
             let mut entries = entries.collect::<Result<Vec<_>, Failure>>()?;

@@ -27,7 +27,9 @@ pub(super) const ALL: &[Function] = &[
     }),
     ("findAll", DIVIDE, Cost::Find, |a| {
         let most = limit(a.get(2))?;
-        with_regex(a, "Illegal regex: ", |regex, text| regex.find_iter(text).take(most).map(|found| owned(found.as_str())).collect())
+        with_regex(a, "Illegal regex: ", |regex, text| {
+            regex.find_iter(text).take(most).map(|found| owned(found.as_str())).collect()
+        })
     }),
     ("lowerAscii", CHANGE, Cost::Copy, |a| Ok(a[0].text()?.to_ascii_lowercase().into())),
     ("upperAscii", CHANGE, Cost::Copy, |a| Ok(a[0].text()?.to_ascii_uppercase().into())),
@@ -43,7 +45,9 @@ pub(super) const ALL: &[Function] = &[
     ("split", DIVIDE, Cost::Split, split),
     ("join", "list(string).() -> string; list(string).(string) -> string", Cost::Join, join),
     ("strings.quote", "(string) -> string", Cost::Quote, |a| Ok(quote(a[0].text()?).into())),
-    ("format", "string.(list(dyn)) -> string", Cost::Scan(1), |a| Ok(printf::format(a[0].text()?, &a[1].list()?, LONGEST)?.into())),
+    ("format", "string.(list(dyn)) -> string", Cost::Scan(1), |a| {
+        Ok(printf::format(a[0].text()?, &a[1].list()?, LONGEST)?.into())
+    }),
 ];
 
 fn owned<'a>(text: &str) -> Val<'a> {
@@ -74,7 +78,10 @@ fn with_regex<'a>(args: &[Val], if_invalid: &str, run: impl FnOnce(&Regex, &str)
 /// The byte at which a character starts, or the text ends.
 fn offset(text: &str, index: i64) -> Result<usize, Failure> {
     let mut starts = text.char_indices().map(|(start, _)| start).chain([text.len()]);
-    usize::try_from(index).ok().and_then(|index| starts.nth(index)).ok_or_else(|| format!("index out of range: {index}").into())
+    usize::try_from(index)
+        .ok()
+        .and_then(|index| starts.nth(index))
+        .ok_or_else(|| format!("index out of range: {index}").into())
 }
 
 fn substring<'a>(args: &[Val<'a>]) -> Outcome<'a> {
@@ -91,7 +98,9 @@ fn search<'a>(args: &[Val], is_backwards: bool) -> Outcome<'a> {
     let found = match from.map(|from| (from, offset(text, from))) {
         Some((from, _)) if part.is_empty() => return Ok(from.into()),
         Some((..0, Err(problem))) => return Err(problem),
-        Some((_, Ok(from))) if from < text.len() && is_backwards => text[..text.floor_char_boundary(from + part.len())].rfind(part),
+        Some((_, Ok(from))) if from < text.len() && is_backwards => {
+            text[..text.floor_char_boundary(from + part.len())].rfind(part)
+        }
         Some((_, Ok(from))) if from < text.len() => text[from..].find(part).map(|found| from + found),
         Some(_) => None,
         None if is_backwards => text.rfind(part),
@@ -114,7 +123,13 @@ fn split<'a>(args: &[Val<'a>]) -> Outcome<'a> {
         return Ok(text.splitn(most, separator).map(owned).collect());
     }
     let letters = text.char_indices().take(most).enumerate();
-    Ok(letters.map(|(index, (start, letter))| if index + 1 == most { owned(&text[start..]) } else { letter.to_string().into() }).collect())
+    Ok(letters
+        .map(
+            |(index, (start, letter))| {
+                if index + 1 == most { owned(&text[start..]) } else { letter.to_string().into() }
+            },
+        )
+        .collect())
 }
 
 fn join<'a>(args: &[Val<'a>]) -> Outcome<'a> {

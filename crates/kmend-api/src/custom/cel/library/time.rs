@@ -19,7 +19,9 @@ pub(super) const ALL: &[Function] = &[
     ("_+_", "(duration, timestamp) -> timestamp", Cost::Unit, |a| later(a[1].time()?, span(&a[0])?)),
     ("_-_", "(timestamp, duration) -> timestamp", Cost::Unit, |a| later(a[0].time()?, -span(&a[1])?)),
     ("_-_", "(duration, duration) -> duration", Cost::Unit, |a| duration(span(&a[0])? - span(&a[1])?)),
-    ("_-_", "(timestamp, timestamp) -> duration", Cost::Unit, |a| duration(a[0].time()?.utc().duration_since(a[1].time()?.utc()))),
+    ("_-_", "(timestamp, timestamp) -> duration", Cost::Unit, |a| {
+        duration(a[0].time()?.utc().duration_since(a[1].time()?.utc()))
+    }),
     ("getFullYear", OF_TIME, Cost::Unit, |a| part(a, |clock| clock.year())),
     ("getMonth", OF_TIME, Cost::Unit, |a| part(a, |clock| i16::from(clock.month()) - 1)),
     ("getDayOfYear", OF_TIME, Cost::Unit, |a| part(a, |clock| clock.day_of_year() - 1)),

@@ -26,7 +26,8 @@ impl Key {
             Val::Bytes(bytes) => Key::Other("bytes", bytes.escape_ascii().to_string()),
             Val::Time(time) => Key::Other("time", time.utc().to_string()),
             Val::List(_) | Val::Map(_) | Val::StoredMap(..) | Val::Object(..) => {
-                let pair = |(key, value): (Val, Result<Val, Failure>)| Ok(Key::Many(vec![Key::of(&key)?, Key::of(&value?)?]));
+                let pair =
+                    |(key, value): (Val, Result<Val, Failure>)| Ok(Key::Many(vec![Key::of(&key)?, Key::of(&value?)?]));
                 Key::Many(value.pairs()?.map(pair).collect::<Result<_, Failure>>()?)
             }
             _ => {
@@ -38,7 +39,10 @@ impl Key {
 }
 
 /// Whether `test` holds for each of `items`.
-pub(super) fn all<T>(items: impl IntoIterator<Item = T>, mut test: impl FnMut(T) -> Result<bool, Failure>) -> Result<bool, Failure> {
+pub(super) fn all<T>(
+    items: impl IntoIterator<Item = T>,
+    mut test: impl FnMut(T) -> Result<bool, Failure>,
+) -> Result<bool, Failure> {
     items.into_iter().map(&mut test).find(|outcome| !matches!(outcome, Ok(true))).unwrap_or(Ok(true))
 }
 
@@ -52,12 +56,19 @@ impl Val<'_> {
             (Val::List(a), Val::List(b)) => a.equals(b)?,
             (Val::Object(a, schema), Val::Object(b, _)) => {
                 a.len() == b.len()
-                    && all(*a, |(key, a)| match (b.get(key), shape::property(schema, key).filter(|own| shape::is_visible(own))) {
-                        (Some(b), Some(schema)) if a != b => Val::stored(a, schema)?.equals(&Val::stored(b, schema)?),
-                        (b, _) => Ok(b == Some(a)),
+                    && all(*a, |(key, a)| {
+                        match (b.get(key), shape::property(schema, key).filter(|own| shape::is_visible(own))) {
+                            (Some(b), Some(schema)) if a != b => {
+                                Val::stored(a, schema)?.equals(&Val::stored(b, schema)?)
+                            }
+                            (b, _) => Ok(b == Some(a)),
+                        }
                     })?
             }
-            (Val::Map(_) | Val::StoredMap(..) | Val::Object(..), Val::Map(_) | Val::StoredMap(..) | Val::Object(..)) => {
+            (
+                Val::Map(_) | Val::StoredMap(..) | Val::Object(..),
+                Val::Map(_) | Val::StoredMap(..) | Val::Object(..),
+            ) => {
                 self.weight() == other.weight()
                     && all(self.pairs()?, |(key, a)| other.get(&key)?.map_or(Ok(false), |b| a?.equals(&b)))?
             }
@@ -77,7 +88,9 @@ impl Val<'_> {
             (Val::Double(a), Val::Double(b)) => a.partial_cmp(b),
             (Val::Double(a), Val::Int(b)) => a.partial_cmp(&(*b as f64)),
             (Val::Double(a), Val::Uint(b)) => a.partial_cmp(&(*b as f64)),
-            (Val::Uint(_), Val::Int(_)) | (Val::Int(_) | Val::Uint(_), Val::Double(_)) => other.order(self).map(Ordering::reverse),
+            (Val::Uint(_), Val::Int(_)) | (Val::Int(_) | Val::Uint(_), Val::Double(_)) => {
+                other.order(self).map(Ordering::reverse)
+            }
             (Val::Bool(a), Val::Bool(b)) => Some(a.cmp(b)),
             (Val::Bytes(a), Val::Bytes(b)) => Some(a.cmp(b)),
             (Val::Time(a), Val::Time(b)) => Some(a.utc().cmp(&b.utc())),
@@ -89,6 +102,8 @@ impl Val<'_> {
 
     pub(in crate::custom::cel) fn compare(&self, other: &Val) -> Result<Ordering, Failure> {
         let is_nan = |value: &Val| matches!(value, Val::Double(number) if number.is_nan());
-        self.order(other).ok_or_else(|| if is_nan(self) || is_nan(other) { "NaN values cannot be ordered" } else { NO_OVERLOAD }.into())
+        self.order(other).ok_or_else(|| {
+            if is_nan(self) || is_nan(other) { "NaN values cannot be ordered" } else { NO_OVERLOAD }.into()
+        })
     }
 }

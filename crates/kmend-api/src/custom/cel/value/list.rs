@@ -47,7 +47,9 @@ impl<'a> List<'a> {
         match &self.items {
             Items::Stored(items, schema) => items.get(index).map(|item| Val::stored(item, schema)),
             Items::Computed(items) => items.get(index).cloned().map(Ok),
-            Items::Joined(parts, _) => index.checked_sub(parts[0].len()).map_or_else(|| parts[0].get(index), |rest| parts[1].get(rest)),
+            Items::Joined(parts, _) => {
+                index.checked_sub(parts[0].len()).map_or_else(|| parts[0].get(index), |rest| parts[1].get(rest))
+            }
         }
     }
 
@@ -80,7 +82,10 @@ impl<'a> List<'a> {
         let positions = self.positions()?;
         all(other.iter(), |item| {
             let item = item?;
-            positions.get(&self.key(&item)?).and_then(|index| self.get(*index)).map_or(Ok(false), |own| own?.equals(&item))
+            positions
+                .get(&self.key(&item)?)
+                .and_then(|index| self.get(*index))
+                .map_or(Ok(false), |own| own?.equals(&item))
         })
     }
 

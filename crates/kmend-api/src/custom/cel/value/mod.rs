@@ -129,15 +129,21 @@ impl<'a> Val<'a> {
     /// A part of the object, as its schema types it. Ratcheting can leave a value that is not of its type.
     pub(super) fn stored(value: &'a Value, schema: &'a Schema) -> Outcome<'a> {
         let converted = match (shape::of(schema), value) {
-            (_, Value::Null) if !schema.nullable => return Err("invalid data, got null for schema with nullable=false".into()),
+            (_, Value::Null) if !schema.nullable => {
+                return Err("invalid data, got null for schema with nullable=false".into());
+            }
             (_, Value::Null) => Some(Val::Null),
             (Shape::Bool, Value::Bool(truth)) => Some(Val::Bool(*truth)),
             (Shape::Int | Shape::IntOrString, Value::Number(number)) => number.as_i64().map(Val::Int),
             (Shape::Double, Value::Number(number)) => number.as_f64().map(Val::Double),
             (Shape::String | Shape::IntOrString, Value::String(text)) => Some(Val::Str(text)),
-            (Shape::Bytes, Value::String(text)) => crate::normalize::decode_base64(text).ok().map(|bytes| Val::Bytes(bytes.into())),
+            (Shape::Bytes, Value::String(text)) => {
+                crate::normalize::decode_base64(text).ok().map(|bytes| Val::Bytes(bytes.into()))
+            }
             (Shape::Duration, Value::String(text)) => times::duration(text).map(Val::Duration),
-            (Shape::Date, Value::String(text)) => times::date(text).and_then(|date| Time::new(date.into(), 0)).map(Val::Time),
+            (Shape::Date, Value::String(text)) => {
+                times::date(text).and_then(|date| Time::new(date.into(), 0)).map(Val::Time)
+            }
             (Shape::DateTime, Value::String(text)) => Time::parse(text).map(Val::Time),
             (Shape::List(item), Value::Array(items)) => Some(List::stored(items, item, &schema.list).into()),
             (Shape::Map(values), Value::Object(entries)) => Some(Val::StoredMap(entries, values)),
@@ -155,7 +161,11 @@ impl<'a> Val<'a> {
                 kind => kind,
             };
             let is_scalar = !wanted.contains(' ');
-            format!("invalid data, expected {wanted}{}", if is_scalar { format!(", got {}", go_type(value)) } else { String::new() }).into()
+            format!(
+                "invalid data, expected {wanted}{}",
+                if is_scalar { format!(", got {}", go_type(value)) } else { String::new() }
+            )
+            .into()
         })
     }
 
@@ -190,8 +200,12 @@ impl<'a> Val<'a> {
             Val::Double(number) if number.is_nan() => "NaN".to_owned(),
             Val::Double(number) if number.is_infinite() => if *number < 0.0 { "-Inf" } else { "+Inf" }.to_owned(),
             Val::Double(number) => kmend_manifest::to_go_text(&(*number).into()),
-            Val::Bytes(bytes) => str::from_utf8(bytes).map_err(|_| "invalid UTF-8 in bytes, cannot convert to string")?.to_owned(),
-            Val::Duration(nanoseconds) => format!("{}s", (nanoseconds / times::SECOND) as f64 + (nanoseconds % times::SECOND) as f64 / 1e9),
+            Val::Bytes(bytes) => {
+                str::from_utf8(bytes).map_err(|_| "invalid UTF-8 in bytes, cannot convert to string")?.to_owned()
+            }
+            Val::Duration(nanoseconds) => {
+                format!("{}s", (nanoseconds / times::SECOND) as f64 + (nanoseconds % times::SECOND) as f64 / 1e9)
+            }
             Val::Time(time) => time.to_string(),
             Val::Ip(address) => address.to_string(),
             Val::Cidr(range) => range.to_string(),
@@ -266,10 +280,14 @@ impl<'a> Val<'a> {
         Ok(match *self {
             Val::List(ref list) => Box::new((0..).map(Val::Int).zip(list.iter())),
             Val::Map(ref entries) => Box::new(entries.values().map(|(key, value)| (key.clone(), Ok(value.clone())))),
-            Val::StoredMap(entries, values) => Box::new(entries.iter().map(|(key, value)| (Val::Str(key), Val::stored(value, values)))),
-            Val::Object(entries, schema) => Box::new(entries.iter().filter_map(|(key, value)| {
-                Some((Val::Str(key), Val::stored(value, shape::property(schema, key)?)))
-            })),
+            Val::StoredMap(entries, values) => {
+                Box::new(entries.iter().map(|(key, value)| (Val::Str(key), Val::stored(value, values))))
+            }
+            Val::Object(entries, schema) => {
+                Box::new(entries.iter().filter_map(|(key, value)| {
+                    Some((Val::Str(key), Val::stored(value, shape::property(schema, key)?)))
+                }))
+            }
             _ => {
                 let (initial, rest) = self.type_name().split_at(1);
                 return Err(format!("got 'types.{}{rest}', expected iterable type", initial.to_uppercase()).into());
