@@ -96,16 +96,16 @@ pub(crate) fn indented(mut answer: Response) -> Response {
 pub(crate) fn response(answer: Response) -> http::Response<Body> {
     let mut headers = HeaderMap::new();
     if !answer.content_type.is_empty() {
-        add(&mut headers, CONTENT_TYPE, answer.content_type.into_owned());
+        add(&mut headers, CONTENT_TYPE, &answer.content_type);
     }
     for (name, value) in answer.headers {
         if let Ok(name) = HeaderName::try_from(&*name) {
-            add(&mut headers, name, value);
+            add(&mut headers, name, &value);
         }
     }
     headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-cache, private"));
     for warning in fitting(&answer.warnings) {
-        add(&mut headers, WARNING, format!("299 - \"{}\"", warning.replace('\\', "\\\\").replace('"', "\\\"")));
+        add(&mut headers, WARNING, &format!("299 - \"{}\"", warning.replace('\\', "\\\\").replace('"', "\\\"")));
     }
     let mut response = http::Response::new(Body::whole(answer.body.into_bytes()));
     *response.status_mut() = StatusCode::from_u16(answer.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
@@ -114,8 +114,8 @@ pub(crate) fn response(answer: Response) -> http::Response<Body> {
 }
 
 /// A value that no header can hold is left out.
-fn add(headers: &mut HeaderMap, name: HeaderName, value: String) {
-    if let Ok(value) = HeaderValue::try_from(value) {
+fn add(headers: &mut HeaderMap, name: HeaderName, value: &str) {
+    if let Ok(value) = HeaderValue::from_bytes(value.as_bytes()) {
         headers.append(name, value);
     }
 }

@@ -65,7 +65,9 @@ async fn a_stalled_watcher_holds_up_no_writer() {
 async fn a_watch_ends_at_its_timeout_with_a_bookmark_if_it_takes_them() {
     let client = Client::in_memory();
     let mut plain = client.watch_maps("timeoutSeconds=1").await;
-    let mut marked = client.watch_maps("timeoutSeconds=1&allowWatchBookmarks=true").await;
+    let start = version(&client.get(MAPS).await.expect(200));
+    let query = format!("timeoutSeconds=1&allowWatchBookmarks=true&resourceVersion={start}");
+    let mut marked = client.watch_maps(&query).await;
     let unrelated = client.create("/api/v1/namespaces", json!({"metadata": {"name": "other"}})).await;
 
     let bookmark = marked.next().await.unwrap();
