@@ -49,7 +49,8 @@ impl CustomColumn {
         let found = self.path.as_ref().and_then(|path| path.find(row.object).ok()).unwrap_or_default();
         let Some(&value) = found.first() else { return Value::Null };
         match (declared["type"].text(), value) {
-            ("string", Value::Null | Value::Array(_) | Value::Object(_)) => to_json(value).into(),
+            ("string", Value::Null) => "<no value>".into(),
+            ("string", Value::Array(_) | Value::Object(_)) => to_json(value).into(),
             ("string", _) => to_go_text(value).into(),
             ("integer", Value::Number(number)) => number.as_i64().or(number.as_f64().map(|n| n as i64)).into(),
             ("number", Value::Number(_)) | ("boolean", Value::Bool(_)) => value.clone(),

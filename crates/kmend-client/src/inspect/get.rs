@@ -49,6 +49,7 @@ pub fn objects(
     })?;
     let mut objects: Vec<Value> = found.into_iter().flatten().collect();
     if let Some(order) = options.order.as_ref().filter(|_| objects.len() > 1 || selection.has_selector()) {
+        order.check(&objects)?;
         objects = order.sort(objects, |object| object)?;
     }
     Ok((objects, errors))
@@ -82,11 +83,12 @@ pub fn tables(
     })?;
     match (&options.order, &mut tables[..]) {
         (Some(order), [table]) if table.rows.len() > 1 => {
-            // kubectl shows no rows if it cannot sort them, and does not fail (case commands/get-sorts-and-joins-tables).
-            table.rows = order.sort(std::mem::take(&mut table.rows), |row| &row.object).unwrap_or_else(|error| {
+            // kubectl then shows no rows, and does not fail (case commands/get-sorts-and-joins-tables).
+            if let Err(error) = order.check(table.rows.iter().map(|row| &row.object)) {
                 session.warn(error.message());
-                Vec::new()
-            });
+                table.rows.clear();
+            }
+            table.rows = order.sort(std::mem::take(&mut table.rows), |row| &row.object)?;
         }
         (Some(_), [_, _, ..]) => {
             return Err(Error::new("--sort-by sorts a single table, and each type or name gives one of its own")

@@ -1,9 +1,10 @@
 //! `--sort-by`.
 
 use std::cmp::Ordering;
+use std::fmt::Display;
 
 use kmend_api::Quantity;
-use kmend_manifest::JsonPath;
+use kmend_manifest::{JsonPath, JsonPathError};
 use serde_json::Value;
 
 use crate::error::Error;
@@ -13,13 +14,6 @@ use crate::error::Error;
 pub struct Order {
     written: String,
     path: JsonPath,
-}
-
-/// What an object is sorted by.
-enum Key<'a> {
-    Absent,
-    Number(f64),
-    Text(Vec<Run<'a>>),
 }
 
 /// A stretch of digits, or any other byte.
@@ -36,46 +30,50 @@ impl Order {
         Ok(Order { written: path.to_owned(), path: JsonPath::parse_relaxed(path).map_err(unreadable)? })
     }
 
+    /// Fails if there are objects, and none of them has the value.
+    pub(super) fn check<'v>(&self, objects: impl IntoIterator<Item = &'v Value>) -> Result<(), Error> {
+        let mut lacks =
+            objects.into_iter().map(|object| self.path.find(object).is_ok_and(|found| found.is_empty())).peekable();
+        match lacks.peek().is_some() && lacks.all(|lacks| lacks) {
+            true => Err(self.failure("none of the objects has that field")),
+            false => Ok(()),
+        }
+    }
+
     /// Objects without the value come first, the last of them foremost, as kubectl leaves them.
     pub(super) fn sort<T>(&self, entries: Vec<T>, object: impl Fn(&T) -> &Value) -> Result<Vec<T>, Error> {
-        let fail = |cause: &dyn std::fmt::Display| Error::new(format!("cannot sort by {:?}: {cause}", self.written));
-        let first = |entry| self.path.find(object(entry)).map(|found| found.first().copied());
-        let values = entries.iter().map(first).collect::<Result<Vec<_>, _>>().map_err(|cause| fail(&cause))?;
-        if !values.is_empty() && values.iter().all(Option::is_none) {
-            return Err(fail(&"none of the objects has that field"));
-        }
-        if values.iter().flatten().count() < 2 && values.iter().all(Option::is_some) {
+        if entries.len() < 2 {
             return Ok(entries);
         }
-        let as_amounts = values.iter().flatten().all(|value| amount(value).is_some());
-        let keys = values.into_iter().map(|value| Key::of(value, as_amounts)).collect::<Option<Vec<_>>>();
-        let keys = keys.ok_or_else(|| fail(&"only text and numbers have an order"))?;
-        let mut places: Vec<usize> = (0..keys.len()).collect();
-        places.sort_by(|&a, &b| keys[a].compare(&keys[b]).unwrap_or_else(|| b.cmp(&a)));
+        let first = |entry| Ok(self.path.find(object(entry))?.first().copied().filter(|value| !value.is_null()));
+        let values = entries
+            .iter()
+            .map(first)
+            .collect::<Result<Vec<_>, JsonPathError>>()
+            .map_err(|cause| self.failure(cause))?;
+        let places = places(&values, amount, f64::total_cmp)
+            .or_else(|| places(&values, |value| value.as_str().map(runs), Vec::cmp))
+            .ok_or_else(|| self.failure("only text and numbers have an order, each among its own"))?;
         let mut entries: Vec<Option<T>> = entries.into_iter().map(Some).collect();
         Ok(places.into_iter().filter_map(|place| entries[place].take()).collect())
     }
+
+    fn failure(&self, cause: impl Display) -> Error {
+        Error::new(format!("cannot sort by {:?}: {cause}", self.written))
+    }
 }
 
-impl<'a> Key<'a> {
-    fn of(value: Option<&'a Value>, as_amount: bool) -> Option<Key<'a>> {
-        match value {
-            None | Some(Value::Null) => Some(Key::Absent),
-            Some(Value::String(text)) if !as_amount => Some(Key::Text(runs(text))),
-            Some(value) => amount(value).map(Key::Number),
-        }
-    }
-
-    /// `None` if both are absent.
-    fn compare(&self, other: &Key) -> Option<Ordering> {
-        Some(match (self, other) {
-            (Key::Absent, Key::Absent) => return None,
-            (Key::Number(a), Key::Number(b)) => a.total_cmp(b),
-            (Key::Text(a), Key::Text(b)) => a.cmp(b),
-            (Key::Absent, _) | (Key::Number(_), Key::Text(_)) => Ordering::Less,
-            _ => Ordering::Greater,
-        })
-    }
+/// The values' places in sorted order, if every value has a key.
+fn places<'v, K>(
+    values: &[Option<&'v Value>],
+    key: impl Fn(&'v Value) -> Option<K>,
+    compare: impl Fn(&K, &K) -> Ordering,
+) -> Option<Vec<usize>> {
+    let present = values.iter().enumerate().filter_map(|(place, value)| value.map(|value| (place, value)));
+    let mut keyed = present.map(|(place, value)| Some((place, key(value)?))).collect::<Option<Vec<_>>>()?;
+    keyed.sort_by(|(_, a), (_, b)| compare(a, b));
+    let absent = (0..values.len()).rev().filter(|&place| values[place].is_none());
+    Some(absent.chain(keyed.into_iter().map(|(place, _)| place)).collect())
 }
 
 fn amount(value: &Value) -> Option<f64> {

@@ -78,7 +78,7 @@ n10     1Gi
 $ kmend get cm --sort-by=metadata.name | cut -c1-4 | xargs
 NAME n9 n10
 $ kmend get cm --sort-by=.data -o name
-error: cannot sort by \".data\": only text and numbers have an order
+error: cannot sort by \".data\": only text and numbers have an order, each among its own
 [exit 1]
 ",
     );
