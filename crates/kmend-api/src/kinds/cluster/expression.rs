@@ -4,7 +4,7 @@ use crate::check::{At, Fault};
 
 /// An expression that names nothing but these variables.
 pub(super) fn compiles(field: At, text: &str, variables: &[&str]) {
-    if let Some(problem) = variables.iter().find(|_| false) {
+    if let Some(problem) = crate::custom::compile_problem(text, variables) {
         field.fault_showing(Fault::Invalid, text, format_args!("compilation failed: {problem}"));
     }
 }
