@@ -90,9 +90,8 @@ pub(crate) fn no_backsteps(path: At) {
 
 /// The name of a CSI driver, in which case does not matter.
 pub(crate) fn csi_driver(name: At) {
-    if name.required().exists() {
-        name.max_bytes(63).format(|text| names::dns_subdomain(&text.to_lowercase()));
-    }
+    name.required().max_bytes(63);
+    name.format(|text| names::dns_subdomain(&text.to_lowercase()));
 }
 
 fn partitioned(source: At, id: &'static str) {
@@ -113,15 +112,18 @@ fn host_path(source: At) {
 
 fn iscsi(source: At) {
     source.field("targetPortal").required();
-    source.field("iqn").required().check(iscsi_name);
+    let is_persistent = source.ty().short_name().contains("Persistent");
+    let name = |name| iscsi_name(name, if is_persistent { "" } else { " starting with iqn, eui, or naa" });
+    source.field("iqn").required().check(name);
     source.field("lun").between(0, 255);
     if source.field("chapAuthDiscovery").flag() || source.field("chapAuthSession").flag() {
         source.field("secretRef").required();
     }
-    source.field("initiatorName").check(iscsi_name);
+    source.field_as("initiatorName", "initiatorname").check(name);
 }
 
-fn iscsi_name(name: At) {
+/// `hint` ends the message about an unknown prefix.
+fn iscsi_name(name: At, hint: &str) {
     let text = name.str();
     let has_id = |length| {
         let mut id = text.chars().skip(4);
@@ -131,7 +133,7 @@ fn iscsi_name(name: At) {
         Some("iqn") => text.match_indices("iqn.").any(|(start, _)| is_qualified_target(&text[start + 4..])),
         Some("eui") => has_id(16),
         Some("naa") => has_id(32),
-        _ => return name.invalid("must be valid format starting with iqn, eui, or naa"),
+        _ => return name.invalid(format_args!("must be valid format{hint}")),
     };
     if !is_valid {
         name.invalid("must be valid format");

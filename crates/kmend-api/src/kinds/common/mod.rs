@@ -10,3 +10,4 @@ pub(crate) mod limit_ranges;
 pub(crate) mod node_labels;
 pub(crate) mod node_selector;
 pub(crate) mod repeats;
+pub(crate) mod security_labels;

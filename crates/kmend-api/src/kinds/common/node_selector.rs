@@ -57,13 +57,6 @@ fn on_field(requirement: At) {
     }
 }
 
-/// Warns of each outdated label in a map.
-pub(crate) fn warn_of_labels(labels: At) {
-    for (key, value) in labels.entries() {
-        node_labels::advice(key).into_iter().for_each(|advice| value.warn(advice));
-    }
-}
-
 /// Warns of a field that names an outdated label.
 pub(crate) fn warn_of_key(key: At) {
     node_labels::advice(key.str()).into_iter().for_each(|advice| key.warn(format_args!("{} is {advice}", key.str())));

@@ -4,7 +4,7 @@ use super::spec::{self, placement};
 use crate::check::{At, Fault, meta, names};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
-use crate::kinds::common::{go_form, node_selector, repeats};
+use crate::kinds::common::{go_form, node_labels, repeats};
 use crate::message::Status;
 use crate::rules::{Generation, Rules, TypeDefaults};
 
@@ -94,9 +94,10 @@ fn validate_runtime(class: At) {
     spec::overhead(class.field("overhead").field_as("podFixed", ""));
     let scheduling = class.field("scheduling");
     let selector = scheduling.field("nodeSelector").check(meta::labels);
-    let tolerations = scheduling.field("tolerations").each(placement::toleration);
+    let tolerations = scheduling.field("tolerations");
+    tolerations.under("tolerations").each(placement::toleration);
     repeats::repeats(tolerations, |toleration| placement::toleration_identity(toleration.value()))
         .for_each(|toleration| go_form::fault(toleration, Fault::Duplicate, ""));
     handler.immutable();
-    node_selector::warn_of_labels(selector);
+    selector.value().entries().filter_map(|(key, _)| node_labels::advice(key)).for_each(|advice| selector.warn(advice));
 }

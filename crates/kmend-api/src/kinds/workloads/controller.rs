@@ -6,6 +6,8 @@ use super::spec;
 use crate::check::{At, Fault, Report, meta, names};
 use crate::fields::Read;
 use crate::kinds::common::go_form;
+use crate::message::Status;
+use crate::quote::Quoted;
 use crate::selector::selects;
 
 /// Checks a `selector`, and tells whether it can be used. An absent one can: it selects nothing.
@@ -78,6 +80,14 @@ pub(super) fn warn_of_name(object: At, used_in: &str) {
 }
 
 pub(super) const POD_NAMES: &str = "Pod names and hostnames";
+
+/// Reads an annotation that stands for a number which an older version of `kind` had as a field.
+pub(super) fn former_field(text: &str, kind: &str, preamble: &str) -> Result<i64, Status> {
+    text.parse().map_err(|_| {
+        let problem = format!("{preamble}strconv.ParseInt: parsing {}: invalid syntax", Quoted(text));
+        Status::bad_request(format!("{kind} in version \"v1\" cannot be handled as a {kind}: {problem}"))
+    })
+}
 
 /// None of these fields may be negative.
 pub(super) fn counts(holder: At, names: &[&'static str]) {

@@ -1,20 +1,20 @@
 //! DaemonSet.
 
-use super::{controller, portion, spec};
+use super::{controller, portion, spec, standards};
 use crate::check::{At, Fault};
 use crate::context::Context;
 use crate::equality::same;
 use crate::fields::{Fields, Read};
 use crate::kinds::common::go_form;
-use crate::kinds::common::repeats::twice_on_update;
 use crate::message::Status;
-use crate::quote::Quoted;
 use crate::rules::{Generation, Part, Rules, TypeDefaults};
 
 pub(super) const DAEMON_SET: Rules = Rules {
     prepare,
     generation: Generation::ON_SPEC,
+    rechecks_meta: false,
     validate,
+    confirm: standards::judge_template,
     parts: &[Part { prepare: count_templates, validate: validate_status, ..Part::STATUS }],
     ..Rules::PLAIN
 };
@@ -44,10 +44,7 @@ fn prepare(set: &mut Fields, context: &mut Context) -> Result<(), Status> {
 
 fn count_templates(set: &mut Fields, context: &mut Context) -> Result<(), Status> {
     let sent = set.get("metadata")["annotations"][TEMPLATES].text();
-    let sent: i64 = sent.parse().map_err(|_| {
-        let problem = format!("strconv.ParseInt: parsing {}: invalid syntax", Quoted(sent));
-        Status::bad_request(format!("DaemonSet in version \"v1\" cannot be handled as a DaemonSet: {problem}"))
-    })?;
+    let sent = controller::former_field(sent, "DaemonSet", "")?;
     let count = match context.old {
         None => sent.max(1),
         Some(old) => {
@@ -63,8 +60,8 @@ fn count_templates(set: &mut Fields, context: &mut Context) -> Result<(), Status
 
 fn validate(set: At) {
     let spec = set.field("spec");
-    twice_on_update(spec, validate_spec);
     go_form::immutable(spec.field("selector"));
+    validate_spec(spec);
     controller::warn_of_template(set);
 }
 

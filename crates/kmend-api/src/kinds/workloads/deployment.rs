@@ -1,16 +1,19 @@
 //! Deployment.
 
-use super::{controller, portion, replica_set, spec};
+use super::{controller, portion, replica_set, spec, standards};
 use crate::check::{At, Fault};
-use crate::fields::Fields;
+use crate::context::Context;
+use crate::fields::{Fields, Read};
 use crate::kinds::common::go_form;
+use crate::message::Status;
 use crate::rules::{Generation, Part, Rules, TypeDefaults};
 
 pub(super) const DEPLOYMENT: Rules = Rules {
-    prepare: spec::prepare_workload,
+    prepare,
     generation: Generation::On(&["spec", "metadata.annotations"]),
     rechecks_meta: false,
     validate,
+    confirm: standards::judge_template,
     parts: &[Part {
         restored: &["spec", "metadata.labels"],
         unowned: &["spec", "metadata.labels"],
@@ -36,12 +39,30 @@ fn default_spec(spec: &mut Fields) {
     }
 }
 
+/// The revision to roll back to. It was a field once, so it must be a number.
+const ROLLBACK: &str = "deprecated.deployment.rollback.to";
+
+fn prepare(deployment: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    let revision = deployment.get("metadata")["annotations"][ROLLBACK].text();
+    if !revision.is_empty() {
+        controller::former_field(
+            revision,
+            "Deployment",
+            &format!("failed to parse annotation[{ROLLBACK}]={revision} as int64: "),
+        )?;
+    }
+    spec::prepare_workload(deployment, context)
+}
+
 fn validate(deployment: At) {
     let spec = deployment.field("spec");
     spec.field("replicas").at_least(0);
     controller::replicated(spec);
     strategy(spec.field("strategy"));
     controller::counts(spec, &["minReadySeconds", "revisionHistoryLimit", "progressDeadlineSeconds"]);
+    if let Ok(revision @ ..0) = deployment.value().at("metadata.annotations")[ROLLBACK].text().parse::<i64>() {
+        spec.under("rollback.version").holding(&revision.into(), None).at_least(0);
+    }
     let deadline = spec.field("progressDeadlineSeconds");
     if deadline.int() <= spec.field("minReadySeconds").int() {
         deadline.invalid("must be greater than minReadySeconds");

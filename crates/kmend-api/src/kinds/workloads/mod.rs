@@ -16,6 +16,7 @@ mod records;
 mod replica_set;
 mod resource_names;
 mod spec;
+mod standards;
 mod stateful_set;
 
 use crate::rules::{Rules, TypeDefaults};

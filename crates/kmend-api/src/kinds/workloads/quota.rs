@@ -5,12 +5,11 @@ use std::collections::HashSet;
 use super::resource_names;
 use crate::check::{At, Fault};
 use crate::fields::Read;
-use crate::kinds::common::repeats::twice_on_update;
 use crate::kinds::common::{amounts, go_form};
-use crate::quantity::Quantity;
 use crate::rules::{Part, Rules, TypeDefaults};
 
 pub(super) const QUOTA: Rules = Rules {
+    rechecks_meta: false,
     validate,
     parts: &[Part { validate: validate_status, ..Part::STATUS }],
     delete_returns_object: true,
@@ -27,19 +26,14 @@ const OPPOSITES: [[&str; 2]; 2] = [["BestEffort", "NotBestEffort"], ["Terminatin
 fn validate(quota: At) {
     let spec = quota.field("spec");
     let (hard, scopes, selector) = (spec.field("hard"), spec.field("scopes"), spec.field("scopeSelector"));
-    twice_on_update(spec, |spec| {
-        entries(hard);
-        scopes.each(|scope| problems(scope.str(), hard).for_each(|problem| scopes.invalid(problem)));
-        conflicts(scopes.items().map(At::str)).for_each(|problem| scopes.invalid(problem));
-        selector.check(|selector| scope_selector(selector, spec));
-    });
+    entries(hard);
+    scopes.each(|scope| problems(scope.str(), hard).for_each(|problem| scopes.invalid(problem)));
+    conflicts(scopes.items().map(At::str)).for_each(|problem| scopes.invalid(problem));
+    selector.check(|selector| scope_selector(selector, spec));
     if let Some(old) = scopes.old()
         && old.items().iter().map(Read::text).collect::<HashSet<_>>() != scopes.items().map(At::str).collect()
     {
         scopes.invalid("field is immutable");
-    }
-    if !quota.is_update() {
-        warn_of_requests(hard);
     }
 }
 
@@ -102,21 +96,6 @@ fn scope_selector(selector: At, spec: At) {
     }
     for problem in conflicts(requirements.items().map(|requirement| requirement.field("scopeName").str())) {
         requirements.fault_showing(Fault::Invalid, spec.value()["scopes"].clone(), problem);
-    }
-}
-
-fn warn_of_requests(hard: At) {
-    for resource in ["cpu", "memory", "storage", "ephemeral-storage"] {
-        let (limit_name, request_name) = (format!("limits.{resource}"), format!("requests.{resource}"));
-        let is_short = hard.value()[&request_name].is_null() && matches!(resource, "cpu" | "memory");
-        let request_name = if is_short { resource } else { &request_name };
-        let (request, limit) = (&hard.value()[request_name], &hard.value()[&limit_name]);
-        if !request.is_null() && !limit.is_null() && Quantity::of(request) > Quantity::of(limit) {
-            let (request, limit) = (request.text(), limit.text());
-            hard.warn_plainly(format!(
-                "ResourceQuota {request_name} ({request}) should be less than {limit_name} ({limit})"
-            ));
-        }
     }
 }
 

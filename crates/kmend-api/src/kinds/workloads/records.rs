@@ -1,7 +1,7 @@
 //! The kinds that only hold a template: PodTemplate and ControllerRevision.
 
-use super::{controller, spec};
-use crate::check::{At, Fault};
+use super::{controller, spec, standards};
+use crate::check::At;
 use crate::context::Context;
 use crate::fields::Fields;
 use crate::message::Status;
@@ -12,6 +12,7 @@ pub(super) const POD_TEMPLATE: Rules = Rules {
     generation: Generation::On(&["template"]),
     rechecks_meta: false,
     validate: validate_template,
+    confirm: standards::judge_template,
     delete_returns_object: true,
     ..Rules::PLAIN
 };
@@ -33,10 +34,8 @@ fn validate_template(holder: At) {
 fn validate_revision(revision: At) {
     revision.field("revision").at_least(0);
     let data = revision.field("data");
-    if !data.exists() {
-        data.missing("data is mandatory");
-    } else if !revision.is_update() && !data.value().is_object() {
-        data.fault_showing(Fault::Invalid, "<value omitted>", "data must be a valid JSON object");
+    if !revision.is_update() && !data.value().is_object() {
+        data.missing(if data.exists() { "data must be a valid JSON object" } else { "data is mandatory" });
     }
     data.immutable();
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::gates::drop_gated;
-use super::{controller, spec};
+use super::{controller, spec, standards};
 use crate::check::At;
 use crate::context::Context;
 use crate::fields::{Fields, Read};
@@ -15,12 +15,15 @@ use crate::rules::{Dependents, Generation, Part, Rules, TypeDefaults};
 pub(super) const REPLICA_SET: Rules = Rules {
     prepare: spec::prepare_workload,
     generation: Generation::ON_SPEC,
+    rechecks_meta: false,
     validate: validate_set,
+    confirm: standards::judge_template,
     parts: &[Part { prepare: drop_terminating, validate: validate_status, ..Part::STATUS }],
     ..Rules::PLAIN
 };
 
 pub(super) const REPLICATION_CONTROLLER: Rules = Rules {
+    rechecks_meta: true,
     validate: validate_controller,
     parts: &[Part { validate: validate_status, ..Part::STATUS }],
     dependents: Dependents::Orphaned,
@@ -48,12 +51,11 @@ pub(super) fn drop_terminating(workload: &mut Fields, context: &mut Context) -> 
 
 fn validate_set(set: At) {
     let spec = set.field("spec");
-    twice_on_update(spec, |spec| {
-        controller::counts(spec, &["replicas", "minReadySeconds"]);
-        controller::replicated(spec);
-    });
+    controller::counts(spec, &["replicas", "minReadySeconds"]);
+    controller::replicated(spec);
     go_form::immutable(spec.field("selector"));
-    warn(set);
+    controller::warn_of_name(set, controller::POD_NAMES);
+    controller::warn_of_template(set);
 }
 
 fn validate_controller(object: At) {
@@ -68,12 +70,10 @@ fn validate_controller(object: At) {
             controller::runs_for_ever(template, "ReplicationController");
         });
     });
-    warn(object);
-}
-
-fn warn(object: At) {
     controller::warn_of_name(object, controller::POD_NAMES);
-    controller::warn_of_template(object);
+    if !object.is_update() {
+        controller::warn_of_template(object);
+    }
 }
 
 fn validate_status(object: At) {

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::gates::drop_gated;
-use super::{controller, spec};
+use super::{controller, spec, standards};
 use crate::check::{At, names};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
@@ -20,6 +20,7 @@ pub(super) const STATEFUL_SET: Rules = Rules {
     name: names::dns_label,
     rechecks_meta: false,
     validate,
+    confirm: standards::judge_template,
     parts: &[Part { validate: validate_status, ..Part::STATUS }],
     ..Rules::PLAIN
 };
@@ -92,11 +93,7 @@ fn validate(set: At) {
 fn strategy(strategy: At) {
     let rolling = strategy.field("rollingUpdate");
     match strategy.field("type").str() {
-        "OnDelete" if rolling.exists() => {
-            let mut shown = rolling.value().clone();
-            Fields::of(&mut shown, rolling.ty()).default("partition", 0);
-            go_form::invalid(rolling.holding(&shown, None), "only allowed for updateStrategy 'RollingUpdate'");
-        }
+        "OnDelete" if rolling.exists() => go_form::invalid(rolling, "only allowed for updateStrategy 'RollingUpdate'"),
         "OnDelete" | "RollingUpdate" => _ = rolling.field("partition").at_least(0),
         _ => go_form::invalid(strategy, "must be 'RollingUpdate' or 'OnDelete'"),
     }
@@ -109,6 +106,7 @@ fn pods(spec: At) {
     if is_usable {
         controller::selects_template(selector.value(), template);
         spec::template(template.holding(&with_claims(spec.value()), None));
+        spec::template_metadata(template);
     } else {
         go_form::invalid(selector, "");
     }

@@ -103,7 +103,9 @@ impl Writer {
         self.bracketed(['{', '}'], fields, |writer, (field, holder, ty)| {
             writer.key(&if keeps_form(ty) { field.name().to_owned() } else { go_name(ty, field.name()) });
             match &holder[field.name()] {
-                Value::Null if !field.is_pointer() => writer.value(&zero(field.ty()), field.ty()),
+                Value::Null if !field.is_pointer() || field.name() == "partition" => {
+                    writer.value(&zero(field.ty()), field.ty())
+                }
                 context if field.ty().short_name() == "PodSecurityContext" => {
                     let of_host = members(holder, ty, HOST_FIELDS.iter().filter_map(|name| ty.field(name)));
                     writer.structure([of_host, members(context, field.ty(), in_order(field.ty()))].concat());

@@ -3,7 +3,7 @@
 use kmend_schema::{Field, Type};
 
 /// The words that Go spells in a way of its own, at the start of a name.
-const SPELLINGS: &str = "API AWS CEL CIDR CSI CephFS DNS FC FS GCE GMSA GRPC HTTP ID IP IQN ISCSI NFS OS PD RBD SE SSL \
+const SPELLINGS: &str = "API AWS CEL CIDR CIDRs CSI CephFS DNS FC FS GCE GMSA GRPC HTTP ID IP IQN ISCSI NFS OS RBD SE SSL \
     StorageOS TCP TTY UID WWIDs";
 
 /// The fields whose Go names do not follow from their JSON names.
@@ -13,6 +13,7 @@ const RENAMED: &[(&str, &str, &str)] = &[
     ("DeviceAttribute", "int", "IntValue"),
     ("DeviceAttribute", "string", "StringValue"),
     ("DeviceAttribute", "version", "VersionValue"),
+    ("GCEPersistentDiskVolumeSource", "pdName", "PDName"),
     ("GlusterfsPersistentVolumeSource", "endpoints", "EndpointsName"),
     ("GlusterfsVolumeSource", "endpoints", "EndpointsName"),
     ("ISCSIVolumeSource", "chapAuthDiscovery", "DiscoveryCHAPAuth"),

@@ -92,6 +92,14 @@ pub(super) fn drop_annotations(autoscaler: &mut Fields) {
     metadata.set("annotations", annotations);
 }
 
+/// The server reads an object through its conversions, so ownership is recorded of what they leave.
+pub(super) fn default_autoscaler(autoscaler: &mut Fields) {
+    autoscaler.object("spec").default("minReplicas", 1);
+    if let Value::Object(converted) = write(read(std::mem::take(autoscaler.map()).into())) {
+        *autoscaler.map() = converted;
+    }
+}
+
 /// From `v2` to `v1`.
 pub(super) fn write(mut value: Value) -> Value {
     let mut autoscaler = Fields::of(&mut value, stored_type());

@@ -5,15 +5,14 @@ mod validate;
 
 use serde_json::{Value, json};
 
+use super::gates::drop_gated;
+use crate::context::Context;
 use crate::fields::Fields;
+use crate::message::Status;
 use crate::rules::{Part, Rules, TypeDefaults, View};
 
 pub(super) const AUTOSCALER: Rules = Rules {
-    prepare: |autoscaler, context| {
-        let gated = ["spec.behavior.scaleUp.tolerance", "spec.behavior.scaleDown.tolerance"];
-        super::gates::drop_gated(autoscaler, context.old, &gated);
-        Ok(())
-    },
+    prepare,
     rechecks_meta: false,
     validate: validate::autoscaler,
     parts: &[Part { validate: validate::status, ..Part::STATUS }],
@@ -26,7 +25,7 @@ pub(super) const FIRST_VERSION: Rules = Rules {
 };
 
 pub(super) const DEFAULTS: &[TypeDefaults] = &[
-    ("io.k8s.api.autoscaling.v1.HorizontalPodAutoscalerSpec", |spec| spec.default("minReplicas", 1)),
+    ("io.k8s.api.autoscaling.v1.HorizontalPodAutoscaler", first_version::default_autoscaler),
     ("io.k8s.api.autoscaling.v2.HorizontalPodAutoscaler", first_version::drop_annotations),
     ("io.k8s.api.autoscaling.v2.HorizontalPodAutoscalerSpec", default_spec),
     ("io.k8s.api.autoscaling.v2.HorizontalPodAutoscalerBehavior", default_behavior),
@@ -46,4 +45,9 @@ fn default_behavior(behavior: &mut Fields) {
     let mut down = behavior.object("scaleDown");
     down.default("selectPolicy", "Max");
     down.default("policies", vec![double]);
+}
+
+fn prepare(autoscaler: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    drop_gated(autoscaler, context.old, &["spec.behavior.scaleUp.tolerance", "spec.behavior.scaleDown.tolerance"]);
+    Ok(())
 }

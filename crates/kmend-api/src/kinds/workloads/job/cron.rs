@@ -5,12 +5,18 @@ use crate::check::At;
 use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::kinds::common::go_form;
-use crate::kinds::workloads::{controller, spec};
+use crate::kinds::workloads::{controller, spec, standards};
 use crate::message::Status;
 use crate::rules::{Generation, Rules};
 
-pub(crate) const CRON_JOB: Rules =
-    Rules { prepare, generation: Generation::ON_SPEC, rechecks_meta: false, validate, ..Rules::PLAIN };
+pub(crate) const CRON_JOB: Rules = Rules {
+    prepare,
+    generation: Generation::ON_SPEC,
+    rechecks_meta: false,
+    validate,
+    confirm: standards::judge_template,
+    ..Rules::PLAIN
+};
 
 /// A Job's name has 63 characters at most, and eleven of them tell the time.
 const LONGEST_NAME: usize = 52;
@@ -72,13 +78,10 @@ fn validate_schedule(text: At, has_zone: bool) {
 }
 
 fn zone_name(name: &str) -> Vec<String> {
-    let problem = match name {
-        "" => "timeZone must be nil or non-empty string".to_owned(),
-        _ if name.eq_ignore_ascii_case("Local") => {
-            "timeZone must be an explicit time zone as defined in https://www.iana.org/time-zones".to_owned()
-        }
-        _ if schedule::is_zone(name) => return Vec::new(),
-        _ => format!("unknown time zone {name}"),
-    };
-    vec![problem]
+    if name.is_empty() {
+        return vec!["timeZone must be nil or non-empty string".to_owned()];
+    }
+    let explicit = "timeZone must be an explicit time zone as defined in https://www.iana.org/time-zones";
+    let local = name.eq_ignore_ascii_case("Local").then(|| explicit.to_owned());
+    local.into_iter().chain(schedule::zone(name).err()).collect()
 }

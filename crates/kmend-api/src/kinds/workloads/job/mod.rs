@@ -11,7 +11,7 @@ mod update;
 pub(super) use cron::CRON_JOB;
 use serde_json::{Value, json};
 
-use super::{controller, spec};
+use super::{controller, spec, standards};
 use crate::check::{At, Fault, names};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
@@ -24,10 +24,7 @@ pub(super) const JOB: Rules = Rules {
     prepare,
     generation: Generation::ON_SPEC,
     validate,
-    confirm: |job, _| {
-        take_template_labels(job);
-        Ok(())
-    },
+    confirm: standards::judge_template,
     parts: &[Part { validate: status::validate, ..Part::STATUS }],
     dependents: Dependents::Orphaned,
     selectable: &[("status.successful", |job| job.at("status.succeeded").int().to_string())],
@@ -117,7 +114,9 @@ fn generated_selector(job: At) {
     let spec = job.field("spec");
     let (selector, labels) = (spec.field("selector"), spec.field("template").field("metadata").field("labels"));
     let own = own_labels(&job.value()["metadata"]);
-    for (key, value) in own {
+    // A Job that is older than the labels with a domain does without them.
+    let is_older = labels.old().is_some_and(|old| own[2..].iter().any(|(key, _)| old[key].is_null()));
+    for &(key, value) in if is_older { &own[..2] } else { &own } {
         match labels.key(key) {
             label if !label.exists() => label.missing(format_args!("must be '{value}'")),
             label if label.str() != value => {

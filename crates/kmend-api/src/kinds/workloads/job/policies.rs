@@ -87,7 +87,7 @@ fn success_rule(rule: At, completions: i64) {
     let total: i64 = ranges.iter().map(|range| range.end() - range.start() + 1).sum();
     if listed.exists() && count.int() > total {
         count.invalid(format_args!(
-            "must be less than or equal to {total} (the number of indexes in the specified succeededIndexes)"
+            "must be less than or equal to {total} (the number of indexes in the specified succeededIndexes field)"
         ));
     }
 }

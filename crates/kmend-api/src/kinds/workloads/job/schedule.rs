@@ -25,17 +25,21 @@ const FIELDS: [Field; 5] = [
     Field { least: 0, most: 6, names: &["sun", "mon", "tue", "wed", "thu", "fri", "sat"] },
 ];
 
-/// Whether the time zone database has this name, in this very case.
-pub(super) fn is_zone(name: &str) -> bool {
-    TimeZoneDatabase::bundled().get(name).is_ok_and(|zone| zone.iana_name() == Some(name))
+/// The time zone database must have this name, in this very case.
+pub(super) fn zone(name: &str) -> Result<(), String> {
+    let listed = name.strip_prefix("posix/").unwrap_or(name);
+    let is_listed = || TimeZoneDatabase::bundled().get(listed).is_ok_and(|zone| zone.iana_name() == Some(listed));
+    if matches!(name, "" | "Local") || is_listed() { Ok(()) } else { Err(format!("unknown time zone {name}")) }
 }
 
 pub(super) fn check(schedule: &str) -> Result<(), String> {
     let zoned = schedule.strip_prefix("TZ=").or_else(|| schedule.strip_prefix("CRON_TZ="));
     let schedule = match zoned.map(|rest| rest.split_once(' ')) {
         None => schedule,
-        Some(Some((zone, rest))) if matches!(zone, "" | "Local") || is_zone(zone) => rest.trim(),
-        Some(Some((zone, _))) => return Err(format!("provided bad location {zone}: unknown time zone {zone}")),
+        Some(Some((name, rest))) => {
+            zone(name).map_err(|problem| format!("provided bad location {name}: {problem}"))?;
+            rest.trim()
+        }
         Some(None) => return Err("invalid schedule format".to_owned()),
     };
     if schedule.starts_with('@') {

@@ -25,10 +25,10 @@ pub(super) fn validate(spec: At) {
         _ => forms::domain_and_path(manager),
     });
     spec.field("managedBy").max_bytes(63);
-    spec.field("completionMode").one_of(&["NonIndexed", "Indexed"]);
+    let mode = spec.field("completionMode").one_of(&["NonIndexed", "Indexed"]);
     if is_indexed(spec) {
         indexed(spec);
-    } else {
+    } else if !mode.exists() || mode.str() == "NonIndexed" {
         for name in ["backoffLimitPerIndex", "maxFailedIndexes"] {
             spec.field(name).check(|field| field.invalid(policies::NEEDS_INDEXES));
         }
@@ -69,13 +69,13 @@ fn indexed(spec: At) {
         most_failed.invalid(format_args!("must be less than or equal to {MANY_INDEXES}"));
     }
     if completions.int() > MANY_INDEXES && spec.field("backoffLimitPerIndex").exists() {
-        let when = format!("when completions is above {MANY_INDEXES}");
         if !most_failed.exists() {
-            most_failed.missing(format_args!("must be specified {when}"));
+            most_failed.missing(format_args!("must be specified when completions is above {MANY_INDEXES}"));
         }
         for count in [parallelism, most_failed].into_iter().filter(|count| count.int() > MANY_AT_ONCE) {
             count.invalid(format_args!(
-                "must be less than or equal to {MANY_AT_ONCE} {when} and used with backoff limit per index"
+                "must be less than or equal to {MANY_AT_ONCE} when completions are above {MANY_INDEXES} and \
+                 used with backoff limit per index"
             ));
         }
     }

@@ -7,10 +7,12 @@ use serde_json::Value;
 use super::indexes;
 use super::policies::refuse;
 use super::settings::is_indexed;
-use crate::check::{At, Fault};
+use crate::check::At;
 use crate::fields::Read;
-use crate::kinds::common::go_form;
+use crate::kinds::common::{forms, go_form};
 use crate::kinds::workloads::controller;
+
+const MET: &str = "SuccessCriteriaMet";
 
 fn holds(conditions: &Value, kind: &str) -> bool {
     conditions.items().iter().any(|condition| condition["type"] == kind && condition["status"] == "True")
@@ -32,15 +34,82 @@ pub(super) fn validate(job: At) {
             uid.duplicate();
         }
     }
-    conditions(status.field("conditions"), spec);
-    times(status, spec);
-    if ["Complete", "Failed"].iter().any(|end| holds(&status.value()["conditions"], end)) {
+    let conditions = status.field("conditions");
+    let is_finished = ["Complete", "Failed"].iter().any(|end| holds(conditions.value(), end));
+    exclusive(conditions, "Complete");
+    completion_time(status);
+    forerunners(conditions);
+    if is_finished {
         finished(status);
     }
     index_lists(status, spec);
+    if is_finished {
+        none_left(status, "terminating");
+    }
     let ready = status.field("ready");
     if ready.exists() && ready.int() > status.field("active").int() {
         ready.invalid("cannot set more ready pods than active");
+    }
+    exclusive(conditions, MET);
+    if spec.field("successPolicy").exists() && holds(conditions.value(), "Complete") && !holds(conditions.value(), MET)
+    {
+        refuse(conditions, "cannot set Complete=True for Job with SuccessPolicy unless SuccessCriteriaMet=True");
+    }
+    no_way_back(status, spec);
+}
+
+/// A sign of success rules out any of failure.
+fn exclusive(conditions: At, success: &str) {
+    for failure in ["Failed", "FailureTarget"] {
+        if holds(conditions.value(), success) && holds(conditions.value(), failure) {
+            refuse(conditions, &format!("cannot set {success}=True and {failure}=true conditions"));
+        }
+    }
+}
+
+fn forerunners(conditions: At) {
+    for (end, forerunner) in [("Failed", "FailureTarget"), ("Complete", MET)] {
+        if holds(conditions.value(), end) && !holds(conditions.value(), forerunner) {
+            refuse(conditions, &format!("cannot set {end}=True condition without the {forerunner}=true condition"));
+        }
+    }
+}
+
+/// Times in one form compare as text.
+fn completion_time(status: At) {
+    let (start, end) = (status.field("startTime"), status.field("completionTime"));
+    match (end.exists(), holds(&status.value()["conditions"], "Complete")) {
+        (true, false) => end.invalid("cannot set completionTime when there is no Complete=True condition"),
+        (false, true) => end.missing("completionTime is required for Complete jobs"),
+        _ => {}
+    }
+    if end.exists() && end.str() < start.str() {
+        end.invalid("must be equal to or after `startTime`");
+    }
+}
+
+fn none_left(status: At, name: &'static str) {
+    if status.field(name).int() > 0 {
+        status.field(name).invalid(format_args!("{name}>0 is invalid for finished job"));
+    }
+}
+
+fn finished(status: At) {
+    none_left(status, "active");
+    forms::needed(status.field("startTime"), "startTime is required for finished job");
+    let uncounted = status.field("uncountedTerminatedPods");
+    if uncounted.len() > 0 {
+        go_form::invalid(uncounted, "must be empty for finished job");
+    }
+}
+
+/// What has happened stays so.
+fn no_way_back(status: At, spec: At) {
+    let conditions = status.field("conditions");
+    let is_undone =
+        |kind: &str| conditions.old().is_some_and(|old| holds(old, kind)) && !holds(conditions.value(), kind);
+    for kind in ["Failed", "Complete", "FailureTarget"].into_iter().filter(|kind| is_undone(kind)) {
+        refuse(conditions, &format!("cannot disable the terminal {kind}=True condition"));
     }
     let can_shrink = is_indexed(spec) && spec.value()["completions"] == spec.value()["parallelism"];
     for name in ["failed", "succeeded"].into_iter().filter(|name| *name == "failed" || !can_shrink) {
@@ -49,63 +118,16 @@ pub(super) fn validate(job: At) {
             count.invalid(format_args!("cannot decrease the {name} counter"));
         }
     }
-}
-
-fn conditions(conditions: At, spec: At) {
-    let is = |kind: &str| holds(conditions.value(), kind);
-    let was = |kind: &str| conditions.old().is_some_and(|old| holds(old, kind));
-    const MET: &str = "SuccessCriteriaMet";
-    for (one, other) in [("Complete", "Failed"), ("Complete", "FailureTarget"), (MET, "Failed"), (MET, "FailureTarget")]
-    {
-        if is(one) && is(other) {
-            refuse(conditions, &format!("cannot set {one}=True and {other}=true conditions"));
-        }
-    }
-    for (end, forerunner) in [("Failed", "FailureTarget"), ("Complete", MET)] {
-        if is(end) && !is(forerunner) {
-            refuse(conditions, &format!("cannot set {end}=True condition without the {forerunner}=true condition"));
-        }
-    }
-    if spec.field("successPolicy").exists() && is("Complete") && !is(MET) {
-        refuse(conditions, "cannot set Complete=True for Job with SuccessPolicy unless SuccessCriteriaMet=True");
-    }
-    for kind in ["Failed", "Complete", "FailureTarget", MET].into_iter().filter(|kind| was(kind) && !is(kind)) {
-        let terminal = if kind == MET { "" } else { "terminal " };
-        refuse(conditions, &format!("cannot disable the {terminal}{kind}=True condition"));
-    }
-}
-
-/// Times in one form compare as text.
-fn times(status: At, spec: At) {
+    let was_set = |time: &At| time.old().is_some_and(|old| !old.is_null());
     let (start, end) = (status.field("startTime"), status.field("completionTime"));
-    let refuse = |detail: &str| end.add(Fault::Invalid.at(end.path(), Some(end.value()), detail));
-    match (end.exists(), holds(&status.value()["conditions"], "Complete")) {
-        (true, false) => refuse("cannot set completionTime when there is no Complete=True condition"),
-        (false, true) => end.missing("completionTime is required for Complete jobs"),
-        _ => {}
+    if was_set(&end) && end.exists() {
+        end.immutable();
     }
-    if end.exists() && end.str() < start.str() {
-        refuse("must be equal to or after `startTime`");
-    }
-    let is_moved = |time: At| time.changed() && time.old().is_some_and(|old| !old.is_null());
-    if is_moved(end) {
-        refuse("field is immutable");
-    }
-    if is_moved(start) && !spec.field("suspend").flag() {
+    if was_set(&start) && start.changed() && !spec.field("suspend").flag() {
         start.missing("startTime cannot be removed for unsuspended job");
     }
-}
-
-fn finished(status: At) {
-    for name in ["active", "terminating"].into_iter().filter(|name| status.field(name).int() > 0) {
-        status.field(name).invalid(format_args!("{name}>0 is invalid for finished job"));
-    }
-    if !status.field("startTime").exists() {
-        status.field("startTime").missing("startTime is required for finished job");
-    }
-    let uncounted = status.field("uncountedTerminatedPods");
-    if uncounted.len() > 0 {
-        go_form::invalid(uncounted, "must be empty for finished job");
+    if is_undone(MET) {
+        refuse(conditions, "cannot disable the SuccessCriteriaMet=True condition");
     }
 }
 

@@ -100,6 +100,9 @@ pub(super) fn confirm_overhead(spec: &Value, context: &Context) -> Result<(), St
 /// Null where the Pod names none.
 fn runtime_class(name: &Value, context: &Context) -> Result<Value, Status> {
     let Some(name) = name.as_str() else { return Ok(Value::Null) };
+    if name.is_empty() {
+        return Err(Status::unexplained("resource name may not be empty"));
+    }
     let class = context.get("runtimeclasses.node.k8s.io", "", name)?;
     class.ok_or_else(|| context.forbidden(format_args!("pod rejected: RuntimeClass {} not found", Quoted(name))))
 }

@@ -1,11 +1,15 @@
 //! What the server adds to a new Pod.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
+use crate::context::Context;
 use crate::fields::{Fields, Read};
-use crate::kinds::workloads::spec::{self, placement, profiles, totals};
+use crate::kinds::workloads::spec::profiles::{APP_ARMOR_ADVICE, APP_ARMOR_PREFIX, app_armor_profile};
+use crate::kinds::workloads::spec::{self, placement, totals};
 
-pub(super) fn complete(pod: &mut Fields, now: &str) {
+pub(super) fn complete(pod: &mut Fields, context: &mut Context) {
     let mut status = json!({"phase": "Pending", "qosClass": totals::qos_class(pod.get("spec"))});
     if !pod.get("spec")["schedulingGates"].is_blank() {
         status["conditions"] = json!([{
@@ -14,12 +18,12 @@ pub(super) fn complete(pod: &mut Fields, now: &str) {
             "reason": "SchedulingGated",
             "message": "Scheduling is blocked due to non-empty scheduling gates",
             "lastProbeTime": null,
-            "lastTransitionTime": now,
+            "lastTransitionTime": context.sources.now_text(),
         }]);
     }
     pod.set("status", status);
     select_by_own_labels(pod);
-    copy_app_armor_annotations(pod);
+    copy_app_armor_annotations(pod, context.warnings);
 }
 
 /// Writes `matchLabelKeys` and `mismatchLabelKeys` into their selectors, with this Pod's values.
@@ -52,23 +56,27 @@ fn narrow(term: &mut Fields, labels: &Value, lists: &[(&str, &str)]) {
 }
 
 /// A container's AppArmor annotation becomes its field, unless the Pod's own profile says the same.
-fn copy_app_armor_annotations(pod: &mut Fields) {
-    let annotations = &pod.get("metadata")["annotations"];
-    let profiles: serde_json::Map<String, Value> = annotations
-        .entries()
+fn copy_app_armor_annotations(pod: &mut Fields, warnings: &mut Vec<String>) {
+    let annotations = pod.get("metadata")["annotations"].entries();
+    let annotated: HashMap<String, Option<Value>> = annotations
         .filter_map(|(key, value)| {
-            Some((key.strip_prefix(profiles::APP_ARMOR_PREFIX)?.to_owned(), profiles::app_armor_profile(value.text())?))
+            Some((key.strip_prefix(APP_ARMOR_PREFIX)?.to_owned(), app_armor_profile(value.text())))
         })
         .collect();
     let mut spec = pod.object("spec");
-    if profiles.is_empty() || spec.get("os")["name"] == "windows" {
+    if annotated.is_empty() || spec.get("os")["name"] == "windows" {
         return;
     }
-    let shared = spec.get("securityContext")["appArmorProfile"].clone();
+    let shared = spec.get("securityContext").get("appArmorProfile").cloned();
     for list in spec::CONTAINER_LISTS {
-        for mut container in spec.each(list) {
-            if let Some(profile) = profiles.get(container.str("name")).filter(|profile| **profile != shared) {
-                container.object("securityContext").default("appArmorProfile", profile.clone());
+        for mut container in
+            spec.each(list).filter(|container| container.get("securityContext")["appArmorProfile"].is_null())
+        {
+            let name = container.str("name");
+            let Some(profile) = annotated.get(name).filter(|profile| **profile != shared) else { continue };
+            warnings.push(format!("metadata.annotations[{APP_ARMOR_PREFIX}{name}]: {APP_ARMOR_ADVICE}"));
+            if let Some(profile) = profile {
+                container.object("securityContext").set("appArmorProfile", profile.clone());
             }
         }
     }

@@ -12,7 +12,7 @@ mod validate;
 pub(super) use defaults::DEFAULTS;
 use serde_json::Value;
 
-use super::spec;
+use super::{spec, standards};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::message::Status;
@@ -61,17 +61,18 @@ fn admit(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
 fn prepare(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
     spec::prepare(pod, context.old);
     if context.old.is_none() {
-        create::complete(pod, &context.sources.now_text());
+        create::complete(pod, context);
     }
     Ok(())
 }
 
 fn confirm(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    if context.old.is_none() {
-        limits::enforce(pod.get("spec"), context)?;
-        admission::confirm_overhead(pod.get("spec"), context)?;
+    if context.old.is_some() {
+        return standards::judge_pod(pod, context);
     }
-    Ok(())
+    limits::enforce(pod.get("spec"), context)?;
+    standards::judge_pod(pod, context)?;
+    admission::confirm_overhead(pod.get("spec"), context)
 }
 
 /// A Pod that runs nowhere, or has ended, goes at once.

@@ -10,7 +10,9 @@ use crate::context::Context;
 use crate::equality::same;
 use crate::fields::{Fields, Read};
 use crate::kinds::common::go_form;
-use crate::kinds::workloads::spec::{self, annotations, is_sidecar, totals};
+use crate::kinds::workloads::spec::annotations::{is_static, refuse_pod};
+use crate::kinds::workloads::spec::{self, is_sidecar, totals};
+use crate::kinds::workloads::standards;
 use crate::message::Status;
 use crate::quote::Quoted;
 use crate::rules::Part;
@@ -32,15 +34,10 @@ pub(super) const EPHEMERAL_CONTAINERS: Part = Part {
 pub(super) const RESIZE: Part = Part {
     name: "resize",
     restored: RESTORED,
-    unowned: &[],
-    only_owned: &[
-        "spec.containers.*.resources",
-        "spec.containers.*.resizePolicy",
-        "spec.initContainers.*.resources",
-        "spec.initContainers.*.resizePolicy",
-    ],
+    unowned: &["status"],
     prepare: keep_sizes,
     validate: validate_resize,
+    ..Part::STATUS
 };
 
 /// Puts the stored spec back, and gives the one that was sent.
@@ -54,20 +51,12 @@ fn keep_ephemeral_containers(pod: &mut Fields, context: &mut Context) -> Result<
     let mut sent = take_spec(pod, context);
     pod.object("spec").set("ephemeralContainers", sent["ephemeralContainers"].take());
     spec::prepare(pod, context.old);
-    Ok(())
-}
-
-fn is_static(pod: At) -> bool {
-    pod.value().at("metadata.annotations").get(annotations::MIRROR).is_some()
-}
-
-fn refuse(pod: At, detail: &str) {
-    pod.add(Fault::Forbidden.at("[]", None, detail));
+    standards::judge_pod(pod, context)
 }
 
 fn validate_ephemeral_containers(pod: At) {
-    if is_static(pod) {
-        return refuse(pod, "static pods do not support ephemeral containers");
+    if is_static(pod.field("metadata")) {
+        return refuse_pod(pod, "static pods do not support ephemeral containers");
     }
     validate::whole(pod);
     let list = pod.field("spec").field("ephemeralContainers");
@@ -110,11 +99,11 @@ fn keep_sizes(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
 fn validate_resize(pod: At) {
     let (spec, old) = (pod.field("spec"), pod.old().unwrap_or(&Value::Null));
     if !spec.value()["resources"].is_blank() {
-        return refuse(pod, "pods with pod-level resources cannot be resized");
-    } else if is_static(pod) {
-        return refuse(pod, "static pods cannot be resized");
+        return refuse_pod(pod, "pods with pod-level resources cannot be resized");
+    } else if is_static(pod.field("metadata")) {
+        return refuse_pod(pod, "static pods cannot be resized");
     } else if spec.value()["os"]["name"] == "windows" {
-        return refuse(pod, "windows pods cannot be resized");
+        return refuse_pod(pod, "windows pods cannot be resized");
     }
     validate::whole(pod);
     if totals::qos_class(spec.value()) != totals::qos_class(&old["spec"]) {

@@ -51,14 +51,14 @@ fn validate(pod: At) {
     annotations::validate_update(metadata.field("annotations"));
     annotations::validate(metadata.field("annotations"), spec);
     for condition in status.field("conditions").items() {
-        condition.field("observedGeneration").at_least(0);
+        condition.field("observedGeneration").check(generation);
         condition.field_as("type", "Type").format(names::qualified);
     }
     let nominated = status.field("nominatedNodeName");
     if nominated.changed() {
         nominated.format(names::dns_subdomain);
     }
-    status.field("observedGeneration").at_least(0);
+    status.field("observedGeneration").check(generation);
     status.field("qosClass").immutable();
 
     let policy = spec.field("restartPolicy").str();
@@ -78,6 +78,12 @@ fn validate(pod: At) {
         status
             .field(list)
             .each(|container| _ = container.field("user").field("linux").check(|user| linux_user(user, spec)));
+    }
+}
+
+fn generation(generation: At) {
+    if generation.int() < 0 {
+        generation.invalid("must be a non-negative integer");
     }
 }
 
@@ -121,9 +127,16 @@ fn addresses(list: At) {
     if list.len() < 2 {
         return;
     }
-    let families: Option<HashSet<bool>> =
-        list.items().map(|entry| Some(ip::parse(entry.field("ip").str())?.is_ipv4())).collect();
-    if list.len() > 2 || families.is_none_or(|families| families.len() < 2) {
+    let texts = || list.items().map(|entry| entry.field("ip").str());
+    let unreadable = texts().enumerate().find(|(_, text)| ip::parse(text).is_none());
+    if let Some((index, text)) = unreadable {
+        list.fault(
+            Fault::Internal,
+            format_args!("failed to check for dual stack with error:invalid IP[{index}]: {text}"),
+        );
+    }
+    let families: HashSet<bool> = texts().filter_map(ip::parse).map(|address| address.is_ipv4()).collect();
+    if list.len() > 2 || families.len() < 2 {
         go_form::invalid(list, "may specify no more than one IP for each IP family");
     }
 }

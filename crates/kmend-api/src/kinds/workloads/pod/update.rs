@@ -119,6 +119,7 @@ fn narrow_placement(spec: At, rest: &mut Value, old: &Value) {
         if ["podAffinity", "podAntiAffinity"].iter().all(|name| !spec.field("affinity").field(name).changed()) {
             undo(rest, old, "affinity");
         } else {
+            rest["affinity"]["nodeAffinity"] = Value::Null;
             undo(&mut rest["affinity"], &old["affinity"], "nodeAffinity");
         }
     }

@@ -10,8 +10,18 @@ use crate::fields::Read;
 use crate::normalize::normalize;
 use crate::quote::Quoted;
 
-pub(crate) const MIRROR: &str = "kubernetes.io/config.mirror";
+const MIRROR: &str = "kubernetes.io/config.mirror";
 const TOLERATIONS: &str = "scheduler.alpha.kubernetes.io/tolerations";
+
+/// Whether a Pod only mirrors one that a kubelet runs from a file.
+pub(crate) fn is_static(metadata: At) -> bool {
+    metadata.value()["annotations"].get(MIRROR).is_some()
+}
+
+/// A fault of the Pod as a whole.
+pub(crate) fn refuse_pod(anywhere: At, detail: &str) {
+    anywhere.reported_as("[]").forbidden(detail);
+}
 
 pub(crate) fn validate(annotations: At, spec: At) {
     for (key, annotation) in annotations.entries() {
@@ -29,7 +39,7 @@ pub(crate) fn validate(annotations: At, spec: At) {
 
 /// They are checked as the field `typed` would be.
 fn tolerations(annotation: At, annotations: At, typed: At) {
-    let list = kmend_manifest::parse_json(annotation.str().as_bytes()).map_err(|error| error.to_string());
+    let list = kmend_manifest::parse_json(annotation.str().as_bytes()).map_err(|error| error.wire_message().to_owned());
     match list.and_then(|mut list| normalize(&mut list.value, typed.ty(), &mut Vec::new()).map(|()| list.value)) {
         Ok(list) => {
             _ = typed.reported_at(annotations).under(TOLERATIONS).holding(&list, None).each(placement::toleration)

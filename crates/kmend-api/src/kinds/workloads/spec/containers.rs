@@ -17,14 +17,12 @@ pub(super) fn validate(spec: At, volumes: &Volumes) {
             container.field("name").duplicate();
         }
         probes::validate(container, spec);
-        container.field("restartPolicy").check(|policy| policy.forbidden("may not be set for non-init containers"));
     }
     network::host_ports_differ(regular.items());
 
     let init = spec.field("initContainers");
     for container in init.items() {
         common(container, spec, volumes);
-        container.field("restartPolicy").one_of(&["Always"]);
         let name = container.field("name");
         if taken.contains(name.str()) {
             name.duplicate();
@@ -92,16 +90,8 @@ fn resize_policies(policies: At, spec: At) {
 }
 
 fn ephemeral(container: At, targets: &HashSet<&str>) {
-    const FORBIDDEN: [&str; 8] = [
-        "ports",
-        "resources",
-        "resizePolicy",
-        "restartPolicy",
-        "livenessProbe",
-        "readinessProbe",
-        "startupProbe",
-        "lifecycle",
-    ];
+    const FORBIDDEN: [&str; 7] =
+        ["ports", "resources", "resizePolicy", "livenessProbe", "readinessProbe", "startupProbe", "lifecycle"];
     const DETAIL: &str = "cannot be set for an Ephemeral Container";
     let target = container.field("targetContainerName");
     if target.exists() && !targets.contains(target.str()) {

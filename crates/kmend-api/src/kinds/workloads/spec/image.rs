@@ -16,6 +16,7 @@ fn means_latest(image: &str) -> bool {
 fn is_name(name: &str) -> bool {
     const LONGEST_PATH: usize = 255;
     let path = match name.split_once('/') {
+        Some(("docker.io" | "index.docker.io", path)) if !path.contains('/') => return is_name(path),
         Some((first, path)) if names_registry(first) && is_registry(first) => path,
         Some(_) => name,
         None if name.len() + "library/".len() > LONGEST_PATH => return false,

@@ -25,8 +25,8 @@ mod warnings;
 
 pub(super) use containers::image_is_trimmed;
 pub(super) use defaults::{DEFAULTS, drop_init_annotations};
-pub(super) use lists::{CONTAINER_LISTS, is_sidecar};
+pub(super) use lists::{CONTAINER_LISTS, containers_of, is_sidecar};
 pub(super) use prepare::{prepare, prepare_workload};
 pub(super) use resources::overhead;
-pub(super) use validate::{template, validate};
+pub(super) use validate::{template, template_metadata, validate};
 pub(super) use warnings::warn;

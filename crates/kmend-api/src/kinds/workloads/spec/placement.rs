@@ -1,12 +1,12 @@
 //! What tells the scheduler where a Pod may go.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
 use crate::check::{At, Fault, meta, names};
 use crate::fields::Read;
-use crate::kinds::common::{forms, node_selector, repeats};
+use crate::kinds::common::{forms, node_selector};
 
 pub(crate) const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 pub(crate) const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
@@ -78,7 +78,7 @@ pub(super) fn spread(constraints: At) {
     fn pair(constraint: &Value) -> (&str, &str) {
         (constraint["topologyKey"].text(), constraint["whenUnsatisfiable"].text())
     }
-    let last: std::collections::HashMap<_, _> = constraints.value().items().iter().map(pair).zip(0..).collect();
+    let last: HashMap<_, _> = constraints.value().items().iter().map(pair).zip(0..).collect();
     for (index, constraint) in constraints.items().enumerate() {
         positive(constraint.field("maxSkew"));
         let (key, action) = (constraint.field("topologyKey"), constraint.field("whenUnsatisfiable"));
@@ -111,9 +111,11 @@ fn positive(number: At) {
 }
 
 pub(super) fn gates(gates: At) {
-    gates.each(|gate| forms::part(gate, gate.field("name").str(), names::qualified));
-    for gate in repeats::repeats(gates, |gate| gate.field("name").str()) {
-        gate.field("name").reported_at(gate).duplicate();
+    let mut seen = HashSet::new();
+    for name in gates.items().map(|gate| gate.field_as("name", "")) {
+        if !seen.insert(name.format(names::qualified).str()) {
+            name.duplicate();
+        }
     }
 }
 

@@ -12,6 +12,7 @@ const LONGEST_NAME: usize = 4095;
 pub(crate) const POD_SECCOMP: &str = "seccomp.security.alpha.kubernetes.io/pod";
 pub(crate) const SECCOMP_PREFIX: &str = "container.seccomp.security.alpha.kubernetes.io/";
 pub(crate) const APP_ARMOR_PREFIX: &str = "container.apparmor.security.beta.kubernetes.io/";
+pub(crate) const APP_ARMOR_ADVICE: &str = r#"deprecated since v1.30; use the "appArmorProfile" field instead"#;
 
 /// The field that means what an annotation says, if a valid one does.
 pub(crate) fn app_armor_profile(annotation: &str) -> Option<Value> {

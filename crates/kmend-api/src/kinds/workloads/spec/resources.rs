@@ -110,6 +110,7 @@ pub(super) fn of_pod(spec: At) {
     }
     resources.field("claims").check(|claims| claims.forbidden("claims may not be set for Resources at pod-level"));
     requirements(resources, pod_level_name);
+    claims(resources.field("claims"), spec);
 
     let (limits, requests) = (resources.field("limits"), resources.field("requests"));
     let at_least = |own: At, side: &str, applies: fn(&str) -> bool| {

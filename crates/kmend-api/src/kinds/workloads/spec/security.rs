@@ -51,7 +51,9 @@ pub(super) fn of_pod(spec: At) {
     context.field("windowsOptions").check(systems::windows_options);
     context.field("appArmorProfile").check(profiles::app_armor);
     context.field("supplementalGroupsPolicy").one_of(&["Merge", "Strict"]);
-    context.field("seLinuxChangePolicy").one_of(&["Recursive"]);
+    let relabeling = context.field("seLinuxChangePolicy");
+    let had_one = relabeling.old().is_some_and(|old| !old.is_null());
+    relabeling.one_of(if had_one { &["MountOption", "Recursive"] } else { &["Recursive"] });
 }
 
 fn sysctls(sysctls: At, spec: At) {

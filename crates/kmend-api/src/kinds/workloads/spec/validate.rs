@@ -9,17 +9,25 @@ use crate::kinds::common::{forms, go_form};
 /// A `PodTemplateSpec`.
 pub(crate) fn template(template: At) {
     let (meta, spec) = (template.field_as("metadata", ""), template.field("spec"));
-    meta.field("labels").check(meta::labels);
-    meta.field("annotations").check(meta::annotations).check(|all| annotations::validate(all, spec));
+    template_metadata(template);
     validate(spec, None);
     annotations::agree_with_fields(meta.field("annotations"), spec);
     spec.field("ephemeralContainers").check(|list| list.forbidden("ephemeral containers not allowed in pod template"));
 }
 
+pub(crate) fn template_metadata(template: At) {
+    let meta = template.field_as("metadata", "");
+    meta.field("labels").check(meta::labels);
+    meta.field("annotations").check(meta::annotations).check(|all| annotations::validate(all, template.field("spec")));
+}
+
 /// A `PodSpec`. Only a Pod's own has `metadata` to go with it.
 pub(crate) fn validate(spec: At, meta: Option<At>) {
     let volumes = volumes::validate(spec.field("volumes"), meta.map_or("", |meta| meta.field("name").str()));
-    resource_claims(spec.field("resourceClaims"));
+    let claims = spec.field("resourceClaims").check(resource_claims);
+    if claims.exists() && meta.is_some_and(annotations::is_static) {
+        annotations::refuse_pod(spec, "static pods do not support resource claims");
+    }
     containers::validate(spec, &volumes);
     spec.field("resources").check(|_| resources::of_pod(spec));
     network::host_ports_match(spec, meta.is_some());

@@ -105,7 +105,9 @@ fn source(name: &'static str, volume: At, pod: &str) {
         "csi" => {
             disks::csi_driver(source.field("driver"));
             let secret = source.field("nodePublishSecretRef");
-            secret.check(|secret| _ = secret.field("name").required().format(names::dns_subdomain));
+            secret.check(|secret| {
+                _ = secret.field("name").required().reported_at(source.under("name")).format(names::dns_subdomain)
+            });
         }
         "ephemeral" => {
             source.field("volumeClaimTemplate").required().check(claim_template);
@@ -114,6 +116,7 @@ fn source(name: &'static str, volume: At, pod: &str) {
                 volume_name.invalid(format_args!("PVC name {}: {problem}", Quoted(&claim)));
             }
         }
+        "gcePersistentDisk" => disks::source(name, volume.field_as(name, "persistentDisk")),
         _ => disks::source(name, source),
     }
     let (initiator, portal) = (&source.value()["initiatorName"], source.value()["targetPortal"].text());

@@ -7,10 +7,10 @@ use serde_json::Value;
 use super::lists::all_containers;
 use super::overlaps;
 use super::placement::{PREFERRED, REQUIRED};
-use super::profiles::{APP_ARMOR_PREFIX, POD_SECCOMP, SECCOMP_PREFIX, app_armor_profile};
+use super::profiles::{APP_ARMOR_ADVICE, APP_ARMOR_PREFIX, POD_SECCOMP, SECCOMP_PREFIX};
 use crate::check::{At, names};
 use crate::fields::Read;
-use crate::kinds::common::{amounts, claims, ip, node_selector, repeats};
+use crate::kinds::common::{amounts, claims, ip, node_labels, node_selector, repeats};
 use crate::quote::Quoted;
 
 const NO_SELECTOR: &str = "a null labelSelector results in matching no pod";
@@ -36,9 +36,9 @@ const OLD_SOURCES: &[(&str, &str, &str)] = &[
 /// `pod` is a Pod or a template.
 pub(crate) fn warn(pod: At, is_template: bool) {
     let (annotations, spec) = (pod.field("metadata").field("annotations"), pod.field("spec"));
-    node_labels(spec);
+    placement(spec);
     for (key, version, field) in OLD_ANNOTATIONS {
-        superseded(annotations, key, &format!("non-functional in v{version}+"), field);
+        superseded(annotations, key, version, field);
     }
     spec.field("volumes").each(volume).each(overlaps::warn);
     for alias in repeats::repeats(spec.field("hostAliases"), |alias| alias.field("ip").str()) {
@@ -48,7 +48,7 @@ pub(crate) fn warn(pod: At, is_template: bool) {
     whole_bytes(spec.field("overhead"));
     seccomp(annotations, POD_SECCOMP, spec);
     for container in all_containers(spec) {
-        annotations.check(|annotations| profiles(annotations, container, spec, is_template));
+        annotations.check(|annotations| profiles(annotations, container, is_template));
         for side in ["limits", "requests"] {
             whole_bytes(container.field("resources").field(side));
         }
@@ -64,8 +64,10 @@ pub(crate) fn warn(pod: At, is_template: bool) {
     spec.field("hostAliases").each(|alias| ip::warn(alias.field("ip")));
 }
 
-fn node_labels(spec: At) {
-    node_selector::warn_of_labels(spec.field("nodeSelector"));
+fn placement(spec: At) {
+    for (key, value) in spec.field("nodeSelector").entries() {
+        node_labels::advice(key).into_iter().for_each(|advice| value.warn(advice));
+    }
     let affinity = spec.field("affinity").field("nodeAffinity");
     affinity.field(REQUIRED).field("nodeSelectorTerms").each(node_selector::warn_of_keys);
     for term in affinity.field(PREFERRED).items().map(|preferred| preferred.field("preference")) {
@@ -96,26 +98,26 @@ fn has_selector(term: At) {
     }
 }
 
-fn superseded(annotations: At, key: &str, since: &str, field: &str) {
+fn superseded(annotations: At, key: &str, version: &str, field: &str) {
     if annotations.value().get(key).is_some() {
-        annotations.key(key).warn(format_args!("{since}; use the \"{field}\" field instead"));
+        annotations.key(key).warn(format_args!("non-functional in v{version}+; use the \"{field}\" field instead"));
     }
 }
 
 fn seccomp(annotations: At, key: &str, holder: At) {
     if holder.value()["securityContext"]["seccompProfile"].is_null() {
-        superseded(annotations, key, "non-functional in v1.27+", "seccompProfile");
+        superseded(annotations, key, "1.27", "seccompProfile");
     }
 }
 
-fn profiles(annotations: At, container: At, spec: At, is_template: bool) {
+/// A Pod is told of its AppArmor annotations as they are made into fields.
+fn profiles(annotations: At, container: At, is_template: bool) {
     let name = container.field("name").str();
     seccomp(annotations, &format!("{SECCOMP_PREFIX}{name}"), container);
     let key = format!("{APP_ARMOR_PREFIX}{name}");
-    let shared = &spec.value()["securityContext"]["appArmorProfile"];
-    let is_pods_own = !is_template && app_armor_profile(annotations.value()[&key].text()).as_ref() == Some(shared);
-    if container.value()["securityContext"]["appArmorProfile"].is_null() && !is_pods_own {
-        superseded(annotations, &key, "deprecated since v1.30", "appArmorProfile");
+    let has_field = !container.value()["securityContext"]["appArmorProfile"].is_null();
+    if is_template && !has_field {
+        annotations.key(&key).check(|annotation| annotation.warn(APP_ARMOR_ADVICE));
     }
 }
 

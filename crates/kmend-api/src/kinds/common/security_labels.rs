@@ -1,0 +1,66 @@
+//! The labels by which a namespace asks for a Pod Security standard.
+
+use std::fmt;
+
+use serde_json::Value;
+
+const PREFIX: &str = "pod-security.kubernetes.io/";
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    Privileged,
+    Baseline,
+    Restricted,
+}
+
+const LEVELS: [(&str, Level); 3] =
+    [("privileged", Level::Privileged), ("baseline", Level::Baseline), ("restricted", Level::Restricted)];
+
+/// A standard, as it was in one release.
+#[derive(Clone, Copy)]
+pub(crate) struct Policy {
+    pub(crate) level: Level,
+    /// The `x` of `v1.x`; `None` for `latest`.
+    pub(crate) minor: Option<u64>,
+}
+
+impl Policy {
+    pub(crate) fn enforced(labels: &Value) -> Policy {
+        Policy::of_mode(labels, "enforce", Policy { level: Level::Privileged, minor: None })
+    }
+
+    /// Unless the labels say otherwise, what is enforced is warned of too.
+    pub(crate) fn warned_of(labels: &Value) -> Policy {
+        let (enforced, has_own_level) = (Policy::enforced(labels), label(labels, "warn").is_some());
+        Policy::of_mode(labels, "warn", Policy { minor: enforced.minor.filter(|_| !has_own_level), ..enforced })
+    }
+
+    fn of_mode(labels: &Value, mode: &str, otherwise: Policy) -> Policy {
+        Policy {
+            level: label(labels, mode).map_or(otherwise.level, |name| level(name).unwrap_or(Level::Restricted)),
+            minor: label(labels, &format!("{mode}-version")).map_or(otherwise.minor, minor),
+        }
+    }
+}
+
+impl fmt::Display for Policy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = LEVELS[self.level as usize].0;
+        match self.minor {
+            Some(minor) => write!(f, "{name}:v1.{minor}"),
+            None => write!(f, "{name}:latest"),
+        }
+    }
+}
+
+fn label<'a>(labels: &'a Value, name: &str) -> Option<&'a str> {
+    labels.get(format!("{PREFIX}{name}"))?.as_str()
+}
+
+fn level(name: &str) -> Option<Level> {
+    LEVELS.iter().find(|(known, _)| *known == name).map(|(_, level)| *level)
+}
+
+fn minor(version: &str) -> Option<u64> {
+    version.strip_prefix("v1.").and_then(|digits| digits.parse().ok().filter(|minor: &u64| minor.to_string() == digits))
+}
