@@ -18,10 +18,16 @@ pub(super) struct Misfit {
     pub finding: Finding,
     path: Vec<Step>,
     /// What was surely meant, if that is known.
-    pub meant: Option<Value>,
+    meant: Option<Value>,
 }
 
 impl Misfit {
+    /// The name of the field that [`Misfit::repair`] takes out, if it does.
+    pub(super) fn lost_key(&self) -> Option<&str> {
+        let key = self.path.iter().rev().find_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
+        key.map(String::as_str).filter(|_| self.meant.is_none())
+    }
+
     /// Puts what was meant in its place, or else takes it out.
     pub(super) fn repair(&self, object: &mut Value) -> Option<()> {
         let (last, above) = self.path.split_last()?;
@@ -65,9 +71,8 @@ fn is_number_as_name(spot: &Spot, ty: &Type) -> bool {
 /// `no` or `3306` where a string belongs.
 fn wants_quotes(spot: &Spot, ty: &Type) -> Option<(Finding, Value)> {
     let scalar = shape::scalar(ty)?;
-    let written = spot.bare_text().filter(|written| match scalar {
+    let written = spot.bare_text().filter(|_| match scalar {
         Scalar::String | Scalar::Formatted => true,
-        Scalar::Bytes => is_base64(written),
         Scalar::IntOrString => spot.value.is_boolean(),
         _ => false,
     })?;
@@ -77,9 +82,7 @@ fn wants_quotes(spot: &Spot, ty: &Type) -> Option<(Finding, Value)> {
     let (value, found) = (spot.quote(written).unwrap_or("the value".to_owned()), shape::found(spot.value));
     let finding = Finding::error(id, format!("{}: {value} is read as {found}, but a string belongs here", spot.path()))
         .with_fix(spot.quote(&quoted).map_or("quote it".to_owned(), |quoted| format!("quote it: {quoted}")));
-    // `1234` is base64 too, but was more likely never encoded.
-    let node = spot.node().filter(|_| scalar != Scalar::Bytes);
-    Some((finding.at(spot.place()).rewriting(node, quoted), written.into()))
+    Some((finding.at(spot.place()).rewriting(spot.node(), quoted), written.into()))
 }
 
 /// `"3"` or `"true"` where a number or a boolean belongs.
@@ -110,6 +113,10 @@ fn wrong_type(spot: &Spot, ty: &Type) -> Finding {
         (Shape::Object(_), Value::Array(_)) => "write `key: value` lines, with no `- ` before them",
         (Shape::Object(_), Value::String(text)) if text.contains([':', '=']) => {
             "write `key: value`, with a space after the colon"
+        }
+        (Shape::Scalar(Scalar::Bytes), _) => "encode it, and quote the result",
+        (Shape::Scalar(Scalar::String), Value::Object(_)) if spot.key == "matchLabels" => {
+            "this selector is a plain map of labels: write them without `matchLabels`"
         }
         (Shape::Scalar(Scalar::String), Value::Object(_)) if spot.index.is_some() => {
             "quote the item: `: ` makes a map of it"

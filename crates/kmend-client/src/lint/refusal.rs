@@ -4,6 +4,7 @@ use kmend_api::{Cause, Status};
 
 use super::finding::Finding;
 use super::spot::Subject;
+use crate::item::text;
 
 pub(super) const REFUSED: &str = "refused";
 const CAUTION: &str = "server-warning";
@@ -26,14 +27,15 @@ pub(super) fn is_told_better(finding: &Finding, own: &[Finding]) -> bool {
 }
 
 /// An error for each cause of a refusal.
-pub(super) fn refusals(subject: &Subject, status: &Status) -> Vec<Finding> {
+pub(super) fn refusals<'a>(subject: &Subject, status: &'a Status) -> Vec<Finding> {
     let at = |field: &str, finding: Finding| finding.at(subject.origin.map(|origin| origin.place_of(field)));
     if let Some((_, unknown)) = status.message.split_once("strict decoding error: ") {
         let fields = unknown.split("unknown field \"").skip(1).map(|field| field.trim_end_matches([',', ' ', '"']));
         let unknown = |field| Finding::error("unknown-field", format!("unknown field `{field}`"));
         return fields.map(|field| unknown(field).at(subject.place_of(field))).collect();
     }
-    if status.reason == "NotFound" && status.message.starts_with("namespaces ") {
+    // The server could not make the namespace, or no URL can name it.
+    if ["namespaces \"", "the namespace of the provided object"].iter().any(|start| status.message.starts_with(start)) && status.code != 403 {
         let finding = Finding::error(REFUSED, "metadata.namespace: no namespace can have this name")
             .with_fix("write up to 63 lower-case letters, digits and `-`, with a letter or a digit at each end");
         return vec![at("metadata.namespace", finding)];
@@ -48,16 +50,22 @@ pub(super) fn refusals(subject: &Subject, status: &Status) -> Vec<Finding> {
         return vec![at(field, Finding::error(REFUSED, message))];
     }
     let causes = status.causes().iter().filter(|cause| !cause.message.contains("validation rules were not checked"));
-    causes.map(|cause| at(&cause.field, Finding::error(REFUSED, told(subject, cause)))).collect()
+    let field = |cause: &'a Cause| if is_about_the_whole(cause) { "metadata.name" } else { &cause.field };
+    causes.map(|cause| at(field(cause), Finding::error(REFUSED, told(subject, cause)))).collect()
 }
 
-fn told(subject: &Subject, Cause { field, message, .. }: &Cause) -> String {
+fn is_about_the_whole(cause: &Cause) -> bool {
+    matches!(cause.field.as_str(), "" | "<nil>" | "[]")
+}
+
+fn told(subject: &Subject, cause: &Cause) -> String {
+    let Cause { field, message, .. } = cause;
     match message.split_once(": ") {
         // Why a value is not JSON is said by quoting from it.
         Some((fault @ "Invalid value", detail)) if subject.masked && detail.contains("<secret contents redacted>") => {
             format!("{field}: {fault}: it is not a JSON object")
         }
-        _ if matches!(field.as_str(), "" | "<nil>" | "[]") => message.clone(),
+        _ if is_about_the_whole(cause) => format!("this {}: {message}", text(&subject.object["kind"])),
         _ => format!("{field}: {message}"),
     }
 }

@@ -18,6 +18,8 @@ struct Home {
     path: String,
     /// Whether the stray lies inside it.
     encloses: bool,
+    /// Whether the file has it.
+    is_written: bool,
 }
 
 /// The finding for a key that its parent's type lacks.
@@ -60,7 +62,7 @@ fn misplaced(spot: &Spot, farthest: usize) -> Option<Finding> {
     let mut homes = Vec::new();
     let parents = spot.lineage().skip(1).filter(|parent| parent.value.is_object());
     for (distance, parent) in parents.enumerate().take(farthest + 1) {
-        let start = Home { distance, path: parent.path(), encloses: true };
+        let start = Home { distance, path: parent.path(), encloses: true, is_written: true };
         search(spot, parent.ty?, Some(parent.value), start, farthest, &mut homes);
     }
     // Of homes that are equally near, the one written last above the field is where it was meant to go.
@@ -69,7 +71,12 @@ fn misplaced(spot: &Spot, farthest: usize) -> Option<Finding> {
     let home = homes.into_iter().min_by_key(|home| (home.distance, here.wrapping_sub(line(&home.path))))?;
 
     let (key, from, to) = (spot.key, spot.parent?.path(), describe(&home.path));
-    let fix = if home.encloses { "indent it less, to line up with the other keys there" } else { "move it there" };
+    let fix = match line(&home.path) {
+        _ if home.encloses => "indent it less, to line up with the other keys there".to_owned(),
+        0 => "move it there".to_owned(),
+        line if home.is_written => format!("move it into the map that starts on line {line}"),
+        _ => "add that map, and move it there".to_owned(),
+    };
     let message = format!("`{key}` belongs in {to}, not in {}", describe(&from));
     Some(Finding::error("misplaced-field", message).with_fix(fix).at(spot.key_place()))
 }
@@ -89,7 +96,8 @@ fn search(stray: &Spot, ty: &Type, value: Option<&Value>, here: Home, farthest: 
         if field.ty().item().is_some() {
             path += &format!("[{}]", items.len().saturating_sub(1));
         }
-        search(stray, inner, items.last().or(below), Home { distance, path, encloses: false }, farthest, homes);
+        let home = Home { distance, path, encloses: false, is_written: below.is_some() };
+        search(stray, inner, items.last().or(below), home, farthest, homes);
     }
     let takes_it = ty.field(stray.key).is_some_and(|field| shape::fits(field.ty(), stray.value));
     if takes_it && written(stray.key).is_none_or(Value::is_null) {

@@ -1,8 +1,10 @@
 //! Which writes to rehearse for an object, and what their answers mean together.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
-use kmend_api::Status;
+use kmend_api::{Cause, Status};
+use kmend_manifest::Node;
 use serde_json::{Value, json};
 
 use super::finding::{Finding, Severity};
@@ -11,6 +13,10 @@ use super::refusal::{cautions, refusals};
 use super::server::{Answer, Server};
 use super::spot::Subject;
 use crate::resource::Resource;
+use crate::spelling::nearest;
+
+/// With more fields than this taken out, what an object then lacks says nothing.
+const MOST_LOST: usize = 20;
 
 /// A refusal that another cluster might not make.
 struct Circumstance {
@@ -115,26 +121,34 @@ impl Trial<'_> {
 
     /// The server stops at a misfit. To hear the rest, this asks again without any.
     fn look_past(&mut self, misfits: Vec<Misfit>) -> Vec<Finding> {
-        let is_whole = misfits.iter().all(|misfit| misfit.meant.is_some());
-        let mut findings = Vec::new();
-        for misfit in misfits {
+        for misfit in &misfits {
             misfit.repair(self.object.to_mut());
-            findings.push(misfit.finding);
         }
-        let Err(mut status) = self.create() else { return findings };
-        if let Some(details) = status.details.as_mut().filter(|_| !is_whole) {
-            // What was taken out is now missed, so only a complaint about a value in the file is sure to be true.
-            let is_about_value = |reason: &str| matches!(reason, "FieldValueInvalid" | "FieldValueNotSupported");
-            details.causes.retain(|cause| is_about_value(&cause.reason) && self.has_scalar(&cause.field));
+        let lost: HashSet<&str> = misfits.iter().filter_map(Misfit::lost_key).collect();
+        let mut rest = Vec::new();
+        if let Err(mut status) = self.create() {
+            if let Some(details) = status.details.as_mut().filter(|_| !lost.is_empty()) {
+                details.causes.retain(|cause| self.stands_without(cause, &lost));
+            }
+            if lost.is_empty() || !status.causes().is_empty() {
+                rest = refusals(self.subject, &status);
+            }
         }
-        if is_whole || !status.causes().is_empty() {
-            findings.extend(refusals(self.subject, &status));
-        }
-        findings
+        misfits.into_iter().map(|misfit| misfit.finding).chain(rest).collect()
     }
 
-    fn has_scalar(&self, field: &str) -> bool {
-        let node = self.subject.origin.map(|origin| origin.written.root().locate(field));
-        node.and_then(|node| node.scalar()).is_some_and(|text| !text.is_empty())
+    /// Whether a complaint is of the file itself, and does not come of taking the `lost` fields out.
+    fn stands_without(&self, cause: &Cause, lost: &HashSet<&str>) -> bool {
+        match cause.reason.as_str() {
+            "FieldValueRequired" => {
+                let is_lost = |name| lost.contains(name) || nearest(name, lost.iter().copied()).is_some();
+                lost.len() <= MOST_LOST && !cause.field.split(['.', '[']).any(is_lost)
+            }
+            "FieldValueInvalid" | "FieldValueNotSupported" | "FieldValueDuplicate" | "FieldValueTooLong" => {
+                let node = self.subject.origin.map(|origin| origin.written.root().locate(&cause.field));
+                node.and_then(Node::scalar).is_some_and(|text| !text.is_empty())
+            }
+            _ => false,
+        }
     }
 }

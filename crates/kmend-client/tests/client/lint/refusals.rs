@@ -16,6 +16,7 @@ fn each_cause_has_its_place() {
 fn other_objects_are_taken_to_exist() {
     is_quiet(&with_metadata("name: a, namespace: elsewhere"));
     tells(&with_metadata("name: a, namespace: Else_Where"), "3 error refused", "no namespace can have this name");
+    tells(&with_metadata("name: a, namespace: a/b"), "3 error refused", "no namespace can have this name");
     is_quiet(&pod("  priorityClassName: high\n  runtimeClassName: gvisor"));
     finds(&pod("  priorityClassName: high\n  restartPolicy: Seldom"), &["9 error refused"]);
     is_quiet("apiVersion: v1\nkind: Namespace\nmetadata: {name: default}");
