@@ -35,7 +35,9 @@ pub(super) fn refusals<'a>(subject: &Subject, status: &'a Status) -> Vec<Finding
         return fields.map(|field| unknown(field).at(subject.place_of(field))).collect();
     }
     // The server could not make the namespace, or no URL can name it.
-    if ["namespaces \"", "the namespace of the provided object"].iter().any(|start| status.message.starts_with(start)) && status.code != 403 {
+    if ["namespaces \"", "the namespace of the provided object"].iter().any(|start| status.message.starts_with(start))
+        && status.code != 403
+    {
         let finding = Finding::error(REFUSED, "metadata.namespace: no namespace can have this name")
             .with_fix("write up to 63 lower-case letters, digits and `-`, with a letter or a digit at each end");
         return vec![at("metadata.namespace", finding)];

@@ -45,7 +45,10 @@ fn a_misfit_does_not_hide_what_else_is_refused() {
     let text = pod("    args: [1]\n    imagePullPolicy: Sometimes\n    colour: red");
     finds(&text, &["8 error unquoted-string", "9 error refused", "10 error unknown-field"]);
     // The mount has no name. It only seems to have no path.
-    finds(&pod("    volumeMounts:\n    - readOnly: true\n      mountPat: /a"), &["9 error refused", "10 error unknown-field"]);
+    finds(
+        &pod("    volumeMounts:\n    - readOnly: true\n      mountPat: /a"),
+        &["9 error refused", "10 error unknown-field"],
+    );
 }
 
 #[test]

@@ -18,11 +18,18 @@ use crate::context::Context;
 use crate::exit::Exit;
 use crate::flags::Files;
 
+const EXAMPLES: &str = "\
+Examples:
+  kmend lint -R -f deploy/                      Check a folder
+  kmend lint --fix web.yaml                     Mend what has one right answer
+  helm template . | kmend lint --strict -f -    Fail on a warning too";
+
 /// Find what is wrong with manifests, with no store or cluster
 ///
 /// Reports faults of YAML, unknown and misplaced fields, known traps, and all that the server would refuse. Custom
 /// resources are checked against the definitions among the files. Exits 1 on an error.
 #[derive(Args)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Lint {
     /// Files or folders, as with -f
     #[arg(value_name = "PATH")]
