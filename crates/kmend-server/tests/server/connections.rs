@@ -45,6 +45,7 @@ impl Access {
     async fn connect(&self, protocol: &str) -> std::io::Result<TlsStream<TcpStream>> {
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_pem_slice(self.authority.as_bytes()).unwrap()).unwrap();
+        #[allow(deprecated, reason = "the server's own provider is the only one that is built in")]
         let mut config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
         config.alpn_protocols = vec![protocol.into()];
         let socket = TcpStream::connect(&self.address).await?;
