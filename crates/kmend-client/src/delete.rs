@@ -161,11 +161,12 @@ pub(crate) fn finalizers(live: &Value) -> Vec<&str> {
 pub(crate) fn held(item: &Item, live: &Value, state: &str) -> Error {
     let (finalizers, error) = (finalizers(live), Error::new(format!("{item} {state}")));
     let patch = r#"--type=merge -p '{"metadata":{"finalizers":null}}'"#;
+    let place = if item.resource.namespaced { format!(" -n {}", item.namespace) } else { String::new() };
     match finalizers[..] {
         [] => error,
         ["kubernetes"] => error.with_note("the finalizer kubernetes holds it until every object in it is gone"),
         _ => error
             .with_note(format!("it is held by the finalizer {}", finalizers.join(" and the finalizer ")))
-            .with_hint(format!("if no controller will see to that, run: kmend patch {item} {patch}")),
+            .with_hint(format!("if no controller will see to that, run: kmend patch {item}{place} {patch}")),
     }
 }

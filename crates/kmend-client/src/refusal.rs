@@ -50,7 +50,7 @@ impl Session<'_> {
 
     /// Adds to `error` the values that do not suit their fields, and the fields that do not exist.
     pub(crate) fn misfits(&self, item: &Item, error: Error) -> Error {
-        let ty = self.type_of(&item.resource).ok().flatten();
+        let ty = self.type_of(&item.resource).ok().flatten().filter(|_| item.object.is_object());
         let mut findings = ty.map(|ty| lint::misfits(item, &ty)).unwrap_or_default();
         // A patch's directives are no fields.
         findings.retain(|finding| !finding.message.contains('$'));
@@ -87,7 +87,8 @@ fn invalid(item: &Item, error: Error, status: &Status, causes: &[Cause]) -> Erro
     let mut seen = HashSet::new();
     let distinct = causes.iter().filter(|cause| seen.insert((&cause.field, &cause.message)));
     distinct.fold(error, |error, Cause { field, message, .. }| {
-        let said = if field.is_empty() || field == "<nil>" { message.clone() } else { format!("{field}: {message}") };
+        let said =
+            if matches!(field.as_str(), "" | "<nil>" | "[]") { message.clone() } else { format!("{field}: {message}") };
         fault(item, error, &narrowed(item, field, message), said)
     })
 }

@@ -107,7 +107,8 @@ pub(crate) fn three_way(
         Some(Ok(patch)) => (PatchType::Strategic, patch),
         Some(Err(cause)) if item.resource.compiled_type().is_some() => {
             let error = Error::new(format!("no patch can be made for {item}: {cause}"));
-            return Err(session.misfits(item, error));
+            let hint = options.keep_drift.then_some("to undo what others changed, leave --overwrite=false out");
+            return Err(hint.into_iter().fold(session.misfits(item, error), Error::with_hint));
         }
         _ => (PatchType::Merge, merge_patch::three_way(&last, &item.object, live)),
     };

@@ -6,6 +6,8 @@ mod architecture;
 mod imperative;
 mod inspect;
 mod lint;
+mod manual;
 mod remote;
 mod sandbox;
 mod serve;
+mod verbs;

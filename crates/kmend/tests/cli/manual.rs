@@ -28,7 +28,7 @@ fn blocks(page: &str) -> Vec<(&str, String)> {
 }
 
 /// Plays a page, and counts its transcripts.
-fn play(page: &Path) -> usize {
+pub(crate) fn play(page: &Path) -> usize {
     let (sandbox, text, mut count) = (Sandbox::new(), fs::read_to_string(page).unwrap(), 0);
     for example in files_in(&root().join("examples")) {
         sandbox.file(example.strip_prefix(root()).unwrap().to_str().unwrap(), fs::read(&example).unwrap());
