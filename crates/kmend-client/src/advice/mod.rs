@@ -1,1 +1,30 @@
-//! What a write will do, and why: plan, blame, compare and mkpatch.
+//! What a write will do, and why.
+//!
+//! | question | answer |
+//! | --- | --- |
+//! | What would this apply do? | [`plan`], on a cluster or on [`saved`] objects |
+//! | Is this write about to meet a known trap? | a [`Reviewer`] in the session |
+//! | Who owns each field? | [`blame`] |
+//! | What would this patch do as each type? | [`compare`] |
+//! | Which patch turns this into that? | [`make_patch`] |
+
+mod blame;
+mod change;
+mod compare;
+mod defaults;
+mod make_patch;
+mod plan;
+mod review;
+mod saved;
+pub(crate) mod secret;
+mod spot;
+mod traps;
+
+pub use self::blame::{Blame, Line, blame};
+pub use self::change::{Change, Op, short_path};
+pub use self::compare::{Comparison, Trial, compare};
+pub use self::make_patch::{MadePatch, make_patch};
+pub use self::plan::{Action, Plan, Planned, plan};
+pub use self::review::Reviewer;
+pub use self::saved::{Saved, saved};
+pub use self::secret::Secrets;

@@ -16,9 +16,11 @@
 //! ```
 
 mod apply;
+mod diff;
 mod error;
 mod pointer;
 
 pub use apply::apply;
+pub use diff::two_way;
 pub use error::Error;
 pub use pointer::Dialect;

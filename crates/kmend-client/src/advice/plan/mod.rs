@@ -1,0 +1,147 @@
+//! `plan`: an apply, replayed on a copy of the cluster and then explained.
+
+mod explain;
+mod reasons;
+mod replay;
+
+use std::fmt;
+use std::sync::Arc;
+
+use kmend_api::Api;
+use serde_json::{Value, json};
+
+use super::change::Change;
+use super::defaults::Defaults;
+use super::secret::Secrets;
+use crate::apply::Options;
+use crate::error::Error;
+use crate::lint::Finding;
+use crate::resource::Resource;
+use crate::selection::Selection;
+use crate::session::Session;
+
+/// What an apply would do.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Plan {
+    /// Each object in the files, in order, and then those that would be pruned.
+    pub objects: Vec<Planned>,
+    /// What went wrong apart from any one object, such as a file that cannot be read.
+    pub errors: Vec<Error>,
+}
+
+/// What would become of an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Action {
+    /// It does not exist yet.
+    Create,
+    /// It is stored anew, if only with other owners.
+    Update,
+    /// Nothing is stored.
+    Unchanged,
+    /// It is deleted and created again.
+    Recreate,
+    /// It is pruned.
+    Delete,
+    /// The apply fails, for the reason in a finding with the id `refused`.
+    Refused,
+}
+
+/// Its name in `-o json`.
+impl fmt::Display for Action {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Action::Create => "create",
+            Action::Update => "update",
+            Action::Unchanged => "unchanged",
+            Action::Recreate => "recreate",
+            Action::Delete => "delete",
+            Action::Refused => "refused",
+        })
+    }
+}
+
+/// What an apply would do to one object. It displays as kubectl names the object.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Planned {
+    /// Its resource.
+    pub resource: Arc<Resource>,
+    /// Its namespace; empty if it has none.
+    pub namespace: String,
+    /// Its name.
+    pub name: String,
+    /// What would become of it.
+    pub action: Action,
+    /// The object as it would be stored, unless it is deleted or refused. Its UID, times and the like are stand-ins.
+    pub result: Option<Value>,
+    /// Each field that changes, and each that stays although the file might suggest otherwise.
+    pub changes: Vec<Change>,
+    /// The traps that it meets, and the refusal.
+    pub findings: Vec<Finding>,
+    /// What else follows, such as that its Pods restart.
+    pub notes: Vec<String>,
+}
+
+impl fmt::Display for Planned {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.resource.label(), self.name)
+    }
+}
+
+impl Planned {
+    /// Its form in `-o json`.
+    pub fn into_value(self) -> Value {
+        let mut value = json!({
+            "apiVersion": self.resource.api_version(),
+            "kind": self.resource.kind,
+            "namespace": self.namespace,
+            "name": self.name,
+            "action": self.action.to_string(),
+            "notes": self.notes,
+        });
+        value["changes"] = self.changes.iter().map(Change::to_value).collect();
+        value["findings"] = self.findings.iter().map(Finding::to_value).collect();
+        if let Some(result) = self.result {
+            value["result"] = result;
+        }
+        value
+    }
+}
+
+impl Plan {
+    /// How many objects would meet this fate.
+    pub fn count(&self, action: Action) -> usize {
+        self.objects.iter().filter(|object| object.action == action).count()
+    }
+}
+
+/// Says what applying the selection's files would do, and writes nothing to the session's cluster.
+///
+/// The apply runs on `copy`, which is that cluster's [`Api::fork`] or [`Api::scratch`]. A real cluster is also asked
+/// for its dry run, since its admission may do more.
+///
+/// ```
+/// use kmend_client::advice::{Action, Secrets, plan};
+/// use kmend_client::{Selection, Session, Source, apply};
+///
+/// let file = |size| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}, data: {{size: {size}}}}}");
+/// let [small, large] = ["small", "large"].map(|size| Selection::of([Source::new("a.yaml", file(size))]));
+/// let (api, options) = (kmend_api::Api::in_memory(), apply::Options::default());
+/// apply::apply(&Session::new(&api), &small, &options)?;
+///
+/// let planned = plan(&Session::new(&api), &api.fork(), &large, &options, Secrets::Masked)?.objects.remove(0);
+/// assert_eq!((planned.action, planned.changes[0].path.as_str()), (Action::Update, "data.size"));
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
+pub fn plan(session: &Session, copy: &Api, selection: &Selection, options: &Options, secrets: Secrets) -> Result<Plan, Error> {
+    let (replayed, errors) = replay::run(session, copy, selection, options)?;
+    let replayed = match session.cluster().is_local() {
+        true => replayed,
+        false => session.each(replayed, |replay| replay.confirmed_by(session)),
+    };
+    let defaults = Defaults::default();
+    let objects = replayed.into_iter().map(|replay| explain::explain(replay, options, &defaults, secrets)).collect();
+    Ok(Plan { objects, errors })
+}

@@ -1,0 +1,78 @@
+//! Naming the traps in a real write, before it is sent.
+
+use kmend_api::Request;
+use kmend_schema::Type;
+use serde_json::Value;
+
+use super::defaults::Defaults;
+use super::traps::{self, Write};
+use crate::error::Error;
+use crate::item::Item;
+use crate::session::Session;
+use crate::write::{Advisor, Intent, Verb};
+
+/// An [`Advisor`] that warns of each trap that a write is about to meet.
+///
+/// ```
+/// use kmend_client::{Selection, Session, Source, advice::Reviewer, apply};
+///
+/// let (api, reviewer) = (kmend_api::Api::in_memory(), Reviewer::new(|warning| eprintln!("{warning}")).safe(true));
+/// let session = Session::new(&api).with_advisor(&reviewer);
+/// let file = Source::new("a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {b: c, b: d}}");
+/// let refusal = apply::apply(&session, &Selection::of([file]), &Default::default())?.remove(0).unwrap_err();
+/// assert!(refusal.message().ends_with("[repeated-yaml-key]"));
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
+pub struct Reviewer<F> {
+    warn: F,
+    is_safe: bool,
+    defaults: Defaults,
+}
+
+impl<F: Fn(&Error) + Sync> Reviewer<F> {
+    /// `warn` hears of each trap, with its place and its fix.
+    pub fn new(warn: F) -> Self {
+        Reviewer { warn, is_safe: false, defaults: Defaults::default() }
+    }
+
+    /// Sets whether a write that would lose data is refused.
+    #[must_use]
+    pub fn safe(self, is_safe: bool) -> Self {
+        Reviewer { is_safe, ..self }
+    }
+}
+
+impl<F: Fn(&Error) + Sync> Advisor for Reviewer<F> {
+    fn review(&self, session: &Session, &Intent { verb, item, live, request }: &Intent) -> Result<(), Error> {
+        if item.name.is_empty() || item.path().is_ok_and(|path| request.path.len() > path.len()) {
+            return Ok(());
+        }
+        let is_unread = live.is_none() && !matches!(verb, Verb::Apply | Verb::Replace { force: true });
+        let read = match is_unread.then(|| session.find(Request::get(&request.path))) {
+            Some(Err(error)) if self.is_safe => return Err(error.with_note("--safe needs to read the object first")),
+            read => read.and_then(Result::ok).flatten(),
+        };
+        let (ty, live) = (type_of(session, item), live.or(read.as_ref()).unwrap_or(&Value::Null));
+        let mut refusal = None;
+        for trap in traps::find(&Write::new(verb, item, &ty, live, Some(request), &self.defaults)) {
+            let warning = trap.finding.to_error();
+            let warning = warning.clone().with_message(format!("{item}: {}", warning.message()));
+            match refusal {
+                None if trap.loses_data && self.is_safe => refusal = Some(warning),
+                _ => (self.warn)(&warning),
+            }
+        }
+        refusal.map_or(Ok(()), |refusal| Err(refusal.with_note("the object was not written, because of --safe")))
+    }
+}
+
+/// A built-in kind's own type, which costs no request; else the one that the cluster describes.
+pub(super) fn type_of(session: &Session, item: &Item) -> Type {
+    let described = || session.type_of(&item.resource).ok().flatten();
+    item.resource.compiled_type().cloned().or_else(described).unwrap_or_else(schemaless)
+}
+
+/// The type of a custom resource whose definition is not at hand.
+pub(super) fn schemaless() -> Type {
+    kmend_schema::openapi::custom_resource(&serde_json::json!({"x-kubernetes-preserve-unknown-fields": true}))
+}

@@ -1,0 +1,103 @@
+//! A cluster made of saved `get -o yaml` output, for a plan with no cluster.
+
+use std::collections::BTreeSet;
+
+use kmend_api::{Api, Request};
+use serde_json::{Value, json};
+
+use crate::error::Error;
+use crate::item::text;
+use crate::manifest::Manifest;
+use crate::resource::Resource;
+use crate::selection::Selection;
+
+const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+
+/// Saved objects, as a cluster.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Saved {
+    /// A server that holds them.
+    pub api: Api,
+    /// Their namespace, if they have one and the same.
+    pub namespace: Option<String>,
+    /// What they lack, and what follows from that.
+    pub warnings: Vec<String>,
+}
+
+/// Loads the objects in `live`, against which those in `files` are to be planned. Such output is never the whole
+/// cluster, so the namespaces that the files only use are taken to exist.
+///
+/// ```
+/// use kmend_client::{Selection, Source, advice};
+///
+/// let live = Source::new("live.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: shop}}");
+/// let saved = advice::saved(&Selection::of([live]), &Selection::default())?;
+/// assert_eq!(saved.namespace.as_deref(), Some("shop"));
+/// assert!(saved.warnings[0].contains("managedFields"));
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
+pub fn saved(live: &Selection, files: &Selection) -> Result<Saved, Error> {
+    let mut live = live.manifests()?.into_iter().collect::<Result<Vec<_>, _>>()?;
+    live.sort_by_key(|manifest| !is_definition(&manifest.object));
+    let files: Vec<Value> = files.manifests()?.into_iter().flatten().map(|manifest| manifest.object).collect();
+    let namespaces = namespaces_of(live.iter().map(|manifest| &manifest.object));
+    let namespace = namespaces.first().filter(|_| namespaces.len() == 1).cloned();
+    let mut saved = Saved { api: Api::in_memory(), namespace, warnings: Vec::new() };
+
+    let unowned = live.iter().filter(|manifest| manifest.object["metadata"]["managedFields"][0].is_null()).count();
+    if unowned > 0 {
+        saved.warnings.push(format!(
+            "{unowned} of {} live objects have no managedFields, so the plan cannot tell who owns what, or foresee a \
+             server-side apply; save them with --show-managed-fields",
+            live.len()
+        ));
+    }
+    for Manifest { object, origin } in live {
+        let mut loaded = saved.api.load(object.clone());
+        if loaded.is_err() && Resource::of(&object).compiled_type().is_none() && saved.define(&object, &files) {
+            loaded = saved.api.load(object);
+        }
+        loaded.map_err(|status| Error::new(format!("this live object cannot be used: {}", status.message)).with_place(origin.place_of("kind")))?;
+    }
+    let is_made = |name: &String| files.iter().any(|object| object["kind"] == "Namespace" && object["metadata"]["name"] == *name);
+    namespaces_of(files.iter()).iter().filter(|name| !is_made(name)).for_each(|name| saved.assume_namespace(name));
+    Ok(saved)
+}
+
+impl Saved {
+    /// Takes a namespace to exist.
+    pub fn assume_namespace(&self, name: &str) {
+        self.api.call(Request::post("/api/v1/namespaces", json!({"metadata": {"name": name}})));
+    }
+
+    /// Defines a live object's kind: as the files do, or else as one that may hold anything.
+    fn define(&mut self, object: &Value, files: &[Value]) -> bool {
+        let Resource { group, version, kind, plural, .. } = Resource::of(object);
+        let defines = |file: &&Value| is_definition(file) && file["spec"]["group"] == group && file["spec"]["names"]["kind"] == kind;
+        let definition = files.iter().find(defines).cloned().unwrap_or_else(|| {
+            self.warnings.push(format!(
+                "the definition of {kind} is not among the live objects, so its defaults, rules and list keys are unknown"
+            ));
+            let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+            json!({
+                "metadata": {"name": format!("{plural}.{group}"), "annotations": {"api-approved.kubernetes.io": "unapproved"}},
+                "spec": {
+                    "group": group,
+                    "names": {"kind": kind, "plural": plural},
+                    "scope": if object["metadata"]["namespace"].is_null() { "Cluster" } else { "Namespaced" },
+                    "versions": [{"name": version, "served": true, "storage": true, "schema": schema, "subresources": {"status": {}}}],
+                },
+            })
+        });
+        self.api.call(Request::post(DEFINITIONS, definition)).is_success()
+    }
+}
+
+fn is_definition(object: &Value) -> bool {
+    object["kind"] == "CustomResourceDefinition"
+}
+
+fn namespaces_of<'v>(objects: impl Iterator<Item = &'v Value>) -> BTreeSet<String> {
+    objects.map(|object| text(&object["metadata"]["namespace"])).filter(|name| !name.is_empty()).map(Into::into).collect()
+}
