@@ -3,6 +3,7 @@
 use kmend_api::Request;
 use serde_json::Value;
 
+use crate::advice::secret::{is_secret, masked_copy};
 use crate::apply::{Options, client_side, server_side};
 use crate::error::Error;
 use crate::item::{Item, text};
@@ -92,7 +93,6 @@ impl Difference {
 
     /// If this is a Secret, puts stars in place of its values, so that a change shows but not what it is.
     pub fn mask_secrets(&mut self) {
-        let is_secret = |object: &Value| object["kind"] == "Secret" && object["apiVersion"] == "v1";
         if !self.live.iter().chain(&self.merged).any(is_secret) {
             return;
         }
@@ -110,15 +110,4 @@ impl Difference {
             }
         }
     }
-}
-
-fn masked_copy(json: &str) -> String {
-    let Ok(kmend_manifest::Parsed { mut value, .. }) = kmend_manifest::parse_json(json.as_bytes()) else {
-        return "***".to_owned();
-    };
-    for part in ["data", "stringData"] {
-        let values = value.get_mut(part).and_then(Value::as_object_mut).into_iter().flat_map(|map| map.values_mut());
-        values.for_each(|value| *value = "***".into());
-    }
-    kmend_manifest::to_json(&value) + "\n"
 }

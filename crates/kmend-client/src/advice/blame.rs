@@ -47,9 +47,7 @@ impl Blame {
 
     /// The fields, as `-o json` lists them.
     pub fn to_value(&self) -> Value {
-        let owner = |Entry { manager, time, .. }: &Entry| {
-            json!({"manager": manager.name, "operation": manager.operation, "subresource": manager.subresource, "time": time})
-        };
+        let owner = |Entry { manager, time, .. }: &Entry| json!({"manager": manager.name, "operation": manager.operation, "subresource": manager.subresource, "time": time});
         let fields = self.lines.iter().filter(|line| !line.path.is_empty());
         let field = |line| json!({"owners": self.owners(line).map(owner).collect::<Value>(), "path": line.path, "default": line.is_default});
         fields.map(field).collect()
@@ -84,7 +82,10 @@ pub fn blame(session: Option<&Session>, item: &Item, secrets: Secrets) -> Result
     let document = kmend_manifest::read(yaml.as_bytes()).remove(0).map_err(Error::new)?;
     let line_of = |spot: &Spot| spot.node(document.origin().root()).position().line - 1;
 
-    let ty = session.map_or_else(|| item.resource.compiled_type().cloned().unwrap_or_else(schemaless), |session| type_of(session, item));
+    let ty = session.map_or_else(
+        || item.resource.compiled_type().cloned().unwrap_or_else(schemaless),
+        |session| type_of(session, item),
+    );
     let last = last_applied::parsed(item, &item.object).unwrap_or_default();
     let root = Spot::root(&ty, [(Before, &item.object), (After, &item.object), (File, &shown), (Last, &last)]);
     let (mut leaves, mut unasked) = (Vec::new(), Vec::new());
@@ -95,7 +96,8 @@ pub fn blame(session: Option<&Session>, item: &Item, secrets: Secrets) -> Result
         let owns = |entry: &Entry| entry.fields.reaches(&path);
         line.owners = managers.iter().enumerate().filter(|(_, entry)| owns(entry)).map(|(at, _)| at).collect();
         line.path = leaf.label();
-        let is_applied = managers.owners(&path).any(|entry| entry.manager.operation == Operation::Apply && !leaf.in_atom);
+        let is_applied =
+            managers.owners(&path).any(|entry| entry.manager.operation == Operation::Apply && !leaf.in_atom);
         if !is_applied && !leaf.has(Last) && !leaf.is_bookkeeping() && !leaf.lineage().any(Spot::is_status) {
             unasked.push(leaf);
         }

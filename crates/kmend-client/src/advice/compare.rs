@@ -62,9 +62,12 @@ pub fn compare(
         (PatchType::Merge | PatchType::Strategic, value, _) if !value.is_object() => {
             Err(Error::new("it takes a map of the fields to change"))
         }
-        (PatchType::Strategic, ..) if ty.index().is_none() => Err(Error::new("a custom resource takes no strategic patch")),
+        (PatchType::Strategic, ..) if ty.index().is_none() => {
+            Err(Error::new("a custom resource takes no strategic patch"))
+        }
         (_, value, Some(session)) => {
-            let request = Request::patch(item.subresource_path(options.subresource.as_deref())?, patch_type, value.clone());
+            let request =
+                Request::patch(item.subresource_path(options.subresource.as_deref())?, patch_type, value.clone());
             let write = WriteOptions { dry_run: DryRun::Server, ..options.write.clone() };
             session.write(&Item { origin: None, ..item.clone() }, write.on(request, "kubectl-patch"))
         }
@@ -73,7 +76,8 @@ pub fn compare(
     Ok([PatchType::Strategic, PatchType::Merge, PatchType::Json].map(|patch_type| {
         let mut losses = Vec::new();
         let changes = attempt(patch_type).map(|after| {
-            let spots = Spot::root(&ty, [(Before, &item.object), (After, &after), (File, written.value())]).differences();
+            let spots =
+                Spot::root(&ty, [(Before, &item.object), (After, &after), (File, written.value())]).differences();
             let is_reset = |spot: &Spot| {
                 let is_unsaid = patch_type == PatchType::Merge && spot.has(Before) && !spot.has(File);
                 is_unsaid && spot.lineage().any(|outer| outer.at(File).is_array())

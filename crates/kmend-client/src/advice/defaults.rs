@@ -82,7 +82,9 @@ impl Defaults {
 fn is_declared_default(spot: &Rc<Spot>, side: Side) -> bool {
     let Some(default) = spot.field().and_then(|field| field.default()) else { return false };
     let is_filled_in = |child: &Rc<Spot>| {
-        !child.has(side) || child.key().is_some_and(|key| default[key] == *child.at(side)) || is_declared_default(child, side)
+        !child.has(side)
+            || child.key().is_some_and(|key| default[key] == *child.at(side))
+            || is_declared_default(child, side)
     };
     default == *spot.at(side) || default.is_object() && spot.children().iter().all(is_filled_in)
 }

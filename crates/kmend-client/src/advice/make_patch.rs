@@ -34,7 +34,12 @@ pub struct MadePatch {
 /// assert_eq!(made.patch, serde_json::json!({"b": null, "c": 3}));
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
-pub fn make_patch(old: &Arc<Source>, new: &Arc<Source>, patch_type: PatchType, secrets: Secrets) -> Result<MadePatch, Error> {
+pub fn make_patch(
+    old: &Arc<Source>,
+    new: &Arc<Source>,
+    patch_type: PatchType,
+    secrets: Secrets,
+) -> Result<MadePatch, Error> {
     let (before, after) = (document(old)?, document(new)?);
     let mut patch = match patch_type {
         PatchType::Json => json_patch::two_way(&before, &after),
@@ -48,7 +53,8 @@ pub fn make_patch(old: &Arc<Source>, new: &Arc<Source>, patch_type: PatchType, s
                 Error::new(format!("a strategic patch needs a built-in kind, and {} holds none", old.name()))
                     .with_hint("pass --type=merge or --type=json")
             })?;
-            let failed = |cause| Error::new(format!("no strategic patch can be made: {cause}")).with_hint("pass --type=json");
+            let failed =
+                |cause| Error::new(format!("no strategic patch can be made: {cause}")).with_hint("pass --type=json");
             let (patch, mut reached) = (smallest_strategic(&before, &after, ty).map_err(failed)?, before.clone());
             strategic::apply(&mut reached, &patch, ty).map_err(failed)?;
             check(&reached, &after).map(|()| patch)?
@@ -86,7 +92,13 @@ fn smallest_strategic(old: &Value, new: &Value, ty: &Type) -> Result<Value, stra
     let (mut short, mut reached) = (whole.clone(), old.clone());
     drop_orders(&mut short);
     let suffices = strategic::apply(&mut reached, &short, ty).is_ok() && reached == *new;
-    Ok(if old == new { Value::Object(Default::default()) } else if suffices { short } else { whole })
+    Ok(if old == new {
+        Value::Object(Default::default())
+    } else if suffices {
+        short
+    } else {
+        whole
+    })
 }
 
 /// Names the first place at which a patch has not reached what is wanted.

@@ -19,8 +19,8 @@ const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitio
 pub struct Saved {
     /// A server that holds them.
     pub api: Api,
-    /// Their namespace, if they have one and the same.
-    pub namespace: Option<String>,
+    /// The namespace of objects that name none: the one that was given, or else that of the first saved object.
+    pub namespace: String,
     /// What they lack, and what follows from that.
     pub warnings: Vec<String>,
 }
@@ -32,17 +32,17 @@ pub struct Saved {
 /// use kmend_client::{Selection, Source, advice};
 ///
 /// let live = Source::new("live.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: shop}}");
-/// let saved = advice::saved(&Selection::of([live]), &Selection::default())?;
-/// assert_eq!(saved.namespace.as_deref(), Some("shop"));
+/// let saved = advice::saved(&Selection::of([live]), &Selection::default(), None)?;
+/// assert_eq!(saved.namespace, "shop");
 /// assert!(saved.warnings[0].contains("managedFields"));
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
-pub fn saved(live: &Selection, files: &Selection) -> Result<Saved, Error> {
+pub fn saved(live: &Selection, files: &Selection, namespace: Option<&str>) -> Result<Saved, Error> {
     let mut live = live.manifests()?.into_iter().collect::<Result<Vec<_>, _>>()?;
     live.sort_by_key(|manifest| !is_definition(&manifest.object));
     let files: Vec<Value> = files.manifests()?.into_iter().flatten().map(|manifest| manifest.object).collect();
-    let namespaces = namespaces_of(live.iter().map(|manifest| &manifest.object));
-    let namespace = namespaces.first().filter(|_| namespaces.len() == 1).cloned();
+    let theirs = live.iter().find_map(|manifest| namespace_of(&manifest.object));
+    let namespace = namespace.or(theirs).unwrap_or("default").to_owned();
     let mut saved = Saved { api: Api::in_memory(), namespace, warnings: Vec::new() };
 
     let unowned = live.iter().filter(|manifest| manifest.object["metadata"]["managedFields"][0].is_null()).count();
@@ -53,28 +53,41 @@ pub fn saved(live: &Selection, files: &Selection) -> Result<Saved, Error> {
             live.len()
         ));
     }
-    for Manifest { object, origin } in live {
+    for Manifest { mut object, origin } in live {
+        let resource = Resource::of(&object);
+        if resource.compiled_type().is_some()
+            && resource.namespaced
+            && namespace_of(&object).is_none()
+            && object["metadata"].is_object()
+        {
+            object["metadata"]["namespace"] = saved.namespace.as_str().into();
+        }
         let mut loaded = saved.api.load(object.clone());
-        if loaded.is_err() && Resource::of(&object).compiled_type().is_none() && saved.define(&object, &files) {
+        if loaded.is_err() && resource.compiled_type().is_none() && saved.define(&object, &files) {
             loaded = saved.api.load(object);
         }
-        loaded.map_err(|status| Error::new(format!("this live object cannot be used: {}", status.message)).with_place(origin.place_of("kind")))?;
+        loaded.map_err(|status| {
+            Error::new(format!("this live object cannot be used: {}", status.message))
+                .with_place(origin.place_of("kind"))
+        })?;
     }
-    let is_made = |name: &String| files.iter().any(|object| object["kind"] == "Namespace" && object["metadata"]["name"] == *name);
-    namespaces_of(files.iter()).iter().filter(|name| !is_made(name)).for_each(|name| saved.assume_namespace(name));
+    let mut used: BTreeSet<_> = files.iter().filter_map(namespace_of).chain([saved.namespace.as_str()]).collect();
+    for made in files.iter().filter(|object| object["kind"] == "Namespace") {
+        used.remove(text(&made["metadata"]["name"]));
+    }
+    for name in used {
+        saved.api.call(Request::post("/api/v1/namespaces", json!({"metadata": {"name": name}})));
+    }
     Ok(saved)
 }
 
 impl Saved {
-    /// Takes a namespace to exist.
-    pub fn assume_namespace(&self, name: &str) {
-        self.api.call(Request::post("/api/v1/namespaces", json!({"metadata": {"name": name}})));
-    }
-
     /// Defines a live object's kind: as the files do, or else as one that may hold anything.
     fn define(&mut self, object: &Value, files: &[Value]) -> bool {
         let Resource { group, version, kind, plural, .. } = Resource::of(object);
-        let defines = |file: &&Value| is_definition(file) && file["spec"]["group"] == group && file["spec"]["names"]["kind"] == kind;
+        let defines = |file: &&Value| {
+            is_definition(file) && file["spec"]["group"] == group && file["spec"]["names"]["kind"] == kind
+        };
         let definition = files.iter().find(defines).cloned().unwrap_or_else(|| {
             self.warnings.push(format!(
                 "the definition of {kind} is not among the live objects, so its defaults, rules and list keys are unknown"
@@ -98,6 +111,6 @@ fn is_definition(object: &Value) -> bool {
     object["kind"] == "CustomResourceDefinition"
 }
 
-fn namespaces_of<'v>(objects: impl Iterator<Item = &'v Value>) -> BTreeSet<String> {
-    objects.map(|object| text(&object["metadata"]["namespace"])).filter(|name| !name.is_empty()).map(Into::into).collect()
+fn namespace_of(object: &Value) -> Option<&str> {
+    object["metadata"]["namespace"].as_str().filter(|name| !name.is_empty())
 }

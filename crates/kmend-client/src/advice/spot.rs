@@ -116,8 +116,12 @@ impl<'v> Spot<'v> {
     pub(super) fn is_bookkeeping(&self) -> bool {
         let depth = || self.lineage().count() - 1;
         match (self.parent.as_ref().and_then(|parent| parent.key()), self.key().unwrap_or_default()) {
-            (Some("metadata"), "managedFields" | "resourceVersion" | "generation" | "uid" | "creationTimestamp") => depth() == 2,
-            (Some("metadata"), "name" | "namespace" | "deletionTimestamp" | "deletionGracePeriodSeconds") => depth() == 2,
+            (Some("metadata"), "managedFields" | "resourceVersion" | "generation" | "uid" | "creationTimestamp") => {
+                depth() == 2
+            }
+            (Some("metadata"), "name" | "namespace" | "deletionTimestamp" | "deletionGracePeriodSeconds") => {
+                depth() == 2
+            }
             (Some("annotations"), last_applied::KEY) => depth() == 3,
             (_, "apiVersion" | "kind") => depth() == 1,
             _ => false,
@@ -144,8 +148,12 @@ impl<'v> Spot<'v> {
             (Some(Value::Array(before)), Some(Value::Array(after))) => {
                 self.is_collection() || before.iter().chain(after).all(Value::is_object)
             }
-            (Some(Value::Object(only)), None) | (None, Some(Value::Object(only))) => self.is_collection() && !only.is_empty(),
-            (Some(Value::Array(only)), None) | (None, Some(Value::Array(only))) => self.is_collection() && !only.is_empty(),
+            (Some(Value::Object(only)), None) | (None, Some(Value::Object(only))) => {
+                self.is_collection() && !only.is_empty()
+            }
+            (Some(Value::Array(only)), None) | (None, Some(Value::Array(only))) => {
+                self.is_collection() && !only.is_empty()
+            }
             _ => false,
         }
     }
@@ -184,7 +192,13 @@ impl<'v> Spot<'v> {
             shape => !matches!(shape, Shape::Any { atomic: false }),
         };
         let (values, ty) = (self.values.map(|value| value?.get(key)), self.ty.child(key).unwrap_or(Type::any()));
-        Rc::new(Spot { values, ty, parent: Some(Rc::clone(self)), hop: Hop::Key(key), in_atom: self.in_atom || is_atom })
+        Rc::new(Spot {
+            values,
+            ty,
+            parent: Some(Rc::clone(self)),
+            hop: Hop::Key(key),
+            in_atom: self.in_atom || is_atom,
+        })
     }
 
     pub(super) fn items(self: &Rc<Self>) -> Vec<Rc<Spot<'v>>> {
@@ -227,7 +241,9 @@ impl<'v> Spot<'v> {
             Some(value) => to_go_text(&value),
             None => match self.values.iter().flatten().find_map(|item| item["name"].as_str()) {
                 Some(name) => name.to_owned(),
-                None => indexes[Side::After as usize].or(indexes.iter().copied().flatten().next()).unwrap_or(0).to_string(),
+                None => {
+                    indexes[Side::After as usize].or(indexes.iter().copied().flatten().next()).unwrap_or(0).to_string()
+                }
             },
         }
     }

@@ -18,6 +18,8 @@ pub struct Comparison {
     pub modified: FieldSet,
     /// The fields that only the old object has, with all that is in them.
     pub removed: FieldSet,
+    /// Whether a list that changed has an item without a key, which no path can name.
+    pub(crate) met_nameless: bool,
 }
 
 impl Comparison {
@@ -25,8 +27,8 @@ impl Comparison {
     pub fn of(old: &Value, new: &Value, ty: &Type) -> Comparison {
         let mut level = Level::default();
         level.compare(Some(old), Some(new), ty);
-        let [added, modified, removed] = level.0.map(FieldSet::from_nodes);
-        Comparison { added, modified, removed }
+        let [added, modified, removed] = level.nodes.map(FieldSet::from_nodes);
+        Comparison { added, modified, removed, met_nameless: level.met_nameless }
     }
 }
 
@@ -37,9 +39,13 @@ enum Change {
     Removed,
 }
 
-/// The differences among one value's keys or items, by [`Change`].
+/// The differences among one value's keys or items.
 #[derive(Default)]
-struct Level([Vec<Node>; 3]);
+struct Level {
+    /// By [`Change`].
+    nodes: [Vec<Node>; 3],
+    met_nameless: bool,
+}
 
 impl Level {
     /// Gathers the differences inside a value, and says what became of the value itself.
@@ -86,6 +92,7 @@ impl Level {
         let sides = old.iter().map(|item| (false, item)).chain(new.iter().map(|item| (true, item)));
         let mut named: Vec<_> =
             sides.filter_map(|(is_new, item)| Some((Step::to_item(item, list).ok()?, is_new, item))).collect();
+        self.met_nameless |= named.len() < old.len() + new.len();
         named.sort_by(|a, b| a.0.cmp(&b.0));
         for alike in named.chunk_by(|a, b| a.0 == b.0) {
             let step = || alike[0].0.clone();
@@ -102,17 +109,18 @@ impl Level {
                 (false, true) => Change::Added,
                 _ => continue,
             };
-            self.0[change as usize].push(Node { step: step(), member: true, below: FieldSet::default() });
+            self.nodes[change as usize].push(Node { step: step(), member: true, below: FieldSet::default() });
         }
     }
 
     fn descend(&mut self, step: impl Fn() -> Step, old: Option<&Value>, new: Option<&Value>, ty: &Type) {
         let mut inner = Level::default();
         let change = inner.compare(old, new, ty);
-        for (at, below) in inner.0.into_iter().enumerate() {
+        self.met_nameless |= inner.met_nameless;
+        for (at, below) in inner.nodes.into_iter().enumerate() {
             let member = change.is_some_and(|change| change as usize == at);
             if member || !below.is_empty() {
-                self.0[at].push(Node { step: step(), member, below: FieldSet::from_nodes(below) });
+                self.nodes[at].push(Node { step: step(), member, below: FieldSet::from_nodes(below) });
             }
         }
     }

@@ -105,7 +105,8 @@ fn longest_rising(pairs: &[(usize, usize)]) -> Vec<(usize, usize)> {
             None => ends.push(at),
         }
     }
-    let mut rising: Vec<_> = std::iter::successors(ends.last().copied(), |&at| before[at]).map(|at| pairs[at]).collect();
+    let mut rising: Vec<_> =
+        std::iter::successors(ends.last().copied(), |&at| before[at]).map(|at| pairs[at]).collect();
     rising.reverse();
     rising
 }

@@ -45,7 +45,7 @@ impl FieldManager<'_> {
         if let Some(live) = live {
             self.check_stored(live, "live")?;
             if managers.is_empty() {
-                managers = self.update(None, live, managers, "before-first-apply").unwrap_or_default();
+                managers = self.update(None, live, managers, "before-first-apply")?;
             }
         }
         let live = live.map_or_else(|| Cow::Owned(self.blank(&config)), Cow::Borrowed);
@@ -57,10 +57,11 @@ impl FieldManager<'_> {
 
         let mut object = Value::clone(&live);
         merge(&mut object, config, self.ty);
-        let pruned = last.as_ref().map(|last| self.prune(&mut object, last, &fields, &managers)).unwrap_or_default();
+        let pruned = last.as_ref().map(|last| self.prune(&mut object, last, &fields, &managers));
+        let pruned = pruned.transpose()?.unwrap_or_default();
 
         let changed = !equal(&live, &object);
-        let claims = if changed { self.dispossess(&live, &object, &mut managers).1 } else { Vec::new() };
+        let claims = if changed { self.dispossess(&live, &object, &mut managers)?.1 } else { Vec::new() };
         if !force && !claims.is_empty() {
             let excused = if name == KUBECTL { self.left_by_client_side(&live) } else { FieldSet::default() };
             let conflicts = conflicts(&claims, &excused);

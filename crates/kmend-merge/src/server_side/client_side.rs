@@ -63,7 +63,7 @@ impl FieldManager<'_> {
             last["apiVersion"] == self.api_version && self.check(last, "last applied", Duplicates::Refused).is_ok()
         };
         let Some(last) = last.filter(is_usable) else { return FieldSet::default() };
-        let Comparison { added, modified, removed } = Comparison::of(&last, live, self.ty);
+        let Comparison { added, modified, removed, .. } = Comparison::of(&last, live, self.ty);
         FieldSet::of(&last, self.ty).difference(&added).difference(&modified).difference(&removed)
     }
 }

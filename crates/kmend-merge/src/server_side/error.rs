@@ -31,6 +31,15 @@ pub enum Error {
         /// Each fault, after its path.
         faults: Vec<String>,
     },
+    /// The object does not fit the type of a version in which some manager wrote.
+    #[error("failed to convert {role} object: {}", listed(.faults))]
+    #[non_exhaustive]
+    Conversion {
+        /// Which object: `old`, `new` or `merged`.
+        role: &'static str,
+        /// Each fault, after its path.
+        faults: Vec<String>,
+    },
     /// What is applied has another `apiVersion` than the field manager, or holds `managedFields`.
     #[error("{0}")]
     Config(String),
@@ -45,7 +54,7 @@ impl Error {
         match self {
             Error::Conflicts(_) => 409,
             Error::Config(_) => 400,
-            Error::Misfit { .. } | Error::Managers(_) => 500,
+            Error::Misfit { .. } | Error::Conversion { .. } | Error::Managers(_) => 500,
         }
     }
 }

@@ -88,10 +88,20 @@ impl<'a> FieldManager<'a> {
         if api_version == self.api_version { Some(self.ty) } else { self.converter?.schema(api_version) }
     }
 
-    pub(super) fn convert<'v>(&self, object: &'v Value, from: &str, to: &str) -> Cow<'v, Value> {
-        match self.converter {
-            Some(converter) if from != to => Cow::Owned(converter.convert(object, to)),
-            _ => Cow::Borrowed(object),
+    /// A custom resource that is only renamed may not fit its other version.
+    pub(super) fn convert<'v>(
+        &self,
+        object: &'v Value,
+        from: &str,
+        to: &str,
+        role: &'static str,
+    ) -> Result<Cow<'v, Value>, Error> {
+        let Some(converter) = self.converter.filter(|_| from != to) else { return Ok(Cow::Borrowed(object)) };
+        let converted = converter.convert(object, to);
+        let custom = self.schema(to).filter(|ty| ty.index().is_none());
+        match custom.map(|ty| faults(&converted, ty, Duplicates::Allowed)).filter(|faults| !faults.is_empty()) {
+            Some(faults) => Err(Error::Conversion { role, faults }),
+            None => Ok(Cow::Owned(converted)),
         }
     }
 
@@ -128,7 +138,7 @@ impl<'a> FieldManager<'a> {
         Err(Error::Misfit { role, object, faults })
     }
 
-    /// Checks an object that has been through the server. One of a built-in type always fits.
+    /// Checks an object that has been through the server. One of a built-in type fits, but for its lists' keys.
     pub(super) fn check_stored(&self, object: &Value, role: &'static str) -> Result<(), Error> {
         if self.ty.index().is_some() { Ok(()) } else { self.check(object, role, Duplicates::Allowed) }
     }
@@ -143,18 +153,29 @@ impl<'a> FieldManager<'a> {
 
     /// Takes from `managers` the fields that change or go between `old` and `new`.
     /// Returns the fields that are added or modified, and who had owned some of them.
-    pub(super) fn dispossess(&self, old: &Value, new: &Value, managers: &mut Managers) -> (FieldSet, Vec<Claim>) {
+    pub(super) fn dispossess(
+        &self,
+        old: &Value,
+        new: &Value,
+        managers: &mut Managers,
+    ) -> Result<(FieldSet, Vec<Claim>), Error> {
         let compare = |version: &str| {
-            let [old, new] = [old, new].map(|object| self.convert(object, self.api_version, version));
-            let Comparison { added, modified, removed } =
+            let (old, new) = (
+                self.convert(old, self.api_version, version, "old")?,
+                self.convert(new, self.api_version, version, "new")?,
+            );
+            let Comparison { added, modified, removed, met_nameless } =
                 Comparison::of(&old, &new, self.schema(version).unwrap_or(self.ty));
-            (self.claimable(&added.union(&modified)), self.claimable(&removed))
+            if met_nameless && version == self.api_version {
+                self.check(&new, "new", Duplicates::Allowed).and(self.check(&old, "live", Duplicates::Allowed))?;
+            }
+            Ok((self.claimable(&added.union(&modified)), self.claimable(&removed)))
         };
-        let (own, mut others, mut claims) = (compare(self.api_version), Vec::new(), Vec::new());
+        let (own, mut others, mut claims) = (compare(self.api_version)?, Vec::new(), Vec::new());
         for entry in &mut managers.0 {
             let version = &entry.manager.api_version;
             if version != self.api_version && others.iter().all(|(known, _)| known != version) {
-                others.push((version.clone(), compare(version)));
+                others.push((version.clone(), compare(version)?));
             }
             let (written, removed) = others.iter().find(|(known, _)| known == version).map_or(&own, |(_, sets)| sets);
             let lost = written.intersection(&entry.fields);
@@ -164,7 +185,7 @@ impl<'a> FieldManager<'a> {
             }
         }
         managers.0.retain(|entry| !entry.fields.is_empty());
-        (own.0, claims)
+        Ok((own.0, claims))
     }
 }
 

@@ -4,6 +4,7 @@ use kmend_schema::Type;
 use serde_json::Value;
 
 use super::entry::Entry;
+use super::error::Error;
 use super::manager::FieldManager;
 use super::managers::Managers;
 use crate::fields::form::{Form, child};
@@ -12,11 +13,17 @@ use crate::fields::{FieldSet, Node, Step};
 impl FieldManager<'_> {
     /// Removes each field that the applier had `last`, unless it is still `applied` or one of the `others` owns it.
     /// What lies inside such a field goes with it, whoever owns it. Returns the fields removed.
-    pub(super) fn prune(&self, object: &mut Value, last: &Entry, applied: &FieldSet, others: &Managers) -> FieldSet {
+    pub(super) fn prune(
+        &self,
+        object: &mut Value,
+        last: &Entry,
+        applied: &FieldSet,
+        others: &Managers,
+    ) -> Result<FieldSet, Error> {
         let home = last.manager.api_version.as_str();
-        let Some(home_type) = self.schema(home) else { return FieldSet::default() };
+        let Some(home_type) = self.schema(home) else { return Ok(FieldSet::default()) };
         if home == self.api_version && last.fields.is_subset(applied) {
-            return FieldSet::default();
+            return Ok(FieldSet::default());
         }
         let mut owned = vec![(self.api_version, applied.clone())];
         for Entry { manager, fields, .. } in others {
@@ -29,24 +36,28 @@ impl FieldManager<'_> {
 
         let present = |object: &Value, ty| FieldSet::of(object, ty).with_parents(ty);
         let dropped = last.fields.with_parents(home_type);
-        let mut merged = self.convert(object, self.api_version, home).into_owned();
+        let mut merged = self.convert(object, self.api_version, home, "merged")?.into_owned();
         // First all that the applier had is taken out. Then each version's owners put theirs back.
         let (mut rest, mut version_of_rest) = (merged.clone(), home);
         remove(&mut rest, &dropped, home_type);
         for (version, fields) in &owned {
             let ty = self.schema(version).unwrap_or(self.ty);
-            let kept = present(&self.convert(&rest, version_of_rest, version), ty).union(&fields.with_parents(ty));
-            (rest, version_of_rest) = (self.convert(&merged, home, version).into_owned(), version);
+            let kept =
+                present(&*self.convert(&rest, version_of_rest, version, "merged")?, ty).union(&fields.with_parents(ty));
+            (rest, version_of_rest) = (self.convert(&merged, home, version, "merged")?.into_owned(), version);
             let unowned = present(&rest, ty).difference(&kept);
             remove(&mut rest, &unowned, ty);
         }
         // What is missing now, but was never the applier's, is a default or has no owner, and stays.
-        let kept = present(&self.convert(&rest, version_of_rest, home), home_type);
+        let kept = present(&*self.convert(&rest, version_of_rest, home, "merged")?, home_type);
         let pruned = present(&merged, home_type).difference(&kept).intersection(&dropped);
         remove(&mut merged, &pruned, home_type);
-        *object =
-            if home == self.api_version { merged } else { self.convert(&merged, home, self.api_version).into_owned() };
-        pruned
+        *object = if home == self.api_version {
+            merged
+        } else {
+            self.convert(&merged, home, self.api_version, "merged")?.into_owned()
+        };
+        Ok(pruned)
     }
 }
 

@@ -29,6 +29,11 @@ impl Managers {
                 entry.fields = entry.fields.difference(&count);
             }
         }
+        // The time of a write to the Scale is lost (case commands/scale-with-preconditions).
+        for entry in &mut scale.0 {
+            entry.time =
+                self.iter().find(|known| known.manager.is(&entry.manager)).and_then(|known| known.time.clone());
+        }
         let owners = scale.moved(&Path::dotted(SCALE_REPLICAS), path, api_version);
         self.0.retain(|entry| !entry.fields.is_empty() && !scale.iter().any(|new| new.manager.is(&entry.manager)));
         self.0.extend(owners.0);

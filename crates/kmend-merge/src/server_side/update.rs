@@ -50,9 +50,9 @@ impl FieldManager<'_> {
         let (written, _) = match live {
             Some(live) => {
                 self.check_stored(live, "live")?;
-                self.dispossess(live, new, &mut managers)
+                self.dispossess(live, new, &mut managers)?
             }
-            None => self.dispossess(&self.blank(new), new, &mut managers),
+            None => self.dispossess(&self.blank(new), new, &mut managers)?,
         };
         let written = Self::recorded(&written);
         if !written.is_empty() {

@@ -84,8 +84,8 @@ impl Patch {
         if self.compare.compare {
             let compare = |session: Option<&Session>, items: Vec<Result<Item, Error>>| {
                 let items = items.into_iter().collect::<Result<_, _>>()?;
-                let (patch, patch_type, write, output) = (&text, self.patch_type, &options.write, &self.output);
-                self.compare.run(context, Patching { session, items, patch, patch_type, subresource, write, output })
+                self.compare
+                    .run(context, Patching { session, items, patch: &text, options: &options, output: &self.output })
             };
             return match self.local {
                 true => compare(None, selection.local()?),

@@ -46,7 +46,9 @@ pub(super) fn explain(replay: Replay, options: &Options, defaults: &Defaults, se
 
 fn action(before: &Value, after: &Result<Value, Error>) -> Action {
     let differs = |a: &Value, b: &Value, but: &str| {
-        let has_more = |a: &Value, b: &Value| a.as_object().into_iter().flatten().any(|(key, value)| key != but && b[key] != *value);
+        let has_more = |a: &Value, b: &Value| {
+            a.as_object().into_iter().flatten().any(|(key, value)| key != but && b[key] != *value)
+        };
         has_more(a, b) || has_more(b, a)
     };
     match after {
@@ -62,14 +64,16 @@ fn action(before: &Value, after: &Result<Value, Error>) -> Action {
 
 fn refused(refusal: &Error, item: &Item, is_forced: bool) -> Vec<Finding> {
     let labelled = refusal.places().iter().filter(|place| !place.label.is_empty());
-    let details = labelled.map(|place| format!("line {}: {}", place.line, place.label)).chain(refusal.notes().iter().cloned());
+    let details =
+        labelled.map(|place| format!("line {}: {}", place.line, place.label)).chain(refusal.notes().iter().cloned());
     let message = [refusal.message().to_owned()].into_iter().chain(details).collect::<Vec<_>>().join("\n");
     let place = refusal.places().first().cloned().or_else(|| Some(item.origin.as_ref()?.place_of("metadata.name")));
     let mut finding = Finding::error("refused", message).at(place.clone());
     finding.fix = Some(refusal.hints().join("\n")).filter(|fix| !fix.is_empty());
     let would_delete = is_forced && refusal.has_code(422);
     let message = "kubectl would delete the object before it learns that the new one is refused; kmend deletes nothing";
-    let trap = || Finding::warning("force-deletes-first", message).with_fix("correct the file before forcing").at(place);
+    let trap =
+        || Finding::warning("force-deletes-first", message).with_fix("correct the file before forcing").at(place);
     [finding].into_iter().chain(would_delete.then(trap)).collect()
 }
 
@@ -87,7 +91,8 @@ fn mark(changes: &mut [Change], traps: &[Trap]) {
 /// What the write sets off, or that it changes no field.
 fn consequence(item: &Item, before: &Value, after: &Value, action: Action, changes: &[Change]) -> Option<String> {
     let kind = if item.resource.compiled_type().is_some() { item.resource.kind.as_str() } else { "" };
-    let runs_pods = ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job"].contains(&kind);
+    let runs_pods =
+        ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job"].contains(&kind);
     let (old, new) = (&before["spec"], &after["spec"]);
     let images = |spec: &Value| {
         let containers = ["containers", "initContainers"].iter().flat_map(|list| crate::item::entries(&spec[list]));
@@ -103,7 +108,9 @@ fn consequence(item: &Item, before: &Value, after: &Value, action: Action, chang
         Action::Update if old["template"] != new["template"] => match kind {
             _ if !runs_pods || new["replicas"] == 0 => return None,
             "Deployment" if new["paused"] == true => "its Pods restart once the Deployment is resumed",
-            "Deployment" if new["strategy"]["type"] == "Recreate" => "its Pods restart: all stop before the new ones start",
+            "Deployment" if new["strategy"]["type"] == "Recreate" => {
+                "its Pods restart: all stop before the new ones start"
+            }
             "StatefulSet" | "DaemonSet" if new["updateStrategy"]["type"] == "OnDelete" => {
                 "its Pods keep the old template until each is deleted"
             }

@@ -135,7 +135,13 @@ impl Plan {
 /// assert_eq!((planned.action, planned.changes[0].path.as_str()), (Action::Update, "data.size"));
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
-pub fn plan(session: &Session, copy: &Api, selection: &Selection, options: &Options, secrets: Secrets) -> Result<Plan, Error> {
+pub fn plan(
+    session: &Session,
+    copy: &Api,
+    selection: &Selection,
+    options: &Options,
+    secrets: Secrets,
+) -> Result<Plan, Error> {
     let (replayed, errors) = replay::run(session, copy, selection, options)?;
     let replayed = match session.cluster().is_local() {
         true => replayed,

@@ -54,7 +54,8 @@ impl<'a> Reasons<'a> {
     pub(super) fn changes(&self, defaults: &Defaults, masked: bool) -> Vec<Change> {
         let Replay { item, ty, before, replayed, .. } = self.replay;
         let before = if before.is_null() { &NOTHING } else { before };
-        let sides = [(Before, before), (After, self.after), (File, &self.file), (Last, &self.last), (Replayed, replayed)];
+        let sides =
+            [(Before, before), (After, self.after), (File, &self.file), (Last, &self.last), (Replayed, replayed)];
         let (mut changes, mut unfiled) = (Vec::new(), Vec::new());
         Spot::root(ty, sides).walk(&mut |spot| {
             let mut tell = |op: Option<Op>, reason: String| {
@@ -84,7 +85,8 @@ impl<'a> Reasons<'a> {
             false
         });
         for spot in defaults.split(item, After, unfiled, Asked::Together).1 {
-            let reason = self.others(&spot).map_or("in no file".into(), |others| format!("in no file; set by {others}"));
+            let reason =
+                self.others(&spot).map_or("in no file".into(), |others| format!("in no file; set by {others}"));
             changes.push(Change { op: Op::Drift, reason, ..Change::at(&spot, masked) });
         }
         changes
@@ -92,24 +94,31 @@ impl<'a> Reasons<'a> {
 
     fn why_changed(&self, spot: &Spot) -> String {
         let others = self.others(spot);
-        let by_others = |words: &str| others.as_ref().map_or(words.to_owned(), |others| format!("{words}; set by {others}"));
+        let by_others =
+            |words: &str| others.as_ref().map_or(words.to_owned(), |others| format!("{words}; set by {others}"));
         let dropped_parent = || spot.lineage().skip(1).any(|outer| !outer.has(File) && outer.has(Last));
         match (spot.has(File), spot.has(After)) {
             _ if self.is_overruled(spot) => "changed by the server".into(),
             (true, true) => match others {
                 Some(others) if self.is_server_side() => format!("taken from {others}"),
                 Some(others) if spot.get(Last) == spot.get(File) => format!("undoes a change by {others}"),
-                None if spot.has(Last) && spot.get(Last) == spot.get(File) && !spot.has(Before) => "puts back what was removed".into(),
+                None if spot.has(Last) && spot.get(Last) == spot.get(File) && !spot.has(Before) => {
+                    "puts back what was removed".into()
+                }
                 _ => String::new(),
             },
             (true, false) if spot.key().is_none() => "deleted with another entry that has its key".into(),
             (true, false) => "empty in the file".into(),
-            (false, _) if self.action == Action::Recreate && spot.has(Before) => by_others("not in the file, and the object is new"),
+            (false, _) if self.action == Action::Recreate && spot.has(Before) => {
+                by_others("not in the file, and the object is new")
+            }
             (false, false) if spot.is_null_in_file() => "null in the file".into(),
             (false, false) if self.was_applied(spot) => "left the file".into(),
             (false, true) if self.was_applied(spot) => "left the file, so the default applies".into(),
             (false, true) if !spot.has(Before) => "default".into(),
-            (false, _) if spot.in_atom_list() || self.lies_in_custom_list(spot) => by_others("its list is replaced whole"),
+            (false, _) if spot.in_atom_list() || self.lies_in_custom_list(spot) => {
+                by_others("its list is replaced whole")
+            }
             (false, _) if dropped_parent() => by_others("goes with its parent, which left the file"),
             (false, _) if self.is_handed_over(spot) => "client-side apply owned it, and the file omits it".into(),
             (false, false) if spot.in_atom && self.is_server_side() => by_others("its parent is replaced whole"),
@@ -123,7 +132,9 @@ impl<'a> Reasons<'a> {
     fn why_kept(&self, spot: &Spot) -> String {
         match self.others(spot).filter(|_| self.is_server_side()) {
             Some(others) => format!("also owned by {others}"),
-            None if is_secret(self.after) && spot.keys().starts_with(&["data"]) => "left stringData, which removes nothing".into(),
+            None if is_secret(self.after) && spot.keys().starts_with(&["data"]) => {
+                "left stringData, which removes nothing".into()
+            }
             None => "left the file, but the server sets it again".into(),
         }
     }
@@ -139,7 +150,11 @@ impl<'a> Reasons<'a> {
     /// Whether the last apply had it.
     fn was_applied(&self, spot: &Spot) -> bool {
         let owns = || spot.owners(&self.managers).iter().any(|owner| self.is_applier(owner));
-        if self.is_server_side() { owns() && (!spot.in_atom || spot.get(Before) != spot.get(After)) } else { spot.has(Last) }
+        if self.is_server_side() {
+            owns() && (!spot.in_atom || spot.get(Before) != spot.get(After))
+        } else {
+            spot.has(Last)
+        }
     }
 
     fn is_handed_over(&self, spot: &Spot) -> bool {
@@ -154,7 +169,10 @@ impl<'a> Reasons<'a> {
     /// Whether a real cluster's dry run disagrees with the replay here. What it generates is no disagreement.
     fn is_overruled(&self, spot: &Spot) -> bool {
         let is_generated = matches!(spot.key(), Some("clusterIP" | "clusterIPs" | "nodePort" | "healthCheckNodePort"));
-        self.replay.replayed.is_object() && self.action != Action::Create && !is_generated && spot.get(Replayed) != spot.get(After)
+        self.replay.replayed.is_object()
+            && self.action != Action::Create
+            && !is_generated
+            && spot.get(Replayed) != spot.get(After)
     }
 
     /// The names of its other owners.
@@ -171,14 +189,17 @@ impl<'a> Reasons<'a> {
     fn is_told_in_parts(&self, spot: &Spot) -> bool {
         let is_made_whole = || {
             let (owners, path) = (spot.owners(&self.managers), spot.path());
-            spot.has(Last) || spot.key().is_none() || owners.len() < 2 && owners.iter().all(|one| one.fields.contains(&path))
+            spot.has(Last)
+                || spot.key().is_none()
+                || owners.len() < 2 && owners.iter().all(|one| one.fields.contains(&path))
         };
         spot.is_divisible() && (spot.is_collection() || spot.at(After).is_object() && !is_made_whole())
     }
 
     fn may_be_drift(&self, spot: &Spot) -> bool {
         let is_foreign = |owner: &&Entry| !self.is_applier(owner) && !is_controller(owner);
-        self.action != Action::Recreate && (self.managers.is_empty() || spot.owners(&self.managers).iter().any(is_foreign))
+        self.action != Action::Recreate
+            && (self.managers.is_empty() || spot.owners(&self.managers).iter().any(is_foreign))
     }
 }
 
@@ -209,5 +230,13 @@ fn reordering(list: &Rc<Spot>) -> Option<Change> {
         shared.iter().map(|item| item.item_name()).collect::<Value>()
     });
     let reason = "its items change places".to_owned();
-    (before != after).then(|| Change { path: list.label(), op: Op::Reorder, before, after, reason, place: None, trap: None })
+    (before != after).then(|| Change {
+        path: list.label(),
+        op: Op::Reorder,
+        before,
+        after,
+        reason,
+        place: None,
+        trap: None,
+    })
 }

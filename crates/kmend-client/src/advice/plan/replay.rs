@@ -147,7 +147,8 @@ impl Replay {
 
 /// Whether the cluster misses what the copy has from this very run: a namespace, a definition, a ServiceAccount.
 fn lacks_an_earlier_write(error: &Error) -> bool {
-    error.is_not_found() || error.has_code(403) && ["not found", "was found"].iter().any(|end| error.message().ends_with(end))
+    error.is_not_found()
+        || error.has_code(403) && ["not found", "was found"].iter().any(|end| error.message().ends_with(end))
 }
 
 /// Changes `after` as the cluster's dry run differs from the copy's. Later requests may have changed it too.
@@ -155,11 +156,15 @@ fn overrule(after: &mut Value, ours: &Value, theirs: Value, ty: &Type) {
     let content = |object: &Value| {
         let mut content = object.clone();
         if let Some(metadata) = content["metadata"].as_object_mut() {
-            metadata.retain(|key, _| !["managedFields", "resourceVersion", "uid", "creationTimestamp"].contains(&key.as_str()));
+            metadata.retain(|key, _| {
+                !["managedFields", "resourceVersion", "uid", "creationTimestamp"].contains(&key.as_str())
+            });
         }
         content
     };
-    let owners = |object: &Value| kmend_merge::server_side::Managers::from_value(&object["metadata"]["managedFields"]).unwrap_or_default();
+    let owners = |object: &Value| {
+        kmend_merge::server_side::Managers::from_value(&object["metadata"]["managedFields"]).unwrap_or_default()
+    };
     let is_new = after["metadata"]["uid"] != ours["metadata"]["uid"];
     if is_new || content(after) == content(ours) && owners(after).same_owners(&owners(ours)) {
         *after = theirs;

@@ -34,7 +34,8 @@ pub(super) fn find(write: &Write) -> Vec<Trap> {
 }
 
 fn replicas_reset(write: &Write) -> Option<Trap> {
-    let scales = write.is("apps", &["Deployment", "StatefulSet", "ReplicaSet"]) || write.is("", &["ReplicationController"]);
+    let scales =
+        write.is("apps", &["Deployment", "StatefulSet", "ReplicaSet"]) || write.is("", &["ReplicationController"]);
     let count = write.live["spec"]["replicas"].as_i64().filter(|&count| scales && count != 1 && !write.is_patch())?;
     if !write.file()["spec"]["replicas"].is_null() || !write.merged()["spec"]["replicas"].is_null() {
         return None;
@@ -176,14 +177,16 @@ fn lies_in_list(spot: &Spot, is_wanted: impl Fn(&Spot) -> bool) -> bool {
 }
 
 pub(super) fn secret_in_last_applied(write: &Write) -> Option<Trap> {
-    let has_values =
-        |secret: &Value| ["data", "stringData"].iter().any(|part| secret[part].as_object().is_some_and(|map| !map.is_empty()));
+    let has_values = |secret: &Value| {
+        ["data", "stringData"].iter().any(|part| secret[part].as_object().is_some_and(|map| !map.is_empty()))
+    };
     let is_laid_open = match write.verb {
         _ if !is_secret(&write.item.object) && !is_secret(write.live) => false,
         Verb::Apply => has_values(write.file()),
         _ => has_values(write.last()) && last_applied::of(write.merged()).is_some(),
     };
-    let message = "the last-applied annotation holds a readable copy of this Secret's values, which outlives a later patch";
+    let message =
+        "the last-applied annotation holds a readable copy of this Secret's values, which outlives a later patch";
     let fix = "remove the annotation, and then use apply --server-side";
     is_laid_open.then(|| Trap::new("secret-in-last-applied", message.into(), fix))
 }

@@ -48,7 +48,8 @@ fn switch<'v>(spot: &Rc<Spot<'v>>) -> Option<Switch<'v>> {
     let (live, file) = (spot.at(Before), spot.at(File));
     let exclusive: &[&str] = match spot.ty.short_name() {
         "DeploymentStrategy" | "StatefulSetUpdateStrategy" => {
-            let is_switched = (file["type"] == "Recreate" || file["type"] == "OnDelete") && live["rollingUpdate"].is_object();
+            let is_switched =
+                (file["type"] == "Recreate" || file["type"] == "OnDelete") && live["rollingUpdate"].is_object();
             return is_switched.then(|| Switch { new: spot.child("type"), old: spot.child("rollingUpdate") });
         }
         "EnvVar" => &["value", "valueFrom"],
@@ -61,7 +62,8 @@ fn switch<'v>(spot: &Rc<Spot<'v>>) -> Option<Switch<'v>> {
         _ => return None,
     };
     // All of a volume's fields but its name are sources.
-    let is_choice = |key: &str| exclusive.contains(&key) || exclusive.is_empty() && key != "name" && !key.starts_with('$');
+    let is_choice =
+        |key: &str| exclusive.contains(&key) || exclusive.is_empty() && key != "name" && !key.starts_with('$');
     let chosen = |value: &'v Value| {
         let set = value.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null() && **value != "");
         set.map(|(key, _)| key.as_str()).filter(move |key| is_choice(key))
@@ -73,7 +75,8 @@ fn switch<'v>(spot: &Rc<Spot<'v>>) -> Option<Switch<'v>> {
 impl Switch<'_> {
     fn trap(self, write: &Write) -> Trap {
         let [new, old] = [&self.new, &self.old].map(|spot| spot.key().unwrap_or_default());
-        let (owner, label) = self.old.parent.as_ref().map(|owner| (owner.ty.short_name(), owner.label())).unwrap_or_default();
+        let (owner, label) =
+            self.old.parent.as_ref().map(|owner| (owner.ty.short_name(), owner.label())).unwrap_or_default();
         let with_null = format!("send `{old}: null` beside `{new}` once, by client-side apply or by a patch");
         let (id, fix) = match owner {
             "Volume" => ("old-volume-source-stays", format!("{with_null}; client-side apply needs no null")),
@@ -93,13 +96,16 @@ fn selector(write: &Write) -> Option<Trap> {
     if !is_sent || !write.is("apps", &["Deployment", "DaemonSet", "StatefulSet", "ReplicaSet"]) {
         return None;
     }
-    let is_blank = |value: &Value| value.is_null() || *value == serde_json::json!({}) || *value == serde_json::json!([]);
+    let is_blank =
+        |value: &Value| value.is_null() || *value == serde_json::json!({}) || *value == serde_json::json!([]);
     let differs = |new: &Value| {
-        let parts = ["matchLabels", "matchExpressions"].map(|part| [write.live, new].map(|side| &side["spec"]["selector"][part]));
+        let parts = ["matchLabels", "matchExpressions"]
+            .map(|part| [write.live, new].map(|side| &side["spec"]["selector"][part]));
         parts.iter().any(|[old, new]| old != new && !(is_blank(old) && is_blank(new)))
     };
     (differs(write.file()) && differs(write.merged())).then(|| {
-        let message = format!("a {}'s selector cannot change; only a new object can have this one", write.item.resource.kind);
+        let message =
+            format!("a {}'s selector cannot change; only a new object can have this one", write.item.resource.kind);
         let fix = "add the labels to the template alone; --force deletes the object, and with it its Pods";
         Trap::new("immutable-selector", message, fix).about(write, &[write.spot(&["spec", "selector"])])
     })

@@ -47,7 +47,8 @@ fn service_account_alias(write: &Write) -> Option<Trap> {
     }
     let is_kept = names(write.merged()) == ["", &account] && (write.is_patch() || names(write.file())[1].is_empty());
     is_kept.then(|| {
-        let message = format!("serviceAccountName is dropped, but comes back as {account} from its alias serviceAccount");
+        let message =
+            format!("serviceAccountName is dropped, but comes back as {account} from its alias serviceAccount");
         let spot = write.spot(way).child("serviceAccountName");
         Trap::new("service-account-alias", message, r#"set both fields to """#).about(write, &[spot])
     })
@@ -64,13 +65,15 @@ fn no_last_applied(write: &Write) -> Option<Trap> {
         if stays && is_whole {
             let owners = spot.owners(write.managers());
             let is_users = write.managers().is_empty() || owners.iter().any(|owner| !is_controller(owner));
-            let is_string_data = spot.keys().starts_with(&["data"]) && spot.key().is_some_and(|key| !write.file()["stringData"][key].is_null());
+            let is_string_data = spot.keys().starts_with(&["data"])
+                && spot.key().is_some_and(|key| !write.file()["stringData"][key].is_null());
             omitted.extend((is_users && !is_string_data).then(|| Rc::clone(spot)));
         }
         stays && !is_whole
     });
     let omitted = write.without_defaults(omitted);
-    let message = format!("the object has no last-applied annotation, so what the file omits stays: {}", named(&omitted)?);
+    let message =
+        format!("the object has no last-applied annotation, so what the file omits stays: {}", named(&omitted)?);
     let fix = "first run `kmend apply set-last-applied --create-annotation` with the old file";
     Some(Trap::new("no-last-applied", message, fix).about(write, &omitted))
 }
@@ -94,7 +97,8 @@ fn co_owned(write: &Write) -> Option<Trap> {
     });
     owners.sort_unstable();
     owners.dedup();
-    let message = format!("the file drops {}, but that stays, since {} also owns it", named(&kept)?, owners.join(" or "));
+    let message =
+        format!("the file drops {}, but that stays, since {} also owns it", named(&kept)?, owners.join(" or "));
     Some(Trap::new("co-owned-field-stays", message, "remove it with `kmend patch --type=json`").about(write, &kept))
 }
 
@@ -103,9 +107,11 @@ fn headless(write: &Write) -> Option<Trap> {
         return None;
     }
     let spec = &write.file()["spec"];
-    (text(&spec["clusterIP"]).is_empty() && spec["clusterIPs"][0].is_null() && spec["type"] != "ExternalName").then(|| {
-        let message = "the file has no `clusterIP: None`, but the Service stays headless".into();
-        let fix = "delete it and create it again, as `kmend replace --force` does";
-        Trap::new("stays-headless", message, fix).about(write, &[write.spot(&["spec", "clusterIP"])])
-    })
+    (text(&spec["clusterIP"]).is_empty() && spec["clusterIPs"][0].is_null() && spec["type"] != "ExternalName").then(
+        || {
+            let message = "the file has no `clusterIP: None`, but the Service stays headless".into();
+            let fix = "delete it and create it again, as `kmend replace --force` does";
+            Trap::new("stays-headless", message, fix).about(write, &[write.spot(&["spec", "clusterIP"])])
+        },
+    )
 }

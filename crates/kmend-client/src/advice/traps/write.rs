@@ -125,7 +125,8 @@ impl<'a> Write<'a> {
             Verb::Replace { .. } => return Some(self.item.object.clone()),
             Verb::ServerSideApply => {
                 let Applied { object, mut managers, .. } = self.applied()?.clone();
-                let is_handed_over = last_applied::of(&object).is_some() && managers.hand_over_client_side(self.manager());
+                let is_handed_over =
+                    last_applied::of(&object).is_some() && managers.hand_over_client_side(self.manager());
                 return if is_handed_over { Some(self.apply(&object, managers)?.object) } else { Some(object) };
             }
             _ => self.live.clone(),
@@ -143,7 +144,8 @@ impl<'a> Write<'a> {
     /// The live object beside the merged one, the file and, for client-side apply, the last file.
     pub(super) fn root(&self) -> Rc<Spot<'_>> {
         let last = if self.verb == Verb::Apply { self.last() } else { &Value::Null };
-        let sides = [(Side::Before, self.live), (Side::After, self.merged()), (Side::File, self.file()), (Side::Last, last)];
+        let sides =
+            [(Side::Before, self.live), (Side::After, self.merged()), (Side::File, self.file()), (Side::Last, last)];
         Spot::root(self.ty, sides)
     }
 
@@ -173,6 +175,7 @@ impl<'a> Write<'a> {
 /// Whether an entry is that of the cluster's own machinery, whose fields no file is expected to have.
 /// An autoscaler does not count.
 pub(in super::super) fn is_controller(Entry { manager, .. }: &Entry) -> bool {
-    let is_own = ["kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet"].contains(&manager.name.as_str());
+    let is_own =
+        ["kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet"].contains(&manager.name.as_str());
     manager.subresource == "status" || is_own && manager.subresource != "scale"
 }
