@@ -95,7 +95,9 @@ impl<'t> Route<'t> {
             _ => KEY_BY_KEY.to_owned(),
         };
         match field.is_some_and(Field::patch_retains_keys) {
-            true => own + " The patches that apply and edit make carry `$retainKeys`, which clears the keys not named.",
+            true => {
+                own + " With `$retainKeys`, which apply and edit add here, the keys that it does not list are cleared."
+            }
             false => own,
         }
     }

@@ -1,10 +1,12 @@
 //! Kubeconfigs.
 
+use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
+use http::Uri;
 use kmend_client::Error;
 use kube::Config;
-use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
+use kube::config::{AuthInfo, KubeConfigOptions, Kubeconfig, KubeconfigError};
 
 /// The settings of a context, or of the current one, in a file or else in the user's usual files.
 pub(super) async fn load(file: Option<&Path>, context: Option<&str>) -> Result<Config, Error> {
@@ -30,7 +32,26 @@ pub(super) async fn load(file: Option<&Path>, context: Option<&str>) -> Result<C
     })?;
     // kube would send a write again after any 503 or 504, though the first may have been stored.
     config.default_retry = false;
+    if config.cluster_url.scheme().is_none() {
+        let url = format!("https://{}", config.cluster_url).parse();
+        config.cluster_url = url.map_err(|_| Error::new("the kubeconfig's `server` is not a URL"))?;
+    }
+    if is_exposed(&config.cluster_url) {
+        config.auth_info = AuthInfo::default();
+    }
+    // kube would keep the newline at the end of the file, which no header can hold.
+    if let Some(file) = config.auth_info.token_file.take() {
+        let token = std::fs::read_to_string(&file);
+        let token = token.map_err(|cause| Error::new(format!("cannot read the token file {file:?}: {cause}")))?;
+        config.auth_info.token = Some(token.trim().into());
+    }
     Ok(config)
+}
+
+/// Whether requests would leave this machine in the clear. As with kubectl, they then carry no credentials.
+fn is_exposed(url: &Uri) -> bool {
+    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
+    url.scheme_str() != Some("https") && host != "localhost" && !host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 /// Those of the files in `KUBECONFIG` that exist, or else `~/.kube/config`.

@@ -45,6 +45,9 @@ impl From<kube::Error> for Trouble {
             kube::Error::ProxyProtocolUnsupported { proxy_url } => {
                 Trouble::Unsendable(format!("the proxy {} is not http, https or socks5", without_password(proxy_url)))
             }
+            kube::Error::InferKubeconfig(cause) => {
+                Trouble::Unsendable(format!("the kubeconfig cannot be used: {cause}"))
+            }
             _ => Trouble::Unsendable(format!("the kubeconfig cannot be used: {error}")),
         }
     }

@@ -1,5 +1,6 @@
 //! One request and its answer, over HTTP.
 
+use std::panic::{self, AssertUnwindSafe};
 use std::time::Instant;
 
 use http::header::{ACCEPT, CONTENT_TYPE, IF_NONE_MATCH, USER_AGENT, WARNING};
@@ -26,7 +27,13 @@ pub(super) fn runtime() -> Result<Runtime, Error> {
 
 impl Wire {
     pub(super) fn new(runtime: Runtime, config: Config) -> Result<Wire, Error> {
-        let client = runtime.block_on(async { Client::try_from(config) });
+        // kube panics on a token that no header can hold, and a credential program's cannot be checked beforehand.
+        let hook = panic::take_hook();
+        panic::set_hook(Box::new(|_| ()));
+        let client = panic::catch_unwind(AssertUnwindSafe(|| runtime.block_on(async { Client::try_from(config) })));
+        panic::set_hook(hook);
+        let client =
+            client.map_err(|_| Error::new("the kubeconfig's token has a line break or a control character"))?;
         let client = client.map_err(|cause| Error::new(Trouble::from(cause).told("", false)))?;
         Ok(Wire { client, runtime: Some(runtime) })
     }

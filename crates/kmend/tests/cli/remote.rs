@@ -354,3 +354,40 @@ error: the kubeconfig \"config\" is malformed at line 3, column 9
 ",
     );
 }
+
+#[test]
+fn a_token_file_may_end_in_a_newline_and_a_token_may_hold_none() {
+    let cluster = Cluster::plain();
+    cluster.log_in(json!({"tokenFile": "token"}));
+    cluster
+        .sandbox
+        .file("token", format!("{TOKEN}\n"))
+        .play("$ kmend --kubeconfig config get ns shop -o name\nnamespace/shop");
+    assert_eq!(cluster.seen.lock().unwrap()[0].authorization, format!("Bearer {TOKEN}"));
+
+    cluster.log_in(json!({"token": "two\nlines"}));
+    cluster.sandbox.play(
+        "
+$ kmend --kubeconfig config get ns shop
+error: the kubeconfig's token has a line break or a control character
+[exit 1]
+",
+    );
+}
+
+#[test]
+fn a_server_without_a_scheme_is_spoken_to_by_tls() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap().to_string();
+    let first_byte =
+        thread::spawn(move || BufReader::new(listener.accept().unwrap().0).bytes().next().unwrap().unwrap());
+    let config = kubeconfig(&address, json!({})).replace(r#""server""#, r#""insecure-skip-tls-verify":true,"server""#);
+    Sandbox::new().file("config", config).play(
+        "
+$ kmend --kubeconfig config get --raw /version
+error: cannot reach the cluster at https://127.0.0.1:[..]
+[exit 1]
+",
+    );
+    assert_eq!(first_byte.join().unwrap(), 22, "a TLS handshake starts so");
+}

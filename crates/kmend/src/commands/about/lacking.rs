@@ -8,8 +8,8 @@ const FROM_A_FILE: &str = "write the object in a file, and use `kmend create -f`
 const BY_A_PATCH: &str = "use `kmend patch` or `kmend edit`";
 const BY_KUBECTL: &str = "use kubectl, which also works against `kmend serve`";
 
-/// The command before them, their names with spaces between, and what to do instead.
-const LACKING: [(&str, &str, &str); 10] = [
+/// The words before them, their names with spaces between, and what to do instead.
+const LACKING: [(&str, &str, &str); 11] = [
     ("", "attach cp debug drain exec logs port-forward top", ON_A_CLUSTER),
     ("", "alpha auth certificate cluster-info config kuberc options plugin proxy wait", BY_KUBECTL),
     ("", "cordon taint uncordon", BY_A_PATCH),
@@ -25,14 +25,17 @@ const LACKING: [(&str, &str, &str); 10] = [
                 quota resourcequota role rolebinding service svc token",
         FROM_A_FILE,
     ),
+    ("create secret", "docker-registry tls", "use `kmend create secret generic --type=TYPE`"),
 ];
 
 /// One line in place of clap's usage, if that is about such a command. `parent` gives the first word that was known.
 pub(crate) fn lacking(usage: &clap::Error, parent: impl FnOnce() -> Option<String>) -> Option<Error> {
     let ContextValue::String(name) = usage.get(ContextKind::InvalidSubcommand)? else { return None };
     let parent = parent().unwrap_or_default();
-    let (_, _, instead) =
-        LACKING.iter().find(|(own, names, _)| *own == parent && names.split(' ').any(|one| one == name))?;
-    let command = format!("{parent} {name}");
+    let is_meant = |before: &str, names: &str| {
+        before.split(' ').next() == Some(&parent) && names.split(' ').any(|one| one == name)
+    };
+    let (before, _, instead) = LACKING.iter().find(|(before, names, _)| is_meant(before, names))?;
+    let command = format!("{before} {name}");
     Some(Error::new(format!("kmend does not have kubectl's `{}`: {instead}", command.trim_start())))
 }
