@@ -10,4 +10,5 @@ pub(crate) mod limit_ranges;
 pub(crate) mod node_labels;
 pub(crate) mod node_selector;
 pub(crate) mod repeats;
+pub(crate) mod resource_names;
 pub(crate) mod security_labels;

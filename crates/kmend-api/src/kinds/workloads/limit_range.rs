@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::resource_names;
+use crate::kinds::common::{amounts, forms, resource_names};
 use crate::check::{At, names};
 use crate::fields::{Fields, Read};
-use crate::kinds::common::{amounts, forms};
 use crate::quantity::Quantity;
 use crate::rules::{Rules, TypeDefaults};
 

@@ -14,7 +14,6 @@ mod portion;
 mod quota;
 mod records;
 mod replica_set;
-mod resource_names;
 mod spec;
 mod standards;
 mod stateful_set;

@@ -2,10 +2,9 @@
 
 use std::collections::HashSet;
 
-use super::resource_names;
+use crate::kinds::common::{amounts, go_form, resource_names};
 use crate::check::{At, Fault};
 use crate::fields::Read;
-use crate::kinds::common::{amounts, go_form};
 use crate::rules::{Part, Rules, TypeDefaults};
 
 pub(super) const QUOTA: Rules = Rules {

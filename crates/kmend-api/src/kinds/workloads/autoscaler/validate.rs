@@ -1,8 +1,8 @@
 //! The checks of an autoscaler, which always speak of `v2`'s fields.
 
 use crate::check::{At, Fault, names};
-use crate::kinds::common::forms;
-use crate::kinds::workloads::{controller, resource_names};
+use crate::kinds::common::{forms, resource_names};
+use crate::kinds::workloads::controller;
 use crate::quantity::Quantity;
 
 /// Each type of metric, and the field that describes it.

@@ -3,8 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::fields::{Fields, Read};
-use crate::kinds::common::amounts;
-use crate::kinds::workloads::resource_names;
+use crate::kinds::common::{amounts, resource_names};
 use crate::kinds::workloads::spec::{self, totals};
 use crate::rules::TypeDefaults;
 

@@ -34,7 +34,7 @@ pub(super) const EPHEMERAL_CONTAINERS: Part = Part {
 pub(super) const RESIZE: Part = Part {
     name: "resize",
     restored: RESTORED,
-    unowned: &["status"],
+    unowned: &[],
     prepare: keep_sizes,
     validate: validate_resize,
     ..Part::STATUS
@@ -147,10 +147,10 @@ fn sizes(spec: At) {
     }
     for list in ["containers", "initContainers"] {
         for container in spec.field(list).items() {
-            let resources = container.field("resources");
-            if !is_resizable(list, container) && (resources.changed() || container.field("resizePolicy").changed()) {
+            let (resources, policy) = (container.field("resources"), container.field("resizePolicy"));
+            if !is_resizable(list, container) && (resources.changed() || policy.changed()) {
                 spec.forbidden("resources for non-sidecar init containers are immutable");
-            } else if changes_more_than_size(resources) {
+            } else if policy.changed() || changes_more_than_size(resources) {
                 let whose = if list == "containers" { "" } else { " for sidecar containers" };
                 spec.forbidden(format_args!("only cpu and memory resources{whose} are mutable"));
             }

@@ -1,5 +1,7 @@
 //! The annotations that mean something on a Pod.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::lists::{all_containers, containers_of};
@@ -24,6 +26,7 @@ pub(crate) fn refuse_pod(anywhere: At, detail: &str) {
 }
 
 pub(crate) fn validate(annotations: At, spec: At) {
+    let containers: HashSet<&str> = containers_of(spec.value()).map(|container| container["name"].text()).collect();
     for (key, annotation) in annotations.entries() {
         match key {
             MIRROR if spec.field("nodeName").is_empty() => {
@@ -32,7 +35,7 @@ pub(crate) fn validate(annotations: At, spec: At) {
             TOLERATIONS if !annotation.is_empty() => tolerations(annotation, annotations, spec.field("tolerations")),
             "controller.kubernetes.io/pod-deletion-cost" => deletion_cost(annotation),
             _ if key == POD_SECCOMP || key.starts_with(SECCOMP_PREFIX) => seccomp(annotation.str(), key, annotations),
-            _ => key.strip_prefix(APP_ARMOR_PREFIX).into_iter().for_each(|name| app_armor(annotation, name, spec)),
+            _ => key.strip_prefix(APP_ARMOR_PREFIX).into_iter().for_each(|name| app_armor(annotation, name, &containers)),
         }
     }
 }
@@ -64,8 +67,8 @@ fn seccomp(profile: &str, key: &str, annotations: At) {
     }
 }
 
-fn app_armor(annotation: At, container: &str, spec: At) {
-    if !containers_of(spec.value()).any(|other| other["name"] == container) {
+fn app_armor(annotation: At, container: &str, containers: &HashSet<&str>) {
+    if !containers.contains(container) {
         annotation.fault_showing(Fault::Invalid, container, "container not found");
     }
     let profile = annotation.str();

@@ -1,8 +1,7 @@
 //! Environment variables, and the downward API that volumes share with them.
 
 use crate::check::{At, Fault, meta, names};
-use crate::kinds::common::forms;
-use crate::kinds::workloads::resource_names;
+use crate::kinds::common::{forms, resource_names};
 use crate::quantity::Quantity;
 
 const ONLY_ONE: &str = "may not have more than one field specified at a time";

@@ -6,7 +6,7 @@ use super::totals;
 use crate::check::{At, Fault, names};
 use crate::fields::Read;
 use crate::kinds::common::forms;
-use crate::kinds::workloads::resource_names::{self, can_overcommit, is_huge_pages};
+use crate::kinds::common::resource_names::{self, can_overcommit, is_huge_pages};
 use crate::quantity::Quantity;
 
 pub(super) fn of_container(resources: At, spec: At) {

@@ -1,7 +1,7 @@
 //! The names of resources, and the amounts that each may have.
 
 use crate::check::{At, names};
-use crate::kinds::common::{amounts, forms};
+use super::{amounts, forms};
 use crate::quantity::Quantity;
 
 /// What a quota counts one by one.
@@ -17,7 +17,7 @@ const COUNTS: &[&str] = &[
     "services.nodeports",
 ];
 
-pub(super) fn is_huge_pages(name: &str) -> bool {
+pub(crate) fn is_huge_pages(name: &str) -> bool {
     name.starts_with("hugepages-")
 }
 
@@ -26,12 +26,12 @@ fn is_of_containers(name: &str) -> bool {
 }
 
 /// Whether a Pod as a whole may ask for this resource.
-pub(super) fn is_pod_level(name: &str) -> bool {
+pub(crate) fn is_pod_level(name: &str) -> bool {
     matches!(name, "cpu" | "memory") || is_huge_pages(name)
 }
 
 /// Whether a quota knows this name, which has no domain.
-pub(super) fn is_of_quotas(name: &str) -> bool {
+pub(crate) fn is_of_quotas(name: &str) -> bool {
     match name.split_once('.') {
         Some(("requests", name)) => name == "storage" || is_of_containers(name),
         Some(("limits", name)) => is_of_containers(name) && !is_huge_pages(name),
@@ -44,17 +44,17 @@ fn is_native(name: &str) -> bool {
 }
 
 /// Whether a device plug-in or the like may offer a resource of this name.
-pub(super) fn is_extended(name: &str) -> bool {
+pub(crate) fn is_extended(name: &str) -> bool {
     !is_native(name) && !name.starts_with("requests.") && names::qualified(&format!("requests.{name}")).is_empty()
 }
 
 /// Whether a request may be below the limit.
-pub(super) fn can_overcommit(name: &str) -> bool {
+pub(crate) fn can_overcommit(name: &str) -> bool {
     is_native(name) && !is_huge_pages(name)
 }
 
 /// The problems of any resource's name.
-pub(super) fn any(name: &str) -> Vec<String> {
+pub(crate) fn any(name: &str) -> Vec<String> {
     let mut problems = names::qualified(name);
     if problems.is_empty() && !name.contains('/') && name != "storage" && !is_of_quotas(name) {
         problems.push("must be a standard resource type or fully qualified".to_owned());
@@ -62,7 +62,7 @@ pub(super) fn any(name: &str) -> Vec<String> {
     problems
 }
 
-pub(super) fn of_container(name: &str) -> Vec<String> {
+pub(crate) fn of_container(name: &str) -> Vec<String> {
     let mut problems = any(name);
     if !name.contains('/') && !is_of_containers(name) {
         problems.push("must be a standard resource for containers".to_owned());
@@ -72,7 +72,7 @@ pub(super) fn of_container(name: &str) -> Vec<String> {
     problems
 }
 
-pub(super) fn of_quota(name: &str) -> Vec<String> {
+pub(crate) fn of_quota(name: &str) -> Vec<String> {
     let mut problems = any(name);
     if !name.contains('/') && !is_of_quotas(name) {
         problems.push("must be a standard resource for quota".to_owned());
@@ -81,12 +81,12 @@ pub(super) fn of_quota(name: &str) -> Vec<String> {
 }
 
 /// An entry of a map of resources.
-pub(super) fn entry(name: &str, amount: At, rule: names::Rule) {
+pub(crate) fn entry(name: &str, amount: At, rule: names::Rule) {
     forms::part(amount, name, rule);
     amount_of(name, amount);
 }
 
-pub(super) fn amount_of(name: &str, amount: At) {
+pub(crate) fn amount_of(name: &str, amount: At) {
     amounts::not_negative(amount);
     if (COUNTS.contains(&name) || is_extended(name)) && !Quantity::of(amount.value()).rounded_up(-3).is_whole() {
         amount.invalid("must be an integer");
