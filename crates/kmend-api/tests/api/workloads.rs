@@ -22,7 +22,8 @@ fn workload(kind: &str, spec: &str) -> Value {
 
 fn job(spec: &str) -> Value {
     let mut object = yaml(&format!("{{apiVersion: batch/v1, kind: Job, metadata: {{name: work}}, spec: {{{spec}}}}}"));
-    object["spec"]["template"] = json!({"metadata": {"labels": {"app": "work"}}, "spec": pod("restartPolicy: Never", "")["spec"]});
+    object["spec"]["template"] =
+        json!({"metadata": {"labels": {"app": "work"}}, "spec": pod("restartPolicy: Never", "")["spec"]});
     object
 }
 
@@ -122,13 +123,17 @@ fn classes_give_a_pod_its_priority_and_overhead() {
         create(&api, yaml(class)).unwrap();
     }
     let spec = &create(&api, pod("runtimeClassName: vm", "")).unwrap()["spec"];
-    assert_eq!(json!([spec["priorityClassName"], spec["priority"], spec["overhead"]]), json!(["usual", 7, {"cpu": "1"}]));
+    assert_eq!(
+        json!([spec["priorityClassName"], spec["priority"], spec["overhead"]]),
+        json!(["usual", 7, {"cpu": "1"}])
+    );
 }
 
 #[test]
 fn a_limit_range_fills_in_and_refuses() {
     let api = Api::in_memory();
-    let range = "{apiVersion: v1, kind: LimitRange, metadata: {name: cpu}, spec: {limits: [{type: Container, max: {cpu: 2}}]}}";
+    let range =
+        "{apiVersion: v1, kind: LimitRange, metadata: {name: cpu}, spec: {limits: [{type: Container, max: {cpu: 2}}]}}";
     create(&api, yaml(range)).unwrap();
 
     let refusal = create(&api, pod("", "resources: {limits: {cpu: 3}}")).unwrap_err();
@@ -161,7 +166,8 @@ fn an_image_volume_is_dropped_with_its_mounts() {
 #[test]
 fn a_variable_that_hides_another_is_warned_of() {
     let object = pod("", "env: [{name: A, value: a}, {name: A, value: $(A)b}, {name: A, value: c}]");
-    let expected = r#"spec.containers[0].env[2]: hides previous definition of "A", which may be dropped when using apply"#;
+    let expected =
+        r#"spec.containers[0].env[2]: hides previous definition of "A", which may be dropped when using apply"#;
     assert_eq!(warnings(&Api::in_memory(), object), [expected]);
 }
 
@@ -188,7 +194,9 @@ fn a_daemon_set_counts_changes_to_its_template() {
 #[test]
 fn a_stateful_set_mounts_its_claims_and_cannot_change_them() {
     let claim = |size: &str| {
-        yaml(&format!("{{metadata: {{name: data}}, spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: {size}}}}}}}}}"))
+        yaml(&format!(
+            "{{metadata: {{name: data}}, spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: {size}}}}}}}}}"
+        ))
     };
     let (api, mut set) = (Api::in_memory(), workload("StatefulSet", ""));
     set["spec"]["template"]["spec"] = pod("", "volumeMounts: [{name: data, mountPath: /data}]")["spec"].take();
@@ -203,7 +211,10 @@ fn a_stateful_set_mounts_its_claims_and_cannot_change_them() {
 #[test]
 fn a_job_without_labels_shares_the_generated_ones() {
     let stored = create(&Api::in_memory(), job("")).unwrap();
-    assert_eq!(stored["spec"]["selector"]["matchLabels"]["batch.kubernetes.io/controller-uid"], stored["metadata"]["uid"]);
+    assert_eq!(
+        stored["spec"]["selector"]["matchLabels"]["batch.kubernetes.io/controller-uid"],
+        stored["metadata"]["uid"]
+    );
     assert_eq!(stored["metadata"]["labels"], stored["spec"]["template"]["metadata"]["labels"]);
 
     let mut labelled = job("");
@@ -215,7 +226,8 @@ fn a_job_without_labels_shares_the_generated_ones() {
 fn a_job_may_be_moved_only_while_it_is_suspended() {
     let api = Api::in_memory();
     let url = path(&create(&api, job("suspend: true")).unwrap());
-    let place = |disk: &str| json!({"spec": {"suspend": false, "template": {"spec": {"nodeSelector": {"disk": disk}}}}});
+    let place =
+        |disk: &str| json!({"spec": {"suspend": false, "template": {"spec": {"nodeSelector": {"disk": disk}}}}});
     patch(&api, &url, place("ssd")).unwrap();
     assert_eq!(faults(patch(&api, &url, place("hdd"))), ["spec.template"]);
 }

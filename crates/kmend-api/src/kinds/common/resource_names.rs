@@ -1,7 +1,7 @@
 //! The names of resources, and the amounts that each may have.
 
-use crate::check::{At, names};
 use super::{amounts, forms};
+use crate::check::{At, names};
 use crate::quantity::Quantity;
 
 /// What a quota counts one by one.

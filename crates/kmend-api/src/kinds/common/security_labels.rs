@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-const PREFIX: &str = "pod-security.kubernetes.io/";
+pub(crate) const PREFIX: &str = "pod-security.kubernetes.io/";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Level {
@@ -57,10 +57,10 @@ fn label<'a>(labels: &'a Value, name: &str) -> Option<&'a str> {
     labels.get(format!("{PREFIX}{name}"))?.as_str()
 }
 
-fn level(name: &str) -> Option<Level> {
+pub(crate) fn level(name: &str) -> Option<Level> {
     LEVELS.iter().find(|(known, _)| *known == name).map(|(_, level)| *level)
 }
 
-fn minor(version: &str) -> Option<u64> {
+pub(crate) fn minor(version: &str) -> Option<u64> {
     version.strip_prefix("v1.").and_then(|digits| digits.parse().ok().filter(|minor: &u64| minor.to_string() == digits))
 }

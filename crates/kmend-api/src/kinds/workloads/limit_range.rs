@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use crate::kinds::common::{amounts, forms, resource_names};
 use crate::check::{At, names};
 use crate::fields::{Fields, Read};
+use crate::kinds::common::{amounts, forms, resource_names};
 use crate::quantity::Quantity;
 use crate::rules::{Rules, TypeDefaults};
 

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::kinds::common::{amounts, go_form, resource_names};
 use crate::check::{At, Fault};
 use crate::fields::Read;
+use crate::kinds::common::{amounts, go_form, resource_names};
 use crate::rules::{Part, Rules, TypeDefaults};
 
 pub(super) const QUOTA: Rules = Rules {

@@ -6,15 +6,14 @@ use kmend_schema::{Field, Type};
 const SPELLINGS: &str = "API AWS CEL CIDR CIDRs CSI CephFS DNS FC FS GCE GMSA GRPC HTTP ID IP IQN ISCSI NFS OS RBD SE SSL \
     StorageOS TCP TTY UID WWIDs";
 
-/// The fields whose Go names do not follow from their JSON names.
+/// The fields whose Go names do not follow from their JSON names. A type stands for its `Persistent` twin too.
 const RENAMED: &[(&str, &str, &str)] = &[
     ("AzureDiskVolumeSource", "diskURI", "DataDiskURI"),
     ("DeviceAttribute", "bool", "BoolValue"),
     ("DeviceAttribute", "int", "IntValue"),
     ("DeviceAttribute", "string", "StringValue"),
     ("DeviceAttribute", "version", "VersionValue"),
-    ("GCEPersistentDiskVolumeSource", "pdName", "PDName"),
-    ("GlusterfsPersistentVolumeSource", "endpoints", "EndpointsName"),
+    ("GCEDiskVolumeSource", "pdName", "PDName"),
     ("GlusterfsVolumeSource", "endpoints", "EndpointsName"),
     ("ISCSIVolumeSource", "chapAuthDiscovery", "DiscoveryCHAPAuth"),
     ("ISCSIVolumeSource", "chapAuthSession", "SessionCHAPAuth"),
@@ -49,7 +48,8 @@ pub(super) fn in_order(ty: &Type) -> Vec<&Field> {
 }
 
 pub(super) fn go_name(ty: &Type, name: &str) -> String {
-    if let Some((_, _, renamed)) = RENAMED.iter().find(|entry| (entry.0, entry.1) == (ty.short_name(), name)) {
+    let is_of = |holder: &str| ty.short_name().replace("Persistent", "") == holder;
+    if let Some((_, _, renamed)) = RENAMED.iter().find(|entry| entry.1 == name && is_of(entry.0)) {
         return (*renamed).to_owned();
     }
     let (first, rest) = name.split_at(name.find(char::is_uppercase).unwrap_or(name.len()));

@@ -73,7 +73,9 @@ fn copy_app_armor_annotations(pod: &mut Fields, warnings: &mut Vec<String>) {
             spec.each(list).filter(|container| container.get("securityContext")["appArmorProfile"].is_null())
         {
             let name = container.str("name");
-            let Some(profile) = annotated.get(name).filter(|profile| shared.is_none() || **profile != shared) else { continue };
+            let Some(profile) = annotated.get(name).filter(|profile| shared.is_none() || **profile != shared) else {
+                continue;
+            };
             warnings.push(format!("metadata.annotations[{APP_ARMOR_PREFIX}{name}]: {APP_ARMOR_ADVICE}"));
             if let Some(profile) = profile {
                 container.object("securityContext").set("appArmorProfile", profile.clone());

@@ -35,7 +35,9 @@ pub(crate) fn validate(annotations: At, spec: At) {
             TOLERATIONS if !annotation.is_empty() => tolerations(annotation, annotations, spec.field("tolerations")),
             "controller.kubernetes.io/pod-deletion-cost" => deletion_cost(annotation),
             _ if key == POD_SECCOMP || key.starts_with(SECCOMP_PREFIX) => seccomp(annotation.str(), key, annotations),
-            _ => key.strip_prefix(APP_ARMOR_PREFIX).into_iter().for_each(|name| app_armor(annotation, name, &containers)),
+            _ => {
+                key.strip_prefix(APP_ARMOR_PREFIX).into_iter().for_each(|name| app_armor(annotation, name, &containers))
+            }
         }
     }
 }
