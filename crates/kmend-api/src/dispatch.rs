@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::discovery::{self, TEXT, accept};
+use crate::discovery::{self, accept};
 use crate::fields::Read;
 use crate::message::{JSON, Method, PROTOBUF, PatchType, Request, Response, Status, YAML};
 use crate::read::{self, Presenter};
@@ -42,11 +42,11 @@ fn is_builtin(request: &Request) -> bool {
 
 fn run(state: &mut State, target: &Target, request: Request, warnings: &mut Vec<String>) -> Result<Response, Status> {
     let verb = verb(target, &request)?;
-    if let Some(refusal) = target.served.as_builtin().and_then(|_| unknown_media_type(&request)) {
-        return Ok(refusal.with_content_type(TEXT));
+    if target.served.as_builtin().is_some() {
+        check_media_types(&request)?;
     }
     let presenter = Presenter::negotiate(state, target, &request)?;
-    match (verb, target.subresource.as_str()) {
+    let answer = || match (verb, target.subresource.as_str()) {
         (_, "attach" | "exec" | "log" | "portforward" | "proxy") => {
             state.existing(target)?;
             Err(Status::bad_request(format!("kmend runs no containers, so it has no {}", target.subresource)))
@@ -59,7 +59,8 @@ fn run(state: &mut State, target: &Target, request: Request, warnings: &mut Vec<
             (code, write::Answer::Object(record)) => presenter.object(code, &record),
             (code, write::Answer::Document(document)) => presenter.document(code, document),
         },
-    }
+    };
+    answer().or_else(|status| presenter.document(status.code, status.to_value()))
 }
 
 fn verb(target: &Target, request: &Request) -> Result<&'static str, Status> {
@@ -91,18 +92,17 @@ fn verb(target: &Target, request: &Request) -> Result<&'static str, Status> {
     }
 }
 
-/// The router of the built-in resources refuses these itself, in plain text.
-fn unknown_media_type(request: &Request) -> Option<Response> {
+/// The router of the built-in resources refuses these itself, in words of its own.
+fn check_media_types(request: &Request) -> Result<(), Status> {
     let offered = [JSON, YAML, PROTOBUF];
     let is_patch = |known: &PatchType| request.content_type.trim_start().starts_with(known.media_type());
     if request.method == Method::Patch && !PatchType::ALL.iter().any(is_patch) {
-        return Some(Response::new(415, "415: Unsupported Media Type".to_owned()));
+        return Err(Status::new(415, "UnsupportedMediaType", "415: Unsupported Media Type"));
     }
     let is_acceptable =
         accept::choices(&request.accept).iter().any(|choice| offered.iter().any(|offer| choice.covers(offer)));
-    (!is_acceptable).then(|| {
-        Response::new(406, format!("406: Not Acceptable\n\nAvailable representations: {}", offered.join(", ")))
-    })
+    let message = || format!("406: Not Acceptable\n\nAvailable representations: {}", offered.join(", "));
+    if is_acceptable { Ok(()) } else { Err(Status::new(406, "NotAcceptable", message())) }
 }
 
 /// Fills an empty store with what a new cluster holds. If the store fails meanwhile, its commit says so.

@@ -120,9 +120,7 @@ fn too_new(wanted: u64, latest: u64) -> Status {
         ..Cause::default()
     };
     let message = format!("Timeout: Too large resource version: {wanted}, current: {latest}");
-    let mut status = Status::new(504, "Timeout", message).with_causes(vec![cause]);
-    status.details.get_or_insert_default().retry_after_seconds = Some(1);
-    status
+    Status::new(504, "Timeout", message).with_causes(vec![cause])
 }
 
 impl Bookmark {

@@ -11,7 +11,7 @@ use crate::fields::Read;
 use crate::kinds;
 use crate::message::{Qualified, Status};
 use crate::normalize::null_empty_lists;
-use crate::rules::{Generation, Part, Rules, StatusWriters};
+use crate::rules::{Generation, Rules, StatusWriters};
 use crate::store::Record;
 
 /// All custom resources have these rules, and their schemas.
@@ -19,7 +19,7 @@ static CUSTOM: Rules = Rules {
     generation: Generation::OnContent,
     strict_finalizers: false,
     rechecks_meta: false,
-    parts: &[Part { restored: &[], unowned: &["metadata", "spec"], ..Part::STATUS }],
+
     put_needs_version: true,
     ..Rules::PLAIN
 };
