@@ -12,9 +12,9 @@ use crate::error::{Error, Place};
 use crate::item::{Item, Outcome, text};
 use crate::resource::Resource;
 use crate::selection::Selection;
-use crate::session::Session;
+use crate::session::{Session, Verb};
 use crate::source::Source;
-use crate::write::{DryRun, Verb, WriteOptions};
+use crate::write::{DryRun, WriteOptions};
 
 /// A patch as the user wrote it.
 #[derive(Clone, Debug)]

@@ -7,8 +7,8 @@ use crate::error::Error;
 use crate::item::{Item, Outcome, text};
 use crate::recreate::recreate;
 use crate::selection::Selection;
-use crate::session::Session;
-use crate::write::{DryRun, Verb, WriteOptions};
+use crate::session::{Session, Verb};
+use crate::write::{DryRun, WriteOptions};
 use crate::{create, delete, last_applied};
 
 const MANAGER: &str = "kubectl-replace";

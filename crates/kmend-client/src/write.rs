@@ -1,11 +1,6 @@
-//! What all writes share: their options, and the review before they are sent.
+//! The parameters that all writes share.
 
-use kmend_api::{PatchType, Request};
-use serde_json::Value;
-
-use crate::error::Error;
-use crate::item::Item;
-use crate::session::Session;
+use kmend_api::Request;
 
 /// How far a write goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,53 +64,5 @@ impl WriteOptions {
             Some(Validation::Ignore) => request.with_param("fieldValidation", "Ignore"),
             None => request,
         }
-    }
-}
-
-/// Reviews writes before they are sent. See [`Session::with_advisor`].
-pub trait Advisor: Sync {
-    /// May warn through the session. An error stops the write of this object, and no other.
-    fn review(&self, session: &Session, intent: &Intent) -> Result<(), Error>;
-}
-
-/// A write that is about to be sent.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Intent<'a> {
-    /// What is being done.
-    pub verb: Verb,
-    /// The object's address and origin. For `apply` and `replace`, its object is the file's.
-    pub item: &'a Item,
-    /// The object in the cluster, if there is one and the verb has read it. Server-side apply reads none.
-    pub live: Option<&'a Value>,
-    /// The request that will be sent.
-    pub request: &'a Request,
-}
-
-/// The verbs whose writes are reviewed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Verb {
-    /// Client-side apply: a create, or a three-way patch.
-    Apply,
-    /// Server-side apply.
-    ServerSideApply,
-    /// A patch that the user wrote.
-    Patch(PatchType),
-    /// A whole new object in place of the old, by an update or, with `force`, by a delete and a create.
-    Replace {
-        /// Whether the old object is deleted.
-        force: bool,
-    },
-}
-
-impl Session<'_> {
-    /// Runs a verb in one [batch](Session::batch), unless it is a dry run and needs no commit.
-    pub fn commit<T>(&self, dry_run: DryRun, verb: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
-        if dry_run == DryRun::None { self.batch(verb)? } else { verb() }
-    }
-
-    pub(crate) fn review(&self, verb: Verb, item: &Item, live: Option<&Value>, request: &Request) -> Result<(), Error> {
-        self.advisor.map_or(Ok(()), |advisor| advisor.review(self, &Intent { verb, item, live, request }))
     }
 }

@@ -11,8 +11,8 @@ use crate::error::Error;
 use crate::item::{Item, Outcome};
 use crate::lookahead::Lookahead;
 use crate::recreate::recreate;
-use crate::session::Session;
-use crate::write::{DryRun, Verb};
+use crate::session::{Session, Verb};
+use crate::write::DryRun;
 use crate::{create, last_applied};
 
 pub(crate) const MANAGER: &str = "kubectl-client-side-apply";

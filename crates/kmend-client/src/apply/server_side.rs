@@ -8,8 +8,8 @@ use super::Options;
 use crate::error::Error;
 use crate::item::{Item, Outcome};
 use crate::last_applied;
-use crate::session::Session;
-use crate::write::{Verb, WriteOptions};
+use crate::session::{Session, Verb};
+use crate::write::WriteOptions;
 
 const MANAGER: &str = "kubectl";
 

@@ -12,13 +12,13 @@ use crate::printer::Output;
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Print what was last applied to objects
-    #[command(name = "view-last-applied", after_help = "Example:\n  kmend apply view-last-applied deployment/web")]
+    #[command(name = "view-last-applied", after_help = "Examples:\n  kmend apply view-last-applied deployment/web")]
     View(View),
     /// Record a file as what was last applied, and leave the objects as they are
-    #[command(name = "set-last-applied", after_help = "Example:\n  kmend apply set-last-applied -f web.yaml")]
+    #[command(name = "set-last-applied", after_help = "Examples:\n  kmend apply set-last-applied -f web.yaml")]
     Set(Set),
     /// Change in an editor what was last applied
-    #[command(name = "edit-last-applied", after_help = "Example:\n  kmend apply edit-last-applied deployment/web")]
+    #[command(name = "edit-last-applied", after_help = "Examples:\n  kmend apply edit-last-applied deployment/web")]
     Edit(Editing),
 }
 

@@ -9,11 +9,11 @@ use serde_json::Value;
 
 use crate::error::Error;
 use crate::resource::{Resource, root_of};
-use crate::session::{Session, lock};
+use super::{Session, lock};
 
 /// The OpenAPI documents that a session has read, each of them once.
 #[derive(Default)]
-pub(crate) struct Schemas {
+pub(super) struct Schemas {
     index: Mutex<Option<Value>>,
     documents: Mutex<HashMap<String, Option<Arc<Value>>>>,
     types: Mutex<HashMap<(String, String), Option<Type>>>,

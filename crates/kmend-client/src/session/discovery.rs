@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::error::{Error, ErrorKind};
 use crate::item::{entries, text};
 use crate::resource::{Resource, root_of, split_api_version};
-use crate::session::{Session, lock};
+use super::{Session, lock};
 use crate::spelling::nearest;
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
@@ -19,7 +19,7 @@ type Resources = Arc<[Arc<Resource>]>;
 
 /// What a session has learnt of the resources that its cluster serves.
 #[derive(Default)]
-pub(crate) struct Catalog {
+pub(super) struct Catalog {
     all: Mutex<Option<Resources>>,
     by_api_version: Mutex<HashMap<String, Resources>>,
 }

@@ -1,16 +1,22 @@
 //! A conversation with one cluster.
 
+mod discovery;
+mod review;
+mod schedule;
+mod schemas;
+
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{panic, thread};
 
 use kmend_api::{Cluster, Request, Response};
 use serde_json::Value;
 
-use crate::discovery::Catalog;
+use self::discovery::Catalog;
+pub use self::review::{Advisor, Intent, Verb};
+use self::schemas::Schemas;
 use crate::error::Error;
 use crate::resource::Resource;
-use crate::schemas::Schemas;
-use crate::write::Advisor;
+use crate::write::DryRun;
 
 /// A write that names no field manager is credited to the first word, so it has to be kubectl's.
 const USER_AGENT: &str = concat!("kubectl/v1.34.3 kmend/", env!("CARGO_PKG_VERSION"));
@@ -30,8 +36,8 @@ pub struct Session<'a> {
     on_progress: &'a (dyn Fn(usize, usize) + Sync),
     concurrency: usize,
     pub(crate) advisor: Option<&'a dyn Advisor>,
-    pub(crate) catalog: Catalog,
-    pub(crate) schemas: Schemas,
+    catalog: Catalog,
+    schemas: Schemas,
 }
 
 impl<'a> Session<'a> {
@@ -143,6 +149,11 @@ impl<'a> Session<'a> {
         let (mut work, mut result) = (Some(work), None);
         self.cluster.batch(&mut || result = work.take().map(|work| work()))?;
         result.ok_or_else(|| Error::new("the cluster did not run the batch"))
+    }
+
+    /// Runs a verb in one [batch](Session::batch), unless it is a dry run and needs no commit.
+    pub fn commit<T>(&self, dry_run: DryRun, verb: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        if dry_run == DryRun::None { self.batch(verb)? } else { verb() }
     }
 
     /// Does `work` for each input, as many at once as the cluster is worth, and gives the results in order.

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::error::{Error, ErrorKind};
 use crate::item::{Item, entries, text};
 use crate::manifest::Manifest;
-use crate::session::Session;
+use super::Session;
 use crate::write::DryRun;
 
 const DEFINITION: &str = "CustomResourceDefinition";
