@@ -8,8 +8,7 @@ use super::defaults::Defaults;
 use super::traps::{self, Write};
 use crate::error::Error;
 use crate::item::Item;
-use crate::session::Session;
-use crate::write::{Advisor, Intent, Verb};
+use crate::session::{Advisor, Intent, Session, Verb};
 
 /// An [`Advisor`] that warns of each trap that a write is about to meet.
 ///

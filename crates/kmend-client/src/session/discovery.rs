@@ -7,10 +7,10 @@ use kmend_api::Request;
 use kmend_schema::builtin;
 use serde_json::Value;
 
+use super::{Session, lock};
 use crate::error::{Error, ErrorKind};
 use crate::item::{entries, text};
 use crate::resource::{Resource, root_of, split_api_version};
-use super::{Session, lock};
 use crate::spelling::nearest;
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::Session;
 use crate::error::{Error, ErrorKind};
 use crate::item::{Item, entries, text};
 use crate::manifest::Manifest;
-use super::Session;
 use crate::write::DryRun;
 
 const DEFINITION: &str = "CustomResourceDefinition";

@@ -7,9 +7,9 @@ use kmend_api::{Method, Request};
 use kmend_schema::{Type, builtin, openapi};
 use serde_json::Value;
 
+use super::{Session, lock};
 use crate::error::Error;
 use crate::resource::{Resource, root_of};
-use super::{Session, lock};
 
 /// The OpenAPI documents that a session has read, each of them once.
 #[derive(Default)]

@@ -15,7 +15,7 @@ use crate::apply::Options;
 use crate::error::Error;
 use crate::item::{Item, text};
 use crate::lint::Finding;
-use crate::write::Verb;
+use crate::session::Verb;
 
 pub(super) fn explain(replay: Replay, options: &Options, defaults: &Defaults, secrets: Secrets) -> Planned {
     let Replay { item, ty, before, .. } = &replay;

@@ -15,8 +15,8 @@ use crate::lookahead::Lookahead;
 use crate::manifest::Manifest;
 use crate::resource::Resource;
 use crate::selection::Selection;
-use crate::session::{Session, lock};
-use crate::write::{Advisor, DryRun, Intent};
+use crate::session::{Advisor, Intent, Session, lock};
+use crate::write::DryRun;
 
 /// One object's part in the apply.
 pub(super) struct Replay {

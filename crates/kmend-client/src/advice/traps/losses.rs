@@ -14,7 +14,7 @@ use super::super::spot::Spot;
 use super::{Trap, Write, is_controller, named};
 use crate::item::entries;
 use crate::last_applied;
-use crate::write::Verb;
+use crate::session::Verb;
 
 pub(super) fn find(write: &Write) -> Vec<Trap> {
     let mut traps = Vec::from_iter(replicas_reset(write));

@@ -16,7 +16,7 @@ pub(super) use self::write::{Write, is_controller};
 use super::change::short_path;
 use super::spot::Spot;
 use crate::lint::{self, Finding};
-use crate::write::Verb;
+use crate::session::Verb;
 
 /// A message names no more fields than this.
 const MOST_NAMED: usize = 6;

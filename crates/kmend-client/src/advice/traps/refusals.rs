@@ -9,7 +9,7 @@ use super::super::change::short_path;
 use super::super::spot::Side::{After, Before, File};
 use super::super::spot::Spot;
 use super::{Trap, Write};
-use crate::write::Verb;
+use crate::session::Verb;
 
 pub(super) fn find(write: &Write) -> Vec<Trap> {
     let mut traps: Vec<_> = [selector(write), exported_version(write)].into_iter().flatten().collect();

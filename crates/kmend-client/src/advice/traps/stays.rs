@@ -9,7 +9,7 @@ use super::super::spot::Side::{After, Before, File};
 use super::{Trap, Write, is_controller, named};
 use crate::item::text;
 use crate::last_applied;
-use crate::write::Verb;
+use crate::session::Verb;
 
 pub(super) const STRING_DATA: &str = "stringdata-not-pruned";
 

@@ -15,8 +15,8 @@ use super::super::defaults::{Asked, Defaults};
 use super::super::spot::{Side, Spot};
 use crate::item::{Item, text};
 use crate::last_applied;
+use crate::session::Verb;
 use crate::source::Origin;
-use crate::write::Verb;
 
 pub(in super::super) struct Write<'a> {
     pub(super) verb: Verb,
