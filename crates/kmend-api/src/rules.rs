@@ -19,7 +19,7 @@ pub(crate) type TypeDefaults = (&'static str, fn(&mut Fields));
 /// Metadata is checked for every kind, and `status` is kept out of ordinary writes for every kind that has the
 /// subresource, so neither needs a rule.
 pub(crate) struct Rules {
-    /// The top-level fields for which [`Context::brought_empty`] is kept.
+    /// The dotted paths for which [`Context::brought_empty`] is kept.
     pub(crate) minds_empty: &'static [&'static str],
     /// The admission plug-ins that change objects.
     pub(crate) admit: Hook,

@@ -11,9 +11,10 @@ use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::message::Status;
 
-/// Which of these fields are or hold one, in an object that is not yet normalised.
-pub(crate) fn sent_empty(fields: &[&'static str], object: &Value, ty: &Type) -> Vec<&'static str> {
-    fields.iter().copied().filter(|name| ty.child(name).is_some_and(|ty| holds_empty(&object[name], ty))).collect()
+/// Which of these dotted paths are or hold one, in an object that is not yet normalised.
+pub(crate) fn sent_empty(paths: &[&'static str], object: &Value, ty: &Type) -> Vec<&'static str> {
+    let type_at = |path: &str| path.split('.').try_fold(ty, |ty, name| ty.child(name));
+    paths.iter().copied().filter(|path| type_at(path).is_some_and(|ty| holds_empty(object.at(path), ty))).collect()
 }
 
 /// Starts a new generation for an update that brought one.

@@ -136,7 +136,7 @@ fn validate_strictly(event: At) {
             .into_iter()
             .chain(old_sort)
             .chain([controller(event)])
-            .for_each(go_form::immutable);
+            .for_each(immutable);
         return;
     }
     event.field("eventTime").required();
@@ -151,6 +151,10 @@ fn validate_strictly(event: At) {
 fn controller(event: At) -> At {
     let shown = if event.api_version() == "v1" { "reportingComponent" } else { "reportingController" };
     event.field_as("reportingComponent", shown)
+}
+
+fn immutable(field: At) {
+    if field.ty().fields().is_empty() { _ = field.immutable() } else { go_form::immutable(field) }
 }
 
 /// These refusals do not show the value.

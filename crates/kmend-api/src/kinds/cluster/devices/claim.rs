@@ -9,13 +9,13 @@ use crate::fields::{Fields, Read};
 use crate::kinds::cluster::status::STATUS_ALONE;
 use crate::kinds::common::forms::at_most;
 use crate::kinds::common::go_form;
-use crate::kinds::common::repeats::{distinct_in, twice_on_update};
+use crate::kinds::common::repeats::distinct_in;
 use crate::message::Status;
 use crate::rules::{Part, Rules, TypeDefaults};
 
 pub(crate) const CLAIM: Rules = Rules {
     prepare: |claim, context| prepare(&mut claim.object("spec"), context),
-    validate: |claim| go_form::immutable(claim.field("spec").check(|spec| twice_on_update(spec, validate_spec))),
+    validate: |claim| go_form::immutable(claim.field("spec").check(validate_spec)),
     confirm: |claim, context| allow_administration(claim.get("spec"), context),
     parts: &[Part { prepare: allocation::prepare, validate: allocation::validate, ..STATUS_ALONE }],
     delete_returns_object: true,

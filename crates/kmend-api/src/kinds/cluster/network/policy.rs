@@ -8,7 +8,7 @@ use crate::kinds::common::repeats::twice_on_update;
 use crate::rules::{Generation, Rules, TypeDefaults};
 
 pub(crate) const POLICY: Rules = Rules {
-    minds_empty: &["spec"],
+    minds_empty: &["spec.podSelector", "spec.ingress", "spec.egress"],
     prepare: empties::count_as_change,
     generation: Generation::ON_SPEC,
     validate: |policy| twice_on_update(policy, validate),

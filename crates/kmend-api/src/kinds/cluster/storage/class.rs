@@ -6,7 +6,7 @@ use super::lifecycle;
 use crate::check::{At, Fault, names};
 use crate::fields::Read;
 use crate::kinds::cluster::empties;
-use crate::kinds::common::repeats::{distinct, distinct_in, twice_on_update};
+use crate::kinds::common::repeats::{distinct, distinct_in};
 use crate::kinds::common::{forms, node_labels};
 use crate::rules::{Rules, TypeDefaults};
 
@@ -40,10 +40,8 @@ fn validate_storage(class: At) {
 }
 
 fn validate_attributes(class: At) {
-    twice_on_update(class, |class| {
-        provisioner(class.field("driverName"));
-        parameters(forms::needed(class.field("parameters"), "must contain at least one key/value pair"));
-    });
+    provisioner(class.field("driverName"));
+    parameters(forms::needed(class.field("parameters"), "must contain at least one key/value pair"));
     fixed(class, &["driverName", "parameters"]);
 }
 
