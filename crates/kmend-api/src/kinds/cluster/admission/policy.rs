@@ -32,13 +32,14 @@ fn validate_policy(policy: At) {
     let spec = policy.field("spec");
     spec.field("failurePolicy").one_of(&["Fail", "Ignore"]);
     let has_parameters = spec.field("paramKind").check(parameter_kind).exists();
-    let variables: Vec<&str> =
-        matching::VARIABLES.into_iter().chain(["variables"]).chain(has_parameters.then_some("params")).collect();
+    let mut variables: Vec<&str> =
+        matching::VARIABLES.into_iter().chain(has_parameters.then_some("params")).collect();
     spec.field("matchConstraints").required().check(|constraints| {
         match_resources(constraints);
         constraints.field("resourceRules").required();
     });
     matching::conditions(spec.field("matchConditions"), &variables);
+    variables.push("variables");
     spec.field("variables").each(|item| variable(item, &variables));
     let (validations, annotations) = (spec.field("validations"), spec.field("auditAnnotations"));
     if validations.is_empty() && annotations.is_empty() {
