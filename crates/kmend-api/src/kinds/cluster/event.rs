@@ -131,12 +131,7 @@ fn validate_strictly(event: At) {
     if event.is_update() {
         let others =
             ["involvedObject", "reason", "message", "type", "eventTime", "action", "related", "reportingInstance"];
-        others
-            .map(|name| event.field(name))
-            .into_iter()
-            .chain(old_sort)
-            .chain([controller(event)])
-            .for_each(immutable);
+        others.map(|name| event.field(name)).into_iter().chain(old_sort).chain([controller(event)]).for_each(immutable);
         return;
     }
     event.field("eventTime").required();

@@ -1,11 +1,12 @@
 //! Namespace.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::check::{At, Fault, meta, names};
+use crate::check::{At, meta, names};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
-use crate::message::{Cause, Status};
+use crate::kinds::common::security_labels;
+use crate::message::Status;
 use crate::rules::{Part, Rules, TypeDefaults};
 
 pub(super) const NAMESPACE: Rules = Rules {
@@ -66,29 +67,12 @@ fn validate(namespace: At) {
 
 /// Pod security admission reads these labels, and refuses new ones that it does not understand.
 fn check_security_labels(namespace: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    let faults = security_faults(&namespace.get("metadata")["labels"]);
-    if faults.is_empty() || context.old.is_some_and(|old| security_faults(old.at("metadata.labels")) == faults) {
+    let faults = security_labels::faults(&namespace.get("metadata")["labels"]);
+    if faults.is_empty() || context.old.is_some_and(|old| security_labels::faults(old.at("metadata.labels")) == faults)
+    {
         return Ok(());
     }
     Err(context.invalid(faults))
-}
-
-fn security_faults(labels: &Value) -> Vec<Cause> {
-    let is_level: fn(&str) -> bool = |text| matches!(text, "privileged" | "baseline" | "restricted");
-    let is_minor = |text: &str| text.parse::<u64>().is_ok_and(|minor| minor.to_string() == text);
-    let is_version = |text: &str| text == "latest" || text.strip_prefix("v1.").is_some_and(is_minor);
-    let mut faults = Vec::new();
-    for mode in ["enforce", "audit", "warn"] {
-        let mut check = |suffix: &str, is_valid: &dyn Fn(&str) -> bool, detail: &str| {
-            let key = format!("pod-security.kubernetes.io/{mode}{suffix}");
-            if let Some(value) = labels.get(&key).filter(|value| !is_valid(value.text())) {
-                faults.push(Fault::Invalid.at(format!("metadata.labels[{key}]"), Some(value), detail));
-            }
-        };
-        check("", &is_level, "must be one of privileged, baseline, restricted");
-        check("-version", &is_version, r#"must be "latest" or "v1.x""#);
-    }
-    faults
 }
 
 fn validate_finalize(namespace: At) {

@@ -7,9 +7,8 @@ use serde_json::json;
 use crate::check::{At, Fault, names};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
-use crate::kinds::common::{amounts, go_form, ip};
+use crate::kinds::common::{amounts, go_form, ip, resource_names};
 use crate::message::Status;
-use crate::quantity::Quantity;
 use crate::rules::{Part, Rules, StatusWriters, TypeDefaults};
 
 pub(super) const NODE: Rules = Rules {
@@ -102,23 +101,11 @@ fn taints(taints: At) {
     }
 }
 
-/// Pods and a vendor's devices are counted in whole numbers.
-fn resource_amount(amount: At, path: &str, resource: &str) {
-    let refuse = |detail| amount.add(Fault::Invalid.at(path, Some(amount.value()), detail));
-    let quantity = Quantity::of(amount.value());
-    if quantity.signum() < 0 {
-        refuse("must be greater than or equal to 0");
-    }
-    if !quantity.is_whole() && (resource == "pods" || resource.contains('/') && !resource.contains("kubernetes.io/")) {
-        refuse("must be an integer");
-    }
-}
-
 fn validate_status(node: At) {
     let status = node.field("status");
     for list in [status.field("capacity"), status.field("allocatable")] {
         for (name, amount) in list.entries() {
-            resource_amount(amount, &format!("{}.{name}", list.path()), name);
+            resource_names::amount_of(name, amount.reported_at(list).under_name(name));
         }
     }
     if node.is_update() {

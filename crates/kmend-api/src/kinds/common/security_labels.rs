@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde_json::Value;
 
-pub(crate) const PREFIX: &str = "pod-security.kubernetes.io/";
+use crate::check::Fault;
+use crate::message::Cause;
+
+const PREFIX: &str = "pod-security.kubernetes.io/";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Level {
@@ -53,14 +56,30 @@ impl fmt::Display for Policy {
     }
 }
 
+/// The labels whose values cannot be understood.
+pub(crate) fn faults(labels: &Value) -> Vec<Cause> {
+    let fault = |name: &str, is_valid: fn(&str) -> bool, detail: &str| {
+        let value = label(labels, name).filter(|value| !is_valid(value))?;
+        Some(Fault::Invalid.at(format!("metadata.labels[{PREFIX}{name}]"), Some(&value.into()), detail))
+    };
+    let is_version = |text: &str| text == "latest" || minor(text).is_some();
+    let of_mode = |mode| {
+        [
+            fault(mode, |name| level(name).is_some(), "must be one of privileged, baseline, restricted"),
+            fault(&format!("{mode}-version"), is_version, r#"must be "latest" or "v1.x""#),
+        ]
+    };
+    ["enforce", "audit", "warn"].into_iter().flat_map(of_mode).flatten().collect()
+}
+
 fn label<'a>(labels: &'a Value, name: &str) -> Option<&'a str> {
     labels.get(format!("{PREFIX}{name}"))?.as_str()
 }
 
-pub(crate) fn level(name: &str) -> Option<Level> {
+fn level(name: &str) -> Option<Level> {
     LEVELS.iter().find(|(known, _)| *known == name).map(|(_, level)| *level)
 }
 
-pub(crate) fn minor(version: &str) -> Option<u64> {
+fn minor(version: &str) -> Option<u64> {
     version.strip_prefix("v1.").and_then(|digits| digits.parse().ok().filter(|minor: &u64| minor.to_string() == digits))
 }

@@ -32,8 +32,7 @@ fn validate_policy(policy: At) {
     let spec = policy.field("spec");
     spec.field("failurePolicy").one_of(&["Fail", "Ignore"]);
     let has_parameters = spec.field("paramKind").check(parameter_kind).exists();
-    let mut variables: Vec<&str> =
-        matching::VARIABLES.into_iter().chain(has_parameters.then_some("params")).collect();
+    let mut variables: Vec<&str> = matching::VARIABLES.into_iter().chain(has_parameters.then_some("params")).collect();
     spec.field("matchConstraints").required().check(|constraints| {
         match_resources(constraints);
         constraints.field("resourceRules").required();
