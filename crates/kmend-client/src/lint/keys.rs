@@ -14,7 +14,12 @@ pub(super) fn find(origin: &Origin) -> Vec<Finding> {
     }
     if let Some(position) = origin.written.unread() {
         let message = "the document has ended, and kubectl silently ignores everything from here to the next `---`";
-        let fix = "start a new document with `---`, or indent this as far as the document's first key";
+        let before = &origin.written.source()[..position.offset];
+        let fix = if before.trim_end_matches(' ').ends_with('\r') {
+            "end the lines with LF or CRLF: kubectl does not see a `---` after a bare CR"
+        } else {
+            "start a new document with `---`, or indent this as far as the document's first key"
+        };
         findings.push(Finding::warning("ignored-text", message).with_fix(fix).at(origin.source.place(position)));
     }
     let root = origin.written.root();

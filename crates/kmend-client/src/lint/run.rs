@@ -12,6 +12,7 @@ use super::server::Server;
 use super::spot::Subject;
 use super::traps::Write;
 use super::{folded, identity, keys, mend, misfit, syntax, traps, verdict};
+use crate::error::Place;
 use crate::item::text;
 use crate::manifest::{Manifest, flatten};
 use crate::resource::split_api_version;
@@ -67,7 +68,12 @@ pub fn check(sources: &[Arc<Source>], options: Options) -> Report {
         linter.report.objects += manifests.len();
         linter.report.findings.extend(tidied(findings));
     }
-    linter.report
+    let mut report = linter.report;
+    if let ([first, ..], 0, []) = (sources, report.objects, &report.findings[..]) {
+        let finding = Finding::warning("no-objects", "the input holds no object, so apply refuses it");
+        report.findings.push(finding.at(Place::new(first, 1, 1)));
+    }
+    report
 }
 
 /// Mends what has one right answer. Gives each file, the very same if it needed nothing, and what is still wrong.

@@ -25,6 +25,10 @@ struct Home {
 /// The finding for a key that its parent's type lacks.
 pub(super) fn unknown_field(spot: &Spot) -> Finding {
     let Some(parent) = spot.parent else { return Finding::error("unknown-field", "unknown field") };
+    if spot.key.contains('\u{A0}') {
+        let message = format!("the key `{}` has a no-break space (U+00A0), which YAML takes for a letter", spot.key.trim());
+        return Finding::error("unknown-field", message).with_fix("type plain spaces instead").at(spot.key_place());
+    }
     let fields = parent.ty.map_or(&[][..], Type::fields);
     let is_free = |field: &&Field| parent.value.get(field.name()).is_none();
     let suits = |field: &&Field| shape::fits(field.ty(), spot.value);

@@ -165,8 +165,25 @@ impl Problem {
             0 => format!("yaml: {}", self.wire),
             line => format!("yaml: line {}: {}", line + self.first_line, self.wire),
         };
-        Error::new(self.kind, text, shown, self.cause).with_hint(self.hint).with_wire(wire)
+        let error = match no_break_space(text, shown).filter(|_| self.is_about_keys()) {
+            Some(at) => Error::new(self.kind, text, at, "this no-break space (U+00A0) is a letter to YAML, not a space")
+                .with_hint("type a plain space in its place, here and wherever the text was pasted"),
+            None => Error::new(self.kind, text, shown, self.cause).with_hint(self.hint),
+        };
+        error.with_wire(wire)
     }
+
+    fn is_about_keys(self) -> bool {
+        self.is_about_lines() || self.wire == STRAY_COLON.wire || self.wire == NO_COLON.wire
+    }
+}
+
+/// Where a no-break space stands for a plain one, in the line of `offset` or the one above.
+fn no_break_space(text: &str, offset: usize) -> Option<usize> {
+    let start = text[..offset].rmatch_indices('\n').nth(1).map_or(0, |(at, _)| at);
+    let end = text[offset..].find('\n').map_or(text.len(), |length| offset + length);
+    let mut spaces = text[start..end].match_indices('\u{A0}').map(|(at, _)| start + at);
+    spaces.find(|&at| at == 0 || text[..at].trim_end_matches(' ').ends_with([':', '-', '\n']))
 }
 
 /// The line of `offset`, from 0.

@@ -19,6 +19,7 @@ fn other_objects_are_taken_to_exist() {
     tells(&with_metadata("name: a, namespace: a/b"), "3 error refused", "no namespace can have this name");
     is_quiet(&pod("  priorityClassName: high\n  runtimeClassName: gvisor"));
     finds(&pod("  priorityClassName: high\n  restartPolicy: Seldom"), &["9 error refused"]);
+    is_quiet(&object("v1", "Event", "involvedObject: {kind: Pod, name: a, namespace: elsewhere}"));
     is_quiet("apiVersion: v1\nkind: Namespace\nmetadata: {name: default}");
 }
 

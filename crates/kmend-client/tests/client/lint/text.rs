@@ -18,6 +18,19 @@ fn text_after_the_end() {
 }
 
 #[test]
+fn what_an_editor_or_a_web_page_leaves() {
+    tells(&config_map("data:\u{A0}{}"), "4 error syntax", "no-break space");
+    tells(&config_map("data:\n\u{A0}\u{A0}a: b"), "5 error unknown-field", "no-break space");
+    tells(&format!("{}---\n{}", config_map(""), pod("")).replace('\n', "\r"), "1 warning ignored-text", "bare CR");
+    is_quiet(&config_map("data: {a: b\u{A0}c}").replace('\n', "\r\n"));
+}
+
+#[test]
+fn input_with_no_object() {
+    tells("# Nothing was rendered.\n---\n", "1 warning no-objects", "no object");
+}
+
+#[test]
 fn keys_that_are_numbers() {
     tells(&config_map("data: {1.10: a}"), "4 warning respelled-key", "stored as \"1.1\"");
     is_quiet(&config_map("data: {9000: a}"));
