@@ -44,7 +44,8 @@ impl Server {
     /// An object's namespace, which is made if need be.
     fn namespace_of(&mut self, resource: &Resource, object: &Value) -> String {
         // An Event that names none can only be meant for the namespace of what it is about.
-        let mut named = ["metadata", "involvedObject", "regarding"].into_iter().map(|key| text(&object[key]["namespace"]));
+        let mut named =
+            ["metadata", "involvedObject", "regarding"].into_iter().map(|key| text(&object[key]["namespace"]));
         let name = named.find(|name| is_segment(name)).unwrap_or("default");
         if resource.namespaced && self.namespaces.insert(name.to_owned()) {
             let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});

@@ -26,7 +26,8 @@ struct Home {
 pub(super) fn unknown_field(spot: &Spot) -> Finding {
     let Some(parent) = spot.parent else { return Finding::error("unknown-field", "unknown field") };
     if spot.key.contains('\u{A0}') {
-        let message = format!("the key `{}` has a no-break space (U+00A0), which YAML takes for a letter", spot.key.trim());
+        let message =
+            format!("the key `{}` has a no-break space (U+00A0), which YAML takes for a letter", spot.key.trim());
         return Finding::error("unknown-field", message).with_fix("type plain spaces instead").at(spot.key_place());
     }
     let fields = parent.ty.map_or(&[][..], Type::fields);

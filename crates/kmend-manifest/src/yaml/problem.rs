@@ -166,8 +166,10 @@ impl Problem {
             line => format!("yaml: line {}: {}", line + self.first_line, self.wire),
         };
         let error = match no_break_space(text, shown).filter(|_| self.is_about_keys()) {
-            Some(at) => Error::new(self.kind, text, at, "this no-break space (U+00A0) is a letter to YAML, not a space")
-                .with_hint("type a plain space in its place, here and wherever the text was pasted"),
+            Some(at) => {
+                Error::new(self.kind, text, at, "this no-break space (U+00A0) is a letter to YAML, not a space")
+                    .with_hint("type a plain space in its place, here and wherever the text was pasted")
+            }
             None => Error::new(self.kind, text, shown, self.cause).with_hint(self.hint),
         };
         error.with_wire(wire)

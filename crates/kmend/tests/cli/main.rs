@@ -8,6 +8,7 @@ mod inspect;
 mod lint;
 mod manual;
 mod remote;
+mod safety;
 mod sandbox;
 mod serve;
 mod verbs;

@@ -1,0 +1,41 @@
+//! A store that an earlier release wrote. The fixture is never made again: a new format gets a new one beside it.
+
+use serde_json::Value;
+
+use super::get;
+use crate::sandbox::Sandbox;
+
+pub(super) const FORMAT_1: &[u8] = include_bytes!("../../fixtures/format-1/store.db");
+
+/// Every object in it, as `kmend get` gave them when it was made.
+const OBJECTS: &str = include_str!("../../fixtures/format-1/objects.json");
+
+pub(super) fn with_store(store: &[u8]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.file("store.db", store).play(r#"$ mkdir "$KMEND_STORE" && mv store.db "$KMEND_STORE""#);
+    sandbox
+}
+
+#[test]
+fn every_object_of_format_1_reads_back() {
+    let sandbox = with_store(FORMAT_1);
+    let read = get(sandbox.file("objects.json", OBJECTS), "-f objects.json");
+    assert_eq!(read["items"], serde_json::from_str::<Value>(OBJECTS).unwrap()["items"]);
+}
+
+#[test]
+fn its_owners_allocations_and_definitions_still_hold() {
+    with_store(FORMAT_1).play(
+        r#"
+$ echo '{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 1}}' | kmend -n shop apply --server-side --field-manager other -f -
+[..]conflict[..]
+...
+[exit 1]
+$ echo '{apiVersion: v1, kind: Service, metadata: {name: other}, spec: {type: NodePort, ports: [{port: 80, nodePort: 30080}]}}' | kmend create -f - 2>&1 | grep -q 'already allocated'
+$ kmend -n shop patch widget left --type merge -p '{"spec": {"size": 0}}' 2>&1 | grep -q 'greater than'
+$ kmend -n shop delete deployment web && kmend -n shop get configmaps -o name
+deployment.apps "web" deleted from shop namespace
+configmap/settings
+"#,
+    );
+}
