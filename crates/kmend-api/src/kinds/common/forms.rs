@@ -33,8 +33,8 @@ pub(crate) fn host_pattern(text: &str) -> Vec<String> {
     let mut problems = names::within(text, 253);
     let is_plain = |rest: &str| names::dns_subdomain(rest).len() == names::within(rest, 253).len();
     if !text.strip_prefix("*.").is_some_and(is_plain) {
-        let problem = "a wildcard DNS-1123 subdomain must start with '*.', followed by a valid DNS subdomain, which must \
-            consist of lower case alphanumeric characters, '-' or '.' and end with an alphanumeric character";
+        let problem = "a wildcard DNS-1123 subdomain must start with '*.', followed by a valid DNS subdomain, which \
+            must consist of lower case alphanumeric characters, '-' or '.' and end with an alphanumeric character";
         let pattern = r"\*\.[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*";
         problems.push(names::pattern_problem(problem, pattern, &["*.example.com"]));
     }
@@ -79,8 +79,8 @@ pub(crate) fn c_identifier(text: &str) -> Vec<String> {
     if is_identifier(text) {
         return Vec::new();
     }
-    let problem = "a valid C identifier must start with alphabetic character or '_', followed by a string of alphanumeric \
-        characters or '_'";
+    let problem = "a valid C identifier must start with alphabetic character or '_', followed by a string of \
+        alphanumeric characters or '_'";
     vec![names::pattern_problem(problem, "[A-Za-z_][A-Za-z0-9_]*", &["my_name", "MY_NAME", "MyName"])]
 }
 

@@ -1,4 +1,4 @@
-//! IP addresses and ranges: the lenient forms that older fields take with a warning, and the strict forms of newer ones.
+//! IP addresses and ranges: the lenient forms that older fields take with a warning, and the strict newer ones.
 
 use std::net::IpAddr;
 
@@ -123,7 +123,8 @@ pub(crate) fn warn_range(range: At) {
     }
     if written_range(range.str()) != Some(meant) {
         range.warn(format_args!(
-            "non-standard CIDR value {text} will be considered invalid in a future Kubernetes release: use \"{network}\""
+            "non-standard CIDR value {text} will be considered invalid in a future Kubernetes release: \
+            use \"{network}\""
         ));
     } else if meant == network && meant.addr().is_ipv6() && meant.to_string() != range.str() {
         range.warn(format_args!("IPv6 CIDR value {text} should be in RFC 5952 canonical format (\"{meant}\")"));

@@ -168,8 +168,8 @@ fn validate_binding(binding: At) {
     distinct(actions.each(|action| _ = action.one_of(&["Audit", "Deny", "Warn"])));
     if ["Deny", "Warn"].iter().all(|wanted| actions.items().any(|action| action.str() == *wanted)) {
         actions.invalid(
-            "must not contain both Deny and Warn (repeating the same validation failure information in the API response \
-            and headers serves no purpose)",
+            "must not contain both Deny and Warn (repeating the same validation failure information in the API \
+            response and headers serves no purpose)",
         );
     }
     forms::needed(actions, "at least one validation action is required");

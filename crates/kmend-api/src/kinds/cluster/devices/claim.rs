@@ -17,7 +17,7 @@ pub(crate) const CLAIM: Rules = Rules {
     prepare: |claim, context| prepare(&mut claim.object("spec"), context),
     validate: |claim| go_form::immutable(claim.field("spec").check(validate_spec)),
     confirm: |claim, context| allow_administration(claim.get("spec"), context),
-    parts: &[Part { prepare: allocation::prepare, validate: allocation::validate, ..STATUS_ALONE }],
+    parts: &[Part { unowned: &["spec"], prepare: allocation::prepare, validate: allocation::validate, ..STATUS_ALONE }],
     delete_returns_object: true,
     ..Rules::PLAIN
 };

@@ -129,7 +129,7 @@ impl Pool<'_, '_> {
         Ok(Ok(()))
     }
 
-    /// Takes the first free port from a random place on. A dry run counts on from its highest, or from beyond the range.
+    /// Takes the first free port from a random place on. A dry run counts on from its highest, or from past the end.
     fn take_any(&mut self) -> Result<i64, Status> {
         let spans = if self.context.dry_run {
             let next = self.taken.iter().max().unwrap_or(&(LAST + 1)) + 1;

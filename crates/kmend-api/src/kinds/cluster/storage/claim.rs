@@ -137,7 +137,8 @@ fn allow_growth(claim: &mut Fields, context: &mut Context) -> Result<(), Status>
     match context.get(CLASSES, "", class.unwrap_or_default())? {
         Some(class) if class["allowVolumeExpansion"].flag() => Ok(()),
         _ => Err(context.forbidden(
-            "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must support resize",
+            "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must \
+            support resize",
         )),
     }
 }

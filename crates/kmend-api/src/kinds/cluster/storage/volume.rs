@@ -134,7 +134,8 @@ fn with_successors(old: &Value, new: &Value) -> Value {
 fn warn(spec: At) {
     let policy = spec.field("persistentVolumeReclaimPolicy");
     if policy.str() == "Recycle" {
-        policy.warn("The Recycle reclaim policy is deprecated. Instead, the recommended approach is to use dynamic provisioning.");
+        let advice = "Instead, the recommended approach is to use dynamic provisioning.";
+        policy.warn(format_args!("The Recycle reclaim policy is deprecated. {advice}"));
     }
     let terms = spec.field("nodeAffinity").field("required").field("nodeSelectorTerms").items();
     for key in terms.flat_map(|term| term.field("matchExpressions").items()).map(|requirement| requirement.field("key"))
