@@ -2,6 +2,7 @@
 
 mod apply;
 mod deletion;
+mod scope;
 
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use kmend_client::{DryRun, Error, Selection, Source, Validation, WriteOptions};
 
 pub(crate) use self::apply::{ApplyFlags, MergeFlags};
 pub(crate) use self::deletion::Deletion;
+pub(crate) use self::scope::Scope;
 use crate::syntax::boolean;
 
 /// `-f` and `-R`.

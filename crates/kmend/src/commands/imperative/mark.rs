@@ -7,7 +7,7 @@ use kmend_client::{DryRun, Error, Item, Outcome, Selection};
 use super::targets::Targets;
 use crate::console::Console;
 use crate::context::Context;
-use crate::flags::Write;
+use crate::flags::{Scope, Write};
 use crate::printer::Output;
 
 pub(super) const LABEL_EXAMPLES: &str = "\
@@ -23,6 +23,7 @@ Examples:
   kmend annotate --local -f web.yaml reviewed=yes -o yaml";
 
 #[derive(Args)]
+#[command(mut_arg("field_selector", |arg| arg.conflicts_with("all")))]
 pub(crate) struct Marking {
     /// The objects as TYPE NAME… or TYPE/NAME…; then KEY=VALUE to set a key, or KEY- to remove one
     #[arg(value_name = "OBJECTS AND CHANGES")]
@@ -31,13 +32,8 @@ pub(crate) struct Marking {
     #[command(flatten)]
     targets: Targets,
 
-    /// Only objects with these fields, such as status.phase=Running
-    #[arg(long, value_name = "SELECTOR", conflicts_with = "all")]
-    field_selector: Option<String>,
-
-    /// Look in every namespace
-    #[arg(short = 'A', long)]
-    all_namespaces: bool,
+    #[command(flatten)]
+    scope: Scope,
 
     /// Let a key that has another value be changed
     #[arg(long)]
@@ -71,8 +67,7 @@ impl Marking {
         marks.overwrite = self.overwrite;
         marks.resource_version = self.resource_version.clone().filter(|version| !version.is_empty());
         let mut printer = self.output.printer(context.console, self.write.dry_run())?;
-        let mut selection = self.targets.selection(objects, self.write.dry_run())?;
-        (selection.fields, selection.all_namespaces) = (self.field_selector.clone(), self.all_namespaces);
+        let selection = self.scope.of(self.targets.selection(objects, self.write.dry_run())?);
         let is_one = self.targets.files.names_one(objects);
         if marks.resource_version.is_some() && !is_one {
             return Err(Error::new("--resource-version goes with a single object"));

@@ -7,7 +7,7 @@ use kmend_client::{Error, Selection, Session};
 use serde_json::{Value, json};
 
 use crate::context::Context;
-use crate::flags::{Files, Selector};
+use crate::flags::{Files, Scope, Selector};
 use crate::printer::{Layout, Output};
 
 const EXAMPLES: &str = "\
@@ -35,13 +35,8 @@ pub(crate) struct Get {
     #[command(flatten)]
     selector: Selector,
 
-    /// Only objects with these fields, such as status.phase=Running
-    #[arg(long, value_name = "SELECTOR")]
-    field_selector: Option<String>,
-
-    /// Look in every namespace
-    #[arg(short = 'A', long)]
-    all_namespaces: bool,
+    #[command(flatten)]
+    scope: Scope,
 
     /// Show this part of the object, such as status or scale
     #[arg(long, value_name = "NAME")]
@@ -95,9 +90,8 @@ impl Get {
         if self.show_labels && !self.output.wants_tables() {
             return Err(Error::new("--show-labels adds a column to a table, and goes with no -o but wide"));
         }
-        let mut selection = self.files.or_named(self.arguments.clone())?;
-        (selection.labels, selection.fields) = (self.selector.labels.clone(), self.field_selector.clone());
-        (selection.all, selection.all_namespaces) = (true, self.all_namespaces);
+        let mut selection = self.scope.of(self.files.or_named(self.arguments.clone())?);
+        (selection.labels, selection.all) = (self.selector.labels.clone(), true);
         let mut options = GetOptions::default();
         options.subresource = self.subresource.clone().filter(|name| !name.is_empty());
         options.order = self.sort_by.as_deref().filter(|path| !path.is_empty()).map(Order::by).transpose()?;
@@ -120,7 +114,7 @@ impl Get {
         let layout = Layout {
             wide: self.output.format.as_deref() == Some("wide"),
             headers: !self.no_headers,
-            namespaces: self.all_namespaces,
+            namespaces: selection.all_namespaces,
             kinds: self.show_kind || tables.iter().any(|table| table.resource != tables[0].resource),
             label_columns: self.label_columns,
             labels: self.show_labels,
@@ -129,7 +123,9 @@ impl Get {
         context.console.print(&text);
         errors.iter().for_each(|error| context.console.error(error));
         if text.is_empty() && errors.is_empty() && !self.ignore_not_found {
-            context.console.note(&match !self.all_namespaces && tables.iter().all(|table| table.resource.namespaced) {
+            context.console.note(&match !selection.all_namespaces
+                && tables.iter().all(|table| table.resource.namespaced)
+            {
                 true => format!("No resources found in {} namespace.", session.namespace()),
                 false => "No resources found".to_owned(),
             });
