@@ -178,9 +178,9 @@ impl<'a> Checker<'a> {
         let spaced = space.and_then(|space| library::find(&format!("{space}.{}", call.func_name)));
         let receiver = call.target.as_deref().filter(|_| spaced.is_none());
         let mut args: Vec<Node> = receiver.into_iter().chain(&call.args).map(|arg| self.node(arg)).collect();
-        let is_after_name = call.target.is_none() && !call.func_name.contains(['_', '@']);
+
         let Some((name, known)) = spaced.or_else(|| library::find(call.func_name.trim_start_matches('.'))) else {
-            return self.fail(Issue { is_after_name, ..undeclared(id, &call.func_name) });
+            return self.fail(undeclared(id, &call.func_name));
         };
         let (mut overloads, mut result): (Vec<&Overload>, _) = (Vec::new(), None);
         for overload in
@@ -192,7 +192,7 @@ impl<'a> Checker<'a> {
         }
         let Some(result) = result else {
             let types: Vec<Ty> = args.iter().map(|arg| self.types.resolved(&arg.ty)).collect();
-            return self.fail(Issue { is_after_name, ..no_overload(id, name, &types, receiver.is_some()) });
+            return self.fail(no_overload(id, name, &types, receiver.is_some()));
         };
         if let ("matches" | "find" | "findAll", Some(source)) = (name, args.get(1).and_then(Node::text)) {
             args[1].kind = Kind::Pattern(Pattern::new(source).into());

@@ -121,10 +121,12 @@ impl<'a> Estimator<'a> {
     fn select(&mut self, select: &Select) -> Guess<'a> {
         let operand = self.guess(&select.operand);
         let has_fields = matches!(select.operand.ty, Ty::Object(_) | Ty::Param(_) | Ty::Named("map", _));
+        // The server knows the size of `self.__namespace__`, but not of `self.namespace`.
+        let property = select.property.as_deref().filter(|_| !shape::is_reserved(&select.name));
         let (cost, place) = match select.access {
             Access::Test => (0, Place::Nowhere),
             Access::Optional => (1, Place::Nowhere),
-            Access::Plain => (u64::from(has_fields), self.step(operand.place, Step::Field(select.property.as_deref()))),
+            Access::Plain => (u64::from(has_fields), self.step(operand.place, Step::Field(property))),
         };
         Guess { cost: sum([operand.cost, cost]), place, ..Guess::default() }
     }

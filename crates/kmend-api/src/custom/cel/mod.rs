@@ -47,7 +47,9 @@ impl Program {
     /// Its `messageExpression`.
     pub(super) fn of_message(rule: &Value, schema: &Schema) -> Result<Program, Unfit> {
         let program = Program::compile(rule, "messageExpression", "messageExpression ", schema)?;
-        program.giving(&ty::STRING, "messageExpression must evaluate to a string")
+        // The server types `oldSelf` here as in the rule, but never makes its value optional.
+        Program { old_self_is_optional: false, ..program }
+            .giving(&ty::STRING, "messageExpression must evaluate to a string")
     }
 
     fn compile(rule: &Value, field: &str, prefix: &str, schema: &Schema) -> Result<Program, Unfit> {

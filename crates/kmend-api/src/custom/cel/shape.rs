@@ -76,10 +76,14 @@ pub(super) fn property<'a>(object: &'a Schema, name: &str) -> Option<&'a Schema>
     usual.filter(|_| !declares(object, &IDENTITY)).or(object.properties.get(name))
 }
 
+pub(super) fn is_reserved(word: &str) -> bool {
+    RESERVED.split(' ').any(|reserved| reserved == word)
+}
+
 /// The property that an identifier stands for: `a__dash__b` for `a-b`, and `__if__` or `if` for `if`.
 pub(super) fn unescape(identifier: &str) -> Option<String> {
     let word = identifier.strip_prefix("__").and_then(|rest| rest.strip_suffix("__"));
-    if let Some(word) = word.filter(|word| RESERVED.split(' ').any(|reserved| reserved == *word)) {
+    if let Some(word) = word.filter(|word| is_reserved(word)) {
         return Some(word.to_owned());
     }
     let (mut rest, mut name) = (identifier, String::new());

@@ -13,14 +13,12 @@ const DEEPEST_TO_EXPLAIN: u16 = 16;
 pub(super) struct Issue {
     pub(super) node: u64,
     pub(super) message: String,
-    /// A function's name is followed by its parenthesis, which is what the server points at.
-    pub(super) is_after_name: bool,
     pub(super) is_unknown_variable: bool,
 }
 
 impl Issue {
     pub(super) fn new(node: u64, message: impl Into<String>) -> Issue {
-        Issue { node, message: message.into(), is_after_name: false, is_unknown_variable: false }
+        Issue { node, message: message.into(), is_unknown_variable: false }
     }
 }
 
@@ -81,7 +79,9 @@ pub(super) fn parse(source: &str) -> Result<IdedExpr, String> {
         // The crate's slower parser comes from the same grammar as the server's, and so words its errors alike.
         let slowly = || Parser::new().enable_optional_syntax(true).parse(source).err();
         let alike = (depth(source) <= DEEPEST_TO_EXPLAIN.into()).then(|| std::panic::catch_unwind(slowly).ok()?);
-        let lines = alike.flatten().unwrap_or(errors).errors.into_iter().map(|error| {
+        let errors = alike.flatten().unwrap_or(errors).errors.into_iter();
+        // It also tells of the holes that its recovery from an error leaves.
+        let lines = errors.filter(|error| !error.msg.starts_with("Incomplete `")).map(|error| {
             point(source, error.pos.0.max(1).unsigned_abs(), error.pos.1.max(1).unsigned_abs() - 1, &error.msg)
         });
         lines.collect::<Vec<_>>().join("\n")
@@ -95,8 +95,11 @@ pub(super) fn explain(source: &str, issues: &[Issue]) -> String {
     let places = errors.filter_map(|error| error.source_info).next().unwrap_or_default();
     let offset = |issue: &Issue| {
         let (start, end) = places.offset_for(issue.node).unwrap_or_default();
-        let after = source.get(end as usize..).filter(|rest| issue.is_after_name && rest.trim_start().starts_with('('));
-        after.map_or(start as usize, |rest| source.len() - rest.trim_start().len())
+        let (token, rest) = (source.get(start as usize..end as usize), source.get(end as usize..));
+        // Of a call or a struct, the server points at the bracket that follows the name.
+        let is_name = token.is_some_and(|token| token != "in" && token.starts_with(char::is_alphabetic));
+        let bracket = rest.map(str::trim_start).filter(|rest| is_name && rest.starts_with(['(', '{']));
+        bracket.map_or(start as usize, |rest| source.len() - rest.len())
     };
     let mut placed: Vec<(usize, &str)> = issues.iter().map(|issue| (offset(issue), issue.message.as_str())).collect();
     placed.sort_by_key(|(offset, _)| *offset);

@@ -16,6 +16,10 @@ use crate::fields::Read;
 
 pub(super) fn validate(definition: At) {
     let (metadata, spec) = (definition.field("metadata"), definition.field("spec"));
+    // Nothing may keep a definition that is being deleted from losing its finalizers.
+    if metadata.field("deletionTimestamp").exists() && definition.is_update() && !spec.changed() {
+        return;
+    }
     let (group, scope, names) = (spec.field("group"), spec.field("scope"), spec.field("names"));
     if !definition.is_update() {
         let expected = format!("{}.{}", names.field("plural").str(), group.str());
