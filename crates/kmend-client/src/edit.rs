@@ -162,7 +162,7 @@ impl Draft {
 fn two_way(session: &Session, original: &Value, edited: &Item) -> Result<(PatchType, Value), Error> {
     // A subresource may have a kind of its own.
     let shown = Resource::of(original);
-    let ty = if shown.compiled_type().is_some() { session.strategic_type(&shown)? } else { None };
+    let ty = if edited.resource.compiled_type().is_some() { session.strategic_type(&shown)? } else { None };
     match ty.map(|ty| strategic::two_way(original, &edited.object, &ty)) {
         Some(Ok(patch)) => Ok((PatchType::Strategic, patch)),
         Some(Err(cause)) => {

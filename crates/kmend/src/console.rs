@@ -1,7 +1,7 @@
 //! Standard output and standard error.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write as _;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write as _};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -16,6 +16,9 @@ use crate::diagnostic::{self, Severity};
 /// Work that ends sooner shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
 
+/// How many warnings with the same hints are shown in full.
+const REPEATS: usize = 5;
+
 /// Prints. Printing never fails a command midway: a closed pipe is ignored, and any other trouble is told at the end.
 pub(crate) struct Console {
     state: Mutex<State>,
@@ -28,13 +31,16 @@ struct State {
     trouble: Option<io::Error>,
     failed: bool,
     warned: HashSet<String>,
+    /// How often each piece of advice has been given.
+    advised: HashMap<Vec<String>, usize>,
     bar: Option<ProgressBar>,
 }
 
 impl Console {
     pub(crate) fn new() -> Console {
         let out = BufWriter::with_capacity(64 << 10, io::stdout());
-        let state = State { out, trouble: None, failed: false, warned: HashSet::new(), bar: None };
+        let state =
+            State { out, trouble: None, failed: false, warned: HashSet::new(), advised: HashMap::new(), bar: None };
         Console { state: Mutex::new(state), out_is_terminal: io::stdout().is_terminal(), started: Instant::now() }
     }
 
@@ -70,9 +76,13 @@ impl Console {
         }
     }
 
-    /// Warns, with places and hints.
+    /// Warns, with places and hints. Once the same hints have been given often, only the message is shown.
     pub(crate) fn warning(&self, warning: &Error) {
-        self.state().tell(&diagnostic::render(Severity::Warning, warning, printable));
+        let mut state = self.state();
+        let count = state.advised.entry(warning.hints().to_vec()).or_default();
+        *count += 1;
+        let brief = (*count > REPEATS && !warning.hints().is_empty()).then(|| Error::new(warning.message()));
+        state.tell(&diagnostic::render(Severity::Warning, brief.as_ref().unwrap_or(warning), printable));
     }
 
     /// Shows an error. The command may go on, but will exit as a failure.

@@ -22,9 +22,11 @@ impl Invocation {
 
     pub(crate) fn parse<T: Parser>(&self) -> Result<T, clap::Error> {
         let command = || if self.is_plugin() { T::command().bin_name("kubectl mend") } else { T::command() };
-        let mut matches = command().try_get_matches_from(&self.0).or_else(|error| match error.kind() {
+        let usual = command();
+        let words = subcommands_first(&usual, &self.0);
+        let mut matches = usual.try_get_matches_from(&words).or_else(|error| match error.kind() {
             // Left to a second try, so that help and completions show switches without a value.
-            ErrorKind::TooManyValues => with_valued_switches(command()).try_get_matches_from(&self.0),
+            ErrorKind::TooManyValues => with_valued_switches(command()).try_get_matches_from(&words),
             _ => Err(with_tip(error)),
         })?;
         T::from_arg_matches_mut(&mut matches)
@@ -32,9 +34,40 @@ impl Invocation {
 
     /// The subcommand's name, even if the rest cannot be parsed.
     pub(crate) fn command<T: Parser>(&self) -> Option<String> {
-        let matches = T::command().ignore_errors(true).try_get_matches_from(&self.0).ok()?;
-        matches.subcommand_name().map(str::to_owned)
+        let root = T::command();
+        Some(root.find_subcommand(subcommands_first(&root, &self.0).get(1)?)?.get_name().to_owned())
     }
+}
+
+/// Moves the names of subcommands before all flags, so that `create --dry-run secret …` gives the flag to `secret`.
+fn subcommands_first<'a>(root: &Command, words: &'a [OsString]) -> Vec<&'a OsString> {
+    let (mut words, mut command, mut flags) = (words.iter().peekable(), root, Vec::new());
+    let mut sorted = Vec::from_iter(words.next());
+    while let Some(word) = words.next_if(|word| command.has_subcommands() && *word != "--") {
+        if let Some(subcommand) = command.find_subcommand(word) {
+            command = subcommand;
+            sorted.push(word);
+            continue;
+        }
+        flags.push(word);
+        match word.to_str().filter(|word| word.starts_with('-')) {
+            Some(flag) if takes_next_word(command, flag) => flags.extend(words.next()),
+            Some(_) => {}
+            None => break,
+        }
+    }
+    sorted.into_iter().chain(flags).chain(words).collect()
+}
+
+/// A flag that `command` does not know belongs to another, and is taken to have a value.
+fn takes_next_word(command: &Command, flag: &str) -> bool {
+    let is_named = |arg: &&Arg| match flag.strip_prefix("--") {
+        Some(long) => arg.get_long() == Some(long),
+        None => arg.get_short() == flag.chars().nth(1),
+    };
+    let is_bare = if flag.starts_with("--") { !flag.contains('=') } else { flag.len() == 2 };
+    let wants_a_value = |arg: &Arg| arg.get_action().takes_values() && !arg.is_require_equals_set();
+    is_bare && !matches!(flag, "-h" | "--help") && command.get_arguments().find(is_named).is_none_or(wants_a_value)
 }
 
 /// Says what to do instead of using a flag of kubectl's that kmend lacks.
@@ -43,7 +76,7 @@ fn with_tip(mut error: clap::Error) -> clap::Error {
     let tip = match flag.as_str() {
         "-k" | "--kustomize" => "kmend builds no kustomization; try kustomize build DIR | kmend … -f -",
         "--record" => "set the annotation kubernetes.io/change-cause instead",
-        "--raw" => "kmend sends no raw request; `kmend serve` answers them",
+        "--raw" => "kmend sends no raw write; `kmend serve` answers them",
         "--applyset" => "prune by a label instead, with --prune -l SELECTOR",
         "--edit" => "edit the file first, or the object afterwards with `kmend edit`",
         _ => return error,

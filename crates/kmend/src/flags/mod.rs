@@ -41,10 +41,14 @@ impl Files {
             } else {
                 selection.sources.extend(Source::find(path, self.recursive)?);
             }
-        }
-        if let ([folder, ..], []) = (&self.paths[..], &selection.sources[..]) {
-            let error = Error::new(format!("there is no .json, .yaml or .yml file in {folder:?}"));
-            return Err(if self.recursive { error } else { error.with_hint("-R also reads the folders within it") });
+            if selection.sources.is_empty() {
+                let error = Error::new(format!("there is no .json, .yaml or .yml file in {path:?}"));
+                return Err(if self.recursive {
+                    error
+                } else {
+                    error.with_hint("-R also reads the folders within it")
+                });
+            }
         }
         Ok(selection)
     }
