@@ -31,11 +31,12 @@ fn validate(level: At) {
     match kind.str() {
         "Exempt" => {
             limited.check(|field| field.forbidden("must be nil if the type is not Limited"));
-            exempt.check(shares);
+            shares(exempt);
+            exempt.field("lendablePercent").between(0, 100);
         }
         "Limited" => {
             exempt.check(|field| field.forbidden("must be nil if the type is Limited"));
-            forms::needed(limited, "must not be empty when type is Limited").check(shares).check(limits);
+            forms::needed(limited, "must not be empty when type is Limited").check(limits);
         }
         _ => kind.unsupported(&["Exempt", "Limited"]),
     }
@@ -46,14 +47,19 @@ fn shares(level: At) {
     if shares.int() < 0 {
         shares.invalid("must be a non-negative integer");
     }
-    level.field("lendablePercent").between(0, 100);
 }
 
 fn limits(level: At) {
-    let (borrowing, response) = (level.field("borrowingLimitPercent"), level.field("limitResponse"));
+    shares(level);
+    response(level.field("limitResponse"));
+    level.field("lendablePercent").between(0, 100);
+    let borrowing = level.field("borrowingLimitPercent");
     if borrowing.int() < 0 {
         borrowing.invalid("if specified, must be a non-negative integer");
     }
+}
+
+fn response(response: At) {
     let queuing = response.field("queuing");
     match response.field("type").str() {
         "Reject" => {
