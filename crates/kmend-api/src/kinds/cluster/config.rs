@@ -12,12 +12,12 @@ use crate::message::Status;
 use crate::rules::{Rules, TypeDefaults};
 
 pub(super) const CONFIG_MAP: Rules =
-    Rules { minds_empty: &["binaryData"], validate: validate_config_map, confirm: refuse_empty, ..Rules::PLAIN };
+    Rules { minds_empty: &["binaryData"], prepare: mind_empty_data, validate: validate_config_map, ..Rules::PLAIN };
 
 pub(super) const SECRET: Rules = Rules {
     minds_empty: &["data"],
-    validate: validate_secret,
-    confirm: refuse_empty,
+    prepare: mind_empty_data,
+    validate: validate_secret,,
     selectable: &[("type", |secret| secret["type"].text().to_owned())],
     ..Rules::PLAIN
 };
@@ -27,8 +27,6 @@ pub(super) const SERVICE_ACCOUNT: Rules =
 
 pub(super) const DEFAULTS: &[TypeDefaults] = &[("io.k8s.api.core.v1.Secret", default_secret)];
 
-const FROZEN: &str = "field is immutable when `immutable` is set";
-
 /// The most that an object's values may hold together.
 const MOST_BYTES: usize = 1024 * 1024;
 
@@ -37,6 +35,10 @@ fn default_secret(secret: &mut Fields) {
     for (key, text) in secret.remove("stringData").entries() {
         secret.object("data").set(key, BASE64_STANDARD.encode(text.text()));
     }
+}
+
+fn mind_empty_data(object: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    if context.old.is_some_and(|old| old["immutable"].flag()) { empties::put_back(object, context) } else { Ok(()) }
 }
 
 fn validate_config_map(config: At) {
@@ -55,17 +57,10 @@ fn validate_config_map(config: At) {
 /// Once an object is marked immutable, neither the mark nor its contents change.
 fn frozen(mark: At, contents: &[At]) {
     if mark.old().is_some_and(Read::flag) {
-        for field in [mark].iter().chain(contents).filter(|field| field.changed()) {
-            field.forbidden(FROZEN);
+        for field in [mark].iter().chain(contents).filter(|field| empties::differs(**field)) {
+            field.forbidden("field is immutable when `immutable` is set");
         }
     }
-}
-
-/// An immutable object without data cannot be sent an empty map of it.
-fn refuse_empty(object: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    let is_frozen = context.old.is_some_and(|old| old["immutable"].flag());
-    let is_bare = context.brought_empty.iter().all(|name| !object.has(name));
-    if is_frozen && is_bare { empties::refuse(context, FROZEN) } else { Ok(()) }
 }
 
 fn keys(data: At) {

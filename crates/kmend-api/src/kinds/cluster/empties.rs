@@ -4,9 +4,9 @@
 //! (`empty-lists-count-as-changes`).
 
 use kmend_schema::{Shape, Type};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::check::Fault;
+use crate::check::At;
 use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::message::Status;
@@ -25,12 +25,17 @@ pub(super) fn count_as_change(object: &mut Fields, context: &mut Context) -> Res
     Ok(())
 }
 
-/// Refuses an update that brought one, as a change to a field that cannot change.
-pub(super) fn refuse(context: &Context, detail: &str) -> Result<(), Status> {
-    if context.old.is_none() || context.brought_empty.is_empty() {
-        return Ok(());
+/// Puts back the maps that an update brought empty, in fields that cannot change: validation then refuses them.
+pub(super) fn put_back(object: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    for name in context.brought_empty.iter().filter(|_| context.old.is_some()) {
+        object.map().entry(*name).or_insert(json!({}));
     }
-    Err(context.invalid(context.brought_empty.iter().map(|name| Fault::Forbidden.at(*name, None, detail)).collect()))
+    Ok(())
+}
+
+/// Whether an update changes a field, if only from nothing to empty.
+pub(super) fn differs(field: At) -> bool {
+    field.old().is_some_and(|old| old != field.value())
 }
 
 fn holds_empty(value: &Value, ty: &Type) -> bool {

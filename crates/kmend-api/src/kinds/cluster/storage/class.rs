@@ -12,8 +12,8 @@ use crate::rules::{Rules, TypeDefaults};
 
 pub(crate) const STORAGE: Rules = Rules {
     minds_empty: &["parameters"],
-    validate: validate_storage,
-    confirm: |_, context| empties::refuse(context, "updates to parameters are forbidden."),
+    prepare: empties::put_back,
+    validate: validate_storage,,
     delete_returns_object: true,
     ..Rules::PLAIN
 };
@@ -46,7 +46,7 @@ fn validate_attributes(class: At) {
 }
 
 fn fixed(class: At, names: &[&'static str]) {
-    for name in names.iter().filter(|name| class.field(name).changed()) {
+    for name in names.iter().filter(|name| empties::differs(class.field(name))) {
         class.field(name).forbidden(format_args!("updates to {name} are forbidden."));
     }
 }
