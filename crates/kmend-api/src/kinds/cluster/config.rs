@@ -17,7 +17,7 @@ pub(super) const CONFIG_MAP: Rules =
 pub(super) const SECRET: Rules = Rules {
     minds_empty: &["data"],
     prepare: mind_empty_data,
-    validate: validate_secret,,
+    validate: validate_secret,
     selectable: &[("type", |secret| secret["type"].text().to_owned())],
     ..Rules::PLAIN
 };

@@ -13,7 +13,7 @@ use crate::rules::{Rules, TypeDefaults};
 pub(crate) const STORAGE: Rules = Rules {
     minds_empty: &["parameters"],
     prepare: empties::put_back,
-    validate: validate_storage,,
+    validate: validate_storage,
     delete_returns_object: true,
     ..Rules::PLAIN
 };
