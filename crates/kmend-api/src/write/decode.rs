@@ -4,6 +4,7 @@ use kmend_schema::builtin;
 use serde_json::{Value, json};
 
 use super::body::{self, Format, Read, Unreadable};
+use super::lookalikes;
 use super::options::Strictness;
 use super::writer::{Carried, Writer};
 use crate::fields::Read as _;
@@ -21,6 +22,8 @@ const TYPE_FIELDS: &str =
 pub(super) struct Sent {
     pub(super) object: Value,
     pub(super) managers: Option<Value>,
+    /// See [`lookalikes`].
+    pub(super) lookalikes: Vec<String>,
 }
 
 /// The body of a create or an update.
@@ -75,6 +78,8 @@ pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -
     }
     // An empty list resets the managers of a built-in kind, though normalising drops it.
     let reset = object["metadata"].get("managedFields").filter(|list| list.is_array() && list.is_blank()).cloned();
+    let is_update = carried.custom.is_none() && !writer.target.name.is_empty() && !writer.options.is_apply();
+    let lookalikes = if is_update { lookalikes::find(&object, carried.ty) } else { Vec::new() };
     match carried.custom {
         Some(version) => {
             if object["kind"].text().is_empty() {
@@ -100,7 +105,7 @@ pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -
     let managers = object["metadata"].as_object_mut().and_then(|metadata| metadata.remove("managedFields"));
     let managers = managers.or(reset.filter(|_| carried.custom.is_none()));
     let complaints = unknown.iter().take(MOST_UNKNOWN).map(|path| format!("unknown field {}", Quoted(path)));
-    Ok((Sent { object, managers }, complaints.collect()))
+    Ok((Sent { object, managers, lookalikes }, complaints.collect()))
 }
 
 /// Passes over unknown and repeated fields, warns of them, or refuses them, as the request asked.

@@ -13,6 +13,7 @@ mod commit;
 mod create;
 mod decode;
 mod delete;
+mod lookalikes;
 mod metadata;
 mod options;
 mod ownership;

@@ -5,6 +5,7 @@ use kmend_schema::Type;
 use serde_json::Value;
 
 use super::decode::Sent;
+use super::lookalikes;
 use super::writer::{Proposal, Writer};
 use crate::message::{Cause, Status};
 use crate::resource::Served;
@@ -14,7 +15,8 @@ use crate::resource::Served;
 pub(super) fn record(writer: &Writer, live: Option<&Value>, sent: Sent, stored: Managers) -> Proposal {
     let managers = with_manager(writer, |manager| {
         let start = manager.starting_from(stored.clone(), sent.managers.as_ref());
-        manager.update(live, &sent.object, start, &writer.options.manager).unwrap_or(stored)
+        let object = lookalikes::marked(&sent.object, &sent.lookalikes);
+        manager.update(live, &object, start, &writer.options.manager).unwrap_or(stored)
     });
     Proposal { object: sent.object, managers }
 }

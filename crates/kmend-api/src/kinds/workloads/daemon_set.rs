@@ -30,9 +30,10 @@ fn default_set(set: &mut Fields) {
     spec.default("revisionHistoryLimit", 10);
     let mut strategy = spec.object("updateStrategy");
     strategy.default("type", "RollingUpdate");
-    if strategy.str("type") == "RollingUpdate" {
+    let is_rolling = strategy.str("type") == "RollingUpdate";
+    if is_rolling || strategy.has("rollingUpdate") {
         let mut rolling = strategy.object("rollingUpdate");
-        rolling.default("maxUnavailable", 1);
+        rolling.default("maxUnavailable", i32::from(is_rolling));
         rolling.default("maxSurge", 0);
     }
 }

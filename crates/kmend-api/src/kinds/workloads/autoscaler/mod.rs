@@ -12,6 +12,7 @@ use crate::message::Status;
 use crate::rules::{Part, Rules, TypeDefaults, View};
 
 pub(super) const AUTOSCALER: Rules = Rules {
+    minds_empty: &["spec.behavior.scaleUp.policies", "spec.behavior.scaleDown.policies"],
     prepare,
     rechecks_meta: false,
     validate: validate::autoscaler,
@@ -49,5 +50,9 @@ fn default_behavior(behavior: &mut Fields) {
 
 fn prepare(autoscaler: &mut Fields, context: &mut Context) -> Result<(), Status> {
     drop_gated(autoscaler, context.old, &["spec.behavior.scaleUp.tolerance", "spec.behavior.scaleDown.tolerance"]);
+    // An empty list of policies gets no default, and is refused.
+    for direction in context.brought_empty.iter().filter_map(|path| path.split('.').nth(2)) {
+        autoscaler.object("spec").object("behavior").object(direction).remove("policies");
+    }
     Ok(())
 }
