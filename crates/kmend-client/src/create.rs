@@ -21,6 +21,18 @@ pub struct Options {
 }
 
 /// Creates the objects in the selection's files. The results are in the files' order.
+///
+/// ```
+/// use kmend_client::{Selection, Session, Source, create};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let session = Session::new(&api);
+/// let files = Selection::of([Source::new("a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")]);
+/// assert!(create::create(&session, &files, &Default::default())?[0].is_ok());
+/// let refusal = create::create(&session, &files, &Default::default())?.remove(0).unwrap_err();
+/// assert_eq!(refusal.message(), r#"configmaps "a" already exists"#);
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
 pub fn create(
     session: &Session,
     selection: &Selection,

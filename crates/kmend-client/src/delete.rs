@@ -85,6 +85,16 @@ pub fn targets(session: &Session, selection: &Selection) -> Result<Vec<Result<It
 }
 
 /// Asks for the objects to be deleted. A result is `None` if a missing object was passed over.
+///
+/// ```
+/// use kmend_client::{Selection, Session, delete};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let session = Session::new(&api);
+/// let targets = delete::targets(&session, &Selection::named(["configmap/absent"]))?;
+/// assert!(delete::delete(&session, targets, &Default::default()).remove(0).unwrap_err().is_not_found());
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
 pub fn delete(
     session: &Session,
     items: Vec<Result<Item, Error>>,

@@ -29,6 +29,17 @@ pub struct Difference {
 }
 
 /// Dry-runs the apply of the selection's files, and gives the pairs in order of name. Any failure is one for all.
+///
+/// ```
+/// use kmend_client::{Selection, Session, Source, diff};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let session = Session::new(&api);
+/// let files = Selection::of([Source::new("a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")]);
+/// let pair = diff::diff(&session, &files, &Default::default())?.remove(0);
+/// assert!(pair.live.is_none() && pair.merged.is_some());
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
 pub fn diff(session: &Session, selection: &Selection, options: &Options) -> Result<Vec<Difference>, Error> {
     let mut options = options.clone();
     options.write.dry_run = DryRun::Server;

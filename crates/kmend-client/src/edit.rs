@@ -32,6 +32,19 @@ pub struct Options {
 }
 
 /// Objects that are open for editing.
+///
+/// ```
+/// use kmend_client::{Selection, Session, Source, edit::{Draft, Saved}};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let session = Session::new(&api);
+/// let draft = Draft::open(&session, &Selection::named(["namespace/default"]), Default::default())?;
+/// let mut object = draft.shown();
+/// object["metadata"]["labels"]["a"] = "b".into();
+/// let Saved::Sent(edits) = draft.save(&session, &Source::new("edited", object.to_string())) else { panic!() };
+/// assert_eq!(edits[0].patch, Some(serde_json::json!({"metadata": {"labels": {"a": "b"}}})));
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Draft {
     /// Each object's address, with what is being edited of it.

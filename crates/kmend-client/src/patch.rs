@@ -125,6 +125,17 @@ impl Patch {
 }
 
 /// Patches the selected objects. Of an object in a file only the name counts, but for a client's dry run.
+///
+/// ```
+/// use kmend_client::{Selection, Session, Source, patch};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let session = Session::new(&api);
+/// let label = patch::Patch::parse(Source::new("patch", "metadata: {labels: {a: b}}"), kmend_api::PatchType::Merge)?;
+/// let mut results = patch::patch(&session, &Selection::named(["namespace/default"]), &label, &Default::default())?;
+/// assert_eq!(results.remove(0)?.object["metadata"]["labels"]["a"], "b");
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
 pub fn patch(
     session: &Session,
     selection: &Selection,

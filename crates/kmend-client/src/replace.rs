@@ -38,6 +38,17 @@ pub struct Replacement {
 }
 
 /// Replaces the objects in the selection's files. The results are in the files' order.
+///
+/// ```
+/// use kmend_client::{Selection, Session, Source, replace};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let session = Session::new(&api);
+/// let files = Selection::of([Source::new("a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")]);
+/// kmend_client::create::create(&session, &files, &Default::default())?;
+/// assert_eq!(replace::replace(&session, &files, &Default::default())?.remove(0)?.outcome.action, "replaced");
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
 pub fn replace(
     session: &Session,
     selection: &Selection,

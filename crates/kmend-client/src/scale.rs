@@ -28,6 +28,18 @@ pub struct Options {
 }
 
 /// Scales the selected objects, and stops at the first that cannot be. Each outcome has the object as it was before.
+///
+/// ```
+/// use kmend_client::{Selection, Session, scale};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let session = Session::new(&api);
+/// let mut options = scale::Options::default();
+/// options.replicas = 3;
+/// let results = scale::scale(&session, &Selection::named(["deployment/absent"]), &options)?;
+/// assert!(results[0].as_ref().is_err_and(|error| error.is_not_found()));
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
 pub fn scale(
     session: &Session,
     selection: &Selection,

@@ -127,14 +127,16 @@ pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
     const UNITS: [(&str, f64); 7] =
         [("ns", 1e-9), ("us", 1e-6), ("µs", 1e-6), ("ms", 1e-3), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
     let (mut rest, mut seconds) = (text, 0.0);
-    while text != "0" {
+    if text == "0" {
+        return Ok(Duration::ZERO);
+    }
+    loop {
         let unit = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
         let count: f64 = rest[..rest.len() - unit.len()].parse().map_err(|_| EXPECTED)?;
         let (name, length) = UNITS.iter().find(|(name, _)| unit.starts_with(name)).ok_or(EXPECTED)?;
         (rest, seconds) = (&unit[name.len()..], seconds + count * length);
         if rest.is_empty() {
-            break;
+            return Duration::try_from_secs_f64(seconds).map_err(|_| EXPECTED);
         }
     }
-    Duration::try_from_secs_f64(seconds).map_err(|_| EXPECTED)
 }

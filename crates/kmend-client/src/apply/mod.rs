@@ -65,6 +65,17 @@ impl Options {
 
 /// Applies the objects in the selection's files. The results are in the files' order, and then those of pruning,
 /// which is left out if anything failed.
+///
+/// ```
+/// use kmend_client::{Selection, Session, Source, apply};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let session = Session::new(&api);
+/// let files = Selection::of([Source::new("a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")]);
+/// assert_eq!(apply::apply(&session, &files, &Default::default())?.remove(0)?.action, "created");
+/// assert_eq!(apply::apply(&session, &files, &Default::default())?.remove(0)?.action, "unchanged");
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
 pub fn apply(
     session: &Session,
     selection: &Selection,

@@ -4,3 +4,4 @@ mod advice;
 mod imperative;
 mod inspect;
 mod lint;
+mod verbs;

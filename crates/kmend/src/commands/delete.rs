@@ -9,7 +9,7 @@ use kmend_client::{DryRun, Error, Item};
 use crate::console::Console;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::flags::{Deletion, DryRunFlag, Files, Selector};
+use crate::flags::{Deletion, DryRunFlag, Files, Scope, Selector};
 use crate::syntax::Switch;
 
 const EXAMPLES: &str = "\
@@ -32,17 +32,12 @@ pub(crate) struct Delete {
     #[command(flatten)]
     selector: Selector,
 
-    /// Only objects with these fields, such as metadata.name=web
-    #[arg(long, value_name = "SELECTOR")]
-    field_selector: Option<String>,
+    #[command(flatten)]
+    scope: Scope,
 
     /// All objects of the type in the namespace
     #[arg(long)]
     all: bool,
-
-    /// Select in every namespace
-    #[arg(short = 'A', long)]
-    all_namespaces: bool,
 
     /// Pass over an object that does not exist
     #[arg(long)]
@@ -78,9 +73,8 @@ pub(crate) struct Delete {
 impl Delete {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
         let (console, policy, dry_run) = (context.console, self.policy()?, self.dry_run.dry_run);
-        let mut selection = self.files.or_named(self.arguments)?;
-        (selection.labels, selection.fields) = (self.selector.labels, self.field_selector);
-        (selection.all, selection.all_namespaces) = (self.all, self.all_namespaces);
+        let mut selection = self.scope.of(self.files.or_named(self.arguments)?);
+        (selection.labels, selection.all) = (self.selector.labels, self.all);
         let mut options = delete::Options::default();
         (options.policy, options.dry_run) = (policy, dry_run);
         options.ignore_not_found = self.ignore_not_found || self.all || selection.has_selector();
