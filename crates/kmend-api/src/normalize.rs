@@ -230,7 +230,10 @@ impl Walk<'_> {
             }
             (Scalar::Time, Value::String(text)) => time::canonical(text, false)?.into(),
             (Scalar::MicroTime, Value::String(text)) => time::canonical(text, true)?.into(),
-            (Scalar::Bytes, Value::String(text)) => BASE64.encode(decode_base64(text)?).into(),
+            (Scalar::Bytes, Value::String(text)) => {
+                let prefix = if self.decoder == Decoder::Merged { "error decoding from json: " } else { "" };
+                BASE64.encode(decode_base64(text).map_err(|cause| format!("{prefix}{cause}"))?).into()
+            }
             (Scalar::Bytes, Value::Array(items)) if self.decoder == Decoder::Text => {
                 let bytes: Option<Vec<u8>> = items.iter().map(|item| item.as_u64()?.try_into().ok()).collect();
                 BASE64.encode(bytes.ok_or_else(|| self.mismatch(value, ty, place))?).into()
@@ -252,15 +255,16 @@ impl Walk<'_> {
             Value::Object(_) => ("object", "map"),
             Value::Bool(_) | Value::Null => ("bool", "bool"),
         };
-        if self.decoder == Decoder::Merged && !(is_integer && value.is_i64()) {
+        // An int-or-string reads itself, from JSON text, in either decoder.
+        let reads_itself = self.decoder == Decoder::Merged && matches!(ty.shape(), Shape::Scalar(Scalar::IntOrString));
+        let place = place.filter(|_| !reads_itself);
+        if self.decoder == Decoder::Merged && !reads_itself && !(is_integer && value.is_i64()) {
             return match ty.shape() {
                 Shape::Object(object) if object.others().is_none() => format!("cannot restore struct from: {go_kind}"),
                 Shape::Object(_) => format!("cannot restore map from {go_kind}"),
                 Shape::List(_) => format!("cannot restore slice from {go_kind}"),
-                _ if wanted == "string" && go_kind == "int64" => "cannot convert int64 to string".to_owned(),
-                _ if value.is_array() || value.is_object() => {
-                    let found = if value.is_array() { "[]interface {}" } else { "map[string]interface {}" };
-                    format!("cannot convert {found} to {wanted}")
+                _ if is_integer && value.is_f64() || wanted == "string" && value.is_i64() => {
+                    format!("cannot convert {go_kind} to {wanted}")
                 }
                 _ => format!("unrecognized type: {wanted}"),
             };

@@ -263,7 +263,7 @@ impl Presenter {
     fn table(&self, printer: &Printer, metadata: Value, rows: Vec<Value>, with_columns: bool) -> Value {
         let columns = if with_columns { printer.columns(self.describe) } else { Value::Null };
         // The tables that have no printer of their own in Go leave an empty list of rows unset.
-        let is_unset = rows.is_empty() && (self.served.as_custom().is_some() || columns[1]["name"] == "Created At");
+        let is_unset = rows.is_empty() && self.served.as_custom().is_none() && columns[1]["name"] == "Created At";
         let mut table = json!({"kind": "Table", "apiVersion": self.meta_version, "metadata": metadata, "columnDefinitions": columns});
         table["rows"] = if is_unset { Value::Null } else { rows.into() };
         table

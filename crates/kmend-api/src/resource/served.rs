@@ -176,10 +176,7 @@ impl Served {
 
     fn recall(&self, object: &mut Value) -> Result<(), Status> {
         let Some((definition, _)) = self.as_custom() else { return Ok(()) };
-        if let Some(written) = version_of(definition, object["apiVersion"].text()) {
-            written.prune(object, &mut Vec::new()).map_err(Status::internal)?;
-            written.default(object);
-        }
+        conform(definition, object)?;
         object["kind"] = definition.kind.as_str().into();
         convert_custom(definition, object, self.api_version())
     }
@@ -195,8 +192,8 @@ impl Served {
                 }
             }
             Origin::Custom { definition, .. } => {
-                convert_custom(definition, object, &format!("{}/{}", definition.group, definition.storage_version))?;
-                version_of(definition, object["apiVersion"].text()).inspect(|version| version.default(object));
+                object["apiVersion"] = format!("{}/{}", definition.group, definition.storage_version).into();
+                conform(definition, object)?;
             }
         }
         Ok(())
@@ -260,6 +257,15 @@ fn with_version(mut object: Value, api_version: &str) -> Value {
 fn version_of<'a>(definition: &'a Definition, api_version: &str) -> Option<&'a Version> {
     let (_, name) = api_version.split_once('/').filter(|(group, _)| *group == definition.group)?;
     definition.versions.iter().find(|version| version.name == name)
+}
+
+/// Prunes and defaults a custom object by the schema of its own version.
+fn conform(definition: &Definition, object: &mut Value) -> Result<(), Status> {
+    if let Some(version) = version_of(definition, object["apiVersion"].text()) {
+        version.prune(object, &mut Vec::new()).map_err(Status::internal)?;
+        version.default(object);
+    }
+    Ok(())
 }
 
 /// Without a webhook, a conversion renames the version and drops what the new one lacks.

@@ -30,8 +30,20 @@ pub(super) fn applied(
         return Err(Status::bad_request(format!("invalid object type: {}", kind_text(api_version, kind))));
     }
 
+    let is_unowned = managers.is_empty();
     let Applied { object, managers, .. } = ownership::apply(writer, live, config, managers)?;
     let name = ["namespace", "name"].map(|part| object["metadata"][part].text()).join("/");
+    // The real server cannot finish an apply to the scale of a custom resource.
+    if writer.target.served.as_custom().is_some() && carried.custom.is_none() {
+        let step = match is_unowned {
+            true => "failed to create manager for existing fields: failed to convert live object (/".to_owned(),
+            false => format!("failed to convert new object ({name}"),
+        };
+        return Err(Status::unexplained(format_args!(
+            "{step}; autoscaling/v1, Kind=Scale) to proper version: request to convert CR to an invalid group/version: \
+             autoscaling/v1"
+        )));
+    }
     let (sent, _) = decode::object(writer, object, Decoder::Merged).map_err(|cause| {
         let kind = kind_text(carried.api_version, carried.kind);
         let problem = format!("unable to convert unstructured object to {kind}: {cause}");

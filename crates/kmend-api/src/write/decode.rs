@@ -87,7 +87,10 @@ pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -
             }
             normalize_as(Decoder::Text, &mut object["metadata"], builtin::object_meta(), &mut unknown)?;
             unknown.iter_mut().for_each(|path| path.insert_str(0, "metadata."));
-            version.prune(&mut object, &mut unknown)?;
+            // What an apply has merged is pruned only as it is stored, so its nulls meet validation.
+            if decoder == Decoder::Text {
+                version.prune(&mut object, &mut unknown)?;
+            }
             version.default(&mut object);
         }
         None => {

@@ -11,12 +11,12 @@ use crate::message::{Cause, Status};
 use crate::resource::Served;
 
 /// Records a write that is no apply. As on the real server, one whose ownership cannot be worked out goes through, and
-/// changes none.
+/// leaves the object without owners.
 pub(super) fn record(writer: &Writer, live: Option<&Value>, sent: Sent, stored: Managers) -> Proposal {
     let managers = with_manager(writer, |manager| {
-        let start = manager.starting_from(stored.clone(), sent.managers.as_ref());
+        let start = manager.starting_from(stored, sent.managers.as_ref());
         let object = lookalikes::marked(&sent.object, &sent.lookalikes);
-        manager.update(live, &object, start, &writer.options.manager).unwrap_or(stored)
+        manager.update(live, &object, start, &writer.options.manager).unwrap_or_default()
     });
     Proposal { object: sent.object, managers }
 }

@@ -32,9 +32,11 @@ pub(super) fn validate(
     }
     match (served.as_custom(), part) {
         (Some((_, version)), _) => {
-            metadata::warn_of_finalizers(meta);
             if has_own_type(root, served) {
                 version.validate(root, part.is_some());
+            }
+            if root.faults() == 0 {
+                metadata::warn_of_finalizers(meta);
             }
         }
         (None, Some(part)) => (part.validate)(root),
@@ -45,11 +47,14 @@ pub(super) fn validate(
         meta::names_of(meta, names::path_segment);
     }
     let (faults, warnings) = report.finish();
+    // What a custom resource's schema lets pass is said even beside a refusal.
+    if faults.is_empty() || served.as_custom().is_some() {
+        writer.warnings.extend(warnings);
+    }
     if !faults.is_empty() {
         let kind = Qualified { name: object["kind"].text(), ..served.stored_kind() };
         return Err(Status::invalid(kind, object["metadata"]["name"].text(), faults));
     }
-    writer.warnings.extend(warnings);
     Ok(())
 }
 

@@ -24,7 +24,7 @@ impl FieldManager<'_> {
     /// Records that `name` turned `live` into `new`, or created `new`. It gets each field that it added or changed,
     /// and never meets a conflict. An object whose entries were cleared gets none until its next apply.
     ///
-    /// A server that meets an error here lets the write through, and keeps the stored entries.
+    /// A server that meets an error here lets the write through, and stores no entries.
     ///
     /// ```
     /// use kmend_merge::server_side::{FieldManager, Managers};
