@@ -16,17 +16,18 @@ use crate::quote::Quoted;
 
 /// Checks `value`, which stands at `base`. With an `old` value, what has not changed passes.
 pub(super) fn check(value: &Value, old: Option<&Value>, schema: &Schema, base: &Path, found: &mut Findings) {
-    let mut walk = Walk { base, found: Findings::default(), score: 0 };
-    walk.value(value, old, schema, &Path::ROOT);
-    let mut seen = HashSet::new();
-    let Findings { faults, warnings } = walk.found;
-    found.faults.extend(faults.into_iter().filter(|fault| seen.insert((fault.field.clone(), fault.message.clone()))));
-    found.warnings.extend(warnings);
+    Walk::new(base, true).run(value, old, schema, found);
+}
+
+/// Checks a schema's default, which the server does not hold to `x-kubernetes-int-or-string`.
+pub(super) fn check_default(default: &Value, schema: &Schema, base: &Path, found: &mut Findings) {
+    Walk::new(base, false).run(default, None, schema, found);
 }
 
 /// Messages name a place by its path from `base`, and a fault's field by its whole path.
 struct Walk<'a> {
     base: &'a Path<'a>,
+    minds_int_or_string: bool,
     found: Findings,
     /// How many checks applied, counted as the server counts them. Of alternatives that all fail, the one with the
     /// highest score gives its faults.
@@ -34,6 +35,18 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
+    fn new(base: &'a Path, minds_int_or_string: bool) -> Walk<'a> {
+        Walk { base, minds_int_or_string, found: Findings::default(), score: 0 }
+    }
+
+    fn run(mut self, value: &Value, old: Option<&Value>, schema: &Schema, found: &mut Findings) {
+        self.value(value, old, schema, &Path::ROOT);
+        let mut seen = HashSet::new();
+        let is_new = |fault: &Cause| seen.insert((fault.field.clone(), fault.message.clone()));
+        found.faults.extend(self.found.faults.into_iter().filter(is_new));
+        found.warnings.extend(self.found.warnings);
+    }
+
     fn at(&mut self, path: &Path, fault: impl FnOnce(&Path) -> Cause) {
         let below = path.to_string();
         let fault = if below.is_empty() { fault(self.base) } else { fault(&self.base.field(&below)) };
@@ -78,7 +91,7 @@ impl<'a> Walk<'a> {
     }
 
     fn kind(&mut self, value: &Value, schema: &Schema, path: &Path) {
-        let wanted = if schema.int_or_string { "integer,string" } else { schema.kind };
+        let wanted = if schema.int_or_string && self.minds_int_or_string { "integer,string" } else { schema.kind };
         let (kind, format) = match value {
             Value::Null if schema.nullable || wanted.is_empty() => return self.score += 1,
             Value::Null => return self.mistyped(path, wanted, "null"),
@@ -201,9 +214,9 @@ impl<'a> Walk<'a> {
     }
 
     fn logic(&mut self, value: &Value, logic: &Logic, path: &Path) {
-        let base = self.base;
+        let (base, minds_int_or_string) = (self.base, self.minds_int_or_string);
         let attempt = |schema| {
-            let mut walk = Walk { base, found: Findings::default(), score: 0 };
+            let mut walk = Walk::new(base, minds_int_or_string);
             walk.value(value, None, schema, path);
             walk
         };

@@ -20,6 +20,8 @@ const LARGEST_TYPE: usize = 64;
 pub(super) struct Checker<'a> {
     pub(super) issues: Vec<Issue>,
     pub(super) types: Bindings,
+    /// A loop's variable of that name counts too, as it does for the server.
+    pub(super) names_old_self: bool,
     variables: Vec<(&'a str, Ty)>,
     objects: Vec<&'a Schema>,
 }
@@ -119,6 +121,7 @@ impl<'a> Checker<'a> {
     }
 
     fn variable(&mut self, id: u64, name: &str) -> Checked {
+        self.names_old_self |= name == "oldSelf";
         match self.variables.iter().rposition(|variable| variable.0 == name) {
             Some(at) => (Kind::Variable(at), self.variables[at].1.clone()),
             None => type_name(name)

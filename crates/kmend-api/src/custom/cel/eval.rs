@@ -103,10 +103,10 @@ impl<'a> Machine<'a> {
                 let holds = self.value(test)?.bool()?;
                 self.value(if holds { then } else { otherwise })
             }
-            ("or" | "orValue", [first, fallback]) => match self.value(first)?.inner()? {
-                None => self.value(fallback),
-                Some(value) if name == "or" => Ok(Val::optional(Some(value))),
-                Some(value) => Ok(value),
+            ("or" | "orValue", [first, fallback]) => match self.value(first)? {
+                Val::Optional(None) => self.value(fallback),
+                Val::Optional(Some(inner)) if name == "orValue" => Ok(Val::clone(&inner)),
+                first => Ok(first),
             },
             (_, [only]) => self.value(only).and_then(|only| self.apply(name, overloads, &[only])),
             (_, [first, second]) => {

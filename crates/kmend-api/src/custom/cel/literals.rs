@@ -97,9 +97,3 @@ impl Walk<'_> {
         Ok(())
     }
 }
-
-impl Entry {
-    fn parts(&self) -> (&Node, bool) {
-        (&self.value, self.is_optional)
-    }
-}

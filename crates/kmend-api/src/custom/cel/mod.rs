@@ -72,7 +72,7 @@ impl Program {
             return Err(Unfit::Refused(format!("{stage}instantiation failed: {problem}")));
         }
         root.ty = checker.types.settled(&root.ty);
-        Ok(Program { uses_old_self: root.reads(tree::OLD_SELF), root, old_self_is_optional })
+        Ok(Program { root, uses_old_self: checker.names_old_self, old_self_is_optional })
     }
 
     fn giving(self, wanted: &Ty, otherwise: &str) -> Result<Program, Unfit> {

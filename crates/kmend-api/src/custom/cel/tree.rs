@@ -6,9 +6,6 @@ use super::library::Overload;
 use super::ty::Ty;
 use crate::custom::pattern::Pattern;
 
-/// The variable that holds `oldSelf`. `self` comes before it, and the variables of loops after.
-pub(super) const OLD_SELF: usize = 1;
-
 pub(super) struct Node {
     /// What the parser called it.
     pub(super) id: u64,
@@ -21,6 +18,7 @@ pub(super) enum Kind {
     /// A string literal that is used as a regular expression.
     Pattern(Box<Pattern>),
     TypeName(&'static str),
+    /// Counted from `self` and `oldSelf`, through the variables of the loops around it.
     Variable(usize),
     Select(Box<Select>),
     /// A function or an operator. A method's receiver is its first argument.
@@ -90,6 +88,12 @@ pub(super) enum Fold {
     FlatOptional,
 }
 
+impl Entry {
+    pub(super) fn parts(&self) -> (&Node, bool) {
+        (&self.value, self.is_optional)
+    }
+}
+
 impl Node {
     pub(super) fn children(&self) -> Vec<&Node> {
         match &self.kind {
@@ -100,11 +104,6 @@ impl Node {
             Kind::Map(entries) => entries.iter().flat_map(|(key, entry)| [key, &entry.value]).collect(),
             Kind::Loop(each) => [&each.range].into_iter().chain(&each.filter).chain([&each.body]).collect(),
         }
-    }
-
-    pub(super) fn reads(&self, variable: usize) -> bool {
-        matches!(self.kind, Kind::Variable(read) if read == variable)
-            || self.children().iter().any(|child| child.reads(variable))
     }
 
     /// The text of a string literal.

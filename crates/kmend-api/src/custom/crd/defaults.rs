@@ -61,7 +61,7 @@ fn check_default(default: &Value, schema: &Schema, path: &Path, in_identity: Opt
     }
     let mut own = Findings { faults, warnings: Vec::new() };
     if own.faults.is_empty() {
-        openapi::check(default, None, schema, path, &mut own);
+        openapi::check_default(default, schema, path, &mut own);
     }
     if schema.has_rules() {
         // A default must pass both as an update that keeps it, and as a create.

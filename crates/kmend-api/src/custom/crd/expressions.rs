@@ -1,5 +1,7 @@
 //! A schema's CEL rules must compile, and be cheap enough for the largest object that the schema allows.
 
+use std::collections::BTreeSet;
+
 use kmend_schema::Type;
 use serde_json::Value;
 
@@ -56,7 +58,7 @@ struct Setting<'a> {
 
 struct Walk<'a> {
     found: &'a mut Findings,
-    faulty: Vec<String>,
+    faulty: BTreeSet<String>,
     rule_type: &'a Type,
     total: u64,
     /// The expressions that take a hundredth or more of the schema's limit.
@@ -80,20 +82,21 @@ impl Walk<'_> {
             let unmatched_list = setting.unmatched_list.or((!matches!(schema.list, ListType::Map(_))).then_some(path));
             self.visit(items, &path.field("items"), Setting { repeats: times(schema.item_count.most), unmatched_list });
         }
-        if self
-            .faulty
-            .iter()
-            .any(|field| field.strip_prefix(&path.to_string()).is_some_and(|rest| rest.starts_with('.')))
-        {
+        if schema.rules.is_empty() || self.has_fault_below(path) {
             return;
         }
         let path = path.field(VALIDATIONS);
-        if !schema.rules.is_empty() && !Program::can_see(schema) {
+        if !Program::can_see(schema) {
             let detail = "internal error: failed to construct type information for x-kubernetes-validations rules: unable \
                 to convert structural schema to CEL declarations";
             return self.found.faults.push(path.fault(Fault::Internal, None, detail));
         }
         schema.rules.iter().enumerate().for_each(|(index, rule)| self.rule(rule, schema, &path.index(index), setting));
+    }
+
+    fn has_fault_below(&self, path: &Path) -> bool {
+        let start = format!("{path}.");
+        self.faulty.range(start.clone()..).next().is_some_and(|field| field.starts_with(&start))
     }
 
     fn rule(&mut self, rule: &Value, schema: &Schema, path: &Path, setting: Setting) {

@@ -150,23 +150,7 @@ impl<'a> Val<'a> {
             (Shape::Object, Value::Object(entries)) => Some(Val::Object(entries, schema)),
             _ => None,
         };
-        converted.ok_or_else(|| {
-            let wanted = match schema.kind {
-                "integer" => "int",
-                "number" => "float",
-                "boolean" => "bool",
-                "array" => "an array for the provided schema with type=array",
-                "object" => "a map for the provided schema with type=object",
-                "" => "XIntOrString value to be either a string or integer",
-                kind => kind,
-            };
-            let is_scalar = !wanted.contains(' ');
-            format!(
-                "invalid data, expected {wanted}{}",
-                if is_scalar { format!(", got {}", go_type(value)) } else { String::new() }
-            )
-            .into()
-        })
+        converted.ok_or_else(|| misfit(value, schema).into())
     }
 
     pub(super) fn optional(inner: Option<Val<'a>>) -> Val<'a> {
@@ -294,4 +278,21 @@ impl<'a> Val<'a> {
             }
         })
     }
+}
+
+/// Why a value of the object cannot be read as its schema types it.
+fn misfit(value: &Value, schema: &Schema) -> String {
+    let wanted = match (schema.kind, value, &schema.format) {
+        ("string", Value::String(text), Some(format)) => {
+            return format!("Invalid {} formatted string {text}", format.name);
+        }
+        ("array", ..) => "an array for the provided schema with type=array".to_owned(),
+        ("object", ..) => "a map for the provided schema with type=object".to_owned(),
+        ("", ..) => "XIntOrString value to be either a string or integer".to_owned(),
+        ("integer", ..) => format!("int, got {}", go_type(value)),
+        ("number", ..) => format!("float, got {}", go_type(value)),
+        ("boolean", ..) => format!("bool, got {}", go_type(value)),
+        (kind, ..) => format!("{kind}, got {}", go_type(value)),
+    };
+    format!("invalid data, expected {wanted}")
 }
