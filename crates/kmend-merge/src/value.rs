@@ -49,7 +49,7 @@ pub(crate) fn is_flat(value: &Value) -> bool {
 /// The type that a server reads the value into. Values of two such types are never merged, or equal as keys.
 pub(crate) fn go_type(value: &Value) -> &'static str {
     match value {
-        Value::Null => "nil",
+        Value::Null => "%!s(<nil>)",
         Value::Bool(_) => "bool",
         Value::Number(number) if number.is_f64() => "float64",
         Value::Number(_) => "int64",

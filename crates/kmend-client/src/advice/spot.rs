@@ -275,7 +275,8 @@ impl<'v> Spot<'v> {
     /// Where in the file it is written, or else the nearest thing that is.
     pub(super) fn node<'n>(&self, root: Node<'n>) -> Node<'n> {
         let step = |node: Node<'n>, spot: &&Spot| match spot.key() {
-            Some(key) => node.get(key).ok_or(node),
+            // A Secret's keys may be written in either of two maps.
+            Some(key) => node.get(key).or_else(|| node.get("stringData").filter(|_| key == "data")).ok_or(node),
             None => spot.index(Side::File).and_then(|at| node.item(at)).ok_or(node),
         };
         self.way().iter().try_fold(root, step).unwrap_or_else(|nearest| nearest)

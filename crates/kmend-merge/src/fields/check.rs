@@ -6,7 +6,7 @@ use kmend_schema::{List, ListKind, Scalar, Shape, Type};
 use serde_json::Value;
 
 use super::path::Step;
-use crate::value::{go_type, is_flat, shown};
+use crate::value::{go_type, is_flat, quoted, shown};
 
 /// Whether two items of a list may share a key.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,10 +62,9 @@ fn item_faults(items: &[Value], list: &List, duplicates: Duplicates) -> Vec<Stri
 
 fn misfit(value: &Value, scalar: Scalar) -> Option<String> {
     match scalar {
-        Scalar::String | Scalar::Bytes => (!value.is_string()).then(|| {
-            let value = if is_flat(value) { shown(value) } else { format!("{}{}", go_type(value), shown(value)) };
-            format!("expected string, got &value.valueUnstructured{{Value:{value}}}")
-        }),
+        Scalar::String | Scalar::Bytes => {
+            (!value.is_string()).then(|| format!("expected string, got &value.valueUnstructured{{Value:{}}}", go_syntax(value)))
+        }
         Scalar::Bool => (!value.is_boolean()).then(|| format!("expected boolean, got &{{{}}}", to_go_text(value))),
         Scalar::Int32 | Scalar::Int64 | Scalar::Float => {
             (!value.is_number()).then(|| format!("expected numeric (int or float), got {}", go_type(value)))
@@ -73,4 +72,14 @@ fn misfit(value: &Value, scalar: Scalar) -> Option<String> {
         Scalar::IntOrString => None,
         _ => (!is_flat(value)).then(|| format!("expected any scalar, got &{{{}}}", to_go_text(value))),
     }
+}
+
+fn go_syntax(value: &Value) -> String {
+    let members: Vec<_> = match value {
+        Value::Null => return "interface {}(nil)".into(),
+        Value::Array(items) => items.iter().map(go_syntax).collect(),
+        Value::Object(map) => map.iter().map(|(key, value)| format!("{}:{}", quoted(key), go_syntax(value))).collect(),
+        _ => return shown(value),
+    };
+    format!("{}{{{}}}", go_type(value), members.join(", "))
 }

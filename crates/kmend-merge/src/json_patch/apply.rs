@@ -100,6 +100,8 @@ impl<'p> Run<'_, 'p> {
         let value = || value.or(is_lax.then_some(&Value::Null)).ok_or(Cause::Lacks("value"));
         match op.unwrap_or_default() {
             "add" => self.add(path, &mut fitting(value()?, path)?.clone()),
+            // A server ignores this (case patch/json-patch-corners).
+            "replace" if is_lax && path.is_empty() && is_flat(value()?) => Ok(()),
             "replace" => self.replace(path, fitting(value()?, path)?.clone()),
             "remove" => {
                 let (at, old) = self.remove(path)?;

@@ -6,12 +6,11 @@ use serde_json::Value;
 
 use super::client_side::{self, KUBECTL};
 use super::entry::{Entry, Operation};
-use super::error::{Conflict, Error};
+use super::error::{Conflict, Error, Role};
 use super::manager::{Claim, FieldManager};
 use super::managers::Managers;
 use super::merge::merge;
 use crate::fields::FieldSet;
-use crate::fields::check::Duplicates;
 use crate::value::equal;
 
 /// The outcome of a server-side apply, with its reasons.
@@ -43,9 +42,10 @@ impl FieldManager<'_> {
     ) -> Result<Applied, Error> {
         self.check_config(&config)?;
         if let Some(live) = live {
-            self.check_stored(live, "live")?;
+            self.check_stored(live, Role::Target)?;
             if managers.is_empty() {
-                managers = self.update(None, live, managers, "before-first-apply")?;
+                let adopted = self.update(None, live, managers, "before-first-apply");
+ managers = adopted.map_err(|error| error.during("failed to create manager for existing fields"))?;
             }
         }
         let live = live.map_or_else(|| Cow::Owned(self.blank(&config)), Cow::Borrowed);
@@ -89,7 +89,7 @@ impl FieldManager<'_> {
         if config["metadata"]["managedFields"].is_array() {
             return Err(Error::Config("metadata.managedFields must be nil".into()));
         }
-        self.check(config, "patch", Duplicates::Refused)
+        self.check(config, Role::Config)
     }
 }
 

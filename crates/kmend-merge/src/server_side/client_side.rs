@@ -7,9 +7,9 @@ use kmend_manifest::{parse_json, to_json};
 use serde_json::Value;
 
 use super::entry::{Entry, Operation};
+use super::error::Role;
 use super::manager::FieldManager;
 use super::managers::Managers;
-use crate::fields::check::Duplicates;
 use crate::fields::{Comparison, FieldSet, Path, Step};
 
 /// The annotation in which client-side apply keeps the file that it last applied.
@@ -60,7 +60,7 @@ impl FieldManager<'_> {
     pub(super) fn left_by_client_side(&self, live: &Value) -> FieldSet {
         let last = last_applied(live).and_then(|text| parse_json(text.as_bytes()).ok()).map(|parsed| parsed.value);
         let is_usable = |last: &Value| {
-            last["apiVersion"] == self.api_version && self.check(last, "last applied", Duplicates::Refused).is_ok()
+            last["apiVersion"] == self.api_version && self.check(last, Role::Config).is_ok()
         };
         let Some(last) = last.filter(is_usable) else { return FieldSet::default() };
         let Comparison { added, modified, removed, .. } = Comparison::of(&last, live, self.ty);

@@ -20,23 +20,12 @@ pub enum Error {
     /// The apply would change fields that others own, and is not forced.
     #[error("{}", conflicts(.0))]
     Conflicts(Vec<Conflict>),
-    /// An object does not fit its type: an unknown field, a wrong type, or two items with one key.
-    #[error("failed to create typed {role} object ({object}): {}", listed(.faults))]
+    /// An object does not fit its type, or that of a version in which some manager wrote: an unknown field, a wrong type, or two items with one key.
+    #[error("{step}: {}", listed(.faults))]
     #[non_exhaustive]
     Misfit {
-        /// Which object: `patch`, `live` or `new`.
-        role: &'static str,
-        /// Its namespace, name, version and kind.
-        object: String,
-        /// Each fault, after its path.
-        faults: Vec<String>,
-    },
-    /// The object does not fit the type of a version in which some manager wrote.
-    #[error("failed to convert {role} object: {}", listed(.faults))]
-    #[non_exhaustive]
-    Conversion {
-        /// Which object: `old`, `new` or `merged`.
-        role: &'static str,
+        /// What was being done, and to which object.
+        step: String,
         /// Each fault, after its path.
         faults: Vec<String>,
     },
@@ -49,12 +38,44 @@ pub enum Error {
 }
 
 impl Error {
+    /// Says in which larger step a misfit was met.
+    pub(super) fn during(self, outer: &str) -> Error {
+        match self {
+            Error::Misfit { step, faults } => Error::Misfit { step: format!("{outer}: {step}"), faults },
+            other => other,
+        }
+    }
+
     /// The HTTP status with which a server answers.
     pub fn status(&self) -> u16 {
         match self {
             Error::Conflicts(_) => 409,
             Error::Config(_) => 400,
-            Error::Misfit { .. } | Error::Conversion { .. } | Error::Managers(_) => 500,
+            Error::Misfit { .. } | Error::Managers(_) => 500,
+        }
+    }
+}
+
+/// Which object is checked against its type.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    /// What is applied. Only here may no two items share a key.
+    Config,
+    /// What it is applied to.
+    Target,
+    /// What an update starts from.
+    Old,
+    /// What an update stores.
+    New,
+}
+
+impl Role {
+    pub(super) fn step(self, object: &str) -> String {
+        match self {
+            Role::Config => format!("failed to create typed patch object ({object})"),
+            Role::Target => format!("failed to create typed live object ({object})"),
+            Role::Old => format!("failed to convert live object ({object}) to smd typed"),
+            Role::New => format!("failed to convert new object ({object}) to smd typed"),
         }
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::blank::blank;
 use super::entry::{Manager, Operation};
-use super::error::Error;
+use super::error::{Error, Role};
 use super::managers::Managers;
 use crate::fields::check::{Duplicates, faults};
 use crate::fields::{Comparison, FieldSet, Path};
@@ -100,7 +100,7 @@ impl<'a> FieldManager<'a> {
         let converted = converter.convert(object, to);
         let custom = self.schema(to).filter(|ty| ty.index().is_none());
         match custom.map(|ty| faults(&converted, ty, Duplicates::Allowed)).filter(|faults| !faults.is_empty()) {
-            Some(faults) => Err(Error::Conversion { role, faults }),
+            Some(faults) => Err(Error::Misfit { step: format!("failed to convert {role} object"), faults }),
             None => Ok(Cow::Owned(converted)),
         }
     }
@@ -126,7 +126,8 @@ impl<'a> FieldManager<'a> {
         fields.difference(&UNOWNED)
     }
 
-    pub(super) fn check(&self, object: &Value, role: &'static str, duplicates: Duplicates) -> Result<(), Error> {
+    pub(super) fn check(&self, object: &Value, role: Role) -> Result<(), Error> {
+        let duplicates = if role == Role::Config { Duplicates::Refused } else { Duplicates::Allowed };
         let faults = faults(object, self.ty, duplicates);
         if faults.is_empty() {
             return Ok(());
@@ -135,12 +136,12 @@ impl<'a> FieldManager<'a> {
             .map(|text| text.as_str().unwrap_or_default());
         let slash = if self.api_version.contains('/') { "" } else { "/" };
         let object = format!("{namespace}/{name}; {slash}{}, Kind={kind}", self.api_version);
-        Err(Error::Misfit { role, object, faults })
+        Err(Error::Misfit { step: role.step(&object), faults })
     }
 
     /// Checks an object that has been through the server. One of a built-in type fits, but for its lists' keys.
-    pub(super) fn check_stored(&self, object: &Value, role: &'static str) -> Result<(), Error> {
-        if self.ty.index().is_some() { Ok(()) } else { self.check(object, role, Duplicates::Allowed) }
+    pub(super) fn check_stored(&self, object: &Value, role: Role) -> Result<(), Error> {
+        if self.ty.index().is_some() { Ok(()) } else { self.check(object, role) }
     }
 
     /// Brings the entries in line with today's versions and schemas.
@@ -167,7 +168,7 @@ impl<'a> FieldManager<'a> {
             let Comparison { added, modified, removed, met_nameless } =
                 Comparison::of(&old, &new, self.schema(version).unwrap_or(self.ty));
             if met_nameless && version == self.api_version {
-                self.check(&new, "new", Duplicates::Allowed).and(self.check(&old, "live", Duplicates::Allowed))?;
+                self.check(&new, Role::New).and(self.check(&old, Role::Old))?;
             }
             Ok((self.claimable(&added.union(&modified)), self.claimable(&removed)))
         };

@@ -11,7 +11,9 @@ impl Managers {
     /// The entries of the object's Scale: one for each owner of the count at the dotted path `replicas`.
     #[must_use]
     pub fn to_scale(&self, replicas: &str) -> Managers {
-        let mut scale = self.moved(&Path::dotted(replicas), Path::dotted(SCALE_REPLICAS), SCALE_VERSION);
+        let mut current = self.clone();
+        current.drop_repeats();
+        let mut scale = current.moved(&Path::dotted(replicas), Path::dotted(SCALE_REPLICAS), SCALE_VERSION);
         scale.sort();
         scale
     }

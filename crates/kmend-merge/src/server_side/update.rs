@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::entry::Operation;
-use super::error::Error;
+use super::error::{Error, Role};
 use super::manager::FieldManager;
 use super::managers::Managers;
 
@@ -45,11 +45,11 @@ impl FieldManager<'_> {
         if live.is_some() && managers.is_empty() {
             return Ok(managers);
         }
-        self.check_stored(new, "new")?;
+        self.check_stored(new, Role::New)?;
         self.reconcile(&mut managers);
         let (written, _) = match live {
             Some(live) => {
-                self.check_stored(live, "live")?;
+                self.check_stored(live, Role::Old)?;
                 self.dispossess(live, new, &mut managers)?
             }
             None => self.dispossess(&self.blank(new), new, &mut managers)?,

@@ -126,12 +126,8 @@ pub(super) fn reorder(
 fn arrange(items: Vec<Item>, wanted: &[usize], live: &[usize], count: usize) -> Vec<Item> {
     let (wanted, live) = (positions(wanted, count), positions(live, count));
     let mut arranged = Vec::with_capacity(items.len());
-    let (mut named, mut others): (Vec<_>, Vec<_>) = items.into_iter().partition(|(key, _)| wanted[*key].is_some());
-    for (run, places) in [(&mut named, &wanted), (&mut others, &live)] {
-        run.sort_by_cached_key(|(key, item)| {
-            (is_deletion(item), places[*key], places[*key].is_none().then_some(Reverse(*key)))
-        });
-    }
+    let (named, others): (Vec<_>, Vec<_>) = items.into_iter().partition(|(key, _)| wanted[*key].is_some());
+    let (named, others) = (sorted(named, &wanted), sorted(others, &live));
     let mut others = others.into_iter().peekable();
     for item in named {
         let was_before = |(other, _): &Item| live[*other].zip(live[item.0]).is_some_and(|(other, named)| other < named);
@@ -142,6 +138,18 @@ fn arrange(items: Vec<Item>, wanted: &[usize], live: &[usize], count: usize) -> 
     }
     arranged.extend(others);
     arranged
+}
+
+/// Deletions go last. An item without a place, which only an empty `$setElementOrder` leaves, goes to the other end
+/// from where it was (case patch/strategic-corners).
+fn sorted(run: Vec<Item>, places: &[Option<usize>]) -> Vec<Item> {
+    let first_placed = run.iter().position(|(key, _)| places[*key].is_some()).unwrap_or(0);
+    let mut run: Vec<_> = run.into_iter().enumerate().collect();
+    run.sort_by_cached_key(|(at, (key, item))| match places[*key] {
+        Some(place) => (is_deletion(item), 1, place, Reverse(0)),
+        None => (is_deletion(item), if *at < first_placed { 2 } else { 0 }, 0, Reverse(*at)),
+    });
+    run.into_iter().map(|(_, item)| item).collect()
 }
 
 fn keys_of(items: &[Item]) -> Vec<usize> {

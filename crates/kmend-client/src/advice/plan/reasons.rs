@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use kmend_merge::fields::{Path, Step};
 use kmend_merge::server_side::{Entry, Managers, Operation};
 use serde_json::{Value, json};
 
@@ -132,11 +133,15 @@ impl<'a> Reasons<'a> {
     fn why_kept(&self, spot: &Spot) -> String {
         match self.others(spot).filter(|_| self.is_server_side()) {
             Some(others) => format!("also owned by {others}"),
-            None if is_secret(self.after) && spot.keys().starts_with(&["data"]) => {
+            None if self.is_secret_value(spot) => {
                 "left stringData, which removes nothing".into()
             }
             None => "left the file, but the server sets it again".into(),
         }
+    }
+
+    fn is_secret_value(&self, spot: &Spot) -> bool {
+        is_secret(self.after) && matches!(spot.keys()[..], ["data", _])
     }
 
     fn is_server_side(&self) -> bool {
@@ -149,7 +154,11 @@ impl<'a> Reasons<'a> {
 
     /// Whether the last apply had it.
     fn was_applied(&self, spot: &Spot) -> bool {
-        let owns = || spot.owners(&self.managers).iter().any(|owner| self.is_applier(owner));
+        let owns = || {
+            let in_clear = spot.key().filter(|_| self.is_secret_value(spot)).map(|key| Path::dotted("stringData").join(Step::field(key)));
+            let mut own = self.managers.iter().filter(|entry| self.is_applier(entry));
+            own.any(|own| in_clear.iter().chain([&spot.path()]).any(|path| own.fields.reaches(path)))
+        };
         if self.is_server_side() {
             owns() && (!spot.in_atom || spot.get(Before) != spot.get(After))
         } else {

@@ -79,7 +79,7 @@ impl Switch<'_> {
             self.old.parent.as_ref().map(|owner| (owner.ty.short_name(), owner.label())).unwrap_or_default();
         let with_null = format!("send `{old}: null` beside `{new}` once, by client-side apply or by a patch");
         let (id, fix) = match owner {
-            "Volume" => ("old-volume-source-stays", format!("{with_null}; client-side apply needs no null")),
+            "Volume" => ("old-volume-source-stays", "use client-side apply once, which clears the old source".into()),
             _ if old == "rollingUpdate" => ("defaulted-rolling-update", with_null),
             _ => ("old-alternative-stays", with_null),
         };
