@@ -48,7 +48,9 @@ fn json_patch_ours(bencher: Bencher, size: usize) {
 #[divan::bench(args = SIZES)]
 fn json_patch_theirs(bencher: Bencher, size: usize) {
     let patch = operations(size);
-    on_old(bencher, size, |old| json_patch::patch(old, &<json_patch::Patch as serde::Deserialize>::deserialize(&patch).unwrap()).unwrap());
+    on_old(bencher, size, |old| {
+        json_patch::patch(old, &<json_patch::Patch as serde::Deserialize>::deserialize(&patch).unwrap()).unwrap()
+    });
 }
 
 #[divan::bench(args = SIZES)]

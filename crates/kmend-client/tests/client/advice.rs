@@ -31,9 +31,13 @@ fn object(kind: &str, fields: &str) -> String {
 
 /// A Deployment with more fields in its spec, its Pod and its container. Each of those is empty or ends with a comma.
 fn deployment(spec: &str, pod: &str, container: &str) -> String {
-    let template = format!("{{metadata: {{labels: {{a: b, c: d}}}}, spec: {{{pod} containers: [{{{container} name: app, image: i:1}}]}}}}");
+    let template = format!(
+        "{{metadata: {{labels: {{a: b, c: d}}}}, spec: {{{pod} containers: [{{{container} name: app, image: i:1}}]}}}}"
+    );
     let selector = if spec.contains("selector") { "" } else { "selector: {matchLabels: {a: b}}," };
-    format!("{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: it}}, spec: {{{spec} {selector} template: {template}}}}}")
+    format!(
+        "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: it}}, spec: {{{spec} {selector} template: {template}}}}}"
+    )
 }
 
 fn files(text: &str) -> Selection {
@@ -43,7 +47,8 @@ fn files(text: &str) -> Selection {
 /// `apply`, `server-side`, `take` (server-side, with conflicts forced) or `force`.
 fn options(how: &str) -> apply::Options {
     let mut options = apply::Options::default();
-    (options.server_side, options.force_conflicts, options.force) = (matches!(how, "server-side" | "take"), how == "take", how == "force");
+    (options.server_side, options.force_conflicts, options.force) =
+        (matches!(how, "server-side" | "take"), how == "take", how == "force");
     options
 }
 
@@ -70,7 +75,10 @@ fn after(history: &[(&str, &str)]) -> Api {
 }
 
 fn plan(api: &Api, how: &str, text: &str) -> Planned {
-    advice::plan(&Session::new(api), &api.fork(), &files(text), &options(how), Secrets::Masked).unwrap().objects.remove(0)
+    advice::plan(&Session::new(api), &api.fork(), &files(text), &options(how), Secrets::Masked)
+        .unwrap()
+        .objects
+        .remove(0)
 }
 
 /// The warnings of a real write, on a copy.
@@ -101,7 +109,8 @@ fn ssa_takeover_deletes() {
 
 #[test]
 fn duplicate_removal_deletes_all() {
-    let [twice, once, none] = ["{name: A}, {name: A}, {name: B}", "{name: A}", "{name: B}"].map(|env| deployment("", "", &format!("env: [{env}],")));
+    let [twice, once, none] = ["{name: A}, {name: A}, {name: B}", "{name: A}", "{name: B}"]
+        .map(|env| deployment("", "", &format!("env: [{env}],")));
     trap("duplicate-removal-deletes-all", &[("apply", &twice)], ("apply", &once), ("apply", &none));
 }
 
@@ -117,7 +126,8 @@ fn replicas_reset() {
 
 #[test]
 fn dropped_map_takes_others_keys() {
-    let [labelled, plain, empty] = [", labels: {a: b}", "", ", labels: {}"].map(|more| object("ConfigMap", &format!("metadata: {{name: it{more}}}")));
+    let [labelled, plain, empty] = [", labels: {a: b}", "", ", labels: {}"]
+        .map(|more| object("ConfigMap", &format!("metadata: {{name: it{more}}}")));
     let history = [("apply", labelled.as_str()), ("merge configmap", "metadata: {labels: {c: d}}")];
     trap("dropped-map-takes-others-keys", &history, ("apply", &plain), ("apply", &empty));
     let probed = deployment("", "", "livenessProbe: {tcpSocket: {port: 80}},");
@@ -135,7 +145,12 @@ fn custom_list_replaced() {
 fn merge_patch_replaces_list() {
     let patch = "spec: {template: {spec: {containers: [{name: app, image: i:2}]}}}";
     let live = deployment("", "", "args: [a],");
-    trap("merge-patch-replaces-list", &[("apply", &live)], ("merge deployment", patch), ("strategic deployment", patch));
+    trap(
+        "merge-patch-replaces-list",
+        &[("apply", &live)],
+        ("merge deployment", patch),
+        ("strategic deployment", patch),
+    );
     assert_eq!(warnings(&after(&[("apply", &deployment("", "", ""))]), "merge deployment", patch), "");
 }
 
@@ -154,7 +169,8 @@ fn secret_in_last_applied() {
 
 #[test]
 fn stringdata_not_pruned() {
-    let [two, one, changed] = ["a: x, b: x", "a: x", "a: z, b: x"].map(|data| object("Secret", &format!("stringData: {{{data}}}")));
+    let [two, one, changed] =
+        ["a: x, b: x", "a: x", "a: z, b: x"].map(|data| object("Secret", &format!("stringData: {{{data}}}")));
     trap("stringdata-not-pruned", &[("server-side", &two)], ("server-side", &one), ("server-side", &changed));
 }
 
@@ -173,8 +189,14 @@ fn no_last_applied() {
 
 #[test]
 fn co_owned_field_stays() {
-    let [made, full, less] = ["a: x", "a: x, b: x", "b: x"].map(|data| object("ConfigMap", &format!("data: {{{data}}}")));
-    trap("co-owned-field-stays", &[("create", &made), ("server-side", &full)], ("server-side", &less), ("server-side", &made));
+    let [made, full, less] =
+        ["a: x", "a: x, b: x", "b: x"].map(|data| object("ConfigMap", &format!("data: {{{data}}}")));
+    trap(
+        "co-owned-field-stays",
+        &[("create", &made), ("server-side", &full)],
+        ("server-side", &less),
+        ("server-side", &made),
+    );
 }
 
 #[test]
@@ -187,13 +209,15 @@ fn stays_headless() {
 #[test]
 fn old_alternative_stays() {
     let from = "valueFrom: {fieldRef: {fieldPath: metadata.name}}";
-    let [literal, switched, cleared] = ["value: x", from, &format!("value: null, {from}")].map(|env| deployment("", "", &format!("env: [{{name: A, {env}}}],")));
+    let [literal, switched, cleared] = ["value: x", from, &format!("value: null, {from}")]
+        .map(|env| deployment("", "", &format!("env: [{{name: A, {env}}}],")));
     trap("old-alternative-stays", &[("create", &literal)], ("apply", &switched), ("apply", &cleared));
 }
 
 #[test]
 fn old_volume_source_stays() {
-    let [old, new] = ["emptyDir: {}", "secret: {secretName: s}"].map(|source| deployment("", &format!("volumes: [{{name: v, {source}}}],"), ""));
+    let [old, new] = ["emptyDir: {}", "secret: {secretName: s}"]
+        .map(|source| deployment("", &format!("volumes: [{{name: v, {source}}}],"), ""));
     trap("old-volume-source-stays", &[("create", &old)], ("take", &new), ("apply", &new));
 }
 
@@ -213,7 +237,8 @@ fn exported_metadata() {
 #[test]
 fn immutable_selector() {
     let selectors = ["{a: b}", "{a: b, c: d}", "{a: b}, matchExpressions: []"];
-    let [old, new, respelled] = selectors.map(|labels| deployment(&format!("selector: {{matchLabels: {labels}}},"), "", ""));
+    let [old, new, respelled] =
+        selectors.map(|labels| deployment(&format!("selector: {{matchLabels: {labels}}},"), "", ""));
     trap("immutable-selector", &[("apply", &old)], ("apply", &new), ("apply", &respelled));
 }
 
@@ -221,7 +246,10 @@ fn immutable_selector() {
 fn force_deletes_first() {
     let api = after(&[("apply", &object("ConfigMap", "immutable: true, data: {a: x}"))]);
     let refused = plan(&api, "force", &object("ConfigMap", "data: {'not a key': x}"));
-    assert_eq!(refused.findings.iter().map(|finding| finding.id).collect::<Vec<_>>(), ["refused", "force-deletes-first"]);
+    assert_eq!(
+        refused.findings.iter().map(|finding| finding.id).collect::<Vec<_>>(),
+        ["refused", "force-deletes-first"]
+    );
     let recreated = plan(&api, "force", &object("ConfigMap", "data: {a: z}"));
     assert!(recreated.action == Action::Recreate && recreated.findings.is_empty());
 }
@@ -229,7 +257,11 @@ fn force_deletes_first() {
 #[test]
 fn drift_is_told_from_defaults() {
     let file = deployment("", "", "");
-    let api = after(&[("create", &file), ("apply", &file), ("merge deployment", "spec: {strategy: {rollingUpdate: {maxSurge: 7}}}")]);
+    let api = after(&[
+        ("create", &file),
+        ("apply", &file),
+        ("merge deployment", "spec: {strategy: {rollingUpdate: {maxSurge: 7}}}"),
+    ]);
     let planned = plan(&api, "apply", &file);
     let told: Vec<_> = planned.changes.iter().map(|change| (change.op, change.path.as_str())).collect();
     assert_eq!((planned.action, told), (Action::Unchanged, vec![(Op::Drift, "spec.strategy.rollingUpdate.maxSurge")]));
@@ -253,10 +285,14 @@ impl Cluster for Admitting {
 #[test]
 fn a_real_cluster_has_the_last_word() {
     let cluster = Arc::new(Admitting(after(&[("apply", &object("ConfigMap", "data: {a: x}"))])));
-    let text = format!("{}\n---\n{}", object("ConfigMap", "data: {a: z}"), object("ConfigMap", "metadata: {name: new}"));
+    let text =
+        format!("{}\n---\n{}", object("ConfigMap", "data: {a: z}"), object("ConfigMap", "metadata: {name: new}"));
     let (session, copy) = (Session::new(&*cluster), Api::scratch(cluster.clone()));
     let plan = advice::plan(&session, &copy, &files(&text), &options("apply"), Secrets::Masked).unwrap();
-    let reasons: Vec<_> = plan.objects[0].changes.iter().map(|change| (change.path.as_str(), change.reason.as_str())).collect();
+    let reasons: Vec<_> =
+        plan.objects[0].changes.iter().map(|change| (change.path.as_str(), change.reason.as_str())).collect();
     assert_eq!(reasons, [("data.a", ""), ("metadata.labels.seen", "changed by the server")]);
-    assert!(plan.objects[1].action == Action::Refused && plan.objects[1].findings[0].message.contains("denied by policy"));
+    assert!(
+        plan.objects[1].action == Action::Refused && plan.objects[1].findings[0].message.contains("denied by policy")
+    );
 }

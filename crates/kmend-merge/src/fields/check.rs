@@ -62,9 +62,8 @@ fn item_faults(items: &[Value], list: &List, duplicates: Duplicates) -> Vec<Stri
 
 fn misfit(value: &Value, scalar: Scalar) -> Option<String> {
     match scalar {
-        Scalar::String | Scalar::Bytes => {
-            (!value.is_string()).then(|| format!("expected string, got &value.valueUnstructured{{Value:{}}}", go_syntax(value)))
-        }
+        Scalar::String | Scalar::Bytes => (!value.is_string())
+            .then(|| format!("expected string, got &value.valueUnstructured{{Value:{}}}", go_syntax(value))),
         Scalar::Bool => (!value.is_boolean()).then(|| format!("expected boolean, got &{{{}}}", to_go_text(value))),
         Scalar::Int32 | Scalar::Int64 | Scalar::Float => {
             (!value.is_number()).then(|| format!("expected numeric (int or float), got {}", go_type(value)))

@@ -45,7 +45,7 @@ impl FieldManager<'_> {
             self.check_stored(live, Role::Target)?;
             if managers.is_empty() {
                 let adopted = self.update(None, live, managers, "before-first-apply");
- managers = adopted.map_err(|error| error.during("failed to create manager for existing fields"))?;
+                managers = adopted.map_err(|error| error.during("failed to create manager for existing fields"))?;
             }
         }
         let live = live.map_or_else(|| Cow::Owned(self.blank(&config)), Cow::Borrowed);

@@ -59,9 +59,7 @@ impl FieldManager<'_> {
     /// The fields that still are as client-side apply set them. kubectl takes those without a conflict.
     pub(super) fn left_by_client_side(&self, live: &Value) -> FieldSet {
         let last = last_applied(live).and_then(|text| parse_json(text.as_bytes()).ok()).map(|parsed| parsed.value);
-        let is_usable = |last: &Value| {
-            last["apiVersion"] == self.api_version && self.check(last, Role::Config).is_ok()
-        };
+        let is_usable = |last: &Value| last["apiVersion"] == self.api_version && self.check(last, Role::Config).is_ok();
         let Some(last) = last.filter(is_usable) else { return FieldSet::default() };
         let Comparison { added, modified, removed, .. } = Comparison::of(&last, live, self.ty);
         FieldSet::of(&last, self.ty).difference(&added).difference(&modified).difference(&removed)

@@ -24,7 +24,8 @@ impl<'a> Story<'a> {
     }
 
     fn attempt(&mut self, name: &str, fields: &str, force: bool) -> Result<Applied, Error> {
-        let applied = self.server.apply(self.object.as_ref(), self.written(fields), self.managers.clone(), name, force)?;
+        let applied =
+            self.server.apply(self.object.as_ref(), self.written(fields), self.managers.clone(), name, force)?;
         (self.object, self.managers) = (Some(applied.object.clone()), applied.managers.clone());
         Ok(applied)
     }
@@ -47,7 +48,9 @@ impl<'a> Story<'a> {
 }
 
 fn custom(spec: &str) -> Type {
-    openapi::custom_resource(&yaml(&format!("{{type: object, properties: {{spec: {{type: object, properties: {spec}}}}}}}")))
+    openapi::custom_resource(&yaml(&format!(
+        "{{type: object, properties: {{spec: {{type: object, properties: {spec}}}}}}}"
+    )))
 }
 
 #[test]
@@ -63,12 +66,14 @@ fn a_shared_field_goes_with_its_last_owner() {
 
 #[test]
 fn an_update_takes_a_field_and_an_apply_needs_force_to_get_it_back() {
-    let (mut story, ports) = (Story::of(pod_type()), "[{containerPort: 443, name: OLD}, {containerPort: 80, name: OLD}]");
+    let (mut story, ports) =
+        (Story::of(pod_type()), "[{containerPort: 443, name: OLD}, {containerPort: 80, name: OLD}]");
     let config = format!("spec: {{containers: [{{name: app, ports: {ports}}}]}}");
     story.apply("a", &config);
     story.update("editor", &config.replace("OLD", "edited"));
     let port = |number| format!("- .spec.containers[name=\"app\"].ports[containerPort={number},protocol=\"TCP\"].name");
-    let words = format!("Apply failed with 2 conflicts: conflicts with \"editor\" using v1:\n{}\n{}", port(80), port(443));
+    let words =
+        format!("Apply failed with 2 conflicts: conflicts with \"editor\" using v1:\n{}\n{}", port(80), port(443));
     assert_eq!(story.attempt("a", &config, false).unwrap_err().to_string(), words);
     assert_eq!(story.attempt("a", &config, true).unwrap().taken.len(), 2);
     assert_eq!(story.managers.iter().count(), 1);
@@ -79,7 +84,10 @@ fn a_dropped_item_takes_what_others_put_in_it() {
     let mut story = Story::of(pod_type());
     story.apply("a", "spec: {containers: [{name: app}, {name: proxy}]}");
     story.update("editor", "spec: {containers: [{name: app}, {name: proxy, tty: true}, {name: debug}]}");
-    assert_eq!(story.apply("a", "spec: {containers: [{name: app}]}")["containers"], yaml("[{name: app}, {name: debug}]"));
+    assert_eq!(
+        story.apply("a", "spec: {containers: [{name: app}]}")["containers"],
+        yaml("[{name: app}, {name: debug}]")
+    );
 }
 
 #[test]
@@ -88,7 +96,10 @@ fn items_may_share_a_key_in_the_object_but_not_in_what_is_applied() {
     let words = story.attempt("a", twice, false).unwrap_err().to_string();
     assert!(words.ends_with(r#".spec.containers: duplicate entries for key [name="a"]"#), "{words}");
     story.update("editor", twice);
-    assert_eq!(story.attempt("a", "spec: {containers: [{name: a}]}", true).unwrap().object["spec"]["containers"], yaml("[{name: a}]"));
+    assert_eq!(
+        story.attempt("a", "spec: {containers: [{name: a}]}", true).unwrap().object["spec"]["containers"],
+        yaml("[{name: a}]")
+    );
 }
 
 #[test]
@@ -98,7 +109,8 @@ fn the_time_moves_only_when_the_object_does() {
         story.server = story.server.at(time);
         story.apply(name, &format!("spec: {{hostname: {host}}}"));
     }
-    let times: Vec<_> = story.managers.iter().map(|entry| (entry.manager.name.as_str(), entry.time.as_deref())).collect();
+    let times: Vec<_> =
+        story.managers.iter().map(|entry| (entry.manager.name.as_str(), entry.time.as_deref())).collect();
     assert_eq!(times, [("b", None), ("a", Some("1"))]);
 }
 
@@ -135,17 +147,27 @@ fn a_subresource_claims_only_its_part() {
 fn kubectl_takes_over_from_client_side_apply_and_keeps_its_annotation_true() {
     let mut story = Story::of(pod_type());
     let last = story.written("spec: {hostname: x, subdomain: w}").to_string();
-    story.update("client", &format!("metadata: {{annotations: {{{LAST_APPLIED}: '{last}'}}}}, spec: {{hostname: x, subdomain: w}}"));
+    story.update(
+        "client",
+        &format!("metadata: {{annotations: {{{LAST_APPLIED}: '{last}'}}}}, spec: {{hostname: x, subdomain: w}}"),
+    );
     assert!(story.attempt("other", "spec: {hostname: z}", false).is_err());
     let applied = story.attempt("kubectl", "spec: {hostname: z}", false).unwrap();
-    assert_eq!(applied.object["metadata"]["annotations"][LAST_APPLIED], format!("{}\n", story.written("spec: {hostname: z}")));
+    assert_eq!(
+        applied.object["metadata"]["annotations"][LAST_APPLIED],
+        format!("{}\n", story.written("spec: {hostname: z}"))
+    );
     assert!(story.managers.hand_over_client_side("kubectl"));
     assert!(story.apply("kubectl", "spec: {hostname: z}").get("subdomain").is_none());
 }
 
 #[test]
 fn whoever_owned_a_part_of_what_becomes_atomic_owns_it_whole() {
-    let map = |kind| custom(&format!("{{map: {{type: object, additionalProperties: {{type: string}}, x-kubernetes-map-type: {kind}}}}}"));
+    let map = |kind| {
+        custom(&format!(
+            "{{map: {{type: object, additionalProperties: {{type: string}}, x-kubernetes-map-type: {kind}}}}}"
+        ))
+    };
     let (granular, atomic) = (map("granular"), map("atomic"));
     let mut story = Story::of(&granular);
     story.apply("a", "spec: {map: {a: x}}");
@@ -173,7 +195,9 @@ impl Converter for Renamed {
 
 #[test]
 fn each_manager_is_heard_in_its_own_version() {
-    let versions = Renamed(["count", "size"].map(|name| custom(&format!("{{{name}: {{type: integer}}, lit: {{type: boolean}}}}"))));
+    let versions = Renamed(
+        ["count", "size"].map(|name| custom(&format!("{{{name}: {{type: integer}}, lit: {{type: boolean}}}}"))),
+    );
     let mut story = Story::of(&versions.0[0]);
     story.apply("a", "spec: {count: 1}");
     story.object = story.object.map(|object| versions.convert(&object, "v2"));
@@ -197,7 +221,8 @@ fn a_write_to_the_scale_moves_the_count_alone() {
 
 #[test]
 fn keys_are_read_in_any_spelling_and_written_in_one() {
-    let entry = |fields| json!([{"operation": "Apply", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": fields}]);
+    let entry =
+        |fields| json!([{"operation": "Apply", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": fields}]);
     let read = Managers::from_value(&entry(json!({"k:{ \"b\": 1.0, \"a\": \"<\" }": {".": {}}, "x:later": {}})));
     assert_eq!(read.unwrap().to_value(), entry(json!({"k:{\"a\":\"\\u003c\",\"b\":1}": {}})));
     assert!(Managers::from_value(&entry(json!({"image": {}}))).is_err());

@@ -38,7 +38,10 @@ fn the_rfc_takes_what_a_server_refuses() {
 fn an_error_names_the_operation_and_the_cause() {
     let patch = yaml("[{op: test, path: /a, value: {}}, {op: add, path: /a/b/c, value: 1}]");
     let error = json_patch::apply(&mut json!({"a": {}}), &patch, Dialect::Kubernetes).unwrap_err();
-    assert_eq!((error.status(), error.to_string().as_str()), (422, r#"operation 1, at "/a/b/c": nothing is at "/a/b""#));
+    assert_eq!(
+        (error.status(), error.to_string().as_str()),
+        (422, r#"operation 1, at "/a/b/c": nothing is at "/a/b""#)
+    );
 }
 
 #[test]
@@ -51,8 +54,13 @@ fn a_patch_cannot_grow_a_document_without_bound() {
     };
     let doubling = vec![json!({"op": "copy", "from": "/b", "path": "/b/-"}); 40];
     assert!(refusal(doubling).to_string().contains("copies more than"));
-    let nesting = yaml("[{op: add, path: /c, value: {}}, {op: move, from: /a, path: /c/a}, {op: move, from: /c, path: /a}]");
-    assert!(refusal(nesting.as_array().unwrap().iter().cycle().take(3000).cloned().collect()).to_string().contains("512 levels"));
+    let nesting =
+        yaml("[{op: add, path: /c, value: {}}, {op: move, from: /a, path: /c/a}, {op: move, from: /c, path: /a}]");
+    assert!(
+        refusal(nesting.as_array().unwrap().iter().cycle().take(3000).cloned().collect())
+            .to_string()
+            .contains("512 levels")
+    );
     assert_eq!(refusal(vec![json!({"op": "test", "path": "/a", "value": {}}); 10_001]).status(), 413);
 }
 

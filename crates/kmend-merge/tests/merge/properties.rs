@@ -26,9 +26,15 @@ fn document() -> impl Strategy<Value = Value> {
 }
 
 fn operations() -> impl Strategy<Value = Value> {
-    let pointer = || vec(select(&["/name", "/a", "/0", "/1", "/-", "/-1", "/~0~1"][..]), 0..3).prop_map(|tokens| tokens.concat());
-    let operation = (select(&["add", "remove", "replace", "move", "copy", "test"][..]), pointer(), pointer(), document());
-    vec(operation.prop_map(|(op, path, from, value)| json!({"op": op, "path": path, "from": from, "value": value})), 0..5).prop_map(Value::from)
+    let pointer =
+        || vec(select(&["/name", "/a", "/0", "/1", "/-", "/-1", "/~0~1"][..]), 0..3).prop_map(|tokens| tokens.concat());
+    let operation =
+        (select(&["add", "remove", "replace", "move", "copy", "test"][..]), pointer(), pointer(), document());
+    vec(
+        operation.prop_map(|(op, path, from, value)| json!({"op": op, "path": path, "from": from, "value": value})),
+        0..5,
+    )
+    .prop_map(Value::from)
 }
 
 fn names() -> impl Strategy<Value = Vec<&'static str>> {

@@ -50,7 +50,10 @@ configmap/b: delete
 fn no_output_shows_a_secret_unless_it_is_asked_for() {
     let [old, new] = ["sesame", "simsim"].map(|word| with("door", "Secret", &format!("stringData: {{word: {word}}}")));
     let sandbox = Sandbox::new();
-    sandbox.file("old.yaml", old).file("new.yaml", new).run("kmend apply -f old.yaml; kmend get secret door -o yaml > live.yaml");
+    sandbox
+        .file("old.yaml", old)
+        .file("new.yaml", new)
+        .run("kmend apply -f old.yaml; kmend get secret door -o yaml > live.yaml");
     for command in [
         "plan -f new.yaml",
         "plan -f new.yaml -o json",
@@ -73,7 +76,9 @@ fn no_output_shows_a_secret_unless_it_is_asked_for() {
 #[test]
 fn the_users_text_cannot_steer_a_terminal_or_leave_a_markdown_block() {
     let sandbox = Sandbox::new();
-    sandbox.file("old.yaml", with("a", "ConfigMap", "")).file("new.yaml", with("a", "ConfigMap", r#"data: {k: "\e[2J\n```\n# hi\n"}"#));
+    sandbox
+        .file("old.yaml", with("a", "ConfigMap", ""))
+        .file("new.yaml", with("a", "ConfigMap", r#"data: {k: "\e[2J\n```\n# hi\n"}"#));
     sandbox.play(
         r"
 $ kmend apply -f old.yaml > /dev/null; kmend plan -f new.yaml -o markdown
@@ -95,7 +100,9 @@ $ kmend apply -f old.yaml > /dev/null; kmend plan -f new.yaml -o markdown
 fn safe_stops_only_the_object_that_would_lose_data() {
     let other = with("b", "ConfigMap", "");
     let sandbox = Sandbox::new();
-    sandbox.file("whole.yaml", with("a", "ConfigMap", "data: {k: v}")).file("part.yaml", with("a", "ConfigMap", "---") + &other);
+    sandbox
+        .file("whole.yaml", with("a", "ConfigMap", "data: {k: v}"))
+        .file("part.yaml", with("a", "ConfigMap", "---") + &other);
     sandbox.play(
         "
 $ kmend apply -f whole.yaml

@@ -133,9 +133,7 @@ impl<'a> Reasons<'a> {
     fn why_kept(&self, spot: &Spot) -> String {
         match self.others(spot).filter(|_| self.is_server_side()) {
             Some(others) => format!("also owned by {others}"),
-            None if self.is_secret_value(spot) => {
-                "left stringData, which removes nothing".into()
-            }
+            None if self.is_secret_value(spot) => "left stringData, which removes nothing".into(),
             None => "left the file, but the server sets it again".into(),
         }
     }
@@ -155,7 +153,10 @@ impl<'a> Reasons<'a> {
     /// Whether the last apply had it.
     fn was_applied(&self, spot: &Spot) -> bool {
         let owns = || {
-            let in_clear = spot.key().filter(|_| self.is_secret_value(spot)).map(|key| Path::dotted("stringData").join(Step::field(key)));
+            let in_clear = spot
+                .key()
+                .filter(|_| self.is_secret_value(spot))
+                .map(|key| Path::dotted("stringData").join(Step::field(key)));
             let mut own = self.managers.iter().filter(|entry| self.is_applier(entry));
             own.any(|own| in_clear.iter().chain([&spot.path()]).any(|path| own.fields.reaches(path)))
         };

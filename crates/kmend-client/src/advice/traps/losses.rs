@@ -75,7 +75,10 @@ fn duplicate_removals(write: &Write) -> Vec<Trap> {
                 let key = &kept.at(File)[name];
                 if file.remove(key).is_some_and(|count| last.get(key).is_some_and(|&before| before > count)) {
                     let message = format!(
-"the file drops one of the `{}` entries with {name} {}, and client-side apply deletes them all", list.key().unwrap_or_default(), to_go_text(key));
+                        "the file drops one of the `{}` entries with {name} {}, and client-side apply deletes them all",
+                        list.key().unwrap_or_default(),
+                        to_go_text(key)
+                    );
                     let fix = "apply a second time, or use replace";
                     traps.push(Trap::new("duplicate-removal-deletes-all", message, fix).about(write, &[kept]));
                 }
@@ -181,7 +184,9 @@ pub(super) fn secret_in_last_applied(write: &Write) -> Option<Trap> {
         _ if !is_secret(&write.item.object) && !is_secret(write.live) => false,
         Verb::Apply => has_values(write.file()),
         // The server keeps the annotation up for this one applier.
-        Verb::ServerSideApply if write.manager() == "kubectl" => last_applied::of(write.live).is_some() && has_values(write.file()),
+        Verb::ServerSideApply if write.manager() == "kubectl" => {
+            last_applied::of(write.live).is_some() && has_values(write.file())
+        }
         _ => has_values(write.last()) && last_applied::of(write.merged()).is_some(),
     };
     let message =
