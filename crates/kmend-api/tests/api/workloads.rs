@@ -7,9 +7,8 @@ use crate::{collection, create, delete, faults, get, patch, path, yaml};
 
 /// A Pod with one container. Both arguments are more fields, in YAML's flow style.
 fn pod(spec: &str, container: &str) -> Value {
-    yaml(&format!(
-        "{{apiVersion: v1, kind: Pod, metadata: {{name: web}}, spec: {{containers: [{{name: app, image: 'app:1', {container}}}], {spec}}}}}"
-    ))
+    let spec = yaml(&format!("{{containers: [{{name: app, image: 'app:1', {container}}}], {spec}}}"));
+    json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"}, "spec": spec})
 }
 
 /// A workload of `apps/v1`, with more fields for its spec.
@@ -116,8 +115,10 @@ fn classes_give_a_pod_its_priority_and_overhead() {
     let api = Api::in_memory();
     assert_eq!(create(&api, pod("priorityClassName: usual", "")).unwrap_err().code, 403);
     let classes = [
-        "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: usual}, value: 7, globalDefault: true}",
-        "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: vm}, handler: vm, overhead: {podFixed: {cpu: 1}}}",
+        "{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {name: usual},
+          value: 7, globalDefault: true}",
+        "{apiVersion: node.k8s.io/v1, kind: RuntimeClass, metadata: {name: vm},
+          handler: vm, overhead: {podFixed: {cpu: 1}}}",
     ];
     for class in classes {
         create(&api, yaml(class)).unwrap();
@@ -194,9 +195,8 @@ fn a_daemon_set_counts_changes_to_its_template() {
 #[test]
 fn a_stateful_set_mounts_its_claims_and_cannot_change_them() {
     let claim = |size: &str| {
-        yaml(&format!(
-            "{{metadata: {{name: data}}, spec: {{accessModes: [ReadWriteOnce], resources: {{requests: {{storage: {size}}}}}}}}}"
-        ))
+        let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}});
+        json!({"metadata": {"name": "data"}, "spec": spec})
     };
     let (api, mut set) = (Api::in_memory(), workload("StatefulSet", ""));
     set["spec"]["template"]["spec"] = pod("", "volumeMounts: [{name: data, mountPath: /data}]")["spec"].take();
@@ -262,7 +262,10 @@ fn an_autoscaler_loses_nothing_when_it_is_written_as_v1() {
               maxReplicas: 3
               behavior: {scaleDown: {selectPolicy: Disabled}}
               metrics:
-              - {type: Pods, pods: {metric: {name: hits, selector: {matchLabels: {a: b}}}, target: {type: AverageValue, averageValue: 1k}}}
+              - type: Pods
+                pods:
+                  metric: {name: hits, selector: {matchLabels: {a: b}}}
+                  target: {type: AverageValue, averageValue: 1k}
               - {type: External, external: {metric: {name: backlog}, target: {type: Value, value: 30}}}
               - {type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}}",
         ),

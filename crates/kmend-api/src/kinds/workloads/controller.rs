@@ -22,8 +22,8 @@ pub(super) fn is_usable(chosen: At) -> bool {
 }
 
 pub(super) fn not_empty(selector: At, noun: &str) {
-    if selector.exists() && selector.len() == 0 {
-        go_form::invalid(selector, &format!("empty selector is invalid for {noun}"));
+    if selector.exists() && selector.value().is_blank() {
+        go_form::invalid(selector, format_args!("empty selector is invalid for {noun}"));
     }
 }
 

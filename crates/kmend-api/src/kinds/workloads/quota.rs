@@ -20,6 +20,7 @@ pub(super) const DEFAULTS: &[TypeDefaults] = &[
     ("io.k8s.api.core.v1.ResourceQuotaStatus", |status| amounts::round_up(status, &["hard", "used"])),
 ];
 
+const UNKNOWN_SCOPE: &str = "unsupported scope";
 const OPPOSITES: [[&str; 2]; 2] = [["BestEffort", "NotBestEffort"], ["Terminating", "NotTerminating"]];
 
 fn validate(quota: At) {
@@ -54,7 +55,7 @@ fn problems(scope: &str, hard: At) -> impl Iterator<Item = &'static str> {
     let standard =
         hard.value().entries().map(|(name, _)| name.as_str()).filter(|name| resource_names::is_of_quotas(name));
     let misfits = standard.filter(move |name| covered.is_some_and(|covered| !covered.contains(name))).count();
-    let unknown = covered.is_none().then_some("unsupported scope");
+    let unknown = covered.is_none().then_some(UNKNOWN_SCOPE);
     unknown.into_iter().chain(std::iter::repeat_n("unsupported scope applied to resource", misfits))
 }
 
@@ -70,7 +71,7 @@ fn scope_selector(selector: At, spec: At) {
         let [scope, operator, values] = ["scopeName", "operator", "values"].map(|name| requirement.field(name));
         for problem in problems(scope.str(), spec.field("hard")) {
             match problem {
-                "unsupported scope" => scope.invalid(problem),
+                UNKNOWN_SCOPE => scope.invalid(problem),
                 _ => go_form::invalid(selector.reported_at(requirements), problem),
             }
         }
@@ -78,8 +79,9 @@ fn scope_selector(selector: At, spec: At) {
             scope.str() == "CrossNamespacePodAffinity" || OPPOSITES.as_flattened().contains(&scope.str());
         if takes_no_values && operator.str() != "Exists" {
             operator.invalid(
-                "must be 'Exists' when scope is any of ResourceQuotaScopeTerminating, ResourceQuotaScopeNotTerminating, \
-                 ResourceQuotaScopeBestEffort, ResourceQuotaScopeNotBestEffort or ResourceQuotaScopeCrossNamespacePodAffinity",
+                "must be 'Exists' when scope is any of ResourceQuotaScopeTerminating, \
+                 ResourceQuotaScopeNotTerminating, ResourceQuotaScopeBestEffort, ResourceQuotaScopeNotBestEffort or \
+                 ResourceQuotaScopeCrossNamespacePodAffinity",
             );
         }
         match operator.str() {

@@ -3,8 +3,8 @@
 use kmend_schema::{Field, Type};
 
 /// The words that Go spells in a way of its own, at the start of a name.
-const SPELLINGS: &str = "API AWS CEL CIDR CIDRs CSI CephFS DNS FC FS GCE GMSA GRPC HTTP ID IP IQN ISCSI NFS OS RBD SE SSL \
-    StorageOS TCP TTY UID WWIDs";
+const SPELLINGS: &str = "API AWS CEL CIDR CIDRs CSI CephFS DNS FC FS GCE GMSA GRPC HTTP ID IP IQN ISCSI NFS OS RBD \
+    SE SSL StorageOS TCP TTY UID WWIDs";
 
 /// The fields whose Go names do not follow from their JSON names. A type stands for its `Persistent` twin too.
 const RENAMED: &[(&str, &str, &str)] = &[

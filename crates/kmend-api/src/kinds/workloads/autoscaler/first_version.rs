@@ -21,8 +21,8 @@ const ANNOTATIONS: [&str; 6] = [
     "autoscaling.alpha.kubernetes.io/scale-down-tolerance",
 ];
 
-/// A metric's fields in the order of its annotation: the name there, and the path in `v2`. A `*` stands for `target` in a
-/// spec and for `current` in a status.
+/// A metric's fields in the order of its annotation: the name there, and the path in `v2`. A `*` stands for `target` in
+/// a spec and for `current` in a status.
 const SOURCES: [(&str, &[(&str, &str)]); 5] = [
     (
         "object",

@@ -22,7 +22,8 @@ pub(super) fn parse(list: &str, completions: i64) -> Result<Vec<RangeInclusive<i
             [first, last] => index(first).and_then(|first| Ok(first..=rising(first, index(last)?)?))?,
             _ => {
                 return Err(format!(
-                    "the fragment {} violates the requirement that an index interval can have at most two parts separated by '-'",
+                    "the fragment {} violates the requirement that an index interval can have at most \
+                     two parts separated by '-'",
                     Quoted(part)
                 ));
             }

@@ -87,8 +87,8 @@ pub(super) fn warn(spec: At) {
         && spec.field("parallelism").int() > MANY_AT_ONCE
     {
         spec.warn(
-            "In Indexed Jobs with a number of completions higher than 10^5 and a parallelism higher than 10^4, Kubernetes \
-             might not be able to track completedIndexes when a big number of indexes fail",
+            "In Indexed Jobs with a number of completions higher than 10^5 and a parallelism higher than 10^4, \
+             Kubernetes might not be able to track completedIndexes when a big number of indexes fail",
         );
     }
     spec::warn(spec.field("template"), true);

@@ -98,7 +98,7 @@ fn finished(status: At) {
     none_left(status, "active");
     forms::needed(status.field("startTime"), "startTime is required for finished job");
     let uncounted = status.field("uncountedTerminatedPods");
-    if uncounted.len() > 0 {
+    if !uncounted.value().is_blank() {
         go_form::invalid(uncounted, "must be empty for finished job");
     }
 }

@@ -6,7 +6,7 @@ use super::lists::is_sidecar;
 use super::volumes::Volumes;
 use super::{env, mounts, network, probes, resources, security};
 use crate::check::{At, Fault, names};
-use crate::fields::is_zero;
+use crate::fields::Read;
 
 pub(super) fn validate(spec: At, volumes: &Volumes) {
     let mut taken = HashSet::new();
@@ -41,7 +41,7 @@ pub(super) fn validate(spec: At, volumes: &Volumes) {
         }
     }
 
-    let targets = spec.field("ephemeralContainers").exists().then(|| taken.clone()).unwrap_or_default();
+    let targets = taken.clone();
     for container in spec.field("ephemeralContainers").items() {
         common(container, spec, volumes);
         image_is_trimmed(container);
@@ -99,7 +99,7 @@ fn ephemeral(container: At, targets: &HashSet<&str>) {
     }
     for name in FORBIDDEN {
         let field = container.field(name);
-        if field.exists() && !(name == "resources" && is_zero(field.value())) {
+        if field.exists() && !(name == "resources" && field.value().is_blank()) {
             field.forbidden(DETAIL);
         }
     }

@@ -10,7 +10,7 @@ use crate::kinds::common::resource_names::{self, can_overcommit, is_huge_pages};
 use crate::quantity::Quantity;
 
 pub(super) fn of_container(resources: At, spec: At) {
-    if resources.len() > 0 {
+    if !resources.value().is_blank() {
         requirements(resources, |name, amount| forms::part(amount, name, resource_names::of_container));
         resources.field("claims").check(|list| claims(list, spec));
     }

@@ -187,7 +187,8 @@ fn ports(spec: At) {
         if let Some(name) = this["name"].as_str() {
             match by_name.get(name).copied().map(At::path) {
                 Some(first) => port.warn(format_args!(
-                    "duplicate port name {} with {first}, services and probes that select ports by name will use {first}",
+                    "duplicate port name {} with {first}, services and probes that select ports by name will \
+                     use {first}",
                     Quoted(name)
                 )),
                 None => _ = by_name.insert(name, port),
