@@ -95,6 +95,9 @@ impl Patch {
             };
         }
         let patch = patch::Patch::parse(Arc::clone(&text), self.patch_type)?;
+        if patch.value().is_null() {
+            context.console.warn("the patch is empty");
+        }
         // kubectl does not say here that a run was dry.
         let mut printer = self.output.printer(context.console, DryRun::None)?.unseparated();
         if self.local {

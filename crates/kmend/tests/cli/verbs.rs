@@ -4,6 +4,8 @@ use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::Stdio;
 
+use serde_json::json;
+
 use crate::manual;
 use crate::sandbox::{KMEND, Sandbox};
 
@@ -106,4 +108,27 @@ fn an_error_passes_no_control_character_on() {
     let printed = sandbox.run("CLICOLOR_FORCE=1 kmend apply -f .");
     assert!(printed.contains("a\\u{1b}[2J.yaml") && printed.ends_with("[exit 1]\n"), "{printed}");
     assert!(!printed.contains("\x1b[2J") && !printed.contains(['\r', '\u{202e}']), "{printed:?}");
+}
+
+#[test]
+fn the_hunks_of_a_diff_turn_the_old_lines_into_the_new() {
+    // Every list of up to three of two values, against every other: all the ways in which lines can repeat.
+    let list = |bits: u32| (0..bits.ilog2()).map(|at| ["a", "b"][(bits >> at & 1) as usize]).collect::<Vec<_>>();
+    let pairs: Vec<_> = (2..16).flat_map(|old| (2..16).map(move |new| [list(old), list(new)])).collect();
+    let sandbox = Sandbox::new();
+    for (side, file) in ["old.json", "new.json"].into_iter().enumerate() {
+        let object = |(number, pair): (usize, &[Vec<&str>; 2])| {
+            let (metadata, text) = (json!({"name": format!("m{number:03}")}), pair[side].join("\n") + "\n");
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"text": text}}).to_string()
+        };
+        sandbox.file(file, pairs.iter().enumerate().map(object).collect::<String>());
+    }
+    let printed = sandbox.run("kmend create -f old.json --save-config > /dev/null; kmend diff -f new.json");
+    let diffs: Vec<_> = printed.split("diff -u -N ").skip(1).collect();
+    assert_eq!(diffs.len(), 14 * 13);
+    for (diff, pair) in diffs.into_iter().zip(pairs.iter().filter(|[old, new]| old != new)) {
+        let side =
+            |mark: char| diff.lines().filter_map(|line| line.strip_prefix([' ', mark])?.strip_prefix("    ")).collect();
+        assert_eq!(&[side('-'), side('+')] as &[Vec<&str>; 2], pair, "{diff}");
+    }
 }

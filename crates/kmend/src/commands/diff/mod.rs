@@ -1,5 +1,6 @@
 //! `kmend diff`.
 
+mod align;
 mod external;
 mod unified;
 

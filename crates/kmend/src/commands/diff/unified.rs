@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use anstyle::{AnsiColor, Style};
-use similar::{Algorithm, DiffTag};
 
+use super::align;
 use crate::console::printable;
 
 const HEADER: Style = Style::new().bold();
@@ -26,21 +26,43 @@ pub(super) fn render([from, to]: [&str; 2], old: &str, new: &str) -> String {
     put(HEADER, "--- ", from);
     put(HEADER, "+++ ", to);
     let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
-    for hunk in similar::group_diff_ops(similar::capture_diff_slices(Algorithm::Myers, &old, &new), CONTEXT) {
-        let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
-        let before = extent(first.old_range().start..last.old_range().end);
-        let after = extent(first.new_range().start..last.new_range().end);
+    let changes = changes(align::changed_lines(&old, &new, CONTEXT));
+    for hunk in changes.chunk_by(|above, below| below.removed.start - above.removed.end <= 2 * CONTEXT) {
+        let (first, last) = (&hunk[0], &hunk[hunk.len() - 1]);
+        let (lead, trail) = (first.removed.start.min(CONTEXT), (old.len() - last.removed.end).min(CONTEXT));
+        let before = extent(first.removed.start - lead..last.removed.end + trail);
+        let after = extent(first.added.start - lead..last.added.end + trail);
         put(HUNK, "@@ ", &format!("-{before} +{after} @@"));
-        for (tag, removed, added) in hunk.iter().map(|change| change.as_tag_tuple()) {
-            if tag == DiffTag::Equal {
-                old[removed].iter().for_each(|line| put(Style::new(), " ", line));
-            } else {
-                old[removed].iter().for_each(|line| put(REMOVED, "-", line));
-                new[added].iter().for_each(|line| put(ADDED, "+", line));
-            }
+        let mut shown = first.removed.start - lead;
+        for Change { removed, added } in hunk {
+            old[shown..removed.start].iter().for_each(|line| put(Style::new(), " ", line));
+            old[removed.clone()].iter().for_each(|line| put(REMOVED, "-", line));
+            new[added.clone()].iter().for_each(|line| put(ADDED, "+", line));
+            shown = removed.end;
         }
+        old[shown..shown + trail].iter().for_each(|line| put(Style::new(), " ", line));
     }
     out
+}
+
+/// Lines that give way to others. One of the two may be empty.
+struct Change {
+    removed: Range<usize>,
+    added: Range<usize>,
+}
+
+fn changes([old, new]: [Vec<bool>; 2]) -> Vec<Change> {
+    let both = runs(&old).zip(runs(&new)).map(|(removed, added)| Change { removed, added });
+    both.filter(|change| !change.removed.is_empty() || !change.added.is_empty()).collect()
+}
+
+/// The changed lines before each unchanged one, and at the end.
+fn runs(changed: &[bool]) -> impl Iterator<Item = Range<usize>> {
+    changed.split(|&changed| !changed).scan(0, |start, run| {
+        let range = *start..*start + run.len();
+        *start = range.end + 1;
+        Some(range)
+    })
 }
 
 fn extent(lines: Range<usize>) -> String {
