@@ -9,6 +9,8 @@ use crate::check::{Report, meta, names};
 use crate::fields::Read;
 use crate::message::Cause;
 
+const NO_STRING: &str = "must be a string";
+
 /// Reads the metadata of each resource in `value`, itself included, as an object's own is read.
 pub(super) fn normalize(
     value: &mut Value,
@@ -42,22 +44,27 @@ pub(super) fn normalize_below(
     }
 }
 
-pub(super) fn normalize_identity(resource: &mut Value, path: &Path, unknown: &mut Vec<String>) -> Result<(), Cause> {
+fn normalize_identity(resource: &mut Value, path: &Path, unknown: &mut Vec<String>) -> Result<(), Cause> {
     for name in ["apiVersion", "kind"] {
         if let Some(value) = resource.get(name).filter(|value| !value.is_string()) {
-            return Err(path.field(name).invalid(value, "must be a string"));
+            return Err(path.field(name).invalid(value, NO_STRING));
         }
     }
-    let Some(metadata) = resource.get_mut("metadata") else { return Ok(()) };
-    let (path, mut normal, mut strays) = (path.field("metadata"), metadata.clone(), Vec::new());
-    crate::normalize::normalize(&mut normal, builtin::object_meta(), &mut strays)
-        .map_err(|problem| path.invalid(metadata, problem))?;
-    *metadata = normal;
-    unknown.extend(strays.iter().map(|stray| path.field(stray).to_string()));
+    if let Some(metadata) = resource.get_mut("metadata") {
+        *metadata = normal_metadata(metadata, &path.field("metadata"), unknown)?;
+    }
     Ok(())
 }
 
-/// Checks each resource in `value`, itself included.
+fn normal_metadata(metadata: &Value, path: &Path, unknown: &mut Vec<String>) -> Result<Value, Cause> {
+    let (mut normal, mut strays) = (metadata.clone(), Vec::new());
+    crate::normalize::normalize(&mut normal, builtin::object_meta(), &mut strays)
+        .map_err(|problem| path.invalid(metadata, problem))?;
+    unknown.extend(strays.iter().map(|stray| path.field(stray).to_string()));
+    Ok(normal)
+}
+
+/// Checks each resource in `value`, itself included. What a server-side apply has merged comes here unread.
 pub(super) fn check(value: &Value, schema: &Schema, path: &Path, faults: &mut Vec<Cause>) {
     if schema.is_resource && value.is_object() {
         check_identity(value, path, faults);
@@ -83,18 +90,23 @@ pub(super) fn check_identity(resource: &Value, path: &Path, faults: &mut Vec<Cau
         let path = path.field(name);
         faults.extend(match resource.get(name) {
             None => Some(path.missing("")),
+            Some(value) if !value.is_string() => Some(path.invalid(value, NO_STRING)),
             Some(value) if value == "" => Some(path.invalid(value, "must not be empty")),
             Some(value) => problem(value.text()).map(|problem| path.invalid(value, problem)),
         });
     }
-    let Some(mut metadata) = resource.get("metadata").filter(|metadata| metadata.is_object()).cloned() else { return };
+    let path = path.field("metadata");
+    let mut metadata = match resource.get("metadata").map(|sent| normal_metadata(sent, &path, &mut Vec::new())) {
+        None => return,
+        Some(Err(fault)) => return faults.push(fault),
+        Some(Ok(metadata)) => metadata,
+    };
     if metadata["name"].is_blank() {
         metadata["name"] = "optional".into();
     }
     let report = Report::new("");
     let root = report.root(&metadata, None, builtin::object_meta());
     meta::object_meta(root, names::path_segment, !metadata["namespace"].is_blank());
-    let path = path.field("metadata");
     let moved = |cause: Cause| Cause { field: path.field(&cause.field).to_string(), ..cause };
     faults.extend(report.finish().0.into_iter().map(moved));
 }

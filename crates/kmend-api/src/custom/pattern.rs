@@ -170,7 +170,10 @@ impl<'a> Reader<'a> {
             match end {
                 Some(':') => {}
                 Some(')') if flags.is_empty() => return Ok(()),
-                Some(')') => return Ok(self.out.push_str(self.since(start))),
+                Some(')') => {
+                    self.out.push_str(self.since(start));
+                    return Ok(());
+                }
                 _ => return Err(("invalid or unsupported Perl syntax", self.since(start))),
             }
         }

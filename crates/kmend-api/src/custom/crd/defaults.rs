@@ -41,11 +41,7 @@ fn visit(schema: &Schema, path: &Path, in_identity: Option<Surround>, found: &mu
 fn check_default(default: &Value, schema: &Schema, path: &Path, in_identity: Option<Surround>, found: &mut Findings) {
     let mut faults = Vec::new();
     if let Some(surround) = in_identity {
-        let mut resource = surround(default.clone());
-        match embedded::normalize_identity(&mut resource, &Path::ROOT, &mut Vec::new()) {
-            Ok(()) => embedded::check_identity(&resource, &Path::ROOT, &mut faults),
-            Err(fault) => faults.push(fault),
-        }
+        embedded::check_identity(&surround(default.clone()), &Path::ROOT, &mut faults);
         if !faults.is_empty() {
             faults =
                 vec![path.invalid(default, format_args!("must result in valid metadata: {}", Cause::summary(&faults)))];
