@@ -108,10 +108,10 @@ pub fn blame(session: Option<&Session>, item: &Item, secrets: Secrets) -> Result
     Ok(Blame { managers, lines })
 }
 
-/// The spots that hold no others.
+/// The spots that hold no others. A list of plain values that is owned whole counts as one.
 fn gather<'v>(spot: &Rc<Spot<'v>>, leaves: &mut Vec<Rc<Spot<'v>>>) {
     let mut children = spot.children();
-    children.retain(|child| child.has(File));
+    children.retain(|child| child.has(File) && (child.key().is_some() || spot.is_divisible()));
     if children.is_empty() {
         leaves.push(Rc::clone(spot));
     }

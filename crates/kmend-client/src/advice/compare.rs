@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use kmend_api::{PatchType, Request};
-use serde_json::Value;
 
 use super::change::Change;
 use super::review::{schemaless, type_of};
@@ -13,6 +12,7 @@ use super::spot::Spot;
 use crate::error::Error;
 use crate::item::Item;
 use crate::patch::{Options, Patch};
+use crate::resource::Resource;
 use crate::session::Session;
 use crate::source::Source;
 use crate::write::{DryRun, WriteOptions};
@@ -54,8 +54,8 @@ pub fn compare(
     secrets: Secrets,
 ) -> Result<Comparison, Error> {
     let written = Patch::parse(Arc::clone(patch), PatchType::Merge)?;
-    let shown = Item::new(Arc::new(crate::Resource::of(&item.object)), Value::Null);
-    let own_type = shown.resource.compiled_type().cloned();
+    // A subresource may have a kind of its own.
+    let own_type = Resource::of(&item.object).compiled_type().cloned();
     let ty = own_type.unwrap_or_else(|| session.map_or_else(schemaless, |session| type_of(session, item)));
     let attempt = |patch_type| match (patch_type, written.value(), session) {
         (PatchType::Json, value, _) if !value.is_array() => Err(Error::new("a JSON Patch is a list of operations")),

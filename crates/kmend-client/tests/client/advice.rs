@@ -267,13 +267,16 @@ fn drift_is_told_from_defaults() {
     assert_eq!((planned.action, told), (Action::Unchanged, vec![(Op::Drift, "spec.strategy.rollingUpdate.maxSurge")]));
 }
 
-/// A cluster whose admission adds a label to each ConfigMap that is patched, and refuses to create any.
+/// A cluster whose admission labels what is patched, adds a key to the ConfigMap `fine`, and lets no other be created.
 struct Admitting(Api);
 
 impl Cluster for Admitting {
     fn call(&self, mut request: Request) -> Result<Response, ClusterError> {
         assert!(request.method == Method::Get || request.param("dryRun").is_some(), "a plan writes nothing");
         match (request.method, &mut request.body) {
+            (Method::Post, Body::Json(new)) if new["metadata"]["name"] == "fine" => {
+                new["data"] = json!({"injected": "x"})
+            }
             (Method::Post, _) => return Ok(Status::new(403, "Forbidden", "denied by policy").into()),
             (Method::Patch, Body::Json(patch)) => patch["metadata"]["labels"] = json!({"seen": "true"}),
             _ => {}
@@ -285,8 +288,9 @@ impl Cluster for Admitting {
 #[test]
 fn a_real_cluster_has_the_last_word() {
     let cluster = Arc::new(Admitting(after(&[("apply", &object("ConfigMap", "data: {a: x}"))])));
-    let text =
-        format!("{}\n---\n{}", object("ConfigMap", "data: {a: z}"), object("ConfigMap", "metadata: {name: new}"));
+    let text = ["data: {a: z}", "metadata: {name: new}", "metadata: {name: fine}"]
+        .map(|fields| object("ConfigMap", fields))
+        .join("\n---\n");
     let (session, copy) = (Session::new(&*cluster), Api::scratch(cluster.clone()));
     let plan = advice::plan(&session, &copy, &files(&text), &options("apply"), Secrets::Masked).unwrap();
     let reasons: Vec<_> =
@@ -295,4 +299,5 @@ fn a_real_cluster_has_the_last_word() {
     assert!(
         plan.objects[1].action == Action::Refused && plan.objects[1].findings[0].message.contains("denied by policy")
     );
+    assert_eq!(plan.objects[2].notes, ["changed by the server: data.injected"]);
 }

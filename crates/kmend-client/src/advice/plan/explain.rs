@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::super::change::{Change, Op};
-use super::super::defaults::Defaults;
-use super::super::secret::{self, Secrets};
-use super::super::traps::{self, Trap, Write};
 use super::reasons::Reasons;
 use super::replay::Replay;
 use super::{Action, Planned};
+use crate::advice::change::{Change, Op};
+use crate::advice::defaults::Defaults;
+use crate::advice::secret::{self, Secrets};
+use crate::advice::traps::{self, Trap, Write};
 use crate::apply::Options;
 use crate::error::Error;
 use crate::item::{Item, text};
@@ -31,7 +31,10 @@ pub(super) fn explain(replay: Replay, options: &Options, defaults: &Defaults, se
         Err(refusal) => findings.extend(refused(refusal, item, options.force && before.is_object())),
         Ok(Value::Null) => notes.push("it was applied before, and is in none of the files".to_owned()),
         Ok(after) => {
-            changes = Reasons::new(&replay, after, action, options).changes(defaults, masked);
+            let reasons = Reasons::new(&replay, after, action, options);
+            let overruled = reasons.overruled_at_birth();
+            notes.extend((!overruled.is_empty()).then(|| format!("changed by the server: {}", overruled.join(", "))));
+            changes = reasons.changes(defaults, masked);
             mark(&mut changes, &traps);
             notes.extend(consequence(item, before, after, action, &changes));
         }

@@ -8,15 +8,16 @@ use kmend_merge::fields::{Path, Step};
 use kmend_merge::server_side::{Entry, Managers, Operation};
 use serde_json::{Value, json};
 
-use super::super::change::{Change, Op};
-use super::super::defaults::{Asked, Defaults};
-use super::super::secret::is_secret;
-use super::super::spot::Side::{After, Before, File, Last, Replayed};
-use super::super::spot::Spot;
-use super::super::traps::is_controller;
 use super::Action;
 use super::replay::Replay;
+use crate::advice::change::{Change, Op, short_path};
+use crate::advice::defaults::{Asked, Defaults};
+use crate::advice::secret::is_secret;
+use crate::advice::spot::Side::{After, Before, File, Last, Replayed};
+use crate::advice::spot::Spot;
+use crate::advice::traps::is_controller;
 use crate::apply::{Options, client_side};
+use crate::item::text;
 use crate::last_applied;
 
 static NOTHING: LazyLock<Value> = LazyLock::new(|| json!({"metadata": {}}));
@@ -93,6 +94,16 @@ impl<'a> Reasons<'a> {
         changes
     }
 
+    /// The fields of a new object in which a real cluster's dry run disagrees with the replay.
+    pub(super) fn overruled_at_birth(&self) -> Vec<String> {
+        if self.action != Action::Create || self.replay.replayed.is_null() {
+            return Vec::new();
+        }
+        let spots = Spot::root(&self.replay.ty, [(Before, &self.replay.replayed), (After, self.after)]).differences();
+        let told = spots.iter().filter(|spot| !is_generated(spot) && !spot.lineage().any(Spot::is_status));
+        told.map(|spot| short_path(&spot.label()).to_owned()).collect()
+    }
+
     fn why_changed(&self, spot: &Spot) -> String {
         let others = self.others(spot);
         let by_others =
@@ -116,6 +127,7 @@ impl<'a> Reasons<'a> {
             (false, false) if spot.is_null_in_file() => "null in the file".into(),
             (false, false) if self.was_applied(spot) => "left the file".into(),
             (false, true) if self.was_applied(spot) => "left the file, so the default applies".into(),
+            (false, true) if is_generated(spot) => "allocated by the server".into(),
             (false, true) if !spot.has(Before) => "default".into(),
             (false, _) if spot.in_atom_list() || self.lies_in_custom_list(spot) => {
                 by_others("its list is replaced whole")
@@ -178,10 +190,9 @@ impl<'a> Reasons<'a> {
 
     /// Whether a real cluster's dry run disagrees with the replay here. What it generates is no disagreement.
     fn is_overruled(&self, spot: &Spot) -> bool {
-        let is_generated = matches!(spot.key(), Some("clusterIP" | "clusterIPs" | "nodePort" | "healthCheckNodePort"));
         self.replay.replayed.is_object()
             && self.action != Action::Create
-            && !is_generated
+            && !is_generated(spot)
             && spot.get(Replayed) != spot.get(After)
     }
 
@@ -222,6 +233,16 @@ fn with_string_data(mut file: Cow<Value>) -> Cow<Value> {
         written.into_iter().for_each(|(key, value)| file.to_mut()["data"][key] = value);
     }
     file
+}
+
+/// Whether a server draws its value anew each time.
+fn is_generated(spot: &Spot) -> bool {
+    let is_token =
+        |item: &Spot| [Before, After].iter().any(|&side| text(&item.at(side)["name"]).starts_with("kube-api-access-"));
+    let key = spot.key().unwrap_or_default();
+    matches!(key, "clusterIP" | "clusterIPs" | "nodePort" | "healthCheckNodePort")
+        || key.ends_with("controller-uid")
+        || spot.lineage().any(is_token)
 }
 
 fn retains_keys(spot: &Spot) -> bool {

@@ -7,7 +7,7 @@ use kmend_merge::{merge_patch, strategic};
 use kmend_schema::Type;
 use serde_json::Value;
 
-use super::super::review::{schemaless, type_of};
+use crate::advice::review::{schemaless, type_of};
 use crate::apply::{self, Options};
 use crate::error::{Error, ErrorKind};
 use crate::item::Item;
@@ -17,6 +17,9 @@ use crate::resource::Resource;
 use crate::selection::Selection;
 use crate::session::{Advisor, Intent, Session, lock};
 use crate::write::DryRun;
+
+/// What the copy answers to a dry run of an object's first write, if a real cluster is to be asked the same.
+type Trial = Option<Result<Value, Error>>;
 
 /// One object's part in the apply.
 pub(super) struct Replay {
@@ -28,8 +31,7 @@ pub(super) struct Replay {
     pub(super) after: Result<Value, Error>,
     /// The first write, unless there is nothing to send.
     pub(super) request: Option<Request>,
-    /// What the copy answers to a dry run of that write, if a real cluster is to be asked the same.
-    trial: Option<Result<Value, Error>>,
+    trial: Trial,
     /// The copy's outcome, where a real cluster has had the last word on `after`.
     pub(super) replayed: Value,
     pub(super) notes: Vec<String>,
@@ -38,7 +40,7 @@ pub(super) struct Replay {
 /// Notes each object's first write as it goes by.
 struct Recorder {
     tries: bool,
-    first: Mutex<Option<(Request, Option<Result<Value, Error>>)>>,
+    first: Mutex<Option<(Request, Trial)>>,
 }
 
 impl Advisor for Recorder {

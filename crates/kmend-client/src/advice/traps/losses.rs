@@ -8,10 +8,10 @@ use kmend_manifest::to_go_text;
 use kmend_schema::Shape;
 use serde_json::Value;
 
-use super::super::secret::is_secret;
-use super::super::spot::Side::{After, Before, File, Last};
-use super::super::spot::Spot;
 use super::{Trap, Write, is_controller, named};
+use crate::advice::secret::is_secret;
+use crate::advice::spot::Side::{After, Before, File, Last};
+use crate::advice::spot::Spot;
 use crate::item::entries;
 use crate::last_applied;
 use crate::session::Verb;

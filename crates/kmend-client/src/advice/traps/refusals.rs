@@ -5,10 +5,10 @@ use std::rc::Rc;
 use kmend_api::PatchType;
 use serde_json::Value;
 
-use super::super::change::short_path;
-use super::super::spot::Side::{After, Before, File};
-use super::super::spot::Spot;
 use super::{Trap, Write};
+use crate::advice::change::short_path;
+use crate::advice::spot::Side::{After, Before, File};
+use crate::advice::spot::Spot;
 use crate::session::Verb;
 
 pub(super) fn find(write: &Write) -> Vec<Trap> {

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use kmend_merge::fields::{Path, Step};
 use serde_json::Value;
 
-use super::super::spot::Side::{After, Before, File};
 use super::{Trap, Write, is_controller, named};
+use crate::advice::spot::Side::{After, Before, File};
 use crate::item::text;
 use crate::last_applied;
 use crate::session::Verb;

@@ -11,14 +11,14 @@ use kmend_merge::{merge_patch, strategic};
 use kmend_schema::Type;
 use serde_json::Value;
 
-use super::super::defaults::{Asked, Defaults};
-use super::super::spot::{Side, Spot};
+use crate::advice::defaults::{Asked, Defaults};
+use crate::advice::spot::{Side, Spot};
 use crate::item::{Item, text};
 use crate::last_applied;
 use crate::session::Verb;
 use crate::source::Origin;
 
-pub(in super::super) struct Write<'a> {
+pub(in crate::advice) struct Write<'a> {
     pub(super) verb: Verb,
     pub(super) item: &'a Item,
     pub(super) ty: &'a Type,
@@ -35,7 +35,7 @@ pub(in super::super) struct Write<'a> {
 }
 
 impl<'a> Write<'a> {
-    pub(in super::super) fn new(
+    pub(in crate::advice) fn new(
         verb: Verb,
         item: &'a Item,
         ty: &'a Type,
@@ -174,7 +174,7 @@ impl<'a> Write<'a> {
 
 /// Whether an entry is that of the cluster's own machinery, whose fields no file is expected to have.
 /// An autoscaler does not count.
-pub(in super::super) fn is_controller(Entry { manager, .. }: &Entry) -> bool {
+pub(in crate::advice) fn is_controller(Entry { manager, .. }: &Entry) -> bool {
     let is_own =
         ["kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet"].contains(&manager.name.as_str());
     manager.subresource == "status" || is_own && manager.subresource != "scale"

@@ -24,7 +24,7 @@ Examples:
 const DIM: Style = Style::new().dimmed();
 
 /// Longer lines of YAML do not push the owners further right.
-const WIDEST_YAML: usize = 56;
+const WIDEST_YAML: usize = 48;
 
 /// Show an object's YAML with each field's owners beside it, and mark the defaults
 #[derive(Args)]

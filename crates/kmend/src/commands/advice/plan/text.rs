@@ -8,7 +8,7 @@ use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 use unicode_width::UnicodeWidthStr;
 
-use super::super::layout::{brief, column_width, cut, padded};
+use crate::commands::advice::layout::{brief, column_width, cut, padded};
 use crate::prose::{one_line, wrapped};
 
 const BOLD: Style = Style::new().bold();
@@ -153,14 +153,15 @@ impl<'a> Row<'a> {
 
 /// The lines that differ between the two values.
 fn block(change: &Change, indent: &str, width: usize) -> String {
-    let [before, after] = [&change.before, &change.after].map(|value| match value {
+    let room = width.saturating_sub(indent.len() + "+ ".len()).clamp(20, LONGEST_LINE);
+    let texts = [&change.before, &change.after].map(|value| match value {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
         value => to_yaml(value),
     });
+    let [before, after] = from_the_difference(texts, room);
     let difference = TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(&before, &after);
     let mut changed = difference.iter_all_changes().filter(|line| line.tag() != ChangeTag::Equal);
-    let room = width.saturating_sub(indent.len() + "+ ".len()).clamp(20, LONGEST_LINE);
     let shown = changed.by_ref().take(MOST_LINES).map(|line| {
         let (sign, colour) =
             if line.tag() == ChangeTag::Insert { ('+', AnsiColor::Green) } else { ('-', AnsiColor::Red) };
@@ -172,4 +173,16 @@ fn block(change: &Change, indent: &str, width: usize) -> String {
         0 => shown,
         more => format!("{shown}{indent}… and {more} more lines\n"),
     }
+}
+
+/// Two long lines lose what they begin with alike, so that cutting them does not hide how they differ.
+fn from_the_difference(texts: [String; 2], room: usize) -> [String; 2] {
+    let alike = texts[0].chars().zip(texts[1].chars()).take_while(|(old, new)| old == new).count();
+    if alike < room / 2
+        || texts.iter().any(|text| text.trim_end().contains('\n'))
+        || texts.iter().all(|text| text.width() <= room)
+    {
+        return texts;
+    }
+    texts.map(|text| ['…'].into_iter().chain(text.chars().skip(alike - room / 4)).collect())
 }
