@@ -97,8 +97,6 @@ pub(crate) struct Part {
     pub(crate) restored: &'static [&'static str],
     /// What a write here never owns, as dotted paths.
     pub(crate) unowned: &'static [&'static str],
-    /// If not empty, all that a write here may own.
-    pub(crate) only_owned: &'static [&'static str],
     pub(crate) prepare: Hook,
     pub(crate) validate: fn(At),
 }
@@ -154,14 +152,8 @@ impl Generation {
 }
 
 impl Part {
-    pub(crate) const STATUS: Part = Part {
-        name: "status",
-        restored: &["spec"],
-        unowned: &["spec"],
-        only_owned: &[],
-        prepare: nothing,
-        validate: |_| {},
-    };
+    pub(crate) const STATUS: Part =
+        Part { name: "status", restored: &["spec"], unowned: &["spec"], prepare: nothing, validate: |_| {} };
 }
 
 fn nothing(_: &mut Fields, _: &mut Context) -> Result<(), Status> {

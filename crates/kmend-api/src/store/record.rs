@@ -17,6 +17,8 @@ pub(crate) struct Draft {
     pub(crate) object: Bytes,
     /// The `managedFields` list; empty if there is none.
     pub(crate) managers: Bytes,
+    /// What the real server would store differently and show the same. Nearly always empty.
+    pub(crate) spelling: Box<str>,
 }
 
 /// One version of an object.
@@ -46,7 +48,7 @@ impl Draft {
         json.push(b'}');
         write_entries(&mut json, object, &["apiVersion", "kind", "metadata"]);
         json.push(b'}');
-        Draft { object: Bytes::copy_from_slice(&json), managers }
+        Draft { object: Bytes::copy_from_slice(&json), managers, spelling: Box::default() }
     }
 
     pub(crate) fn at(self, revision: u64) -> Record {

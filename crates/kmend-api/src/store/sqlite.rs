@@ -66,10 +66,10 @@ impl Sqlite {
     }
 
     fn version(&self, revision: u64) -> Result<Record> {
-        let sql = "SELECT checksum, object, managed_fields FROM versions WHERE revision = ?";
+        let sql = "SELECT checksum, object, managed_fields, spelling FROM versions WHERE revision = ?";
         let found = self.query(sql, [revision.cast_signed()], |row| {
             let text = |column| Ok::<_, rusqlite::Error>(Bytes::copy_from_slice(row.get_ref(column)?.as_bytes()?));
-            Ok((row.get::<_, u32>(0)?, Draft { object: text(1)?, managers: text(2)? }))
+            Ok((row.get::<_, u32>(0)?, Draft { object: text(1)?, managers: text(2)?, spelling: row.get(3)? }))
         });
         match found?.pop() {
             Some((sum, content)) if sum == checksum(&content) => Ok(content.at(revision)),
@@ -162,8 +162,8 @@ impl Store for Sqlite {
         self.revision.set(Some(change.revision));
         if let Some(Record { content, .. }) = &change.after {
             let (object, managers) = (ValueRef::Text(&content.object), ValueRef::Text(&content.managers));
-            let row = params![revision, checksum(content), object, managers];
-            self.execute("INSERT INTO versions VALUES (?, ?, ?, ?)", row)?;
+            let row = params![revision, checksum(content), object, managers, content.spelling];
+            self.execute("INSERT INTO versions VALUES (?, ?, ?, ?, ?)", row)?;
             self.execute("REPLACE INTO objects VALUES (?, ?, ?)", params![resource, path, revision])?;
         } else {
             self.execute("DELETE FROM objects WHERE resource = ? AND path = ?", params![resource, path])?;

@@ -20,7 +20,8 @@ const TABLES: &str = "
         resource TEXT NOT NULL, path TEXT NOT NULL, revision INTEGER NOT NULL, PRIMARY KEY (resource, path)
     ) WITHOUT ROWID;
     CREATE TABLE versions (
-        revision INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, object TEXT NOT NULL, managed_fields TEXT NOT NULL
+        revision INTEGER PRIMARY KEY, checksum INTEGER NOT NULL, object TEXT NOT NULL, managed_fields TEXT NOT NULL,
+        spelling TEXT NOT NULL
     );
     CREATE TABLE owners (
         uid TEXT NOT NULL, resource TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (uid, resource, path)

@@ -30,19 +30,14 @@ pub(super) fn applied(
         return Err(Status::bad_request(format!("invalid object type: {}", kind_text(api_version, kind))));
     }
 
-    let is_unowned = managers.is_empty();
+    let is_custom_scale = writer.target.served.as_custom().is_some() && carried.custom.is_none();
+    if is_custom_scale && managers.is_empty() {
+        return Err(unconvertible("failed to create manager for existing fields: failed to convert live object (/"));
+    }
     let Applied { object, managers, .. } = ownership::apply(writer, live, config, managers)?;
     let name = ["namespace", "name"].map(|part| object["metadata"][part].text()).join("/");
-    // The real server cannot finish an apply to the scale of a custom resource.
-    if writer.target.served.as_custom().is_some() && carried.custom.is_none() {
-        let step = match is_unowned {
-            true => "failed to create manager for existing fields: failed to convert live object (/".to_owned(),
-            false => format!("failed to convert new object ({name}"),
-        };
-        return Err(Status::unexplained(format_args!(
-            "{step}; autoscaling/v1, Kind=Scale) to proper version: request to convert CR to an invalid group/version: \
-             autoscaling/v1"
-        )));
+    if is_custom_scale {
+        return Err(unconvertible(&format!("failed to convert new object ({name}")));
     }
     let (sent, _) = decode::object(writer, object, Decoder::Merged).map_err(|cause| {
         let kind = kind_text(carried.api_version, carried.kind);
@@ -60,6 +55,12 @@ pub(super) fn applied(
         _ => {}
     }
     Ok(Proposal { object: sent.object, managers })
+}
+
+/// The real server cannot finish an apply to the scale of a custom resource.
+fn unconvertible(step: &str) -> Status {
+    let cause = "request to convert CR to an invalid group/version: autoscaling/v1";
+    Status::unexplained(format_args!("{step}; autoscaling/v1, Kind=Scale) to proper version: {cause}"))
 }
 
 /// `apps/v1, Kind=Deployment`, and for the core group `/v1, Kind=Pod`.

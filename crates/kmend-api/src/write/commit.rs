@@ -26,11 +26,12 @@ pub(super) fn save(
 ) -> Result<Record, Status> {
     let served = &writer.target.served;
     let mut draft = draft(served, proposal.object, &proposal.managers)?;
+    draft.spelling = std::mem::take(&mut writer.spelling).into();
     size::fit(served, &mut draft, writer.options.is_apply())?;
     match before {
         Some(before)
             if before.content == draft
-                || before.content.object == draft.object
+                || (&before.content.object, &before.content.spelling) == (&draft.object, &draft.spelling)
                     && proposal.managers.same_owners(&before.managers()?.unwrap_or_default()) =>
         {
             Ok(before)

@@ -58,8 +58,8 @@ pub(super) fn create(writer: &mut Writer, Proposal { object, managers }: Proposa
     validate(writer, &object, None, &managers)?;
     writer.hook(rules.confirm, &mut object, None)?;
 
-    let brings_version = object["metadata"]["resourceVersion"].text().parse().is_ok_and(|version: u64| version != 0);
-    if brings_version && target.name.is_empty() && !writer.options.dry_run {
+    let sent_version: u64 = object["metadata"]["resourceVersion"].text().parse().unwrap_or(0);
+    if sent_version != 0 && target.name.is_empty() && !writer.options.dry_run {
         return Err(Status::unexplained("resourceVersion should not be set on objects to be created"));
     }
     if let Some(existing) = writer.state.store.get(&key)? {
@@ -70,7 +70,10 @@ pub(super) fn create(writer: &mut Writer, Proposal { object, managers }: Proposa
         return Err(status);
     }
     let record = commit::save(writer, key.clone(), None, Proposal { object, managers })?;
-    if served.as_builtin().is_some_and(|resource| NOT_ENFORCED.contains(&resource.kind)) && !writer.options.dry_run {
+    if writer.options.dry_run {
+        return Ok(record.content.at(sent_version));
+    }
+    if served.as_builtin().is_some_and(|resource| NOT_ENFORCED.contains(&resource.kind)) {
         (writer.state.log)(&format!("{} {:?} is stored, but will not be enforced", served.kind().name, key.name()));
     }
     Ok(record)

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::body::{self, Format, Read, Unreadable};
 use super::lookalikes;
 use super::options::Strictness;
+use super::spelling;
 use super::writer::{Carried, Writer};
 use crate::fields::Read as _;
 use crate::kinds;
@@ -85,6 +86,9 @@ pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -
             if object["kind"].text().is_empty() {
                 return Err(format!("Object 'Kind' is missing in '{}'", kmend_manifest::to_json(&object)));
             }
+            if decoder == Decoder::Merged && writer.target.subresource.is_empty() {
+                writer.spelling = spelling::blank_metadata(&object);
+            }
             normalize_as(Decoder::Text, &mut object["metadata"], builtin::object_meta(), &mut unknown)?;
             unknown.iter_mut().for_each(|path| path.insert_str(0, "metadata."));
             // What an apply has merged is pruned only as it is stored, so its nulls meet validation.
@@ -97,6 +101,7 @@ pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -
             if decoder == Decoder::Text {
                 check_kind(&object, carried)?;
             }
+            writer.spelling = spelling::null_bytes(&object, carried.ty);
             writer.brought_empty = kinds::sent_empty(writer.target.served.rules.minds_empty, &object, carried.ty);
             normalize_as(decoder, &mut object, carried.ty, &mut unknown)?;
             object["apiVersion"] = carried.api_version.into();

@@ -22,6 +22,7 @@ mod patched_text;
 mod reviews;
 mod scale;
 mod size;
+mod spelling;
 mod update;
 mod validate;
 mod writer;

@@ -39,9 +39,6 @@ fn with_manager<T>(writer: &Writer, work: impl FnOnce(&FieldManager) -> T) -> T 
         FieldManager::new(carried.ty, carried.api_version).subresource(&writer.target.subresource).at(&now);
     if let Some(part) = writer.part() {
         unowned.extend(part.unowned);
-        if !part.only_owned.is_empty() {
-            manager = manager.only_owning(part.only_owned);
-        }
     } else if writer.target.subresource.is_empty() {
         unowned.extend(served.rules.unowned.iter().copied().chain(served.guards_status().then_some("status")));
     }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::decode::Sent;
 use super::validate::validate;
 use super::writer::{Answer, Live, Proposal, Writer};
-use super::{apply, commit, create, metadata, ownership, patch, scale};
+use super::{apply, commit, create, metadata, ownership, patch, scale, spelling};
 use crate::check::Fault;
 use crate::equality;
 use crate::fields::Read;
@@ -37,6 +37,9 @@ pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer
         let (shown, shown_managers) = scale::show(served, &live.object, &managers)?;
         let proposal = propose(writer, edit, Some(&shown), shown_managers)?;
         let proposal = scale::absorb(target, proposal, &live.object, managers)?;
+        if served.as_builtin().is_some() {
+            writer.spelling = spelling::key_order(&proposal.managers).to_owned();
+        }
         return Ok((200, Answer::Document(scale::scale_of(target, &replace(writer, live, proposal)?)?)));
     }
     let proposal = propose(writer, edit, Some(&served.to_outer(Cow::Borrowed(&live.object))), managers)?;

@@ -24,6 +24,8 @@ pub(super) struct Writer<'a> {
     /// Whether the object had labels before it was defaulted.
     pub(super) brought_labels: bool,
     pub(super) brought_empty: Vec<&'static str>,
+    /// See [`spelling`](super::spelling).
+    pub(super) spelling: String,
 }
 
 /// An object as a request would have it, and who would own what.
@@ -67,6 +69,7 @@ impl<'a> Writer<'a> {
             warnings,
             side_effects: Vec::new(),
             brought_labels: false,
+            spelling: String::new(),
             brought_empty: Vec::new(),
         }
     }

@@ -1,0 +1,39 @@
+//! What the real server's stored bytes hold, and no read shows.
+//!
+//! etcd compares bytes, so a write that only respells an object gives it a new resource version
+//! (`api/respelling-makes-a-new-version`). A record keeps a note of its spelling to do the same.
+
+use kmend_merge::fields::Path;
+use kmend_merge::server_side::Managers;
+use kmend_schema::{Scalar, Shape, Type};
+use serde_json::Value;
+
+use crate::fields::Read;
+
+/// Of a built-in object before it is normalised: the null values in its maps of bytes, which read as `""`.
+pub(super) fn null_bytes(object: &Value, ty: &Type) -> String {
+    let holds_bytes = |name: &str| {
+        let values = ty.child(name).and_then(|map| map.child(""));
+        values.is_some_and(|values| matches!(values.shape(), Shape::Scalar(Scalar::Bytes)))
+    };
+    let maps = object.entries().filter(|(name, _)| holds_bytes(name));
+    let nulls = maps.flat_map(|(_, map)| map.entries()).filter(|(_, value)| value.is_null());
+    nulls.map(|(key, _)| format!("{key}=null ")).collect()
+}
+
+/// Of a custom object that an apply has merged: the empty maps and lists in its metadata, which only a read drops.
+pub(super) fn blank_metadata(object: &Value) -> String {
+    let names = ["annotations", "finalizers", "labels", "ownerReferences"].into_iter();
+    let blanks = names.filter_map(|name| Some((name, object["metadata"].get(name).filter(|value| value.is_blank())?)));
+    blanks.map(|(name, value)| format!("{name}={value} ")).collect()
+}
+
+/// Of a write to a built-in kind's scale, which alone sorts the keys of `fieldsV1` as text: port 443 before port 80.
+pub(super) fn key_order(managers: &Managers) -> &'static str {
+    let is_swapped = |pair: &[Path]| {
+        let [first, second] = [pair[0].steps(), pair[1].steps()];
+        let fork = first.iter().zip(second).position(|(a, b)| a != b);
+        fork.is_some_and(|at| first[at] > second[at] && (first.len() == at + 1) == (second.len() == at + 1))
+    };
+    if managers.iter().any(|entry| entry.fields.paths().windows(2).any(is_swapped)) { "keys=text" } else { "" }
+}
