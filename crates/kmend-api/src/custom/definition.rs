@@ -175,10 +175,15 @@ impl Version {
         }
     }
 
+    /// The JSON of the `openAPIV3Schema`, which costs nothing to get.
+    pub(crate) fn schema_text(&self) -> &str {
+        self.text.as_deref().map_or("null", RawValue::get)
+    }
+
     /// The `openAPIV3Schema`, as it was written.
     pub(crate) fn schema(&self) -> &Value {
         self.written.get_or_init(|| {
-            let mut reader = serde_json::Deserializer::from_str(self.text.as_deref().map_or("null", RawValue::get));
+            let mut reader = serde_json::Deserializer::from_str(self.schema_text());
             // Its depth was limited when it was written.
             reader.disable_recursion_limit();
             Value::deserialize(&mut reader).unwrap_or_default()
