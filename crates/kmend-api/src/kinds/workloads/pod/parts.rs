@@ -25,20 +25,14 @@ const RESIZED_LISTS: [&str; 2] = ["initContainers", "containers"];
 pub(super) const EPHEMERAL_CONTAINERS: Part = Part {
     name: "ephemeralcontainers",
     restored: RESTORED,
-    unowned: &["status"],
+    unowned: &[],
     prepare: keep_ephemeral_containers,
     validate: validate_ephemeral_containers,
     ..Part::STATUS
 };
 
-pub(super) const RESIZE: Part = Part {
-    name: "resize",
-    restored: RESTORED,
-    unowned: &[],
-    prepare: keep_sizes,
-    validate: validate_resize,
-    ..Part::STATUS
-};
+pub(super) const RESIZE: Part =
+    Part { name: "resize", prepare: keep_sizes, validate: validate_resize, ..EPHEMERAL_CONTAINERS };
 
 /// Puts the stored spec back, and gives the one that was sent.
 fn take_spec(pod: &mut Fields, context: &Context) -> Value {
