@@ -58,7 +58,7 @@ pub(super) fn patched(
         .and_then(|(sent, unknown)| decode::complain(writer, complaints.into_iter().chain(unknown)).map(|()| sent));
     decoded.or_else(|cause| {
         let shown = match patch_type {
-            PatchType::Strategic => kmend_manifest::to_go_text(&patch),
+            PatchType::Strategic => kmend_manifest::to_go_text(&patched_text::left_of(&patch, live)),
             _ => patched_text::write(&apply(true)?, &patch, writer.carried().custom.is_none().then_some(ty)),
         };
         let fault = Fault::Invalid.at("patch", Some(&shown.into()), cause);

@@ -18,6 +18,15 @@ pub(super) fn write(object: &Value, patch: &Value, ty: Option<&Type>) -> String 
     String::from_utf8_lossy(&text).into_owned()
 }
 
+/// A strategic patch is quoted in place of its result, less what the merge has used up: the directives of each map
+/// that met a live one, and the lists that they ordered.
+pub(super) fn left_of(patch: &Value, live: &Value) -> Value {
+    let (Value::Object(entries), Value::Object(_)) = (patch, live) else { return patch.clone() };
+    let is_used = |name: &str| name.starts_with('$') || entries.contains_key(&format!("$setElementOrder/{name}"));
+    let left = entries.iter().filter(|(name, _)| !is_used(name));
+    Value::Object(left.map(|(name, child)| (name.clone(), left_of(child, &live[name]))).collect())
+}
+
 /// The containers that a JSON Patch goes into, as a tree like a merge patch.
 fn entered_by(operations: &[Value]) -> Value {
     let mut root = json!({});
