@@ -61,7 +61,7 @@ fn no_last_applied(write: &Write) -> Option<Trap> {
     let mut omitted = Vec::new();
     write.root().walk(&mut |spot| {
         let stays = spot.has(Before) && spot.has(After) && !spot.is_status();
-        let is_whole = !spot.has(File) && !(spot.is_collection() && spot.is_divisible());
+        let is_whole = !(spot.has(File) || spot.is_collection() && spot.is_divisible());
         if stays && is_whole {
             let owners = spot.owners(write.managers());
             let is_users = write.managers().is_empty() || owners.iter().any(|owner| !is_controller(owner));
