@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::defaults::Defaults;
 use super::traps::{self, Write};
 use crate::error::Error;
-use crate::item::Item;
+use crate::item::{Item, entries};
+use crate::last_applied;
 use crate::session::{Advisor, Intent, Session, Verb};
 
 /// An [`Advisor`] that warns of each trap that a write is about to meet.
@@ -51,9 +52,15 @@ impl<F: Fn(&Error) + Sync> Advisor for Reviewer<F> {
             Some(Err(error)) if self.is_safe => return Err(error.with_note("--safe needs to read the object first")),
             read => read.and_then(Result::ok).flatten(),
         };
-        let (ty, live) = (type_of(session, item), live.or(read.as_ref()).unwrap_or(&Value::Null));
+        let live = live.or(read.as_ref()).unwrap_or(&Value::Null);
+        let find = |ty: &Type| traps::find(&Write::new(verb, item, ty, live, Some(request), &self.defaults));
+        // A custom resource's type costs many times what its write does, so it is fetched only if it could matter.
+        let is_plain = item.resource.compiled_type().is_none() && shows_traps_without_type(verb, live);
+        if is_plain && find(&schemaless()).is_empty() {
+            return Ok(());
+        }
         let mut refusal = None;
-        for trap in traps::find(&Write::new(verb, item, &ty, live, Some(request), &self.defaults)) {
+        for trap in find(&type_of(session, item)) {
             let warning = trap.finding.to_error();
             let warning = warning.clone().with_message(format!("{item}: {}", warning.message()));
             match refusal {
@@ -63,6 +70,12 @@ impl<F: Fn(&Error) + Sync> Advisor for Reviewer<F> {
         }
         refusal.map_or(Ok(()), |refusal| Err(refusal.with_note("the object was not written, because of --safe")))
     }
+}
+
+/// Server-side apply needs the list keys only to see what an applier shares with others.
+fn shows_traps_without_type(verb: Verb, live: &Value) -> bool {
+    let writers = entries(&live["metadata"]["managedFields"]).iter().filter(|entry| entry["subresource"] != "status");
+    verb == Verb::Apply || verb == Verb::ServerSideApply && last_applied::of(live).is_none() && writers.count() < 2
 }
 
 /// A built-in kind's own type, which costs no request; else the one that the cluster describes.

@@ -54,10 +54,12 @@ fn no_output_shows_a_secret_unless_it_is_asked_for() {
         .file("old.yaml", old)
         .file("new.yaml", new)
         .run("kmend apply -f old.yaml; kmend get secret door -o yaml > live.yaml");
+    sandbox.file("wrong.yaml", with("door", "Secret", "stringData: {word: [simsim]}"));
     for command in [
         "plan -f new.yaml",
         "plan -f new.yaml -o json",
         "plan -f new.yaml -o markdown --server-side",
+        "plan -f wrong.yaml --server-side",
         "blame secret/door",
         "patch secret door --compare --patch-file new.yaml",
         "patch --local -f old.yaml --compare --patch-file new.yaml -o json",

@@ -28,7 +28,10 @@ pub(super) fn explain(replay: Replay, options: &Options, defaults: &Defaults, se
     let masked = secrets.hide(&item.object);
     let (mut changes, mut notes, mut findings) = (Vec::new(), Vec::new(), Vec::new());
     match &replay.after {
-        Err(refusal) => findings.extend(refused(refusal, item, options.force && before.is_object())),
+        Err(refusal) => {
+            let refusal = if masked { secret::masked_refusal(refusal.clone()) } else { refusal.clone() };
+            findings.extend(refused(&refusal, item, options.force && before.is_object()));
+        }
         Ok(Value::Null) => notes.push("it was applied before, and is in none of the files".to_owned()),
         Ok(after) => {
             let reasons = Reasons::new(&replay, after, action, options);
