@@ -135,7 +135,7 @@ fn hash(versions: &[&GroupVersion], describe: Describe) -> String {
         for resource in &version.resources {
             if let Origin::Custom(definition, served) = resource.origin {
                 let names = [&definition.name, &definition.kind, &definition.list_kind];
-                let _ = write!(sources, " {names:?} {} {}", served.schema(), definition.terminating);
+                let _ = write!(sources, " {names:?} {} {}", served.schema_text(), definition.terminating);
             }
         }
     }
