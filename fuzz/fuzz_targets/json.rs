@@ -1,0 +1,14 @@
+//! What serde_json reads, we read; and what we read can be written and read again.
+
+#![no_main]
+
+use kmend_manifest::{parse_json, to_json, to_json_pretty};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let Ok(parsed) = parse_json(bytes) else {
+        return assert!(serde_json::from_slice::<serde_json::Value>(bytes).is_err());
+    };
+    let [compact, pretty] = [to_json(&parsed.value), to_json_pretty(&parsed.value)]
+        .map(|text| parse_json(text.as_bytes()).expect("it is JSON"));
+    assert_eq!(compact, pretty);
+});
