@@ -92,7 +92,7 @@ struct StoredSchema {
 }
 
 impl Definition {
-    /// Reads a stored definition. `None` if it is not served, because another one holds its names.
+    /// Reads a stored definition. `None` if it is not established, as when another one holds its names.
     pub(crate) fn parse(json: &[u8]) -> Option<Definition> {
         let Stored { metadata, spec, status } = serde_json::from_slice(json).ok()?;
         if !holds(&status, "Established") {

@@ -81,13 +81,7 @@ impl Walk<'_> {
             let Piece::Clause(verb, _) = piece.map_err(|problem| Issue::new(call, problem))? else { continue };
             let value = &values.get(used).ok_or_else(|| Issue::new(call, format!("index {used} out of range")))?.value;
             used += 1;
-            let name = match self.types.settled(&value.ty) {
-                Ty::Object(_) => "object",
-                ty => ty.name(),
-            };
-            if !name.is_empty() && name != ty::NULL {
-                printf::takes(verb, name).map_err(|problem| Issue::new(value.id, problem))?;
-            }
+            self.fits(verb, value)?;
         }
         if used < values.len() {
             let problem =
@@ -95,5 +89,20 @@ impl Walk<'_> {
             return Err(Issue::new(call, problem));
         }
         Ok(())
+    }
+
+    /// Whether a verb takes a value, and all that is in it if it is a literal.
+    fn fits(&self, verb: char, value: &Node) -> Result<(), Issue> {
+        let name = match self.types.settled(&value.ty) {
+            Ty::Object(_) => "object",
+            ty => ty.name(),
+        };
+        if !name.is_empty() && name != ty::NULL {
+            printf::takes(verb, name).map_err(|problem| Issue::new(value.id, problem))?;
+        }
+        match value.kind {
+            Kind::List(_) | Kind::Map(_) => value.children().into_iter().try_for_each(|inner| self.fits(verb, inner)),
+            _ => Ok(()),
+        }
     }
 }

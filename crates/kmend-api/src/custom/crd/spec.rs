@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::dump::dump;
-use super::status::{APPROVAL, is_protected};
+use super::status::{APPROVAL, is_protected, is_unusable_bundle};
 use super::version::{self, Part};
 use crate::check::url::Url;
 use crate::check::{At, Fault, names, webhook};
@@ -38,8 +38,9 @@ pub(super) fn validate(definition: At) {
     }
     name_forms(names);
     version::shared_parts(spec, &shared);
-    conversion(spec);
-    if definition.old().is_some_and(|old| holds(&old["status"], "Established")) {
+    let was_established = definition.old().is_some_and(|old| holds(&old["status"], "Established"));
+    conversion(spec, was_established);
+    if was_established {
         scope.immutable();
         names.field("kind").immutable();
     }
@@ -123,7 +124,7 @@ fn versions(spec: At) -> Vec<Part> {
     shared
 }
 
-fn conversion(spec: At) {
+fn conversion(spec: At, was_established: bool) {
     let conversion = spec.field("conversion");
     let (strategy, webhook) = (conversion.field("strategy"), conversion.field_as("webhook", ""));
     let (config, reviews) =
@@ -135,6 +136,10 @@ fn conversion(spec: At) {
     if strategy.str() == "Webhook" {
         if !config.check(webhook::client_config).exists() {
             config.missing("required when strategy is set to Webhook");
+        }
+        let bundle = config.field("caBundle");
+        if was_established && is_unusable_bundle(bundle.value()) && !bundle.old().is_some_and(is_unusable_bundle) {
+            bundle.invalid("unable to load root certificates: unable to parse bytes as PEM block");
         }
         reviews.required().check(webhook::review_versions);
     } else {

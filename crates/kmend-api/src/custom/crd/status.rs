@@ -8,6 +8,7 @@ use crate::context::Context;
 use crate::custom::definition::{Stored, holds};
 use crate::fields::{Fields, Read};
 use crate::message::Status;
+use crate::normalize::decode_base64;
 use crate::quote::Quoted;
 use crate::store::Record;
 
@@ -18,6 +19,12 @@ pub(super) const APPROVAL: &str = "api-approved.kubernetes.io";
 pub(super) fn is_protected(group: &str) -> bool {
     let domain = |domain| group.strip_suffix(domain).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
     domain("k8s.io") || domain("kubernetes.io")
+}
+
+/// Whether a conversion webhook's `caBundle` is set, and yet holds no certificate.
+pub(super) fn is_unusable_bundle(bundle: &Value) -> bool {
+    let pem = decode_base64(bundle.text()).unwrap_or_default();
+    !pem.is_empty() && memchr::memmem::find(&pem, b"-----BEGIN CERTIFICATE-----").is_none()
 }
 
 /// Gives a valid definition the names that are free, and the conditions that follow.
@@ -31,9 +38,9 @@ pub(super) fn settle(definition: &mut Fields, context: &mut Context) -> Result<(
     if is_protected(group) {
         approve(&mut status, definition.get("metadata")["annotations"][APPROVAL].text(), &now);
     }
-    if status["acceptedNames"] != *names || !holds(&status, "NamesAccepted") {
+    if status["acceptedNames"] != *names || !holds(&status, "NamesAccepted") || !holds(&status, "Established") {
         let mut others = Sibling::all(group, context)?;
-        accept_names(&mut status, names, &Taken::by(others.iter().map(|other| &other.status)), &now);
+        accept_names(&mut status, definition.get("spec"), &Taken::by(others.iter().map(|other| &other.status)), &now);
         serve_waiting(&mut others, &status, context)?;
     }
     definition.set("status", status);
@@ -80,7 +87,7 @@ fn serve_waiting(others: &mut [Sibling], own: &Value, context: &mut Context) -> 
         let mut waiting = others[index].record.object()?;
         let mut status = std::mem::take(&mut others[index].status);
         let taken = Taken::by(others.iter().map(|other| &other.status).chain([own]));
-        accept_names(&mut status, waiting.at("spec.names"), &taken, &context.sources.now_text());
+        accept_names(&mut status, &waiting["spec"], &taken, &context.sources.now_text());
         if status != waiting["status"] {
             waiting["status"] = status.clone();
             let name = waiting.at("metadata.name").text().to_owned();
@@ -110,7 +117,8 @@ impl<'a> Taken<'a> {
     }
 }
 
-fn accept_names(status: &mut Value, wanted: &Value, taken: &Taken, now: &str) {
+fn accept_names(status: &mut Value, spec: &Value, taken: &Taken, now: &str) {
+    let wanted = &spec["names"];
     let mut accepted = status["acceptedNames"].as_object().cloned().unwrap_or_default();
     let mut conflict = None;
     for (field, reason, taken) in [
@@ -139,11 +147,12 @@ fn accept_names(status: &mut Value, wanted: &Value, taken: &Taken, now: &str) {
     let (reason, message) = conflict.unwrap_or(("NoConflicts", "no conflicts found".to_owned()));
     set_condition(status, "NamesAccepted", is_free, (reason, &message), now);
     if !holds(status, "Established") {
-        let why = match is_free {
-            true => ("InitialNamesAccepted", "the initial names have been accepted"),
-            false => ("NotAccepted", "not all names are accepted"),
+        let (is_established, why) = match (is_free, is_unusable_bundle(spec.at("conversion.webhook.clientConfig.caBundle"))) {
+            (false, _) => (false, ("NotAccepted", "not all names are accepted")),
+            (true, true) => (false, ("InvalidCABundle", "The conversion webhook CABundle is invalid")),
+            (true, false) => (true, ("InitialNamesAccepted", "the initial names have been accepted")),
         };
-        set_condition(status, "Established", is_free, why, now);
+        set_condition(status, "Established", is_established, why, now);
     }
 }
 

@@ -10,6 +10,9 @@ use super::{Key, Outcome, Val};
 use crate::custom::expression::Failure;
 use crate::custom::schema::{ListType, Schema};
 
+/// A list that is added to itself again and again costs next to nothing, and so needs a limit of its own.
+const LONGEST: usize = 10_000_000;
+
 #[derive(Clone)]
 pub(in crate::custom::cel) struct List<'a> {
     items: Items<'a>,
@@ -92,7 +95,7 @@ impl<'a> List<'a> {
     pub(in crate::custom::cel) fn plus(self, other: List<'a>) -> Result<List<'a>, Failure> {
         let kind = self.kind;
         if *kind == ListType::Atomic {
-            let length = self.len().checked_add(other.len()).ok_or(Failure::TooCostly)?;
+            let length = Some(self.len() + other.len()).filter(|length| *length <= LONGEST).ok_or(Failure::TooCostly)?;
             return Ok(List { items: Items::Joined([self, other].into(), length), kind });
         }
         let (mut positions, mut items) = (self.positions()?, self.iter().collect::<Result<Vec<_>, _>>()?);
