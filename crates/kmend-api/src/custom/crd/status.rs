@@ -147,11 +147,12 @@ fn accept_names(status: &mut Value, spec: &Value, taken: &Taken, now: &str) {
     let (reason, message) = conflict.unwrap_or(("NoConflicts", "no conflicts found".to_owned()));
     set_condition(status, "NamesAccepted", is_free, (reason, &message), now);
     if !holds(status, "Established") {
-        let (is_established, why) = match (is_free, is_unusable_bundle(spec.at("conversion.webhook.clientConfig.caBundle"))) {
-            (false, _) => (false, ("NotAccepted", "not all names are accepted")),
-            (true, true) => (false, ("InvalidCABundle", "The conversion webhook CABundle is invalid")),
-            (true, false) => (true, ("InitialNamesAccepted", "the initial names have been accepted")),
-        };
+        let (is_established, why) =
+            match (is_free, is_unusable_bundle(spec.at("conversion.webhook.clientConfig.caBundle"))) {
+                (false, _) => (false, ("NotAccepted", "not all names are accepted")),
+                (true, true) => (false, ("InvalidCABundle", "The conversion webhook CABundle is invalid")),
+                (true, false) => (true, ("InitialNamesAccepted", "the initial names have been accepted")),
+            };
         set_condition(status, "Established", is_established, why, now);
     }
 }

@@ -95,7 +95,8 @@ impl<'a> List<'a> {
     pub(in crate::custom::cel) fn plus(self, other: List<'a>) -> Result<List<'a>, Failure> {
         let kind = self.kind;
         if *kind == ListType::Atomic {
-            let length = Some(self.len() + other.len()).filter(|length| *length <= LONGEST).ok_or(Failure::TooCostly)?;
+            let length =
+                Some(self.len() + other.len()).filter(|length| *length <= LONGEST).ok_or(Failure::TooCostly)?;
             return Ok(List { items: Items::Joined([self, other].into(), length), kind });
         }
         let (mut positions, mut items) = (self.positions()?, self.iter().collect::<Result<Vec<_>, _>>()?);
