@@ -34,10 +34,10 @@ pub(super) fn applied(
     if is_custom_scale && managers.is_empty() {
         return Err(unconvertible("failed to create manager for existing fields: failed to convert live object (/"));
     }
-    let Applied { object, managers, .. } = ownership::apply(writer, live, config, managers)?;
+    let Applied { object, managers, changed, .. } = ownership::apply(writer, live, config, managers)?;
     let name = ["namespace", "name"].map(|part| object["metadata"][part].text()).join("/");
-    if is_custom_scale {
-        return Err(unconvertible(&format!("failed to convert new object ({name}")));
+    if is_custom_scale && changed {
+        return Err(unconvertible(&format!("failed to convert new object (/{}", writer.target.name)));
     }
     let (sent, _) = decode::object(writer, object, Decoder::Merged).map_err(|cause| {
         let kind = kind_text(carried.api_version, carried.kind);
@@ -57,7 +57,7 @@ pub(super) fn applied(
     Ok(Proposal { object: sent.object, managers })
 }
 
-/// The real server cannot finish an apply to the scale of a custom resource.
+/// The real server cannot finish an apply that changes the scale of a custom resource.
 fn unconvertible(step: &str) -> Status {
     let cause = "request to convert CR to an invalid group/version: autoscaling/v1";
     Status::unexplained(format_args!("{step}; autoscaling/v1, Kind=Scale) to proper version: {cause}"))

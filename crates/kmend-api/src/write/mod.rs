@@ -58,7 +58,9 @@ pub(crate) fn run(
     if let Some(patch_type) = patch_type {
         return update::update(&mut writer, Edit::Patch(patch_type, request.body));
     }
-    let sent = decode::request(&mut writer, request.body, &request.content_type)?;
+    let mut sent = decode::request(&mut writer, request.body, &request.content_type)?;
+    // A patch loses its repeats only after ownership has been recorded.
+    metadata::drop_repeated_owners(&mut sent.object, &mut writer);
     match request.method {
         Method::Put => update::update(&mut writer, Edit::Replace(sent)),
         _ if !target.subresource.is_empty() || target.served.kind().name == "Binding" => {
