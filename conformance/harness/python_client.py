@@ -92,4 +92,6 @@ class PythonClient(unittest.TestCase):
         widget = {"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "w"}}
         self.assertEqual(anything.server_side_apply(widgets, widget, field_manager="test").size, 3)
         custom = client.CustomObjectsApi(self.api)
-        self.assertEqual(custom.patch_cluster_custom_object("example.com", "v1", "widgets", "w", {"size": 5})["size"], 5)
+        self.assertEqual(
+            custom.patch_cluster_custom_object("example.com", "v1", "widgets", "w", {"size": 5})["size"], 5
+        )
