@@ -74,6 +74,17 @@ pub(crate) fn zero(ty: &Type) -> Value {
     }
 }
 
+/// The keys of a map of bytes whose values are null. Go holds them apart from `""` until they are stored.
+pub(crate) fn null_bytes<'a>(map: &'a Value, ty: &Type) -> impl Iterator<Item = &'a String> + use<'a> {
+    let holds_bytes = ty.child("").is_some_and(|values| matches!(values.shape(), Shape::Scalar(Scalar::Bytes)));
+    map.as_object()
+        .filter(|_| holds_bytes)
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| value.is_null())
+        .map(|(key, _)| key)
+}
+
 /// What storage does besides: protobuf cannot tell an empty list from none, so one that must be written reads back as null.
 pub(crate) fn null_empty_lists(value: &mut Value, ty: &Type) {
     match (ty.shape(), value) {

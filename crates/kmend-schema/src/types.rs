@@ -213,10 +213,13 @@ impl List {
     }
 }
 
+#[inline]
 fn find<'a>(fields: &'a [Field], name: &str) -> Option<&'a Field> {
-    // Most structs are small, and comparing lengths first rules out most of their fields without reading a name.
+    // Most structs are small, and lengths and last letters rule out nearly all their fields without a call.
     if fields.len() <= 48 {
-        return fields.iter().find(|field| field.name() == name);
+        let last = name.as_bytes().last();
+        let is_like = |other: &str| other.len() == name.len() && other.as_bytes().last() == last;
+        return fields.iter().find(|field| is_like(field.name()) && field.name() == name);
     }
     fields.binary_search_by(|field| field.name().cmp(name)).ok().map(|at| &fields[at])
 }

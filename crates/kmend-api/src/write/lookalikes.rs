@@ -1,7 +1,7 @@
 //! Atomic lists that look unchanged once they are normalised, and still change hands.
 //!
 //! The server compares such a list as Go holds it, where `[]` is not nothing and `1024Mi` is not `1Gi`. So an update
-//! that sends one takes it over (`lists-that-only-look-the-same`).
+//! that sends one takes it over (`lists-that-only-look-the-same`). The same goes for bytes that are sent as null.
 
 use std::borrow::Cow;
 
@@ -9,6 +9,7 @@ use kmend_schema::{ListKind, Scalar, Shape, Type};
 use serde_json::Value;
 
 use crate::fields::Read;
+use crate::normalize::null_bytes;
 use crate::quantity::Quantity;
 
 /// The JSON pointers of these lists, in an object that is not yet normalised.
@@ -31,6 +32,9 @@ pub(super) fn find(value: &Value, ty: &Type) -> Vec<String> {
         }
         _ => {}
     }
+    if ty.fields().is_empty() {
+        found.extend(null_bytes(value, ty).map(|key| format!("/{key}")));
+    }
     found
 }
 
@@ -38,8 +42,10 @@ pub(super) fn find(value: &Value, ty: &Type) -> Vec<String> {
 pub(super) fn marked<'a>(object: &'a Value, lists: &[String]) -> Cow<'a, Value> {
     let mut object = Cow::Borrowed(object);
     for pointer in lists {
-        if let Some(Value::Array(items)) = object.to_mut().pointer_mut(pointer) {
-            items.push(Value::Null);
+        match object.to_mut().pointer_mut(pointer) {
+            Some(Value::Array(items)) => items.push(Value::Null),
+            Some(bytes) => *bytes = Value::Null,
+            None => {}
         }
     }
     object

@@ -5,20 +5,17 @@
 
 use kmend_merge::fields::Path;
 use kmend_merge::server_side::Managers;
-use kmend_schema::{Scalar, Shape, Type};
+use kmend_schema::Type;
 use serde_json::Value;
 
 use crate::fields::Read;
+use crate::normalize;
 
 /// Of a built-in object before it is normalised: the null values in its maps of bytes, which read as `""`.
 pub(super) fn null_bytes(object: &Value, ty: &Type) -> String {
-    let holds_bytes = |name: &str| {
-        let values = ty.child(name).and_then(|map| map.child(""));
-        values.is_some_and(|values| matches!(values.shape(), Shape::Scalar(Scalar::Bytes)))
-    };
-    let maps = object.entries().filter(|(name, _)| holds_bytes(name));
-    let nulls = maps.flat_map(|(_, map)| map.entries()).filter(|(_, value)| value.is_null());
-    nulls.map(|(key, _)| format!("{key}=null ")).collect()
+    let maps = object.entries().filter_map(|(name, map)| Some((map, ty.child(name)?)));
+    let nulls = maps.flat_map(|(map, ty)| normalize::null_bytes(map, ty));
+    nulls.map(|key| format!("{key}=null ")).collect()
 }
 
 /// Of a custom object that an apply has merged: the empty maps and lists in its metadata, which only a read drops.

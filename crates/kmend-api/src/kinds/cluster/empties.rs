@@ -10,6 +10,7 @@ use crate::check::At;
 use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::message::Status;
+use crate::normalize::null_bytes;
 
 /// Which of these dotted paths are or hold one, in an object that is not yet normalised.
 pub(crate) fn sent_empty(paths: &[&'static str], object: &Value, ty: &Type) -> Vec<&'static str> {
@@ -25,10 +26,12 @@ pub(super) fn count_as_change(object: &mut Fields, context: &mut Context) -> Res
     Ok(())
 }
 
-/// Puts back the maps that an update brought empty, in fields that cannot change: validation then refuses them.
+/// Puts back the empty maps and null bytes that an update brought to fields that cannot change, for validation to refuse.
 pub(super) fn put_back(object: &mut Fields, context: &mut Context) -> Result<(), Status> {
     for name in context.brought_empty.iter().filter(|_| context.old.is_some()) {
-        object.map().entry(*name).or_insert(json!({}));
+        let map = object.map().entry(*name).or_insert(json!({}));
+        let values = map.as_object_mut().into_iter().flat_map(|map| map.values_mut());
+        values.filter(|value| value.is_blank()).for_each(|value| *value = Value::Null);
     }
     Ok(())
 }
@@ -43,7 +46,9 @@ fn holds_empty(value: &Value, ty: &Type) -> bool {
         (Value::Array(items), Shape::List(list)) => {
             items.is_empty() || items.iter().any(|item| holds_empty(item, list.item()))
         }
-        (Value::Object(entries), _) if ty.fields().is_empty() => entries.is_empty(),
+        (Value::Object(entries), _) if ty.fields().is_empty() => {
+            entries.is_empty() || null_bytes(value, ty).next().is_some()
+        }
         _ => value.entries().any(|(name, child)| ty.child(name).is_some_and(|ty| holds_empty(child, ty))),
     }
 }
