@@ -39,3 +39,8 @@ pub use selection::{Selection, Wanted};
 pub use session::{Advisor, Intent, Session, Verb};
 pub use source::{Origin, Place, Source};
 pub use write::{DryRun, Validation, WriteOptions};
+
+/// The examples of the manual's page on the libraries.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/libraries.md")]
+struct Manual;
