@@ -1,10 +1,11 @@
 //! Client-side apply: a three-way patch between what was last applied, the file and the live object.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use kmend_api::{PatchType, Request};
 use kmend_merge::{merge_patch, strategic};
-use serde_json::{Map, Value};
+use serde_json::{Value, json};
 
 use super::Options;
 use crate::error::Error;
@@ -94,9 +95,11 @@ pub(crate) fn three_way(
     live: &Value,
     options: &Options,
 ) -> Result<Option<(PatchType, Value)>, Error> {
-    let last = match last_applied::parsed(item, live)? {
-        Value::Null => Map::new().into(),
-        last => last,
+    let recorded = last_applied::of(live);
+    let last = match recorded.is_some() && recorded == last_applied::of(&item.object) {
+        // The file is as it was, so the annotation need not be read.
+        true => Cow::Borrowed(&item.object),
+        false => Cow::Owned(Some(last_applied::parsed(item, live)?).filter(Value::is_object).unwrap_or(json!({}))),
     };
     let ty = match options.own_types {
         true => item.resource.compiled_type().cloned(),

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::{Session, lock};
 use crate::error::Error;
+use crate::item::entries;
 use crate::resource::{Resource, root_of};
 
 /// The OpenAPI documents that a session has read, each of them once.
@@ -46,7 +47,10 @@ impl Session<'_> {
         if let Some(known) = types.get(&key) {
             return Ok(known.clone());
         }
-        let described = self.openapi(&key.0)?.and_then(|document| openapi::kind(&document, &key.0, &key.1));
+        let described = match self.cluster().is_local() {
+            true => self.defined_type(resource)?,
+            false => self.openapi(&key.0)?.and_then(|document| openapi::kind(&document, &key.0, &key.1)),
+        };
         Ok(types.entry(key).or_insert(described.or_else(|| built_in.cloned())).clone())
     }
 
@@ -60,6 +64,15 @@ impl Session<'_> {
                     patch["requestBody"]["content"].get(kmend_api::PatchType::Strategic.media_type()).is_some()
                 });
         if takes_them { self.type_of(resource) } else { Ok(None) }
+    }
+
+    /// Reads one definition, where the OpenAPI document would hold all those of the group.
+    fn defined_type(&self, resource: &Resource) -> Result<Option<Type>, Error> {
+        let Resource { plural, group, version, .. } = resource;
+        let path = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{plural}.{group}");
+        let definition = self.find(Request::get(path))?.unwrap_or_default();
+        let served = entries(&definition["spec"]["versions"]).iter().find(|served| served["name"] == **version);
+        Ok(served.map(|served| openapi::custom_resource(&served["schema"]["openAPIV3Schema"])))
     }
 
     /// A real cluster's index gives the URL with a hash, by which the answer can be cached.
