@@ -13,9 +13,12 @@ use crate::store::{Key, Store};
 
 pub(crate) const DEFINITIONS: &str = "customresourcedefinitions.apiextensions.k8s.io";
 
-/// Each definition that has been read, by name, with its revision. One that is not served is `None`.
+/// Each definition that has been read, by name.
 #[derive(Default)]
-pub(crate) struct Catalog(RefCell<HashMap<String, (u64, Option<Arc<Definition>>)>>);
+pub(crate) struct Catalog(RefCell<HashMap<String, Known>>);
+
+/// A definition's revision, and the definition if it is served.
+type Known = (u64, Option<Arc<Definition>>);
 
 impl Catalog {
     /// The resource that a URL names.

@@ -42,6 +42,6 @@ pub enum StoreError {
 
 impl From<StoreError> for Status {
     fn from(error: StoreError) -> Status {
-        Status::internal(error)
+        Status::new(500, "InternalError", error.to_string())
     }
 }

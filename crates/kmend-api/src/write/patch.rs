@@ -47,7 +47,7 @@ pub(super) fn patched(
             PatchType::Json => json_patch::apply(&mut object, &patch, Dialect::Kubernetes)
                 .map_err(|error| failure(error.status(), &error))?,
             PatchType::Merge => merge_patch::apply(&mut object, &patch),
-            _ => _ = strategic::apply(&mut object, &patch, ty).map_err(|error| failure(error.status(), &error))?,
+            _ => strategic::apply(&mut object, &patch, ty).map_err(|error| failure(error.status(), &error))?,
         }
         size::check_depth(&object).map(|()| object)
     };

@@ -147,7 +147,10 @@ fn check_version(target: &Target, object: &mut Value, stored: u64) -> Result<(),
                 Fault::Invalid.at("metadata.resourceVersion", Some(&0.into()), "must be specified for an update");
             Err(Status::invalid(target.served.resource(), &target.name, vec![fault]))
         }
-        0 => Ok(metadata.set("resourceVersion", stored.to_string())),
+        0 => {
+            metadata.set("resourceVersion", stored.to_string());
+            Ok(())
+        }
         sent if sent == stored => Ok(()),
         _ => Err(target
             .conflict("the object has been modified; please apply your changes to the latest version and try again")),

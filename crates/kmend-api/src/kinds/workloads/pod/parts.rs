@@ -28,7 +28,6 @@ pub(super) const EPHEMERAL_CONTAINERS: Part = Part {
     unowned: &[],
     prepare: keep_ephemeral_containers,
     validate: validate_ephemeral_containers,
-    ..Part::STATUS
 };
 
 pub(super) const RESIZE: Part =
