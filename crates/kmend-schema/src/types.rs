@@ -93,6 +93,7 @@ impl Type {
     }
 
     /// The OpenAPI name, such as `io.k8s.api.core.v1.Pod`. Empty for lists, maps and other types written in place.
+    #[inline]
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -104,16 +105,19 @@ impl Type {
 
     /// Where the type of this name stands in [`builtin::types`](crate::builtin::types), if it comes from there.
     /// The number changes with the Kubernetes version.
+    #[inline]
     pub fn index(&self) -> Option<usize> {
         self.index.map(usize::from)
     }
 
     /// What the values look like.
+    #[inline]
     pub fn shape(&self) -> &Shape {
         &self.shape
     }
 
     /// The declared fields, sorted by name. Empty unless this is an object.
+    #[inline]
     pub fn fields(&self) -> &[Field] {
         match &self.shape {
             Shape::Object(object) => object.fields(),
@@ -122,11 +126,13 @@ impl Type {
     }
 
     /// The declared field of this name.
+    #[inline]
     pub fn field(&self, name: &str) -> Option<&Field> {
         find(self.fields(), name)
     }
 
     /// The type of the value under `key`: a declared field's, or a map's values'. `None` if the key is unknown.
+    #[inline]
     pub fn child(&self, key: &str) -> Option<&Type> {
         match &self.shape {
             Shape::Object(object) => object.field(key).map(Field::ty).or(object.others()),
@@ -136,6 +142,7 @@ impl Type {
     }
 
     /// The type of the items, if this can be a list.
+    #[inline]
     pub fn item(&self) -> Option<&Type> {
         match &self.shape {
             Shape::List(list) => Some(list.item()),
@@ -176,21 +183,25 @@ impl Shape {
 
 impl Object {
     /// The declared fields, sorted by name.
+    #[inline]
     pub fn fields(&self) -> &[Field] {
         &self.fields
     }
 
     /// The declared field of this name.
+    #[inline]
     pub fn field(&self, name: &str) -> Option<&Field> {
         find(&self.fields, name)
     }
 
     /// The type of the values under undeclared keys. `None` if there may be none.
+    #[inline]
     pub fn others(&self) -> Option<&Type> {
         self.others.as_deref()
     }
 
     /// Whether the object has a single owner, and is replaced whole by server-side apply.
+    #[inline]
     pub fn is_atomic(&self) -> bool {
         self.atomic
     }
@@ -198,11 +209,13 @@ impl Object {
 
 impl List {
     /// The type of the items.
+    #[inline]
     pub fn item(&self) -> &Type {
         &self.item
     }
 
     /// How server-side apply merges it.
+    #[inline]
     pub fn kind(&self) -> ListKind {
         self.kind
     }

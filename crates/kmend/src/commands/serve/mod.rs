@@ -111,7 +111,8 @@ impl Serve {
 }
 
 fn runtime() -> io::Result<Runtime> {
-    let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
+    // The clients run on this machine too, and each request wakes a second worker for nothing if there is one.
+    let threads = (thread::available_parallelism().map_or(1, NonZero::get) / 2).clamp(1, MOST_THREADS);
     let mut builder = Builder::new_multi_thread();
     builder.worker_threads(threads).max_blocking_threads(2 * MOST_THREADS).thread_stack_size(STACK).enable_all().build()
 }
