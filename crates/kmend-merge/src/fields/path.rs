@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 use std::fmt;
-use std::sync::Arc;
 
 use kmend_manifest::{to_json, write_json, write_json_string};
 use kmend_schema::{List, ListKind, Type};
 use serde_json::Value;
+use smol_str::SmolStr;
 
 use super::form::Form;
 use crate::value::shown;
@@ -18,7 +18,7 @@ use crate::value::shown;
 pub struct Step {
     pub(super) by: By,
     /// A field's name, or else canonical JSON, so that equal steps have equal text.
-    pub(super) text: Arc<str>,
+    pub(super) text: SmolStr,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

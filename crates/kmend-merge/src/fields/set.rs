@@ -77,8 +77,9 @@ impl FieldSet {
     /// The paths that are in both sets.
     #[must_use]
     pub fn intersection(&self, other: &FieldSet) -> FieldSet {
+        let mut twin_of = other.twins();
         self.map(|node| {
-            let twin = other.node(&node.step)?;
+            let twin = twin_of(node)?;
             Some((node.member && twin.member, node.below.intersection(&twin.below)))
         })
     }
@@ -89,17 +90,17 @@ impl FieldSet {
         if other.is_empty() {
             return self.clone();
         }
-        self.map(|node| match other.node(&node.step) {
+        let mut twin_of = other.twins();
+        self.map(|node| match twin_of(node) {
             Some(twin) => Some((node.member && !twin.member, node.below.difference(&twin.below))),
             None => Some((node.member, node.below.clone())),
         })
     }
 
     pub(crate) fn is_subset(&self, other: &FieldSet) -> bool {
+        let mut twin_of = other.twins();
         self.nodes().iter().all(|node| {
-            other
-                .node(&node.step)
-                .is_some_and(|twin| (twin.member || !node.member) && node.below.is_subset(&twin.below))
+            twin_of(node).is_some_and(|twin| (twin.member || !node.member) && node.below.is_subset(&twin.below))
         })
     }
 
@@ -165,6 +166,18 @@ impl FieldSet {
         let nodes = self.nodes();
         let order = |node: &Node| node.step.name().map_or(Ordering::Greater, |known| known.cmp(name));
         nodes.binary_search_by(order).ok().map(|at| &nodes[at])
+    }
+
+    /// Finds the nodes that have the steps of another set's, asked for in order. The next is most often the one.
+    fn twins<'a>(&'a self) -> impl FnMut(&Node) -> Option<&'a Node> {
+        let mut rest = self.nodes();
+        move |node| {
+            if rest.first()?.step != node.step {
+                rest = &rest[rest.partition_point(|known| known.step < node.step)..];
+                rest.first().filter(|next| next.step == node.step)?;
+            }
+            rest.split_off_first()
+        }
     }
 
     fn node_at(&self, path: &Path) -> Option<&Node> {

@@ -119,6 +119,9 @@ impl Visitor<'_> for KeyVisitor {
         let (by, fits): (By, fn(&Value) -> bool) = match key.as_bytes() {
             [b'f', b':', ..] => return Ok(Key::Step(Step::field(&key[2..]))),
             [b'.'] => return Ok(Key::Itself),
+            [b'k', b':', ..] if is_canonical(&key[2..]) => {
+                return Ok(Key::Step(Step { by: By::Keys, text: key[2..].into() }));
+            }
             [b'k', b':', ..] => (By::Keys, Value::is_object),
             [b'v', b':', ..] => (By::Value, |_| true),
             [b'i', b':', ..] => (By::Index, Value::is_i64),
@@ -128,4 +131,24 @@ impl Visitor<'_> for KeyVisitor {
         let selector = serde_json::from_str(&key[2..]).ok().filter(fits).ok_or_else(malformed)?;
         Ok(Key::Step(Step { by, text: to_json(&selector).into() }))
     }
+}
+
+/// Whether an item's keys are sure to be written as they would be again: sorted, with plain words and small numbers.
+/// Nearly all are, and need not be parsed.
+fn is_canonical(keys: &str) -> bool {
+    let is_word = |text: &str| {
+        let inner = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
+        inner.is_some_and(|inner| inner.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte)))
+    };
+    let is_number = |text: &str| matches!(text.as_bytes(), [b'1'..=b'9', ..]) && text.parse::<u32>().is_ok();
+    let mut last = "";
+    let is_next = |member| match str::split_once(member, ':') {
+        Some((name, value)) => {
+            is_word(name) && std::mem::replace(&mut last, name) < name && (is_word(value) || is_number(value))
+        }
+        None => false,
+    };
+    keys.strip_prefix('{')
+        .and_then(|keys| keys.strip_suffix('}'))
+        .is_some_and(|members| members.split(',').all(is_next))
 }
