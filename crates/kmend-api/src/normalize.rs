@@ -245,7 +245,7 @@ impl Walk<'_> {
                 let prefix = if self.decoder == Decoder::Merged { "error decoding from json: " } else { "" };
                 BASE64.encode(decode_base64(text).map_err(|cause| format!("{prefix}{cause}"))?).into()
             }
-            (Scalar::Bytes, Value::Array(items)) if self.decoder == Decoder::Text => {
+            (Scalar::Bytes, Value::Array(items)) => {
                 let bytes: Option<Vec<u8>> = items.iter().map(|item| item.as_u64()?.try_into().ok()).collect();
                 BASE64.encode(bytes.ok_or_else(|| self.mismatch(value, ty, place))?).into()
             }

@@ -32,12 +32,18 @@ pub(super) fn save(
         Some(before)
             if before.content == draft
                 || (&before.content.object, &before.content.spelling) == (&draft.object, &draft.spelling)
-                    && proposal.managers.same_owners(&before.managers()?.unwrap_or_default()) =>
+                    && only_times_moved(&before.managers()?.unwrap_or_default(), &proposal.managers) =>
         {
             Ok(before)
         }
         before => store(writer, key, before, draft),
     }
+}
+
+/// An entry that gets its first time has changed in more than that.
+fn only_times_moved(before: &Managers, after: &Managers) -> bool {
+    let timed = |managers: &Managers| managers.iter().filter(|entry| entry.time.is_some()).count();
+    before.same_owners(after) && timed(before) == timed(after)
 }
 
 pub(super) fn store(writer: &mut Writer, key: Key, before: Option<Record>, draft: Draft) -> Result<Record, Status> {
