@@ -32,7 +32,11 @@ pub(super) fn save(
         Some(before)
             if before.content == draft
                 || (&before.content.object, &before.content.spelling) == (&draft.object, &draft.spelling)
-                    && only_times_moved(&before.managers()?.unwrap_or_default(), &proposal.managers) =>
+                    && only_times_moved(
+                        &before.managers()?.unwrap_or_default(),
+                        &proposal.managers,
+                        writer.asked_change,
+                    ) =>
         {
             Ok(before)
         }
@@ -40,10 +44,10 @@ pub(super) fn save(
     }
 }
 
-/// An entry that gets its first time has changed in more than that.
-fn only_times_moved(before: &Managers, after: &Managers) -> bool {
+/// An entry that gets its first time has changed in more than that, if the write had a change that was then undone.
+fn only_times_moved(before: &Managers, after: &Managers, asked_change: bool) -> bool {
     let timed = |managers: &Managers| managers.iter().filter(|entry| entry.time.is_some()).count();
-    before.same_owners(after) && timed(before) == timed(after)
+    before.same_owners(after) && !(asked_change && timed(after) > timed(before))
 }
 
 pub(super) fn store(writer: &mut Writer, key: Key, before: Option<Record>, draft: Draft) -> Result<Record, Status> {

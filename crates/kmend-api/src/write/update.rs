@@ -110,6 +110,7 @@ fn replace(writer: &mut Writer, live: Live, Proposal { mut object, managers }: P
         writer.hook(rules.admit, &mut object, Some(old))?;
     }
     check_version(target, &mut object, live.record.revision)?;
+    writer.asked_change = object != *old;
 
     metadata::of(&mut object).set("generation", old["metadata"]["generation"].clone());
     restore(served, part, &mut object, old);

@@ -24,6 +24,8 @@ pub(super) struct Writer<'a> {
     /// Whether the object had labels before it was defaulted.
     pub(super) brought_labels: bool,
     pub(super) brought_empty: Vec<&'static str>,
+    /// Whether an update differed from the stored object before the kind's rules had their say.
+    pub(super) asked_change: bool,
     /// See [`spelling`](super::spelling).
     pub(super) spelling: String,
 }
@@ -69,6 +71,7 @@ impl<'a> Writer<'a> {
             warnings,
             side_effects: Vec::new(),
             brought_labels: false,
+            asked_change: false,
             spelling: String::new(),
             brought_empty: Vec::new(),
         }
