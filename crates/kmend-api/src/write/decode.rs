@@ -79,6 +79,9 @@ pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -
     }
     // An empty list resets the managers of a built-in kind, though normalising drops it.
     let reset = object["metadata"].get("managedFields").filter(|list| list.is_array() && list.is_blank()).cloned();
+    if carried.custom.is_none() {
+        spelling::drop_overridden(&mut object);
+    }
     let is_update = carried.custom.is_none() && !writer.target.name.is_empty() && !writer.options.is_apply();
     let lookalikes = if is_update { lookalikes::find(&object, carried.ty) } else { Vec::new() };
     match carried.custom {

@@ -18,6 +18,16 @@ pub(super) fn null_bytes(object: &Value, ty: &Type) -> String {
     nulls.map(|key| format!("{key}=null ")).collect()
 }
 
+/// A null in a Secret's `data` leaves no trace if `stringData` has that key too.
+pub(super) fn drop_overridden(object: &mut Value) {
+    let overridden: Vec<String> = object["stringData"].entries().map(|(key, _)| key.clone()).collect();
+    for key in overridden {
+        if let Some(value @ Value::Null) = object.get_mut("data").and_then(|data| data.get_mut(&key)) {
+            *value = "".into();
+        }
+    }
+}
+
 /// Of a custom object that an apply has merged: the empty maps and lists in its metadata, which only a read drops.
 pub(super) fn blank_metadata(object: &Value) -> String {
     let names = ["annotations", "finalizers", "labels", "ownerReferences"].into_iter();
