@@ -123,7 +123,8 @@ impl Api {
         self.0.shared.configure(|state| state.collects_garbage = collect);
     }
 
-    /// Sets who is told of an object that is stored but will not be enforced. `log` must not call this server.
+    /// Sets who is told what no answer says: that a stored object will not be enforced, or why a real server would
+    /// [hang up](Response::hangs_up). `log` must not call this server.
     pub fn set_log(&self, log: impl Fn(&str) + Send + 'static) {
         self.0.shared.configure(|state| state.log = Box::new(log));
     }

@@ -19,7 +19,11 @@ pub(crate) fn answer(state: &mut State, request: Request) -> Response {
     let answer = match state.target(&request) {
         Ok(target) => {
             warnings.extend(target.served.deprecation().map(str::to_owned));
-            run(state, &target, request, &mut warnings)
+            run(state, &target, request, &mut warnings).inspect_err(|status| {
+                if status.hangs_up {
+                    (state.log)(&format!("{} {:?}: {status}", target.served.resource(), target.name));
+                }
+            })
         }
         Err(status) if status == Status::no_such_path() && !is_builtin(&request) => Ok(discovery::no_such_page()),
         Err(status) => Err(status),
@@ -60,7 +64,10 @@ fn run(state: &mut State, target: &Target, request: Request, warnings: &mut Vec<
             (code, write::Answer::Document(document)) => presenter.document(code, document),
         },
     };
-    answer().or_else(|status| presenter.document(status.code, status.to_value()))
+    answer().or_else(|status| match status.hangs_up {
+        true => Err(status),
+        false => presenter.document(status.code, status.to_value()),
+    })
 }
 
 fn verb(target: &Target, request: &Request) -> Result<&'static str, Status> {

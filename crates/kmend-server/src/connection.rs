@@ -20,7 +20,7 @@ use crate::activity::{Activity, Turn};
 use crate::body::Body;
 use crate::credentials::Credentials;
 use crate::service::Service;
-use crate::wire;
+use crate::wire::{self, HangUp};
 
 const MOST_STREAMS: u32 = 1000;
 const LARGEST_HEAD: u32 = 256 << 10;
@@ -74,13 +74,17 @@ impl Connection {
         let _ = exchange.await;
     }
 
-    async fn answer(self: Arc<Self>, request: http::Request<Incoming>) -> Result<http::Response<Sent>, Infallible> {
+    /// An error closes an HTTP/1.1 connection, and resets an HTTP/2 stream.
+    async fn answer(self: Arc<Self>, request: http::Request<Incoming>) -> Result<http::Response<Sent>, HangUp> {
         let response = if request.headers().get(AUTHORIZATION).is_some_and(|shown| self.credentials.admit(shown)) {
             let _turn = self.activity.turn();
             self.service.answer(request).await
         } else {
             wire::response(Status::new(401, "Unauthorized", "Unauthorized").into())
         };
+        if response.extensions().get::<HangUp>().is_some() {
+            return Err(HangUp);
+        }
         Ok(response.map(|body| Sent { body, connection: self, turn: None, stop: None }))
     }
 }

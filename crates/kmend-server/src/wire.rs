@@ -24,6 +24,11 @@ const TIME_FOR_BODY: Duration = Duration::from_secs(60);
 const ALL_WARNINGS: usize = 4096;
 const CUT_WARNING: usize = 256;
 
+/// Marks an answer that a real server would not live to give. Where there is a connection, it is not sent.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("a real server panics on this request")]
+pub(crate) struct HangUp;
+
 pub(crate) async fn request<B>(request: http::Request<B>) -> Result<Request, Status>
 where
     B: http_body::Body<Error: Into<Box<dyn Error + Send + Sync>>>,
@@ -110,6 +115,9 @@ pub(crate) fn response(answer: Response) -> http::Response<Body> {
     let mut response = http::Response::new(Body::whole(answer.body.into_bytes()));
     *response.status_mut() = StatusCode::from_u16(answer.code).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
     *response.headers_mut() = headers;
+    if answer.hangs_up {
+        response.extensions_mut().insert(HangUp);
+    }
     response
 }
 

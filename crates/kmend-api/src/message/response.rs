@@ -68,12 +68,15 @@ pub struct Response {
     pub warnings: Vec<String>,
     /// The body.
     pub body: Body,
+    /// Whether a real server panics on the request, and closes the connection in place of this answer, which says why.
+    pub hangs_up: bool,
 }
 
 impl Response {
     /// An answer in JSON.
     pub fn new(code: u16, body: impl Into<Body>) -> Response {
-        Response { code, content_type: JSON.into(), headers: Vec::new(), warnings: Vec::new(), body: body.into() }
+        let (headers, warnings) = Default::default();
+        Response { code, content_type: JSON.into(), headers, warnings, body: body.into(), hangs_up: false }
     }
 
     /// Sets the body's media type.
@@ -115,6 +118,6 @@ impl Response {
 
 impl From<Status> for Response {
     fn from(status: Status) -> Response {
-        Response::new(status.code, status.to_value())
+        Response { hangs_up: status.hangs_up, ..Response::new(status.code, status.to_value()) }
     }
 }

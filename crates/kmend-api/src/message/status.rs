@@ -21,6 +21,9 @@ pub struct Status {
     /// The object and the fields at fault.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub details: Option<Box<Details>>,
+    /// See [`Response::hangs_up`](super::Response::hangs_up).
+    #[serde(skip)]
+    pub(crate) hangs_up: bool,
 }
 
 /// What a [`Status`] is about. Any of its fields may be empty.
@@ -77,7 +80,7 @@ impl fmt::Display for Qualified<'_> {
 impl Status {
     /// A failure without details.
     pub fn new(code: u16, reason: &str, message: impl Into<String>) -> Status {
-        Status { code, reason: reason.to_owned(), message: message.into(), details: None }
+        Status { code, reason: reason.to_owned(), message: message.into(), ..Status::default() }
     }
 
     /// Each fault that the failure names.
@@ -106,6 +109,12 @@ impl Status {
     /// An error that the real server has no reason for.
     pub(crate) fn unexplained(cause: impl fmt::Display) -> Status {
         Status::new(500, "", cause.to_string())
+    }
+
+    /// A request on which the real server panics.
+    pub(crate) fn fatal(cause: impl fmt::Display) -> Status {
+        let message = format!("a real server panics on this request, and closes the connection: {cause}");
+        Status { hangs_up: true, ..Status::new(500, "InternalError", message) }
     }
 
     pub(crate) fn too_large(cause: impl fmt::Display) -> Status {

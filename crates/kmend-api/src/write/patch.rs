@@ -45,9 +45,10 @@ pub(super) fn patched(
         }
         match patch_type {
             PatchType::Json => json_patch::apply(&mut object, &patch, Dialect::Kubernetes)
-                .map_err(|error| failure(error.status(), &error))?,
+                .map_err(|error| failure(error.status(), error.panics_a_server(), &error))?,
             PatchType::Merge => merge_patch::apply(&mut object, &patch),
-            _ => strategic::apply(&mut object, &patch, ty).map_err(|error| failure(error.status(), &error))?,
+            _ => strategic::apply(&mut object, &patch, ty)
+                .map_err(|error| failure(error.status(), error.panics_a_server(), &error))?,
         }
         size::check_depth(&object).map(|()| object)
     };
@@ -125,8 +126,9 @@ fn touches_managers(patch: &Value) -> bool {
 }
 
 /// The answer to a patch that could not be applied.
-fn failure(code: u16, cause: &dyn std::error::Error) -> Status {
+fn failure(code: u16, is_fatal: bool, cause: &dyn std::error::Error) -> Status {
     match code {
+        _ if is_fatal => Status::fatal(cause),
         400 => Status::bad_request(cause.to_string()),
         422 => Status::new(422, "Invalid", "the server rejected our request due to an error in our request")
             .with_causes(Vec::new()),

@@ -6,6 +6,7 @@ use kmend_manifest::{MAX_DEPTH, to_json};
 use serde_json::Value;
 
 use super::error::{Cause, Error, MOST_COPIED_BYTES, MOST_OPERATIONS};
+use super::nulls;
 use super::pointer::{Dialect, Slot};
 use crate::value::{equal, is_flat};
 
@@ -17,6 +18,7 @@ pub fn apply(document: &mut Value, patch: &Value, dialect: Dialect) -> Result<()
     let mut run = Run { document, dialect, done: Vec::with_capacity(operations.len()), copied: 0 };
     for (index, operation) in operations.iter().enumerate() {
         if let Err(cause) = run.perform(Operation::read(operation)) {
+            let cause = run.sharpen(cause, &operations[..index]);
             run.take_back();
             return Err(Error { index: Some(index), path: operation["path"].as_str().map(Into::into), cause });
         }
@@ -97,6 +99,7 @@ impl<'p> Run<'_, 'p> {
     fn perform(&mut self, Operation { op, path, from, value }: Operation<'p>) -> Result<(), Cause> {
         let is_lax = self.dialect == Dialect::Kubernetes;
         let (path, from) = (path.ok_or(Cause::Lacks("path"))?, || from.ok_or(Cause::Lacks("from")));
+        let has_value = value.is_some();
         let value = || value.or(is_lax.then_some(&Value::Null)).ok_or(Cause::Lacks("value"));
         match op.unwrap_or_default() {
             "add" => self.add(path, &mut fitting(value()?, path)?.clone()),
@@ -112,12 +115,22 @@ impl<'p> Run<'_, 'p> {
             "copy" => self.copy(from()?, path),
             "test" => {
                 let (wanted, found) = (value()?, self.read(path)?);
+                if is_lax && nulls::meets_one_in_a_list(found, wanted) {
+                    return Err(Cause::NullTest);
+                }
                 // A server compares numbers as they are written.
-                let passes = if is_lax { found == wanted } else { equal(found, wanted) };
+                let passes = if is_lax { has_value && found == wanted } else { equal(found, wanted) };
                 if passes { Ok(()) } else { Err(Cause::Test) }
             }
             _ => Err(Cause::UnknownOp),
         }
+    }
+
+    /// A server tells a null that `earlier` operations wrote from any other value that holds nothing.
+    fn sharpen(&mut self, cause: Cause, earlier: &[Value]) -> Cause {
+        let Cause::Flat(place) = cause else { return cause };
+        let is_null = self.dialect == Dialect::Kubernetes && self.read(&place).is_ok_and(Value::is_null);
+        if is_null && nulls::was_written(&place, earlier) { Cause::Nulled(place) } else { Cause::Flat(place) }
     }
 
     fn read(&mut self, pointer: &str) -> Result<&Value, Cause> {

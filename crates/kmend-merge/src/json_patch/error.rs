@@ -37,6 +37,10 @@ pub(super) enum Cause {
     Missing(String),
     #[error("{} is neither an object nor a list", quoted(.0))]
     Flat(String),
+    #[error("{} was set to null by an earlier operation, and so holds nothing", quoted(.0))]
+    Nulled(String),
+    #[error("a test cannot compare a null in a list")]
+    NullTest,
     #[error("{} is no index into a list of length {}", quoted(.0), .1)]
     Index(String, usize),
     #[error("the whole document cannot be the target")]
@@ -57,8 +61,14 @@ impl Error {
         match self.cause {
             Cause::NoList(_) | Cause::NoOperation(_) | Cause::Malformed => 400,
             Cause::TooMany(_) => 413,
+            _ if self.panics_a_server() => 500,
             _ => 422,
         }
+    }
+
+    /// Whether a real server panics on the patch, and so never answers.
+    pub fn panics_a_server(&self) -> bool {
+        matches!(self.cause, Cause::Nulled(_) | Cause::NullTest)
     }
 
     /// Which operation failed, counting from 0. `None` if the patch as a whole is at fault.

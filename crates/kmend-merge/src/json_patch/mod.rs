@@ -18,6 +18,7 @@
 mod apply;
 mod diff;
 mod error;
+mod nulls;
 mod pointer;
 
 pub use apply::apply;

@@ -11,7 +11,7 @@ use super::error::Cause;
 #[non_exhaustive]
 pub enum Dialect {
     /// An API server's. A missing key reads as null, so `replace` adds it and a `test` for null passes; a negative
-    /// index counts from the end; a missing `value` is null; and a patch has at most 10,000 operations.
+    /// index counts from the end; a missing `value` is written as null; and a patch has at most 10,000 operations.
     Kubernetes,
     /// Exactly RFC 6902.
     Rfc6902,

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::directive::{Key, PATCH, RETAIN_KEYS, SET_ORDER, stripped};
 use super::error::Error;
 use super::list;
-use super::rule::{Rule, check_alike};
+use super::rule::{Rule, check_alike, check_comparable};
 use crate::value::drop_nulls;
 
 type Fields = Map<String, Value>;
@@ -108,6 +108,11 @@ impl Target {
         list::check_order(patch.unwrap_or_default(), order, rule)?;
         if before.is_none() && patch.is_none() {
             return Ok(());
+        }
+        if rule.merge_key.is_none() {
+            check_comparable(order)?;
+            let is_kept = |item: &&Value| before.is_some() || item.get(PATCH).is_none();
+            check_comparable(patch.or(before).filter(|_| !rule.merges).into_iter().flatten().filter(is_kept))?;
         }
         if before.unwrap_or_default().is_empty() && patch.unwrap_or_default().is_empty() {
             return Err(Error::Misfit("no elements in any of the given lists".into()));

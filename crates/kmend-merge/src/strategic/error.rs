@@ -35,6 +35,10 @@ pub enum Error {
     /// A merged list holds lists.
     #[error("lists of lists are not supported")]
     ListOfLists,
+    /// An object or a list stands where an item's key is needed, as in the `$setElementOrder` of a list that has no
+    /// merge key. A real server has no words for this: it panics.
+    #[error("{} cannot tell an item from its neighbours: only a merge key or a plain value can", to_go_text(.0))]
+    Incomparable(Value),
     /// A field is unknown to the type, or holds what cannot be merged.
     #[error("{0}")]
     Misfit(String),
@@ -51,6 +55,11 @@ impl Error {
             Error::ListOfLists => 422,
             _ => 500,
         }
+    }
+
+    /// Whether a real server panics on the patch, and so never answers.
+    pub fn panics_a_server(&self) -> bool {
+        matches!(self, Error::Incomparable(_))
     }
 
     pub(super) fn wrong_type(expected: &str, found: &Value) -> Error {

@@ -9,7 +9,8 @@ use serde_json::{Map, Value};
 
 use super::directive::{PATCH, is_deletion};
 use super::error::Error;
-use super::rule::{Rule, check_alike};
+use super::rule::{Rule, check_alike, check_comparable};
+use crate::value::go_type;
 
 type MergeItem<'a> = &'a dyn Fn(&mut Map<String, Value>, &Map<String, Value>) -> Result<(), Error>;
 
@@ -72,6 +73,9 @@ pub(super) fn merge(
     let asked = Asked::read(patch)?;
     let mut numbering = Numbering::new(rule, live.len() + patch.len());
     let (deleted, patched) = (numbering.of(asked.deleted)?, numbering.of(asked.merged.iter().copied())?);
+    if let Some(key) = rule.merge_key {
+        check_comparable(asked.merged.iter().map(|item| &item[key]))?;
+    }
     if asked.replaces {
         let items = reorder(asked.merged.into_iter().cloned().collect(), &[], None, rule)?;
         let Some(order) = order else { return Ok(items) };
@@ -172,7 +176,10 @@ pub(super) fn check_order(patch: &[Value], order: &[Value], rule: Rule) -> Resul
         let is_directive = item.get(PATCH).is_some();
         let mut found = is_directive && rest.len() > 0;
         while !found && let Some(listed) = rest.next() {
-            found = rule.key(item)? == rule.key(listed)?;
+            let (key, other) =
+                if rule.merge_key.is_some() { (rule.key(item)?, rule.key(listed)?) } else { (item, listed) };
+            check_comparable(Some(key).filter(|key| go_type(key) == go_type(other)))?;
+            found = key == other;
         }
         if !found {
             return Err(Error::Order { items: patch.into(), order: order.into() });

@@ -5,7 +5,7 @@ use kmend_schema::{Field, Shape, Type};
 use serde_json::Value;
 
 use super::error::Error;
-use crate::value::{go_type, quoted};
+use crate::value::{go_type, is_flat, quoted};
 
 #[derive(Clone, Copy)]
 pub(super) struct Rule<'a> {
@@ -54,6 +54,11 @@ impl<'a> Rule<'a> {
             (None, _) => Ok(item),
         }
     }
+}
+
+/// Only plain values can serve as keys.
+pub(super) fn check_comparable<'v>(keys: impl IntoIterator<Item = &'v Value>) -> Result<(), Error> {
+    keys.into_iter().find(|key| !is_flat(key)).map_or(Ok(()), |key| Err(Error::Incomparable(key.clone())))
 }
 
 /// Two lists can be merged if all their items are of one type, and that is not a list.

@@ -85,3 +85,20 @@ fn a_three_way_merge_patch_undoes_drift_and_spares_what_others_added() {
     let patch = merge_patch::three_way(&last, &yaml("{a: 1, map: {}, empty: {}}"), &live);
     assert_eq!(patch, yaml("{a: 1, gone: null, map: {mine: null}, empty: {}}"));
 }
+
+#[test]
+fn the_patches_that_panic_a_server_are_told_from_those_that_it_refuses() {
+    for (patch, panics) in [
+        ("[{op: replace, path: /list, value: null}, {op: add, path: /list/0, value: c}]", true),
+        ("[{op: add, path: /a, value: null}, {op: move, from: /a, path: /b}, {op: remove, path: /b/c}]", true),
+        ("[{op: test, path: /list, value: [a, null]}]", true),
+        ("[{op: test, path: /missing}]", false),
+        ("[{op: add, path: /a, value: {b: null}}, {op: add, path: /a/b/c, value: 1}]", false),
+        ("[{op: test, path: /list, value: [z, null]}]", false),
+        ("[{op: add, path: /count/a, value: 1}]", false),
+    ] {
+        let error =
+            json_patch::apply(&mut yaml("{count: 1, list: [a, b]}"), &yaml(patch), Dialect::Kubernetes).unwrap_err();
+        assert_eq!((error.panics_a_server(), error.status()), (panics, if panics { 500 } else { 422 }), "{patch}");
+    }
+}

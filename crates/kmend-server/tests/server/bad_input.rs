@@ -1,6 +1,6 @@
 //! Bodies that no client should send.
 
-use kmend_server::Service;
+use kmend_server::{Api, Service};
 use serde_json::json;
 
 use crate::client::{Client, JSON, MAPS, MERGE};
@@ -9,6 +9,7 @@ use crate::documents::{WIDGETS, define_widgets};
 const YAML: &str = "application/yaml";
 const PROTOBUF: &str = "application/vnd.kubernetes.protobuf";
 const APPLY: &str = "application/apply-patch+yaml";
+const STRATEGIC: &str = "application/strategic-merge-patch+json";
 const JSON_PATCH: &str = "application/json-patch+json";
 
 fn nested(depth: usize) -> String {
@@ -83,4 +84,22 @@ async fn a_deep_object_fits_on_the_small_stack_of_a_test() {
 #[tokio::test]
 async fn an_unknown_method_is_refused() {
     assert_eq!(Client::in_memory().send("OPTIONS", MAPS, JSON, "").await.expect(405)["reason"], "MethodNotAllowed");
+}
+
+#[tokio::test]
+async fn a_patch_that_panics_a_real_server_ends_its_connection_and_is_explained() {
+    let (api, (log, logged)) = (Api::in_memory(), std::sync::mpsc::channel());
+    api.set_log(move |line| log.send(line.to_owned()).unwrap());
+    let service = Service::new(api);
+    let (connected, in_process) = (Client::over_tls(service.clone()).await, Client::of(service));
+    let before = connected.create_map("kept").await;
+    let url = format!("{MAPS}/kept");
+    let patch = json!({"metadata": {"finalizers": [], "$setElementOrder/finalizers": [{"a": "b"}]}}).to_string();
+
+    assert!(connected.goes_unanswered(&url, STRATEGIC, &patch).await);
+    let status = in_process.send("PATCH", &url, STRATEGIC, patch).await.expect(500);
+    let message = status["message"].as_str().unwrap();
+    assert!(message.contains("a real server panics") && message.contains("map[a:b]"), "{message}");
+    assert_eq!(logged.try_recv().unwrap(), format!(r#"configmaps "kept": {message}"#));
+    assert_eq!(connected.get(&url).await.expect(200), before);
 }

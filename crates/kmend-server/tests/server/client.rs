@@ -60,6 +60,11 @@ impl Client {
         self.exchange(Request::builder().method(method).uri(url).header(CONTENT_TYPE, media_type), body).await
     }
 
+    pub(crate) async fn goes_unanswered(&self, url: &str, media_type: &str, patch: &str) -> bool {
+        let request = Request::patch(url).header(CONTENT_TYPE, media_type).body(Body::from(patch.as_bytes().to_vec()));
+        self.0.send(request.unwrap()).await.is_err()
+    }
+
     pub(crate) async fn get(&self, url: &str) -> Reply {
         self.exchange(Request::get(url), "").await
     }
