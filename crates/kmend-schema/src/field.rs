@@ -81,16 +81,19 @@ impl Field {
     }
 
     /// Whether Go holds the value behind a pointer, and so tells a zero from no value.
+    #[inline]
     pub fn is_pointer(&self) -> bool {
         self.flags & POINTER != 0
     }
 
     /// Whether Go leaves out an empty value. A struct never counts as empty.
+    #[inline]
     pub fn omits_empty(&self) -> bool {
         self.flags & OMIT_EMPTY != 0
     }
 
     /// Whether Go leaves out a zero value, even a struct.
+    #[inline]
     pub fn omits_zero(&self) -> bool {
         self.flags & OMIT_ZERO != 0
     }

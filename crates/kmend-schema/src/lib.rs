@@ -16,6 +16,7 @@ pub mod builtin;
 mod field;
 #[rustfmt::skip]
 mod generated;
+mod index;
 mod link;
 pub mod openapi;
 mod resource;

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::builtin;
 use crate::field::{self, Field};
+use crate::index::Index;
 use crate::link::{Link, Text};
 use crate::types::{ANY, List, ListKind, Object, Scalar, Shape, Type};
 
@@ -146,7 +147,7 @@ impl<'a> Reader<'a> {
             Value::Bool(allowed) => allowed.then_some(Link::Static(&ANY)),
             _ => (place.open || fields.is_empty()).then_some(Link::Static(&ANY)),
         };
-        Object { fields: Link::shared(fields), others, atomic }
+        Object { index: Index::of(&fields), fields: Link::shared(fields), others, atomic }
     }
 
     fn field(&mut self, name: &str, schema: &'a Value, required: bool, open: bool) -> Field {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::field::Field;
+use crate::index::Index;
 use crate::link::{Link, Text};
 
 /// A node of the type graph. Cloning one is cheap.
@@ -61,6 +62,7 @@ pub enum Scalar {
 #[derive(Clone, Debug)]
 pub struct Object {
     pub(crate) fields: Link<[Field]>,
+    pub(crate) index: Index,
     pub(crate) others: Option<Link<Type>>,
     pub(crate) atomic: bool,
 }
@@ -128,7 +130,10 @@ impl Type {
     /// The declared field of this name.
     #[inline]
     pub fn field(&self, name: &str) -> Option<&Field> {
-        find(self.fields(), name)
+        match &self.shape {
+            Shape::Object(object) => object.field(name),
+            _ => None,
+        }
     }
 
     /// The type of the value under `key`: a declared field's, or a map's values'. `None` if the key is unknown.
@@ -169,11 +174,16 @@ impl fmt::Debug for Type {
 
 impl Shape {
     pub(crate) const fn structure(fields: &'static [Field], atomic: bool) -> Shape {
-        Shape::Object(Object { fields: Link::Static(fields), others: None, atomic })
+        Shape::Object(Object { fields: Link::Static(fields), index: Index::of_static(fields), others: None, atomic })
     }
 
     pub(crate) const fn map(values: &'static Type, atomic: bool) -> Shape {
-        Shape::Object(Object { fields: Link::Static(&[]), others: Some(Link::Static(values)), atomic })
+        Shape::Object(Object {
+            fields: Link::Static(&[]),
+            index: Index::of_static(&[]),
+            others: Some(Link::Static(values)),
+            atomic,
+        })
     }
 
     pub(crate) const fn list(item: &'static Type, kind: ListKind, keys: &'static [Text]) -> Shape {
@@ -191,7 +201,7 @@ impl Object {
     /// The declared field of this name.
     #[inline]
     pub fn field(&self, name: &str) -> Option<&Field> {
-        find(&self.fields, name)
+        self.index.find(&self.fields, name)
     }
 
     /// The type of the values under undeclared keys. `None` if there may be none.
@@ -224,15 +234,4 @@ impl List {
     pub fn keys(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         self.keys.iter().map(|key| &**key)
     }
-}
-
-#[inline]
-fn find<'a>(fields: &'a [Field], name: &str) -> Option<&'a Field> {
-    // Most structs are small, and lengths and last letters rule out nearly all their fields without a call.
-    if fields.len() <= 48 {
-        let last = name.as_bytes().last();
-        let is_like = |other: &str| other.len() == name.len() && other.as_bytes().last() == last;
-        return fields.iter().find(|field| is_like(field.name()) && field.name() == name);
-    }
-    fields.binary_search_by(|field| field.name().cmp(name)).ok().map(|at| &fields[at])
 }
