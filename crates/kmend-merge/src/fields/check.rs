@@ -27,7 +27,9 @@ pub(crate) fn faults(value: &Value, ty: &Type, duplicates: Duplicates) -> Vec<St
                     found.push(format!(".{key}: field not declared in schema"));
                     break;
                 };
-                found.extend(faults(value, ty, duplicates).iter().map(|fault| format!(".{key}{fault}")));
+                for fault in faults(value, ty, duplicates) {
+                    found.push(format!(".{key}{fault}"));
+                }
             }
         }
         (Shape::List(list), Value::Array(items)) => return item_faults(items, list, duplicates),

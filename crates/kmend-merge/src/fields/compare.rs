@@ -3,7 +3,7 @@
 use kmend_schema::{List, Type};
 use serde_json::{Map, Value};
 
-use super::form::{Form, child, has_keys, items};
+use super::form::{Form, are_aligned, child, has_keys, items};
 use super::path::Step;
 use super::set::{FieldSet, Node};
 use crate::value::{equal, is_flat};
@@ -70,9 +70,11 @@ impl Level {
     }
 
     fn keys(&mut self, old: Option<&Map<String, Value>>, new: Option<&Map<String, Value>>, ty: &Type) {
-        let mut shared = 0;
+        let (mut shared, mut beside) = (0, old.into_iter().flatten());
         for (key, value) in new.into_iter().flatten() {
-            let before = old.and_then(|old| old.get(key));
+            // Most often the two have the same keys, which spares the look-ups.
+            let twin = beside.next().filter(|(other, _)| *other == key).map(|(_, before)| before);
+            let before = twin.or_else(|| old?.get(key));
             shared += usize::from(before.is_some());
             if !(is_flat(value) && before == Some(value)) {
                 self.descend(|| Step::field(key), before, Some(value), child(ty, key));
@@ -87,6 +89,9 @@ impl Level {
 
     fn items(&mut self, old: &[Value], new: &[Value], list: &List) {
         if old.len() == new.len() && old.iter().zip(new).all(|(old, new)| equal(old, new)) {
+            return;
+        }
+        if are_aligned(old, new, list) && self.aligned_items(old, new, list).is_some() {
             return;
         }
         let sides = old.iter().map(|item| (false, item)).chain(new.iter().map(|item| (true, item)));
@@ -113,7 +118,23 @@ impl Level {
         }
     }
 
+    /// Does nothing unless each item has a key of its own.
+    fn aligned_items(&mut self, old: &[Value], new: &[Value], list: &List) -> Option<()> {
+        for (step, at) in distinct_steps(new, list)? {
+            self.descend(|| step.clone(), Some(&old[at]), Some(&new[at]), list.item());
+        }
+        Some(())
+    }
+
     fn descend(&mut self, step: impl Fn() -> Step, old: Option<&Value>, new: Option<&Value>, ty: &Type) {
+        let lone = match (old, new) {
+            (None, Some(value)) => Some((Change::Added, value)),
+            (Some(value), None) => Some((Change::Removed, value)),
+            _ => None,
+        };
+        if let Some((change, below)) = lone.and_then(|(change, value)| Some((change, all_within(value, ty)?))) {
+            return self.nodes[change as usize].push(Node { step: step(), member: true, below });
+        }
         let mut inner = Level::default();
         let change = inner.compare(old, new, ty);
         self.met_nameless |= inner.met_nameless;
@@ -124,4 +145,36 @@ impl Level {
             }
         }
     }
+}
+
+/// Every path inside a value that comes or goes whole. `None` if some item has no key of its own.
+fn all_within(value: &Value, ty: &Type) -> Option<FieldSet> {
+    let mut nodes = Vec::new();
+    match (Form::of(ty, value), value) {
+        (Form::Keys, Value::Object(map)) => {
+            nodes.reserve_exact(map.len());
+            for (key, value) in map {
+                let below = if is_flat(value) { FieldSet::default() } else { all_within(value, child(ty, key))? };
+                nodes.push(Node { step: Step::field(key), member: true, below });
+            }
+        }
+        (Form::Items(list), Value::Array(items)) => {
+            nodes.reserve_exact(items.len());
+            for (step, at) in distinct_steps(items, list)? {
+                nodes.push(Node { step, member: true, below: all_within(&items[at], list.item())? });
+            }
+        }
+        _ => {}
+    }
+    Some(FieldSet::from_nodes(nodes))
+}
+
+/// The step to each item with its index, in the order of the steps, if each has one and no two are equal.
+fn distinct_steps(items: &[Value], list: &List) -> Option<Vec<(Step, usize)>> {
+    let mut steps = Vec::with_capacity(items.len());
+    for (at, item) in items.iter().enumerate() {
+        steps.push((Step::to_item(item, list).ok()?, at));
+    }
+    steps.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    steps.windows(2).all(|pair| pair[0].0 != pair[1].0).then_some(steps)
 }

@@ -31,6 +31,15 @@ pub(crate) fn items(list: Option<&Value>) -> &[Value] {
     list.and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
+/// Whether two keyed lists have the same keys at the same places, as most have before and after a write.
+pub(crate) fn are_aligned(old: &[Value], new: &[Value], list: &List) -> bool {
+    let is_twin = |(old, new): (&Value, &Value)| list.keys().all(|key| old.get(key) == new.get(key));
+    let are_objects = |(old, new): (&Value, &Value)| old.is_object() && new.is_object();
+    list.kind() == ListKind::Map
+        && old.len() == new.len()
+        && old.iter().zip(new).all(|pair| are_objects(pair) && is_twin(pair))
+}
+
 pub(crate) fn has_keys(value: Option<&Value>) -> bool {
     value.and_then(Value::as_object).is_some_and(|map| !map.is_empty())
 }

@@ -1,6 +1,8 @@
 //! The way from an object's root to one of its fields.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 use std::fmt;
 
 use kmend_manifest::{to_json, write_json, write_json_string};
@@ -86,29 +88,25 @@ impl Step {
     }
 
     fn by_keys(item: &Value, list: &List) -> Result<Step, Nameless> {
-        let mut keys: Vec<_> = list.keys().collect();
-        keys.sort_unstable();
         let mut json = Vec::with_capacity(64);
-        for key in keys {
-            let default;
-            let value = match item.get(key) {
-                Some(value) => value,
-                None => {
-                    default = list.item().field(key).and_then(|field| field.default());
-                    let Some(default) = &default else { continue };
-                    default
-                }
-            };
+        let write = |key| {
+            let default = || list.item().field(key)?.default().map(Cow::Owned);
+            let Some(value) = item.get(key).map(Cow::Borrowed).or_else(default) else { return };
             json.push(if json.is_empty() { b'{' } else { b',' });
             write_json_string(&mut json, key);
             json.push(b':');
-            write_json(&mut json, value);
+            write_json(&mut json, &value);
+        };
+        if list.keys().is_sorted() {
+            list.keys().for_each(write);
+        } else {
+            list.keys().collect::<BTreeSet<_>>().into_iter().for_each(write);
         }
         if json.is_empty() {
             return Err(Nameless::NoKey(list.keys().map(crate::value::quoted).collect::<Vec<_>>().join(" ")));
         }
         json.push(b'}');
-        Ok(Step { by: By::Keys, text: String::from_utf8_lossy(&json).into() })
+        Ok(Step { by: By::Keys, text: str::from_utf8(&json).unwrap_or_default().into() })
     }
 
     /// The order of a server's messages, in which port 80 comes before port 443.

@@ -115,14 +115,6 @@ impl FieldSet {
         })
     }
 
-    /// The paths on the way to one of `roots`, or below it. A field named `*` stands for any step.
-    pub(crate) fn along(&self, roots: &FieldSet) -> FieldSet {
-        self.map(|node| {
-            let root = roots.node(&node.step).or_else(|| roots.field("*"))?;
-            Some((node.member, if root.member { node.below.clone() } else { node.below.along(&root.below) }))
-        })
-    }
-
     /// Gives each first step a new membership and a new set below it, or drops it.
     pub(crate) fn map(&self, mut change: impl FnMut(&Node) -> Option<(bool, FieldSet)>) -> FieldSet {
         let changed = self.nodes().iter().filter_map(|node| {

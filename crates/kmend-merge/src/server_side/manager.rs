@@ -39,7 +39,6 @@ pub struct FieldManager<'a> {
     pub(super) subresource: &'a str,
     pub(super) time: Option<&'a str>,
     never: FieldSet,
-    only: FieldSet,
     converter: Option<&'a dyn Converter>,
 }
 
@@ -49,8 +48,7 @@ pub(super) type Claim = (Manager, FieldSet);
 impl<'a> FieldManager<'a> {
     /// For objects of type `ty`, written in `api_version`.
     pub fn new(ty: &'a Type, api_version: &'a str) -> Self {
-        let (never, only) = Default::default();
-        FieldManager { ty, api_version, subresource: "", time: None, never, only, converter: None }
+        FieldManager { ty, api_version, subresource: "", time: None, never: FieldSet::default(), converter: None }
     }
 
     /// Records writes as made through this subresource, such as `status`.
@@ -66,12 +64,6 @@ impl<'a> FieldManager<'a> {
     /// Lets writes claim nothing at or below these dotted paths, such as `status` for the main resource.
     pub fn never_owning(self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         FieldManager { never: dotted(paths), ..self }
-    }
-
-    /// Lets writes claim only what is at or below these dotted paths, if there are any. `*` stands for every item of
-    /// a list, as in `spec.containers.*.resources`.
-    pub fn only_owning(self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        FieldManager { only: dotted(paths), ..self }
     }
 
     /// Tells of the kind's other versions. An entry in a version that is not known is dropped, as on a server.
@@ -117,8 +109,7 @@ impl<'a> FieldManager<'a> {
 
     /// Those of `fields` that a write of this kind may claim.
     pub(super) fn claimable(&self, fields: &FieldSet) -> FieldSet {
-        let fields = fields.outside(&self.never);
-        if self.only.is_empty() { fields } else { fields.along(&self.only) }
+        fields.outside(&self.never)
     }
 
     /// Those of a writer's fields that its entry records.

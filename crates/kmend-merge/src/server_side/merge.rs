@@ -8,7 +8,7 @@ use serde_json::Value;
 use serde_json::map::Entry;
 
 use crate::fields::Step;
-use crate::fields::form::{Form, child};
+use crate::fields::form::{Form, are_aligned, child};
 
 /// A null or empty value in `config` leaves a map or keyed list alone, unless that is empty too.
 pub(super) fn merge(live: &mut Value, config: Value, ty: &Type) {
@@ -25,7 +25,11 @@ pub(super) fn merge(live: &mut Value, config: Value, ty: &Type) {
         }
         (Form::Items(list), Value::Array(items), config) if !items.is_empty() => {
             let Value::Array(config) = config else { return };
-            *items = merge_items(mem::take(items), config, list);
+            if are_aligned(items, &config, list) {
+                items.iter_mut().zip(config).for_each(|(item, config)| merge(item, config, list.item()));
+            } else {
+                *items = merge_items(mem::take(items), config, list);
+            }
         }
         (_, _, config) => *live = config,
     }

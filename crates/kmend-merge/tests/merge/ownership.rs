@@ -138,7 +138,7 @@ fn a_subresource_claims_only_its_part() {
     let mut story = Story::of(pod_type());
     story.server = story.server.never_owning(["status"]);
     story.apply("a", "spec: {hostname: x}, status: {phase: Running}");
-    story.server = FieldManager::new(pod_type(), "v1").subresource("status").only_owning(["status"]);
+    story.server = FieldManager::new(pod_type(), "v1").subresource("status").never_owning(["spec"]);
     story.apply("b", "spec: {subdomain: w}, status: {phase: Failed}");
     assert_eq!([story.owners("status.phase"), story.owners("spec.subdomain")], [vec!["b"], vec![]]);
 }
