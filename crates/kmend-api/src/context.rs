@@ -40,6 +40,13 @@ impl Context<'_> {
         Ok(self.store.get(&key)?.map(|record| record.object()).transpose()?)
     }
 
+    /// The labels of the write's namespace, if one of them may begin with `prefix`; else null.
+    pub(crate) fn namespace_labels(&self, prefix: &str) -> Result<Value, Status> {
+        let record = self.store.get(&Key::new("namespaces", "", self.namespace))?;
+        let metadata = record.filter(|record| record.mentions(prefix)).map(|record| record.metadata()).transpose()?;
+        Ok(metadata.map(|mut metadata| metadata["labels"].take()).unwrap_or_default())
+    }
+
     /// The stored objects of a resource, in one namespace or, if that is empty, in all.
     pub(crate) fn list(&self, resource: &str, namespace: &str) -> Result<Vec<Value>, Status> {
         let records = self.store.list(resource, namespace, None, usize::MAX)?;

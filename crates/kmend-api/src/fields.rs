@@ -167,5 +167,9 @@ impl<'a> Fields<'a> {
 }
 
 pub(crate) fn is_zero(value: &Value) -> bool {
-    value.is_blank() || *value == false || *value == 0
+    match value {
+        Value::Bool(truth) => !truth,
+        Value::Number(number) => number.as_i64() == Some(0),
+        _ => value.is_blank(),
+    }
 }

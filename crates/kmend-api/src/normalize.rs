@@ -89,7 +89,7 @@ pub(crate) fn null_bytes<'a>(map: &'a Value, ty: &Type) -> impl Iterator<Item = 
 pub(crate) fn null_empty_lists(value: &mut Value, ty: &Type) {
     match (ty.shape(), value) {
         (Shape::Object(object), Value::Object(fields)) if object.others().is_none() => {
-            for (name, value) in fields {
+            for (name, value) in fields.iter_mut().filter(|(_, value)| value.is_array() || value.is_object()) {
                 match object.field(name).map(Field::ty) {
                     Some(ty) if is_empty_list(value, ty) => *value = Value::Null,
                     Some(ty) => null_empty_lists(value, ty),
@@ -185,21 +185,23 @@ impl Walk<'_> {
         ty: &Type,
         parent: Option<&Place>,
     ) -> Result<(), String> {
-        let mut outcome = Ok(());
-        entries.retain(|name, value| {
+        let mut dropped = Vec::new();
+        for (name, value) in entries.iter_mut() {
             let place = Place { parent, step: Step::Field(ty, name) };
             let Some(field) = object.field(name) else {
                 self.unknown.push(place.to_string());
-                return false;
+                dropped.push(name.clone());
+                continue;
             };
-            if outcome.is_ok() && !value.is_null() {
-                outcome = self.value(value, field.ty(), Some(&place));
+            if !value.is_null() {
+                self.value(value, field.ty(), Some(&place))?;
             }
-            let is_omitted = field.omits_empty() && !field.is_pointer() && !is_go_struct(field.ty()) && is_zero(value);
-            !(value.is_null() || is_omitted)
-        });
+            let is_omitted = field.omits_empty() && !field.is_pointer() && is_zero(value) && !is_go_struct(field.ty());
+            dropped.extend((value.is_null() || is_omitted).then(|| name.clone()));
+        }
+        dropped.iter().for_each(|name| _ = entries.remove(name));
         write_zeros(entries, object);
-        outcome
+        Ok(())
     }
 
     /// A CRD's `items`, `additionalProperties` or `dependencies`: a schema, or else a list or a boolean.

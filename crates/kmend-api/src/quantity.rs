@@ -66,7 +66,7 @@ impl<'a> Spelling<'a> {
         let digits = |text: &'a str| text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
         let (whole, rest) = digits(text.strip_prefix(['+', '-']).unwrap_or(text));
         let (fraction, suffix) = rest.strip_prefix('.').map_or(("", rest), digits);
-        let after_letters = suffix.trim_start_matches(|letter| "eEinumkKMGTP".contains(letter));
+        let after_letters = suffix.trim_start_matches(['e', 'E', 'i', 'n', 'u', 'm', 'k', 'K', 'M', 'G', 'T', 'P']);
         if text.is_empty() || !digits(after_letters.strip_prefix(['+', '-']).unwrap_or(after_letters)).1.is_empty() {
             return Err(QuantityError::Form);
         }
@@ -104,6 +104,12 @@ impl<'a> Spelling<'a> {
     }
 
     fn amount(&self) -> Result<Quantity, QuantityError> {
+        if self.fraction.is_empty() && self.whole.len() <= 6 && (NANO..=30).contains(&self.power) {
+            let whole: i128 = self.whole.parse::<u32>().unwrap_or(0).into();
+            let (digits, exponent) =
+                if self.notation == Notation::Binary { (whole << self.power, 0) } else { (whole, self.power) };
+            return Ok(Quantity::new(if self.negative { -digits } else { digits }, exponent, self.notation));
+        }
         // Decimal digits, least significant first, so that a number of any length is rounded exactly.
         let mut digits: Vec<u8> =
             self.whole.bytes().chain(self.fraction.bytes()).rev().map(|byte| byte - b'0').collect();
@@ -194,7 +200,9 @@ impl Quantity {
     }
 
     fn new(mut digits: i128, mut exponent: i32, notation: Notation) -> Quantity {
-        while digits != 0 && digits % 10 == 0 {
+        // Dividing 128 bits is slow, and few amounts need it.
+        let ends_in_zero = |digits: i128| i64::try_from(digits).map_or_else(|_| digits % 10 == 0, |few| few % 10 == 0);
+        while digits != 0 && ends_in_zero(digits) {
             (digits, exponent) = (digits / 10, exponent + 1);
         }
         Quantity { digits, exponent: if digits == 0 { 0 } else { exponent }, notation }

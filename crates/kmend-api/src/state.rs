@@ -4,11 +4,12 @@ use crate::message::{Request, Route, Status};
 use crate::openapi::Describe;
 use crate::resource::{Catalog, Target};
 use crate::sources::Sources;
-use crate::store::{Change, Draft, Key, Record, Store};
+use crate::store::{Change, Draft, Key, RecentManagers, Record, Store};
 
 pub(crate) struct State {
     pub(crate) store: Box<dyn Store>,
     pub(crate) catalog: Catalog,
+    pub(crate) managers: RecentManagers,
     pub(crate) sources: Sources,
     pub(crate) describe: Describe,
     pub(crate) log: Box<dyn Fn(&str) + Send>,
@@ -24,6 +25,7 @@ impl State {
         State {
             store,
             catalog: Catalog::default(),
+            managers: RecentManagers::default(),
             sources: Sources::real(),
             describe: |_, _| None,
             log: Box::new(|_| {}),

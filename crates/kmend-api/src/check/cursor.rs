@@ -37,7 +37,7 @@ impl<'a> Report<'a> {
 
     /// A cursor on a whole object. `old` is the stored one, on an update.
     pub(crate) fn root(&'a self, value: &'a Value, old: Option<&'a Value>, ty: &'a Type) -> At<'a> {
-        At { value, old, ty, step: 0, report: self }
+        At { value, old: Old::Known(old), ty, step: 0, report: self }
     }
 
     /// The faults, and the warnings.
@@ -53,10 +53,17 @@ impl<'a> Report<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct At<'a> {
     value: &'a Value,
-    old: Option<&'a Value>,
+    old: Old<'a>,
     ty: &'a Type,
     step: u32,
     report: &'a Report<'a>,
+}
+
+/// Few rules ask for the old value of a plain field, so that is looked up only when one does.
+#[derive(Clone, Copy)]
+enum Old<'a> {
+    Known(Option<&'a Value>),
+    FieldOf(&'a Value, &'static str),
 }
 
 /// Moving.
@@ -67,21 +74,32 @@ impl<'a> At<'a> {
         At { step: steps.len() as u32 - 1, ..self }
     }
 
-    fn child(self, name: &str) -> At<'a> {
+    fn child(self, name: &str, old: impl FnOnce(&'a Value, &Value) -> Old<'a>) -> At<'a> {
         let ty = self.ty.child(name);
         debug_assert!(ty.is_some(), "{:?} has no field {name}", self.ty);
-        let (value, old) = (&self.value[name], self.old.map(|old| &old[name]));
+        let value = self.value.as_object().and_then(|fields| fields.get(name)).unwrap_or(&Value::Null);
+        let old = self.old().map_or(Old::Known(None), |parent| old(parent, value));
         At { value, old, ty: ty.unwrap_or(Type::any()), ..self }
     }
 
+    fn entry(self, name: &str) -> At<'a> {
+        self.child(name, |parent, _| Old::Known(Some(&parent[name])))
+    }
+
     /// A struct's field.
+    // Inlined at its thousand calls, it would crowd the rules out of the instruction cache.
+    #[inline(never)]
     pub(crate) fn field(self, name: &'static str) -> At<'a> {
-        self.child(name).after(Step::Field(name))
+        let old = |parent: &'a Value, value: &Value| match value {
+            Value::Array(_) | Value::Object(_) => Old::Known(Some(&parent[name])),
+            _ => Old::FieldOf(parent, name),
+        };
+        self.child(name, old).after(Step::Field(name))
     }
 
     /// A field that the server's messages call by another name, or by none if `shown` is empty.
     pub(crate) fn field_as(self, name: &str, shown: &'static str) -> At<'a> {
-        self.child(name).under(shown)
+        self.entry(name).under(shown)
     }
 
     /// The same value under a longer path, where the server's messages have a step that the object lacks.
@@ -111,14 +129,14 @@ impl<'a> At<'a> {
 
     /// A map's value.
     pub(crate) fn key(self, key: &str) -> At<'a> {
-        self.child(key).under_key(key)
+        self.entry(key).under_key(key)
     }
 
     /// A list's item. Its old value is the item that had the same index.
     pub(crate) fn index(self, index: usize) -> At<'a> {
         let ty = self.ty.item();
         debug_assert!(ty.is_some(), "{:?} is no list", self.ty);
-        let (value, old) = (&self.value[index], self.old.map(|old| &old[index]));
+        let (value, old) = (&self.value[index], Old::Known(self.old().map(|old| &old[index])));
         At { value, old, ty: ty.unwrap_or(Type::any()), ..self }.after(Step::Index(index))
     }
 
@@ -137,7 +155,7 @@ impl<'a> At<'a> {
     where
         'a: 'b,
     {
-        At { value, old, ..self }
+        At { value, old: Old::Known(old), ..self }
     }
 }
 
@@ -149,7 +167,10 @@ impl<'a> At<'a> {
 
     /// The stored value, null if the field was absent; `None` on a create.
     pub(crate) fn old(self) -> Option<&'a Value> {
-        self.old
+        match self.old {
+            Old::Known(old) => old,
+            Old::FieldOf(parent, name) => Some(&parent[name]),
+        }
     }
 
     pub(crate) fn ty(self) -> &'a Type {
@@ -184,12 +205,12 @@ impl<'a> At<'a> {
     }
 
     pub(crate) fn is_update(self) -> bool {
-        self.old.is_some()
+        !matches!(self.old, Old::Known(None))
     }
 
     /// Whether this is an update that changes the value. Quantities are compared by amount, and no list is an empty one.
     pub(crate) fn changed(self) -> bool {
-        self.old.is_some_and(|old| !crate::equality::same(self.value, old, self.ty))
+        self.old().is_some_and(|old| !crate::equality::same(self.value, old, self.ty))
     }
 
     /// The `apiVersion` that the request used.

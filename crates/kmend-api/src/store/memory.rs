@@ -107,14 +107,7 @@ impl Store for Memory {
         self.shelve(&Change { revision: record.revision, key, before, after: Some(record) })
     }
 
-    fn write(&mut self, key: Key, before: Option<Record>, mut after: Option<Draft>) -> Result<Change> {
-        // Objects that are made from one template have the same `managedFields`, which are half of their size.
-        let last = self.resources.get(&key.resource).and_then(|shelf| shelf.changes.back()?.after.as_ref());
-        if let Some((draft, last)) =
-            after.as_mut().zip(last).filter(|(draft, last)| draft.managers == last.content.managers)
-        {
-            draft.managers = last.content.managers.clone();
-        }
+    fn write(&mut self, key: Key, before: Option<Record>, after: Option<Draft>) -> Result<Change> {
         let change = Change::new(self.revision + 1, key, before, after);
         self.shelve(&change)?;
         self.revision = change.revision;

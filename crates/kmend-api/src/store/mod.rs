@@ -5,6 +5,7 @@
 
 mod error;
 mod key;
+mod managers;
 mod memory;
 mod record;
 #[cfg(feature = "sqlite")]
@@ -14,6 +15,7 @@ mod sqlite_file;
 
 pub use error::StoreError;
 pub(crate) use key::Key;
+pub(crate) use managers::RecentManagers;
 pub(crate) use memory::Memory;
 pub(crate) use record::{Draft, Header, Record};
 #[cfg(feature = "sqlite")]

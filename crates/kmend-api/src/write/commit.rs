@@ -6,15 +6,12 @@ use serde_json::Value;
 use super::writer::{Live, Proposal, Writer};
 use super::{metadata, size};
 use crate::message::Status;
-use crate::resource::Served;
 use crate::store::{Draft, Key, Record};
 
 /// An inner object as it will be stored.
-pub(super) fn draft(served: &Served, mut object: Value, managers: &Managers) -> Result<Draft, Status> {
-    served.settle(&mut object)?;
-    let managers =
-        if managers.is_empty() { Vec::new() } else { serde_json::to_vec(managers).map_err(Status::internal)? };
-    Ok(Draft::new(&object, bytes::Bytes::copy_from_slice(&managers)))
+pub(super) fn draft(writer: &mut Writer, mut object: Value, managers: &Managers) -> Result<Draft, Status> {
+    writer.target.served.settle(&mut object)?;
+    Ok(Draft::new(&object, writer.state.managers.write(managers)?))
 }
 
 /// Stores an object, unless that would change nothing but the times in its `managedFields`.
@@ -25,7 +22,7 @@ pub(super) fn save(
     proposal: Proposal,
 ) -> Result<Record, Status> {
     let served = &writer.target.served;
-    let mut draft = draft(served, proposal.object, &proposal.managers)?;
+    let mut draft = draft(writer, proposal.object, &proposal.managers)?;
     draft.spelling = std::mem::take(&mut writer.spelling).into();
     size::fit(served, &mut draft, writer.options.is_apply())?;
     match before {
@@ -33,9 +30,9 @@ pub(super) fn save(
             if before.content == draft
                 || (&before.content.object, &before.content.spelling) == (&draft.object, &draft.spelling)
                     && only_times_moved(
-                        &before.managers()?.unwrap_or_default(),
+                        &writer.state.managers.read(&before)?,
                         &proposal.managers,
-                        writer.asked_change,
+                        writer.starts_clock,
                     ) =>
         {
             Ok(before)
@@ -45,9 +42,9 @@ pub(super) fn save(
 }
 
 /// An entry that gets its first time has changed in more than that, if the write had a change that was then undone.
-fn only_times_moved(before: &Managers, after: &Managers, asked_change: bool) -> bool {
+fn only_times_moved(before: &Managers, after: &Managers, starts_clock: bool) -> bool {
     let timed = |managers: &Managers| managers.iter().filter(|entry| entry.time.is_some()).count();
-    before.same_owners(after) && !(asked_change && timed(after) > timed(before))
+    before.same_owners(after) && !(starts_clock && timed(after) > timed(before))
 }
 
 pub(super) fn store(writer: &mut Writer, key: Key, before: Option<Record>, draft: Draft) -> Result<Record, Status> {

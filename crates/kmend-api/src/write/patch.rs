@@ -50,7 +50,8 @@ pub(super) fn patched(
             _ => strategic::apply(&mut object, &patch, ty)
                 .map_err(|error| failure(error.status(), error.panics_a_server(), &error))?,
         }
-        size::check_depth(&object).map(|()| object)
+        // No patch makes an object deeper than it may be, but `managedFields` lie deeper than what they name.
+        if with_managers { size::check_depth(&object).map(|()| object) } else { Ok(object) }
     };
     // Few patches look at `managedFields`, and an object that comes without them keeps those that it has.
     let object = apply(touches_managers(&patch))?;

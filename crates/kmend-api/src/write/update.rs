@@ -32,7 +32,8 @@ pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer
         }
     }
     let Some(live) = live else { return Ok((201, Answer::Object(create_missing(writer, edit)?))) };
-    let managers: Managers = live.record.managers()?.unwrap_or_default();
+    let managers = writer.state.managers.read(&live.record)?;
+    writer.starts_clock = managers.iter().any(|entry| entry.time.is_none());
     if target.subresource == "scale" {
         let (shown, shown_managers) = scale::show(served, &live.object, &managers)?;
         let proposal = propose(writer, edit, Some(&shown), shown_managers)?;
@@ -110,7 +111,7 @@ fn replace(writer: &mut Writer, live: Live, Proposal { mut object, managers }: P
         writer.hook(rules.admit, &mut object, Some(old))?;
     }
     check_version(target, &mut object, live.record.revision)?;
-    writer.asked_change = object != *old;
+    writer.starts_clock = writer.starts_clock && object != *old;
 
     metadata::of(&mut object).set("generation", old["metadata"]["generation"].clone());
     restore(served, part, &mut object, old);
@@ -129,7 +130,7 @@ fn replace(writer: &mut Writer, live: Live, Proposal { mut object, managers }: P
     if is_due && object["metadata"]["finalizers"].is_blank() && !(rules.is_held)(&object) {
         let revision = live.record.revision;
         commit::remove(writer, live)?;
-        return Ok(commit::draft(served, object, &managers)?.at(revision));
+        return Ok(commit::draft(writer, object, &managers)?.at(revision));
     }
     commit::save(writer, target.key(), Some(live.record), Proposal { object, managers })
 }

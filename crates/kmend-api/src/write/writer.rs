@@ -24,8 +24,9 @@ pub(super) struct Writer<'a> {
     /// Whether the object had labels before it was defaulted.
     pub(super) brought_labels: bool,
     pub(super) brought_empty: Vec<&'static str>,
-    /// Whether an update differed from the stored object before the kind's rules had their say.
-    pub(super) asked_change: bool,
+    /// Whether an update may give an entry of `managedFields` its first time: a stored one has none, and the object
+    /// differed from the stored one before the kind's rules had their say.
+    pub(super) starts_clock: bool,
     /// See [`spelling`](super::spelling).
     pub(super) spelling: String,
 }
@@ -71,7 +72,7 @@ impl<'a> Writer<'a> {
             warnings,
             side_effects: Vec::new(),
             brought_labels: false,
-            asked_change: false,
+            starts_clock: false,
             spelling: String::new(),
             brought_empty: Vec::new(),
         }

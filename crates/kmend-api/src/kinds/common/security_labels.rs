@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::check::Fault;
 use crate::message::Cause;
 
-const PREFIX: &str = "pod-security.kubernetes.io/";
+pub(crate) const PREFIX: &str = "pod-security.kubernetes.io/";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Level {

@@ -2,21 +2,31 @@
 
 use serde_json::{Map, Value};
 
-use crate::fields::{Fields, Read};
+use crate::fields::Fields;
 
 /// Removes the fields at these dotted paths, which go through every item of a list. A field that the stored object
 /// uses, as one from a cluster with other gates may, is kept.
 pub(super) fn drop_gated(fields: &mut Fields, old: Option<&Value>, paths: &[&str]) {
-    for path in paths.iter().filter(|path| !old.is_some_and(|old| uses(old, path))) {
-        remove(fields.map(), path);
+    for path in paths {
+        if uses_within(fields.map(), path) && !old.is_some_and(|old| uses(old, path)) {
+            remove(fields.map(), path);
+        }
     }
 }
 
 fn uses(value: &Value, path: &str) -> bool {
-    match path.split_once('.') {
-        _ if value.is_array() => value.items().iter().any(|item| uses(item, path)),
-        Some((name, rest)) => value.get(name).is_some_and(|inner| uses(inner, rest)),
-        None => value.get(path).is_some(),
+    match value {
+        Value::Array(items) => items.iter().any(|item| uses(item, path)),
+        Value::Object(map) => uses_within(map, path),
+        _ => false,
+    }
+}
+
+fn uses_within(map: &Map<String, Value>, path: &str) -> bool {
+    // For names this short, a plain scan beats `split_once`.
+    match path.bytes().position(|byte| byte == b'.') {
+        Some(dot) => map.get(&path[..dot]).is_some_and(|inner| uses(inner, &path[dot + 1..])),
+        None => map.contains_key(path),
     }
 }
 

@@ -1,7 +1,6 @@
 //! The annotations that mean something on a Pod.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::lists::{all_containers, containers_of};

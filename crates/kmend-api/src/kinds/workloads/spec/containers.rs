@@ -1,6 +1,6 @@
 //! Containers of all three sorts.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::lists::is_sidecar;
 use super::volumes::Volumes;
@@ -9,7 +9,7 @@ use crate::check::{At, Fault, names};
 use crate::fields::Read;
 
 pub(super) fn validate(spec: At, volumes: &Volumes) {
-    let mut taken = HashSet::new();
+    let mut taken = HashSet::default();
     let regular = spec.field("containers");
     for container in regular.required().items() {
         common(container, spec, volumes);
@@ -75,7 +75,7 @@ pub(crate) fn image_is_trimmed(container: At) {
 }
 
 fn resize_policies(policies: At, spec: At) {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     for policy in policies.items() {
         let (resource, restart) = (policy.field("resourceName"), policy.field("restartPolicy"));
         if !seen.insert(resource.str()) {

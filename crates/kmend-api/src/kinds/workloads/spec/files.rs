@@ -1,6 +1,6 @@
 //! Volumes whose files come from the API: Secrets, ConfigMaps, the downward API, and projections of them.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{env, paths};
 use crate::check::{At, Fault};
@@ -50,7 +50,7 @@ fn downward_file(file: At) {
 
 pub(super) fn projected(volume: At) {
     mode(volume.field("defaultMode"));
-    let mut taken = HashSet::new();
+    let mut taken = HashSet::default();
     let mut take = |file: At<'_>, shown: &str| {
         let path = file.field("path").str();
         if !path.is_empty() && !taken.insert(path.to_owned()) {

@@ -1,6 +1,6 @@
 //! How a container mounts volumes, and attaches them as devices.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::paths;
 use super::volumes::Volumes;
@@ -24,7 +24,7 @@ impl<'a> Places<'a> {
 
 pub(super) fn validate(container: At, volumes: &Volumes) {
     let (mounts, devices) = (container.field("volumeMounts"), container.field("volumeDevices"));
-    let (of_devices, mut seen) = (Places::of(devices, "devicePath"), HashSet::new());
+    let (of_devices, mut seen) = (Places::of(devices, "devicePath"), HashSet::default());
     for mount in mounts.items() {
         let (name, path) = (mount.field("name"), mount.field("mountPath"));
         name.required();
@@ -74,7 +74,7 @@ fn options(indexed: At, mounts: At, is_privileged: bool) {
 }
 
 fn devices(devices: At, of_mounts: &Places, volumes: &Volumes) {
-    let (mut names, mut paths) = (HashSet::new(), HashSet::new());
+    let (mut names, mut paths) = (HashSet::default(), HashSet::default());
     for device in devices.items() {
         let (name, path) = (device.field("name"), device.field("devicePath"));
         name.required();

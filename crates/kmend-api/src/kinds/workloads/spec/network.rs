@@ -1,13 +1,13 @@
 //! Ports, name resolution and host aliases.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::check::{At, Fault, names};
 use crate::fields::Read;
 use crate::kinds::common::forms;
 
 pub(super) fn ports(ports: At) {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     for port in ports.items() {
         let (name, faults) = (port.field("name"), port.faults());
         if name.format(names::port_name).exists() && port.faults() == faults && !seen.insert(name.str()) {
@@ -24,7 +24,7 @@ pub(super) fn ports(ports: At) {
 
 /// Containers that run together cannot share a port of the host.
 pub(super) fn host_ports_differ<'a>(containers: impl IntoIterator<Item = At<'a>>) {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let ports = containers.into_iter().flat_map(|container| container.field("ports").items());
     for port in ports.filter(|port| port.value().get("hostPort").is_some()) {
         let number = port.field("hostPort");

@@ -1,7 +1,6 @@
 //! What tells the scheduler where a Pod may go.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use crate::check::{At, Fault, meta, names};
@@ -111,7 +110,7 @@ fn positive(number: At) {
 }
 
 pub(super) fn gates(gates: At) {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     for name in gates.items().map(|gate| gate.field_as("name", "")) {
         if !seen.insert(name.format(names::qualified).str()) {
             name.duplicate();

@@ -1,7 +1,6 @@
 //! What a write takes out of a Pod's spec.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::lists::CONTAINER_LISTS;

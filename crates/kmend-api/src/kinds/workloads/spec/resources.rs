@@ -1,6 +1,6 @@
 //! Requests, limits and claims, of a container and of a whole Pod.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::totals;
 use crate::check::{At, Fault, names};
@@ -78,7 +78,7 @@ fn claims(claims: At, spec: At) {
     offered.retain(|name| !name.is_empty());
     offered.sort_unstable();
     offered.dedup();
-    let (mut whole, mut in_part, mut parts) = (HashSet::new(), HashSet::new(), HashSet::new());
+    let (mut whole, mut in_part, mut parts) = (HashSet::default(), HashSet::default(), HashSet::default());
     for claim in claims.items() {
         let (name, request) = (claim.field("name").str(), claim.field("request"));
         if name.is_empty() {

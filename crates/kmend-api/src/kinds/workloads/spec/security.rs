@@ -1,6 +1,6 @@
 //! Security contexts.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::lists::all_containers;
 use super::{profiles, systems};
@@ -64,7 +64,7 @@ fn sysctls(sysctls: At, spec: At) {
             && segment.ends_with(is_plain)
             && segment.chars().all(|letter| is_plain(letter) || "-_".contains(letter))
     };
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     for name in sysctls.items().map(|sysctl| sysctl.field("name")) {
         if name.is_empty() {
             name.missing("");

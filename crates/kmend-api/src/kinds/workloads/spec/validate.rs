@@ -1,6 +1,6 @@
 //! The checks of a spec as a whole, and of the template around it.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{annotations, containers, network, placement, resources, security, systems, volumes};
 use crate::check::{At, meta, names};
@@ -57,7 +57,7 @@ pub(crate) fn validate(spec: At, meta: Option<At>) {
 }
 
 fn resource_claims(claims: At) {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     for claim in claims.items() {
         let name = claim.field("name").required();
         if name.exists() && !seen.insert(name.str()) {

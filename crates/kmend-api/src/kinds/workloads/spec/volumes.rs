@@ -1,7 +1,6 @@
 //! A Pod's volumes.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{files, paths};
@@ -54,7 +53,7 @@ pub(super) fn validate<'a>(volumes: At<'a>, pod: &str) -> Volumes<'a> {
         .filter(|volume| !pod.is_empty() && volume.get("ephemeral").is_some())
         .map(|volume| format!("{pod}-{}", volume["name"].text()))
         .collect();
-    let mut sound = Volumes::new();
+    let mut sound = Volumes::default();
     for volume in volumes.items() {
         let (name, faults) = (volume.field("name"), volume.faults());
         sources(volume, pod);
@@ -74,7 +73,8 @@ pub(super) fn validate<'a>(volumes: At<'a>, pod: &str) -> Volumes<'a> {
 }
 
 fn sources(volume: At, pod: &str) {
-    let mut given = SOURCES.into_iter().filter(|name| volume.value().get(name).is_some());
+    let fields: Vec<&str> = volume.value().entries().map(|(name, _)| name.as_str()).collect();
+    let mut given = SOURCES.into_iter().filter(|name| fields.contains(name));
     let Some(first) = given.next() else { return volume.missing("must specify a volume type") };
     source(first, volume, pod);
     for name in given {

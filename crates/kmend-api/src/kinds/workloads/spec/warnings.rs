@@ -1,7 +1,6 @@
 //! What the server accepts in a Pod or a template, but warns of.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::lists::all_containers;
@@ -147,7 +146,7 @@ fn whole_bytes(list: At) {
 
 /// A variable may be given again to extend its earlier value.
 fn hidden_variables(variables: At) {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     for (index, variable) in variables.value().items().iter().enumerate() {
         let (name, value) = (variable["name"].text(), variable["value"].text());
         if !seen.insert(name) {
@@ -165,7 +164,7 @@ fn hidden_variables(variables: At) {
 fn ports(spec: At) {
     /// A warning names each pair of ports, so only the first few of one number are compared.
     const COMPARED: usize = 64;
-    let (mut by_number, mut by_name) = (HashMap::<_, Vec<At>>::new(), HashMap::new());
+    let (mut by_number, mut by_name) = (HashMap::<_, Vec<At>>::default(), HashMap::default());
     for port in all_containers(spec).flat_map(|container| container.field("ports").items()) {
         let this = port.value();
         if this.get("hostIP").is_some() && this.get("hostPort").is_none() {

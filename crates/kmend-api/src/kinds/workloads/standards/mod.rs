@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::spec::containers_of;
 use crate::context::Context;
 use crate::fields::{Fields, Read};
-use crate::kinds::common::security_labels::{Level, Policy};
+use crate::kinds::common::security_labels::{Level, PREFIX, Policy};
 use crate::message::Status;
 use subject::Subject;
 
@@ -20,7 +20,7 @@ pub(super) fn judge_pod(pod: &mut Fields, context: &mut Context) -> Result<(), S
     if context.old.is_some_and(|old| images(&old["spec"]).eq(images(spec))) {
         return Ok(());
     }
-    let labels = namespace_labels(context)?;
+    let labels = context.namespace_labels(PREFIX)?;
     if let Some(breaches) = breaches(Policy::enforced(&labels), metadata, spec) {
         return Err(context.forbidden(format_args!("violates {breaches}")));
     }
@@ -35,13 +35,8 @@ pub(super) fn judge_template(holder: &mut Fields, context: &mut Context) -> Resu
         "CronJob" => holder.get("spec").at("jobTemplate.spec.template"),
         _ => &holder.get("spec")["template"],
     };
-    warn(&namespace_labels(context)?, &template["metadata"], &template["spec"], context);
+    warn(&context.namespace_labels(PREFIX)?, &template["metadata"], &template["spec"], context);
     Ok(())
-}
-
-fn namespace_labels(context: &Context) -> Result<Value, Status> {
-    let namespace = context.get("namespaces", "", context.namespace)?;
-    Ok(namespace.map(|mut namespace| namespace["metadata"]["labels"].take()).unwrap_or_default())
 }
 
 fn warn(labels: &Value, metadata: &Value, spec: &Value, context: &mut Context) {
