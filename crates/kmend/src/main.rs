@@ -14,7 +14,6 @@ mod remote;
 mod syntax;
 
 use std::process::ExitCode;
-use std::thread;
 
 use kmend_client::Error;
 
@@ -30,10 +29,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const STACK: usize = 64 << 20;
 
 fn main() -> ExitCode {
-    match thread::Builder::new().stack_size(STACK).spawn(run) {
-        Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(_) => run(),
-    }
+    stacker::grow(STACK, run)
 }
 
 fn run() -> ExitCode {
