@@ -1,6 +1,25 @@
-//! The ways in which a CEL expression can fail.
+//! What is known of CEL even in a build without it: its reserved words, where an expression stands, how it can fail.
 
 #![cfg_attr(not(feature = "cel"), expect(dead_code, reason = "without CEL, nothing gets as far as these"))]
+
+const RESERVED: &str = "true false null in as break const continue else for function if import let loop package \
+    namespace return var void while";
+
+pub(crate) fn is_reserved(word: &str) -> bool {
+    RESERVED.split(' ').any(|reserved| reserved == word)
+}
+
+/// What an expression outside a schema is for, which decides what it can name and what it must give.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role<'a> {
+    MatchCondition,
+    /// The value of the variable of this name.
+    Variable(&'a str),
+    Validation,
+    Message,
+    AuditAnnotation,
+    DeviceSelector,
+}
 
 /// Why an expression cannot run.
 #[derive(Debug, thiserror::Error)]

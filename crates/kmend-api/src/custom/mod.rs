@@ -21,9 +21,10 @@ mod times;
 mod unique;
 mod validations;
 
-pub(crate) use self::cel::compile_problem;
+pub(crate) use self::cel::Scope;
 pub(crate) use self::crd::CLEANUP_FINALIZER;
 pub(crate) use self::definition::{Definition, Version, version_rank};
+pub(crate) use self::expression::{Role, is_reserved};
 use crate::rules::{Rules, TypeDefaults};
 
 /// The rules of the CustomResourceDefinition kind itself.

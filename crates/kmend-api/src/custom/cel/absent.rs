@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::expression::{Failure, Unfit};
+use super::expression::{Failure, Role, Unfit};
 use super::schema::Schema;
+use crate::check::Fault;
 
 pub(super) enum Program {}
 
@@ -33,6 +34,15 @@ impl Program {
     }
 }
 
-pub(crate) fn compile_problem(_: &str, _: &[&str]) -> Option<String> {
-    None
+/// The expressions of admission and of device selectors all pass.
+pub(crate) struct Scope;
+
+impl Scope {
+    pub(crate) fn new(_: bool) -> Scope {
+        Scope
+    }
+
+    pub(crate) fn check(&mut self, _: &str, _: Role) -> Result<(), (Fault, String)> {
+        Ok(())
+    }
 }

@@ -2,28 +2,38 @@
 
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, ListExpr, LiteralValue, MapExpr, operators};
+use foldhash::HashMap;
 
 use super::library::{self, Overload};
+use super::literals;
 use super::loops::{self, Macro};
 use super::shape::{self, Shape};
-use super::syntax::Issue;
+use super::syntax::{self, Issue};
 use super::tree::{Access, Entry, Fold, Kind, Loop, Node, Select};
 use super::ty::{self, Bindings, Ty};
 use super::value::Val;
+use crate::custom::expression::Unfit;
 use crate::custom::pattern::Pattern;
 use crate::custom::schema::Schema;
 
 /// Chains such as `.map(x, {x: x})` double a type's size with each link.
 const LARGEST_TYPE: usize = 64;
 
+/// The types of object that no schema describes, by name, each with its fields.
+pub(super) type Records = HashMap<&'static str, HashMap<String, Ty>>;
+
 #[derive(Default)]
 pub(super) struct Checker<'a> {
-    pub(super) issues: Vec<Issue>,
-    pub(super) types: Bindings,
+    /// Whether `cel.bind(name, value, body)` is offered. An expression that has it can be checked, but not run.
+    pub(super) has_bind: bool,
     /// A loop's variable of that name counts too, as it does for the server.
     pub(super) names_old_self: bool,
+    builds_message: bool,
+    issues: Vec<Issue>,
+    types: Bindings,
     variables: Vec<(&'a str, Ty)>,
     objects: Vec<&'a Schema>,
+    records: Option<&'a Records>,
 }
 
 type Checked = (Kind, Ty);
@@ -55,6 +65,10 @@ fn size(ty: &Ty) -> usize {
 }
 
 impl<'a> Checker<'a> {
+    pub(super) fn knowing(records: &'a Records) -> Checker<'a> {
+        Checker { records: Some(records), ..Checker::default() }
+    }
+
     pub(super) fn declare(&mut self, name: &'a str, ty: Ty) {
         self.variables.push((name, ty));
     }
@@ -99,7 +113,22 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub(super) fn node(&mut self, expr: &'a IdedExpr) -> Node {
+    /// Checks all that was `parsed` from `source`.
+    pub(super) fn whole(&mut self, parsed: &'a IdedExpr, source: &str) -> Result<Node, Unfit> {
+        let root = self.node(parsed);
+        if self.builds_message {
+            return Err(Unfit::Beyond("it builds a protobuf message".to_owned()));
+        }
+        if self.issues.is_empty() {
+            self.issues = literals::check(&root, &self.types);
+        }
+        if !self.issues.is_empty() {
+            return Err(Unfit::Refused(syntax::explain(source, &self.issues)));
+        }
+        Ok(Node { ty: self.types.settled(&root.ty), ..root })
+    }
+
+    fn node(&mut self, expr: &'a IdedExpr) -> Node {
         let id = expr.id;
         let (kind, ty) = match &expr.expr {
             Expr::Literal(literal) => (Kind::Literal(literal.clone()), Ty::plain(Val::literal(literal).type_name())),
@@ -113,7 +142,10 @@ impl<'a> Checker<'a> {
             Expr::Comprehension(expansion) => {
                 loops::of_expansion(expansion).map_or_else(failed, |each| self.each(id, &each))
             }
-            Expr::Struct(literal) => self.fail(undeclared(id, &literal.type_name)),
+            Expr::Struct(literal) => {
+                self.builds_message |= literal.type_name.starts_with("google.protobuf.");
+                self.fail(undeclared(id, &literal.type_name))
+            }
             Expr::Unspecified => failed(),
         };
         let ty = self.types.resolved(&ty);
@@ -124,8 +156,7 @@ impl<'a> Checker<'a> {
         self.names_old_self |= name == "oldSelf";
         match self.variables.iter().rposition(|variable| variable.0 == name) {
             Some(at) => (Kind::Variable(at), self.variables[at].1.clone()),
-            None => type_name(name)
-                .unwrap_or_else(|| self.fail(Issue { is_unknown_variable: true, ..undeclared(id, name) })),
+            None => type_name(name).unwrap_or_else(|| self.fail(undeclared(id, name))),
         }
     }
 
@@ -133,21 +164,21 @@ impl<'a> Checker<'a> {
         let (operand, property) = (self.node(operand), shape::unescape(name));
         let is_chained = operand.ty.name() == ty::OPTIONAL;
         let holder = if is_chained { &operand.ty.params()[0] } else { &operand.ty };
-        let found = match holder {
-            Ty::Named("map", params) => params[1].clone(),
-            Ty::Object(number) => {
+        let record = self.records.and_then(|records| records.get(holder.name()));
+        let found = match (holder, record) {
+            (Ty::Named("map", params), _) => Some(params[1].clone()),
+            (Ty::Object(number), _) => {
                 let schema = property.as_ref().and_then(|property| shape::property(self.objects[*number], property));
-                match schema.filter(|schema| shape::is_visible(schema)) {
-                    Some(schema) => self.type_of(schema),
-                    None => self.fail(Issue::new(id, format!("undefined field '{name}'"))).1,
-                }
+                schema.filter(|schema| shape::is_visible(schema)).map(|schema| self.type_of(schema))
             }
-            Ty::Named(..) => {
+            (_, Some(fields)) => fields.get(name).cloned(),
+            (Ty::Named(..), None) => {
                 self.issues.push(Issue::new(id, format!("type '{holder}' does not support field selection")));
-                Ty::Dyn
+                Some(Ty::Dyn)
             }
-            Ty::Dyn | Ty::Error | Ty::Param(_) => Ty::Dyn,
+            (Ty::Dyn | Ty::Error | Ty::Param(_), None) => Some(Ty::Dyn),
         };
+        let found = found.unwrap_or_else(|| self.fail(Issue::new(id, format!("undefined field '{name}'"))).1);
         let ty = match access {
             Access::Test => ty::BOOL,
             Access::Plain if !is_chained => found,
@@ -168,8 +199,23 @@ impl<'a> Checker<'a> {
                 terms.iter().for_each(|term| self.expect(term, &ty::BOOL));
                 (Kind::Logic { stops_at: name == operators::LOGICAL_OR, terms }, ty::BOOL)
             }
+            ("bind", [IdedExpr { expr: Expr::Ident(name), .. }, value, body], _)
+                if self.has_bind
+                    && call.target.as_ref().and_then(|target| dotted(&target.expr)).as_deref() == Some("cel") =>
+            {
+                self.bind(name, value, body)
+            }
             _ => self.function(id, call),
         }
+    }
+
+    fn bind(&mut self, name: &'a str, value: &'a IdedExpr, body: &'a IdedExpr) -> Checked {
+        let value = self.node(value);
+        self.declare(name, value.ty.clone());
+        let body = self.node(body);
+        self.variables.pop();
+        let ty = body.ty.clone();
+        (Kind::Call { name: "cel.bind", overloads: Vec::new(), args: vec![value, body] }, ty)
     }
 
     fn function(&mut self, id: u64, call: &'a CallExpr) -> Checked {

@@ -9,6 +9,7 @@ use super::library::{Cost, Overload, tenths};
 use super::shape::{self, Shape};
 use super::tree::{Access, Fold, Kind, Loop, Node, Select};
 use super::ty::{self, Ty};
+use crate::custom::expression::is_reserved;
 use crate::custom::schema::Schema;
 
 const UNKNOWN: u64 = u64::MAX;
@@ -122,7 +123,7 @@ impl<'a> Estimator<'a> {
         let operand = self.guess(&select.operand);
         let has_fields = matches!(select.operand.ty, Ty::Object(_) | Ty::Param(_) | Ty::Named("map", _));
         // The server knows the size of `self.__namespace__`, but not of `self.namespace`.
-        let property = select.property.as_deref().filter(|_| !shape::is_reserved(&select.name));
+        let property = select.property.as_deref().filter(|_| !is_reserved(&select.name));
         let (cost, place) = match select.access {
             Access::Test => (0, Place::Nowhere),
             Access::Optional => (1, Place::Nowhere),

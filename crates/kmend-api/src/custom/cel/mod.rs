@@ -9,6 +9,7 @@ mod eval;
 mod library;
 mod literals;
 mod loops;
+mod scope;
 mod shape;
 mod syntax;
 mod tree;
@@ -18,6 +19,7 @@ mod value;
 use serde_json::Value;
 
 use self::check::Checker;
+pub(crate) use self::scope::Scope;
 use self::tree::Node;
 use self::ty::Ty;
 use self::value::Val;
@@ -62,16 +64,15 @@ impl Program {
         let own = checker.type_of(schema);
         checker.declare("self", own.clone());
         checker.declare("oldSelf", if old_self_is_optional { Ty::optional(own) } else { own });
-        let mut root = checker.node(&parsed);
-        let issues = if checker.issues.is_empty() { literals::check(&root, &checker.types) } else { checker.issues };
-        if !issues.is_empty() {
-            return Err(failed(syntax::explain(source, &issues)));
-        }
+        let root = checker.whole(&parsed, source).map_err(|unfit| match unfit {
+            Unfit::Refused(problem) => failed(problem),
+            beyond @ Unfit::Beyond(_) => beyond,
+        })?;
         if let Some(problem) = literals::unusable(&root) {
             let stage = if prefix.is_empty() { "program " } else { prefix };
             return Err(Unfit::Refused(format!("{stage}instantiation failed: {problem}")));
         }
-        root.ty = checker.types.settled(&root.ty);
+
         Ok(Program { root, uses_old_self: checker.names_old_self, old_self_is_optional })
     }
 
@@ -98,18 +99,4 @@ impl Program {
         let (outcome, cost) = eval::run(&self.root, vec![Val::stored(value, schema), old]);
         (outcome.map(|answer| answer.text().map_or(matches!(answer, Val::Bool(true)).into(), Value::from)), cost)
     }
-}
-
-/// What the server says of an expression that does not parse, or that names a variable other than these.
-pub(crate) fn compile_problem(source: &str, variables: &[&str]) -> Option<String> {
-    syntax::check_depth(source).ok()?;
-    let parsed = match syntax::parse(source) {
-        Ok(parsed) => parsed,
-        Err(problem) => return Some(problem),
-    };
-    let mut checker = Checker::default();
-    variables.iter().for_each(|name| checker.declare(name, Ty::Dyn));
-    checker.node(&parsed);
-    checker.issues.retain(|issue| issue.is_unknown_variable);
-    (!checker.issues.is_empty()).then(|| syntax::explain(source, &checker.issues))
 }

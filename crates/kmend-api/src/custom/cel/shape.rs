@@ -4,15 +4,13 @@ use std::sync::LazyLock;
 
 use serde_json::json;
 
+use crate::custom::expression::is_reserved;
 use crate::custom::schema::Schema;
 use crate::fields::Read;
 
 const REQUEST_BYTES: u64 = 3 * 1024 * 1024;
 /// What is left of a request between two quotes or brackets.
 const CONTENT_BYTES: u64 = REQUEST_BYTES - 2;
-
-const RESERVED: &str = "true false null in as break const continue else for function if import let loop package \
-    namespace return var void while";
 
 /// What a rule sees of any whole object.
 static IDENTITY: LazyLock<Schema> = LazyLock::new(|| {
@@ -74,10 +72,6 @@ pub(super) fn property<'a>(object: &'a Schema, name: &str) -> Option<&'a Schema>
     }
     let usual = object.is_resource.then(|| IDENTITY.properties.get(name)).flatten();
     usual.filter(|_| !declares(object, &IDENTITY)).or(object.properties.get(name))
-}
-
-pub(super) fn is_reserved(word: &str) -> bool {
-    RESERVED.split(' ').any(|reserved| reserved == word)
 }
 
 /// The property that an identifier stands for: `a__dash__b` for `a-b`, and `__if__` or `if` for `if`.

@@ -13,12 +13,11 @@ const DEEPEST_TO_EXPLAIN: u16 = 16;
 pub(super) struct Issue {
     pub(super) node: u64,
     pub(super) message: String,
-    pub(super) is_unknown_variable: bool,
 }
 
 impl Issue {
     pub(super) fn new(node: u64, message: impl Into<String>) -> Issue {
-        Issue { node, message: message.into(), is_unknown_variable: false }
+        Issue { node, message: message.into() }
     }
 }
 

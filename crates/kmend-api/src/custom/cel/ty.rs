@@ -29,7 +29,7 @@ pub(super) const NAMES: [&str; 15] = [
 ];
 
 /// The short names that errors use, and then those that only the library's signatures do.
-const SHORT: [(&str, &str); 10] = [
+const SHORT: [(&str, &str); 15] = [
     ("null", NULL),
     ("duration", DURATION),
     ("timestamp", TIMESTAMP),
@@ -40,6 +40,11 @@ const SHORT: [(&str, &str); 10] = [
     ("Quantity", "kubernetes.Quantity"),
     ("Semver", "kubernetes.Semver"),
     ("Format", "kubernetes.NamedFormat"),
+    ("Authorizer", "kubernetes.authorization.Authorizer"),
+    ("PathCheck", "kubernetes.authorization.PathCheck"),
+    ("GroupCheck", "kubernetes.authorization.GroupCheck"),
+    ("ResourceCheck", "kubernetes.authorization.ResourceCheck"),
+    ("Decision", "kubernetes.authorization.Decision"),
 ];
 
 impl Ty {
@@ -61,9 +66,10 @@ impl Ty {
 
     /// Reads one type of a signature, such as `map(A, list(int))`, and leaves `text` at what follows it.
     pub(super) fn read(text: &mut &'static str) -> Ty {
-        let word;
         *text = text.trim_start();
-        (word, *text) = text.split_at(text.find(|letter: char| !letter.is_ascii_alphabetic()).unwrap_or(text.len()));
+        let end = text.find(|letter: char| !letter.is_ascii_alphabetic() && letter != '.').unwrap_or(text.len());
+        let word = text[..end].trim_end_matches('.');
+        *text = &text[word.len()..];
         match word {
             "dyn" => Ty::Dyn,
             "A" => Ty::Param(0),

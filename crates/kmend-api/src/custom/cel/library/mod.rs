@@ -1,6 +1,7 @@
 //! CEL's operators and functions, and those that Kubernetes adds: for each its signatures, its cost and what it does.
 
 mod amounts;
+mod authorizer;
 mod conversions;
 mod formats;
 mod lists;
@@ -15,9 +16,12 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 use super::ty::Ty;
-use super::value::{Outcome, Val};
+use super::value::{NO_OVERLOAD, Outcome, Val};
 
 type Run = for<'a> fn(&[Val<'a>]) -> Outcome<'a>;
+
+/// Of a function that is only declared, or that the interpreter runs itself, as it may leave an argument unevaluated.
+const NO_BODY: Run = |_| Err(NO_OVERLOAD.into());
 
 /// A name, its signatures, a cost and a body. Signatures are parted by `;`, and a method's starts with its receiver:
 /// `(string) -> int; list(A).(A) -> bool`.
@@ -122,6 +126,7 @@ pub(super) fn find(name: &str) -> Option<(&'static str, &'static [Overload])> {
             network::ALL,
             amounts::ALL,
             formats::ALL,
+            authorizer::ALL,
         ];
         let mut all = HashMap::<_, Vec<_>>::default();
         for &(name, signatures, cost, run) in libraries.into_iter().flatten() {

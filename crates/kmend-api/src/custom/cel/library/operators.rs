@@ -1,7 +1,7 @@
 //! Arithmetic, comparisons, indexing, and optional values.
 
-use super::{Cost, Function, Run};
-use crate::custom::cel::value::{NO_OVERLOAD, Outcome, Val};
+use super::{Cost, Function, NO_BODY, Run};
+use crate::custom::cel::value::{Outcome, Val};
 use crate::custom::expression::Failure;
 
 const ARITHMETIC: &str = "(int, int) -> int; (uint, uint) -> uint; (double, double) -> double";
@@ -16,9 +16,6 @@ const LESS: Run = |a| Ok(a[0].compare(&a[1])?.is_lt().into());
 const AT_MOST: Run = |a| Ok(a[0].compare(&a[1])?.is_le().into());
 const GREATER: Run = |a| Ok(a[0].compare(&a[1])?.is_gt().into());
 const AT_LEAST: Run = |a| Ok(a[0].compare(&a[1])?.is_ge().into());
-/// Of what may leave an argument unevaluated, and so is the interpreter's own work.
-const LAZY: Run = |_| Err(NO_OVERLOAD.into());
-
 pub(super) const ALL: &[Function] = &[
     ("_==_", "(A, A) -> bool", Cost::Equal, |a| Ok(a[0].equals(&a[1])?.into())),
     ("_!=_", "(A, A) -> bool", Cost::Compare, |a| Ok((!a[0].equals(&a[1])?).into())),
@@ -31,7 +28,7 @@ pub(super) const ALL: &[Function] = &[
     ("_>=_", ORDERED, Cost::Unit, AT_LEAST),
     ("_>=_", ORDERED_TEXTS, Cost::Compare, AT_LEAST),
     ("!_", "(bool) -> bool", Cost::Unit, |a| Ok((!a[0].bool()?).into())),
-    ("_?_:_", "(bool, A, A) -> A", Cost::Unit, LAZY),
+    ("_?_:_", "(bool, A, A) -> A", Cost::Unit, NO_BODY),
     ("-_", "(int) -> int", Cost::Unit, |a| Ok(a[0].int()?.checked_neg().ok_or("integer overflow")?.into())),
     ("-_", "(double) -> double", Cost::Unit, |a| Ok((-a[0].double()?).into())),
     ("_+_", ARITHMETIC, Cost::Unit, |a| add(&a[0], &a[1])),
@@ -68,8 +65,8 @@ pub(super) const ALL: &[Function] = &[
     ("optional.none", "() -> optional(A)", Cost::Unit, |_| Ok(Val::Optional(None))),
     ("hasValue", "optional(A).() -> bool", Cost::Unit, |a| Ok(a[0].inner()?.is_some().into())),
     ("value", "optional(A).() -> A", Cost::Unit, |a| Ok(a[0].inner()?.ok_or("optional.none() dereference")?)),
-    ("or", "optional(A).(optional(A)) -> optional(A)", Cost::Unit, LAZY),
-    ("orValue", "optional(A).(A) -> A", Cost::Unit, LAZY),
+    ("or", "optional(A).(optional(A)) -> optional(A)", Cost::Unit, NO_BODY),
+    ("orValue", "optional(A).(A) -> A", Cost::Unit, NO_BODY),
 ];
 
 fn arithmetic<'a>(a: &Val, b: &Val, whole: fn(i128, i128) -> Option<i128>, float: fn(f64, f64) -> f64) -> Outcome<'a> {

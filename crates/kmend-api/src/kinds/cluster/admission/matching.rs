@@ -3,13 +3,11 @@
 use std::collections::HashSet;
 
 use crate::check::{At, meta, names};
+use crate::custom::{Role, Scope};
 use crate::fields::Fields;
 use crate::kinds::cluster::expression;
 use crate::kinds::common::forms;
 use crate::kinds::common::repeats::distinct_in;
-
-/// What the expressions of webhooks and policies can always name.
-pub(super) const VARIABLES: [&str; 5] = ["object", "oldObject", "request", "authorizer", "namespaceObject"];
 
 pub(super) fn default_matching(holder: &mut Fields) {
     holder.default("matchPolicy", "Equivalent");
@@ -68,9 +66,9 @@ fn resources(resources: At) {
     }
 }
 
-pub(super) fn conditions(conditions: At, variables: &[&str]) {
+pub(super) fn conditions(conditions: At, scope: &mut Scope) {
     for condition in conditions.max_items(64).items() {
-        expression::trimmed(condition.field("expression"), "", variables);
+        expression::trimmed(condition.field("expression"), Role::MatchCondition, scope);
         condition.field("name").required().format(names::qualified);
     }
     distinct_in(conditions, "name");

@@ -2,6 +2,7 @@
 
 use super::matching;
 use crate::check::{At, meta, names};
+use crate::custom::{Role, Scope, is_reserved};
 use crate::fields::Read;
 use crate::kinds::cluster::expression;
 use crate::kinds::cluster::status::STATUS_ALONE;
@@ -26,32 +27,29 @@ pub(crate) const DEFAULTS: &[TypeDefaults] = &[
     ("io.k8s.api.admissionregistration.v1.NamedRuleWithOperations", matching::default_rule),
 ];
 
-const NO_EXPRESSION: &str = "expression is not specified";
-
 fn validate_policy(policy: At) {
     let spec = policy.field("spec");
     spec.field("failurePolicy").one_of(&["Fail", "Ignore"]);
-    let has_parameters = spec.field("paramKind").check(parameter_kind).exists();
-    let mut variables: Vec<&str> = matching::VARIABLES.into_iter().chain(has_parameters.then_some("params")).collect();
+    let scope = &mut Scope::new(spec.field("paramKind").check(parameter_kind).exists());
     spec.field("matchConstraints").required().check(|constraints| {
         match_resources(constraints);
         constraints.field("resourceRules").required();
     });
-    matching::conditions(spec.field("matchConditions"), &variables);
-    variables.push("variables");
-    spec.field("variables").each(|item| variable(item, &variables));
+    matching::conditions(spec.field("matchConditions"), scope);
+
+    spec.field("variables").each(|item| variable(item, scope));
     let (validations, annotations) = (spec.field("validations"), spec.field("auditAnnotations"));
     if validations.is_empty() && annotations.is_empty() {
         [validations, annotations]
             .iter()
             .for_each(|list| list.missing("validations or auditAnnotations must contain at least one item"));
     }
-    validations.each(|item| validation(item, &variables));
+    validations.each(|item| validation(item, scope));
     if annotations.len() > 20 {
         go_form::invalid(annotations, "must not have more than 20 auditAnnotations");
     }
     let name = policy.value().at("metadata.name").text();
-    distinct_in(annotations.each(|item| audit_annotation(item, name, &variables)), "key");
+    distinct_in(annotations.each(|item| audit_annotation(item, name, scope)), "key");
 }
 
 fn parameter_kind(parameters: At) {
@@ -90,47 +88,24 @@ fn match_resources(resources: At) {
     }
 }
 
-fn variable(variable: At, variables: &[&str]) {
-    const RESERVED: [&str; 21] = [
-        "as",
-        "break",
-        "const",
-        "continue",
-        "else",
-        "false",
-        "for",
-        "function",
-        "if",
-        "import",
-        "in",
-        "let",
-        "loop",
-        "namespace",
-        "null",
-        "package",
-        "return",
-        "true",
-        "var",
-        "void",
-        "while",
-    ];
+fn variable(variable: At, scope: &mut Scope) {
     let name = variable.field("name");
     if name.str().trim().is_empty() {
         name.missing("name is not specified");
-    } else if !forms::is_identifier(name.str()) || RESERVED.contains(&name.str()) {
+    } else if !forms::is_identifier(name.str()) || is_reserved(name.str()) {
         name.invalid("must be a valid CEL identifier");
     }
-    expression::trimmed(variable.field("expression"), NO_EXPRESSION, variables);
+    expression::trimmed(variable.field("expression"), Role::Variable(name.str()), scope);
 }
 
-fn validation(validation: At, variables: &[&str]) {
-    expression::trimmed(validation.field("expression"), NO_EXPRESSION, variables);
+fn validation(validation: At, scope: &mut Scope) {
+    expression::trimmed(validation.field("expression"), Role::Validation, scope);
     let (computed, message) = (validation.field("messageExpression"), validation.field("message"));
     let is_blank = |field: At| field.exists() && field.str().trim().is_empty();
     if is_blank(computed) {
         computed.invalid("must be non-empty if specified");
     } else if computed.exists() {
-        expression::compiles(computed, computed.str(), variables);
+        expression::compiles(computed, computed.str(), Role::Message, scope);
     }
     if is_blank(message) {
         message.invalid("must be non-empty if specified");
@@ -140,13 +115,13 @@ fn validation(validation: At, variables: &[&str]) {
     validation.field("reason").one_of(&["Forbidden", "Invalid", "RequestEntityTooLarge"]);
 }
 
-fn audit_annotation(annotation: At, policy: &str, variables: &[&str]) {
+fn audit_annotation(annotation: At, policy: &str, scope: &mut Scope) {
     let (key, value) = (annotation.field("key"), annotation.field("valueExpression"));
     forms::part(key, &format!("{policy}/{}", key.str()), names::qualified);
     if value.str().trim().len() > 5120 {
         value.missing("must not exceed 5120 bytes in length");
     } else {
-        expression::trimmed(value, "valueExpression is not specified", variables);
+        expression::trimmed(value, Role::AuditAnnotation, scope);
     }
 }
 

@@ -3,6 +3,7 @@
 use super::matching;
 use crate::check::At;
 use crate::check::webhook::{client_config, review_versions};
+use crate::custom::Scope;
 use crate::fields::Fields;
 use crate::kinds::cluster::empties;
 use crate::kinds::common::forms;
@@ -53,6 +54,6 @@ fn webhook(webhook: At) {
         webhook.field("reinvocationPolicy").one_of(&["IfNeeded", "Never"]);
     }
     client_config(webhook.field("clientConfig"));
-    matching::conditions(webhook.field("matchConditions"), &matching::VARIABLES);
+    webhook.field("matchConditions").check(|conditions| matching::conditions(conditions, &mut Scope::new(false)));
     forms::needed(webhook.field("admissionReviewVersions"), "must specify one of v1, v1beta1").check(review_versions);
 }

@@ -2,6 +2,7 @@
 
 use crate::check::{At, Fault};
 use crate::context::Context;
+use crate::custom::{Role, Scope};
 use crate::fields::Fields;
 use crate::kinds::cluster::expression;
 use crate::kinds::common::disks;
@@ -36,15 +37,9 @@ pub(super) fn selectors(holder: At) {
     for selector in at_most(holder.field("selectors"), 32).items() {
         let text = selector.field("cel").required().field("expression");
         if text.max_bytes(MOST_BYTES).exists() && text.str().len() <= MOST_BYTES {
-            expression::compiles(text, text.str(), &variables(text.str()));
+            expression::compiles(text, text.str(), Role::DeviceSelector, &mut Scope::new(false));
         }
     }
-}
-
-/// Only here does the server offer `cel.bind(name, value, body)`, so those names count as variables.
-fn variables(expression: &str) -> Vec<&str> {
-    let bound = expression.split("cel.bind(").skip(1).filter_map(|arguments| arguments.split(',').next());
-    bound.flat_map(|name| ["cel", name.trim()]).chain(["device"]).collect()
 }
 
 pub(super) fn configuration(config: At) {
