@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use serde_json::Value;
 
-use super::cel::Program;
+use super::cel::{Effort, Program};
 use super::expression::{Failure, Unfit};
 use super::field_path;
 use super::findings::Findings;
@@ -58,7 +58,8 @@ impl Validations {
         ratchets: bool,
         found: &mut Findings,
     ) {
-        Walk { found, ratchets, budget: Some(BUDGET) }.visit(self, &Place::new(value, old, schema, path, None));
+        Walk { found, ratchets, budget: Some(BUDGET), effort: Effort::default() }
+            .visit(self, &Place::new(value, old, schema, path, None));
     }
 }
 
@@ -102,6 +103,7 @@ struct Walk<'a> {
     ratchets: bool,
     /// What is left to spend; `None` once no more rules are to run.
     budget: Option<u64>,
+    effort: Effort,
 }
 
 impl Walk<'_> {
@@ -147,7 +149,7 @@ impl Walk<'_> {
             return;
         }
         let name = Some(written["message"].text().trim()).filter(|message| !message.is_empty());
-        let (outcome, cost) = program.run(place.value, old, place.schema);
+        let (outcome, cost) = program.run(place.value, old, place.schema, &mut self.effort);
         let called = name.unwrap_or(source);
         let problem = match outcome {
             _ if !self.spend(cost) => {
@@ -206,7 +208,7 @@ impl Walk<'_> {
         let Ok(program) = rule.message.get_or_init(|| Program::of_message(written, place.schema)) else {
             return Ok(None);
         };
-        match program.run(place.value, place.old, place.schema) {
+        match program.run(place.value, place.old, place.schema, &mut self.effort) {
             (_, cost) if !self.spend(cost) => Err(
                 "messageExpression evaluation failed due to running out of cost budget, no further validation rules will be run"
                     .to_owned(),

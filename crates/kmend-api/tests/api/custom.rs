@@ -295,6 +295,19 @@ properties:
         create(&api, thing(json!({"sizes": vec![1; 100]}))).unwrap();
     }
 
+    #[test]
+    fn a_rule_that_would_run_for_ever_on_shared_items_gives_a_warning() {
+        let doubled = format!("[self]{}", ".map(x, [x, x])".repeat(40));
+        for test in ["a == a", "a in [a]", "sets.contains([a], [a])", "'%s'.format([a]) != ''", "size({a: 1}) == 1"] {
+            let rules = json!([{"rule": format!("{doubled}.all(a, {test})")}]);
+            let api = serving(json!({"type": "string", "maxLength": 1 << 16, "x-kubernetes-validations": rules}));
+            let object = thing("a".repeat(1 << 16).into());
+            let answer = api.call(Request::post(collection(&object), object));
+            assert!(answer.warnings[0].starts_with("spec: kmend did not check the rule"), "{test}");
+            answer.into_result().unwrap();
+        }
+    }
+
     fn expression() -> impl Strategy<Value = String> {
         const LEAVES: &str = "self self.name self.sizes self.labels self.port self.since self.?count x -1 0 1.5 \
             9223372036854775807 'é' '%.' '(' b'\\xff' null [] {} list";

@@ -6,6 +6,9 @@ use super::expression::{Failure, Role, Unfit};
 use super::schema::Schema;
 use crate::check::Fault;
 
+#[derive(Default)]
+pub(super) struct Effort {}
+
 pub(super) enum Program {}
 
 impl Program {
@@ -29,7 +32,13 @@ impl Program {
         match *self {}
     }
 
-    pub(super) fn run(&self, _: &Value, _: Option<&Value>, _: &Schema) -> (Result<Value, Failure>, u64) {
+    pub(super) fn run(
+        &self,
+        _: &Value,
+        _: Option<&Value>,
+        _: &Schema,
+        _: &mut Effort,
+    ) -> (Result<Value, Failure>, u64) {
         match *self {}
     }
 }

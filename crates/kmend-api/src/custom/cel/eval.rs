@@ -2,6 +2,7 @@
 
 use cel::common::ast::operators;
 
+use super::effort::Effort;
 use super::library::Overload;
 use super::tree::{Access, Entry, Fold, Kind, Loop, Node, Select};
 use super::value::{Entries, Key, NO_OVERLOAD, Outcome, Val};
@@ -10,14 +11,15 @@ use crate::custom::expression::Failure;
 const LIMIT: u64 = 1_000_000;
 
 /// An expression's value, and its cost. A variable may hold an error, which counts only if it is read.
-pub(super) fn run<'a>(root: &'a Node, variables: Vec<Outcome<'a>>) -> (Outcome<'a>, u64) {
-    let mut machine = Machine { variables, cost: 0 };
+pub(super) fn run<'a>(root: &'a Node, variables: Vec<Outcome<'a>>, effort: &mut Effort) -> (Outcome<'a>, u64) {
+    let mut machine = Machine { variables, cost: 0, effort };
     (machine.value(root), machine.cost)
 }
 
-struct Machine<'a> {
+struct Machine<'a, 'e> {
     variables: Vec<Outcome<'a>>,
     cost: u64,
+    effort: &'e mut Effort,
 }
 
 /// Joins the terms of `&&`, `||`, `all` or `exists`. An error counts only if no other term decides.
@@ -44,7 +46,7 @@ impl Verdict {
     }
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Machine<'a, '_> {
     fn spend(&mut self, cost: u64) -> Result<(), Failure> {
         self.cost = self.cost.saturating_add(cost).min(LIMIT + 1);
         if self.cost > LIMIT { Err(Failure::TooCostly) } else { Ok(()) }
@@ -78,7 +80,7 @@ impl<'a> Machine<'a> {
         for (key, entry) in entries {
             let key = self.value(key)?;
             if let Some(value) = self.entry(entry)? {
-                map.insert(Key::of(&key)?, (key, value));
+                map.insert(Key::of_scalar(&key)?, (key, value));
             }
         }
         Ok(map.into())
@@ -132,6 +134,7 @@ impl<'a> Machine<'a> {
         };
         // Paying first keeps a call that is too costly from ever starting.
         self.spend(overload.cost.of(|at| args.get(at).map_or(0, Val::weight)))?;
+        self.effort.spend(overload.cost, args)?;
         (overload.run)(args)
     }
 
@@ -195,7 +198,7 @@ impl<'a> Machine<'a> {
 /// One map of all these keys and values, or of all the entries of these values. No key may come twice.
 fn gather<'a>(rounds: impl Iterator<Item = (Val<'a>, Outcome<'a>)>, flattens: bool) -> Outcome<'a> {
     let mut map = Entries::new();
-    let mut insert = |(key, value): (Val<'a>, Outcome<'a>)| match map.insert(Key::of(&key)?, (key, value?)) {
+    let mut insert = |(key, value): (Val<'a>, Outcome<'a>)| match map.insert(Key::of_scalar(&key)?, (key, value?)) {
         Some((key, _)) => Err(Failure::from(format!("insert failed: key {} already exists", key.spelt()?))),
         None => Ok(()),
     };

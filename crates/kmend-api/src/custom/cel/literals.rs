@@ -1,5 +1,6 @@
 //! What the server refuses in the literals of a well-typed expression.
 
+use super::effort::Effort;
 use super::eval;
 use super::library::printf::{self, Piece};
 use super::syntax::Issue;
@@ -25,7 +26,9 @@ pub(super) fn unusable(node: &Node) -> Option<String> {
 fn failed_conversion(node: &Node) -> Option<String> {
     let Kind::Call { name, args, .. } = &node.kind else { return None };
     let converts = ["bool", "double", "duration", "int", "string", "timestamp", "uint"].contains(name);
-    match (converts && matches!(args[0].kind, Kind::Literal(_))).then(|| eval::run(node, Vec::new()).0) {
+    match (converts && matches!(args[0].kind, Kind::Literal(_)))
+        .then(|| eval::run(node, Vec::new(), &mut Effort::default()).0)
+    {
         Some(Err(Failure::Error(problem))) => Some(problem),
         _ => None,
     }

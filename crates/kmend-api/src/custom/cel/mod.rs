@@ -4,6 +4,7 @@
 //! both, so its tree is checked, priced and evaluated here, over the object's own JSON.
 
 mod check;
+mod effort;
 mod estimate;
 mod eval;
 mod library;
@@ -19,6 +20,7 @@ mod value;
 use serde_json::Value;
 
 use self::check::Checker;
+pub(super) use self::effort::Effort;
 pub(crate) use self::scope::Scope;
 use self::tree::Node;
 use self::ty::Ty;
@@ -90,13 +92,19 @@ impl Program {
     }
 
     /// What it gives, a boolean or a string, and what that cost.
-    pub(super) fn run(&self, value: &Value, old: Option<&Value>, schema: &Schema) -> (Result<Value, Failure>, u64) {
+    pub(super) fn run(
+        &self,
+        value: &Value,
+        old: Option<&Value>,
+        schema: &Schema,
+        effort: &mut Effort,
+    ) -> (Result<Value, Failure>, u64) {
         let old = old.map(|old| Val::stored(old, schema)).transpose();
         let old = match self.old_self_is_optional {
             true => old.map(Val::optional),
             false => old.and_then(|old| old.ok_or_else(|| "no such attribute(s): oldSelf".into())),
         };
-        let (outcome, cost) = eval::run(&self.root, vec![Val::stored(value, schema), old]);
+        let (outcome, cost) = eval::run(&self.root, vec![Val::stored(value, schema), old], effort);
         (outcome.map(|answer| answer.text().map_or(matches!(answer, Val::Bool(true)).into(), Value::from)), cost)
     }
 }

@@ -33,8 +33,8 @@ pub(super) const ALL: &[Function] = &[
     ("last", "list(A).() -> optional(A)", Cost::Unit, |a| {
         Ok(Val::optional(a[0].list()?.iter().next_back().transpose()?))
     }),
-    ("optional.unwrap", "(list(optional(A))) -> list(A)", Cost::Unit, UNWRAP),
-    ("unwrapOpt", "list(optional(A)).() -> list(A)", Cost::Unit, UNWRAP),
+    ("optional.unwrap", "(list(optional(A))) -> list(A)", Cost::Sweep, UNWRAP),
+    ("unwrapOpt", "list(optional(A)).() -> list(A)", Cost::Sweep, UNWRAP),
     ("sets.contains", OF_TWO, Cost::Pairs(1), |a| Ok((!has_item(&a[1], false, &a[0])?).into())),
     ("sets.intersects", OF_TWO, Cost::Pairs(1), |a| Ok(has_item(&a[1], true, &a[0])?.into())),
     ("sets.equivalent", OF_TWO, Cost::Pairs(2), |a| {

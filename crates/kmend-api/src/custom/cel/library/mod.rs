@@ -40,6 +40,8 @@ pub(super) struct Overload {
 #[derive(Clone, Copy)]
 pub(super) enum Cost {
     Unit,
+    /// It costs one unit too, though it goes through a list.
+    Sweep,
     /// It reads its first argument so many times.
     Scan(u64),
     /// It reads a string, and gives one that is no longer.
@@ -81,7 +83,7 @@ impl Cost {
     /// The cost of a call whose arguments have these sizes.
     pub(super) fn of(self, size: impl Fn(usize) -> u64) -> u64 {
         match self {
-            Cost::Unit | Cost::Append => 1,
+            Cost::Unit | Cost::Sweep | Cost::Append => 1,
             Cost::Scan(times) => tenths(size(0), times),
             Cost::Copy | Cost::Encode | Cost::Quote | Cost::Join => tenths(size(0), 1),
             Cost::Replace | Cost::Split => tenths(size(0), 2),

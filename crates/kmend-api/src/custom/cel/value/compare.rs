@@ -16,7 +16,12 @@ pub(in crate::custom::cel) enum Key {
 }
 
 impl Key {
-    pub(in crate::custom::cel) fn of(value: &Val) -> Result<Key, Failure> {
+    /// The key of an entry in a map.
+    pub(in crate::custom::cel) fn of_scalar(value: &Val) -> Result<Key, Failure> {
+        if matches!(value.type_name(), "list" | "map") { Err(no_key(value)) } else { Key::of(value) }
+    }
+
+    pub(super) fn of(value: &Val) -> Result<Key, Failure> {
         Ok(match value {
             Val::Int(number) => Key::Whole((*number).into()),
             Val::Uint(number) => Key::Whole((*number).into()),
@@ -30,12 +35,13 @@ impl Key {
                     |(key, value): (Val, Result<Val, Failure>)| Ok(Key::Many(vec![Key::of(&key)?, Key::of(&value?)?]));
                 Key::Many(value.pairs()?.map(pair).collect::<Result<_, Failure>>()?)
             }
-            _ => {
-                let beyond = |_| Failure::Beyond(format!("it uses a {} as a key", value.type_name()));
-                Key::Other(value.type_name(), value.spelt().map_err(beyond)?)
-            }
+            _ => Key::Other(value.type_name(), value.spelt().map_err(|_| no_key(value))?),
         })
     }
+}
+
+fn no_key(value: &Val) -> Failure {
+    Failure::Beyond(format!("it uses a {} as a key", value.type_name()))
 }
 
 /// Whether `test` holds for each of `items`.

@@ -38,6 +38,10 @@ impl<'a> List<'a> {
         List { items: Items::Stored(items, item), kind }
     }
 
+    pub(super) fn is_stored(&self) -> bool {
+        matches!(self.items, Items::Stored(..))
+    }
+
     pub(in crate::custom::cel) fn len(&self) -> usize {
         match &self.items {
             Items::Stored(items, _) => items.len(),

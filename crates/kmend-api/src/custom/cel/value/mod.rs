@@ -221,6 +221,15 @@ impl<'a> Val<'a> {
         }
     }
 
+    /// Whether it is, or holds, a list or a map that is no part of the object.
+    pub(super) fn is_computed(&self) -> bool {
+        match self {
+            Val::List(list) => !list.is_stored(),
+            Val::Optional(Some(inner)) => inner.is_computed(),
+            other => matches!(other, Val::Map(_)),
+        }
+    }
+
     /// How many bytes, items or entries it has; one for any other value.
     pub(super) fn weight(&self) -> u64 {
         let weight = match self {
@@ -252,7 +261,7 @@ impl<'a> Val<'a> {
     /// What a map, or an object that is taken for one, holds under any key.
     pub(super) fn get(&self, key: &Val) -> Result<Option<Val<'a>>, Failure> {
         match (self, key.text()) {
-            (Val::Map(entries), _) => Ok(entries.get(&Key::of(key)?).map(|(_, value)| value.clone())),
+            (Val::Map(entries), _) => Ok(entries.get(&Key::of_scalar(key)?).map(|(_, value)| value.clone())),
             (Val::Object(..), Ok(name)) => self.field(name, shape::unescape(name).as_deref()),
             (_, Ok(name)) => self.field(name, None),
             _ => Ok(None),
