@@ -4,6 +4,7 @@ mod filter;
 mod options;
 mod page;
 mod present;
+mod token;
 
 pub(crate) use options::Options;
 pub(crate) use page::{Page, page};

@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
-use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use serde::{Deserialize, Serialize};
-
 use super::Options;
+use super::token::Token;
 use crate::message::{Cause, Status};
 use crate::resource::Target;
 use crate::state::State;
@@ -23,28 +21,19 @@ pub(crate) struct Page {
     pub(super) remaining: Option<usize>,
 }
 
-/// What a `continue` token holds.
-#[derive(Serialize, Deserialize)]
-struct Bookmark {
-    rv: u64,
-    after: String,
-    /// How many objects follow, where no selector leaves any out. It saves counting them for each page.
-    left: Option<usize>,
-}
-
 /// For each object that has changed since some revision, what it was then.
 type Undo = BTreeMap<Key, Option<Record>>;
 
 pub(crate) fn page(state: &State, target: &Target, options: &Options) -> Result<Page, Status> {
     let (store, shelf, filter) = (&*state.store, &target.served.shelf, &options.filter);
     let latest = store.revision()?;
-    let bookmark = options.resume.as_deref().map(Bookmark::read).transpose()?;
-    let wanted = bookmark.as_ref().map_or(options.revision, |bookmark| bookmark.rv);
+    let token = options.resume.as_deref().map(Token::read).transpose()?;
+    let wanted = token.as_ref().map_or(options.revision, |token| token.rv);
     if wanted > latest {
         return Err(too_new(wanted, latest));
     }
-    let revision = if bookmark.is_some() || options.exact { wanted } else { latest };
-    let undo = if revision < latest { undo(state, target, revision, bookmark.is_some())? } else { Undo::new() };
+    let revision = if token.is_some() || options.exact { wanted } else { latest };
+    let undo = if revision < latest { undo(state, target, revision, token.is_some())? } else { Undo::new() };
     let mut page = Page { revision, items: Vec::new(), resume: String::new(), remaining: None };
     if let Some(key) = filter.only_key() {
         let record = undo.get(&key).cloned().map_or_else(|| store.get(&key), Ok)?;
@@ -57,8 +46,7 @@ pub(crate) fn page(state: &State, target: &Target, options: &Options) -> Result<
     }
 
     let size = if filter.is_empty() { options.limit.saturating_add(1) } else { options.limit.max(CHUNK) };
-    let mut after =
-        bookmark.as_ref().map(|bookmark| Key { resource: shelf.clone(), path: bookmark.after.as_str().into() });
+    let mut after = token.as_ref().map(|token| Key { resource: shelf.clone(), path: token.after.as_str().into() });
     loop {
         let chunk = store.list(shelf, &target.namespace, after.as_ref(), size)?;
         let end = chunk.last().filter(|_| chunk.len() == size).map(|(key, _)| key.clone());
@@ -70,12 +58,12 @@ pub(crate) fn page(state: &State, target: &Target, options: &Options) -> Result<
         then.extend(undo.range(range).map(|(key, record)| (key.clone(), record.clone())));
         for (key, record) in then.into_iter().filter_map(|(key, record)| Some((key, record?))) {
             if let Some((last, _)) = page.items.get(options.limit - 1) {
-                page.remaining = match bookmark.and_then(|bookmark| bookmark.left) {
+                page.remaining = match token.and_then(|token| token.left) {
                     _ if !filter.is_empty() => None,
                     Some(left) => Some(left.saturating_sub(options.limit)),
                     None => Some(count_after(state, target, last, &undo)?),
                 };
-                page.resume = Bookmark { rv: revision, after: last.path.to_string(), left: page.remaining }.write();
+                page.resume = Token { rv: revision, after: last.path.to_string(), left: page.remaining }.write();
                 return Ok(page);
             }
             if filter.passes(&key, &record)? {
@@ -121,18 +109,4 @@ fn too_new(wanted: u64, latest: u64) -> Status {
     };
     let message = format!("Timeout: Too large resource version: {wanted}, current: {latest}");
     Status::new(504, "Timeout", message).with_causes(vec![cause])
-}
-
-impl Bookmark {
-    fn write(&self) -> String {
-        BASE64_URL_SAFE_NO_PAD.encode(serde_json::json!(self).to_string())
-    }
-
-    fn read(token: &str) -> Result<Bookmark, Status> {
-        let refuse =
-            |cause: &str| Status::bad_request(format!("invalid continue token: continue key is not valid: {cause}"));
-        let json = BASE64_URL_SAFE_NO_PAD.decode(token).map_err(|_| refuse("illegal base64 data"))?;
-        let parsed = kmend_manifest::parse_json(&json).map_err(|error| refuse(error.wire_message()))?;
-        Bookmark::deserialize(parsed.value).map_err(|_| refuse("it was not made by this server"))
-    }
 }
