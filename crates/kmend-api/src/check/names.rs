@@ -171,3 +171,14 @@ pub(crate) fn ip(text: &str) -> Vec<String> {
         None => vec!["must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)".to_owned()],
     }
 }
+
+/// Several problems as one.
+pub(crate) fn joined(problems: Vec<String>) -> Vec<String> {
+    if problems.is_empty() { problems } else { vec![problems.join(",")] }
+}
+
+/// The name of a kind.
+pub(crate) fn kind(text: &str) -> Vec<String> {
+    let problems = joined(dns_1035_label(&text.to_lowercase()));
+    problems.iter().map(|problem| format!("may have mixed case, but should otherwise match: {problem}")).collect()
+}

@@ -86,7 +86,9 @@ pub(super) fn check_below(value: &Value, schema: &Schema, path: &Path, faults: &
 }
 
 pub(super) fn check_identity(resource: &Value, path: &Path, faults: &mut Vec<Cause>) {
-    for (name, problem) in [("apiVersion", api_version_problem as fn(&str) -> _), ("kind", kind_problem)] {
+    for (name, problem) in
+        [("apiVersion", api_version_problem as fn(&str) -> _), ("kind", |kind| names::kind(kind).pop())]
+    {
         let path = path.field(name);
         faults.extend(match resource.get(name) {
             None => Some(path.missing("")),
@@ -113,9 +115,4 @@ pub(super) fn check_identity(resource: &Value, path: &Path, faults: &mut Vec<Cau
 
 fn api_version_problem(text: &str) -> Option<String> {
     (text.matches('/').count() > 1).then(|| format!("unexpected GroupVersion string: {text}"))
-}
-
-pub(super) fn kind_problem(kind: &str) -> Option<String> {
-    let problems = names::dns_1035_label(&kind.to_lowercase());
-    (!problems.is_empty()).then(|| format!("may have mixed case, but should otherwise match: {}", problems.join(",")))
 }

@@ -10,7 +10,6 @@ use super::version::{self, Part};
 use crate::check::url::Url;
 use crate::check::{At, Fault, names, webhook};
 use crate::custom::definition::holds;
-use crate::custom::embedded::kind_problem;
 use crate::custom::path::Path;
 use crate::fields::Read;
 
@@ -64,17 +63,12 @@ pub(super) fn validate_status(definition: At) {
     name_forms(definition.field("status").field("acceptedNames"));
 }
 
-/// All of a name's problems in one fault.
-fn joined(problems: Vec<String>) -> Vec<String> {
-    if problems.is_empty() { problems } else { vec![problems.join(",")] }
-}
-
 fn label(text: &str) -> Vec<String> {
-    joined(names::dns_1035_label(text))
+    names::joined(names::dns_1035_label(text))
 }
 
 fn group_problem(group: &str) -> Vec<String> {
-    match joined(names::dns_subdomain(group)) {
+    match names::joined(names::dns_subdomain(group)) {
         problems if problems.is_empty() && !group.contains('.') => {
             vec!["should be a domain with at least one dot".into()]
         }
@@ -87,7 +81,7 @@ fn name_forms(names: At) {
     names.field("plural").optional().format(label);
     names.field("singular").optional().format(label);
     for kind in [kind, list_kind] {
-        kind.format(|kind| kind_problem(kind).into_iter().collect());
+        kind.format(names::kind);
     }
     names.field("shortNames").each(|name| _ = name.format(label));
     if kind.exists() && kind.value() == list_kind.value() {

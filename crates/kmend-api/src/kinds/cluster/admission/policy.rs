@@ -59,24 +59,14 @@ fn parameter_kind(parameters: At) {
             return field.invalid(format_args!("unexpected GroupVersion string: {}", field.str()));
         }
         if !group.is_empty() {
-            forms::part(field, group, |group| joined(names::dns_subdomain(group)));
+            forms::part(field, group, |group| names::joined(names::dns_subdomain(group)));
         }
         match version {
             "" => field.invalid("version must be specified"),
-            _ => forms::part(field, version, |version| joined(names::dns_1035_label(version))),
+            _ => forms::part(field, version, |version| names::joined(names::dns_1035_label(version))),
         }
     });
-    let kind = parameters.field("kind").required();
-    for problem in
-        kind.exists().then(|| joined(names::dns_1035_label(&kind.str().to_lowercase()))).into_iter().flatten()
-    {
-        kind.invalid(format_args!("may have mixed case, but should otherwise match: {problem}"));
-    }
-}
-
-/// Several problems as one.
-fn joined(problems: Vec<String>) -> Vec<String> {
-    if problems.is_empty() { problems } else { vec![problems.join(",")] }
+    parameters.field("kind").required().format(names::kind);
 }
 
 fn match_resources(resources: At) {
