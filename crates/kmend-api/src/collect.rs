@@ -47,6 +47,10 @@ impl Collector<'_> {
         self.queue.extend(keys.into_iter().filter(|key| self.queued.insert(key.clone())));
     }
 
+    fn metadata(&self, key: &Key) -> Result<Option<Value>, Status> {
+        Ok(self.state.store.get(key)?.as_ref().map(Record::metadata).transpose()?)
+    }
+
     /// Queues the objects whose fate a write may have changed.
     fn notice(&mut self, Change { key, before, after, .. }: &Change) -> Result<(), Status> {
         let collects = self.state.collects_garbage;
@@ -126,15 +130,7 @@ impl Collector<'_> {
 
     fn has_waiting_dependent(&self, metadata: &Value) -> Result<bool, Status> {
         for key in self.state.store.dependents(metadata["uid"].text())? {
-            if self
-                .state
-                .store
-                .get(&key)?
-                .as_ref()
-                .map(Record::metadata)
-                .transpose()?
-                .is_some_and(|found| waits(&found))
-            {
+            if self.metadata(&key)?.is_some_and(|found| waits(&found)) {
                 return Ok(true);
             }
         }
@@ -153,7 +149,7 @@ impl Collector<'_> {
             if served.is_namespaced() { namespace } else { "" },
             reference["name"].text(),
         );
-        let owner = match store.get(&key)?.map(|record| record.metadata()).transpose()? {
+        let owner = match self.metadata(&key)? {
             Some(metadata) if metadata["uid"] == reference["uid"] => {
                 if waits(&metadata) {
                     Owner::Waiting
@@ -170,7 +166,7 @@ impl Collector<'_> {
     fn is_blocked(&mut self, uid: &str) -> Result<bool, Status> {
         let mut is_blocked = false;
         for key in self.state.store.dependents(uid)? {
-            let Some(metadata) = self.state.store.get(&key)?.map(|record| record.metadata()).transpose()? else {
+            let Some(metadata) = self.metadata(&key)? else {
                 continue;
             };
             let blocks = |reference: &Value| reference["uid"] == uid && reference["blockOwnerDeletion"].flag();
@@ -223,7 +219,7 @@ impl Collector<'_> {
 
     /// Takes items out of a list in an object's metadata.
     fn keep_only(&mut self, key: &Key, list: &str, keep: impl Fn(&Value) -> bool) -> Result<(), Status> {
-        let Some(metadata) = self.state.store.get(key)?.as_ref().map(Record::metadata).transpose()? else {
+        let Some(metadata) = self.metadata(key)? else {
             return Ok(());
         };
         let kept: Vec<&Value> = metadata[list].items().iter().filter(|item| keep(item)).collect();

@@ -25,6 +25,7 @@ pub(crate) use self::cel::Scope;
 pub(crate) use self::crd::CLEANUP_FINALIZER;
 pub(crate) use self::definition::{Definition, Version, version_rank};
 pub(crate) use self::expression::{Role, is_reserved};
+pub(crate) use self::times::go_duration;
 use crate::rules::{Rules, TypeDefaults};
 
 /// The rules of the CustomResourceDefinition kind itself.

@@ -2,6 +2,8 @@
 
 use jiff::civil::{Date, DateTime, Time};
 
+use crate::quote::Quoted;
+
 /// The number that exactly `width` digits spell.
 fn number<T: std::str::FromStr>(digits: &str, width: usize) -> Option<T> {
     digits.parse().ok().filter(|_| digits.len() == width && digits.bytes().all(|byte| byte.is_ascii_digit()))
@@ -49,35 +51,37 @@ const UNITS: [(&[&str], &str, i64); 8] = [
     (&["w", "wk"], "week", 604_800 * SECOND),
 ];
 
-/// The nanoseconds of a duration as Go spells it: `1h30m`, `-1.5s`.
-pub(super) fn go_duration(text: &str) -> Option<i64> {
+/// The nanoseconds of a duration as Go spells it, such as `1h30m` or `-1.5s`, or why it is none.
+pub(crate) fn go_duration(text: &str) -> Result<i64, String> {
+    let invalid = || format!("invalid duration {}", Quoted(text));
+    let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
     let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
     let mut total = 0i128;
     if rest == "0" {
-        return Some(0);
+        return Ok(0);
     }
     loop {
-        let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
-        let (amount, after) = rest.split_at(rest.find(|letter| !is_numeric(letter))?);
+        let (amount, after) = rest.split_at(rest.find(|letter| !is_numeric(letter)).unwrap_or(rest.len()));
+        let (whole, fraction) = amount.split_once('.').unwrap_or((amount, ""));
+        let parts = format!("0{whole}").parse::<u64>().ok().zip(format!("0.{fraction}").parse::<f64>().ok());
+        let (whole, fraction) = parts.filter(|_| !matches!(amount, "" | ".")).ok_or_else(invalid)?;
         let symbol;
         (symbol, rest) = after.split_at(after.find(is_numeric).unwrap_or(after.len()));
-        let unit = UNITS[..6].iter().find(|unit| unit.0.contains(&symbol) && symbol != "hr")?.2;
-        let (whole, fraction) = amount.split_once('.').unwrap_or((amount, ""));
-        if whole.is_empty() && fraction.is_empty() {
-            return None;
-        }
-        let (whole, fraction) =
-            (format!("0{whole}").parse::<u64>().ok()?, format!("0.{fraction}").parse::<f64>().ok()?);
+        let unit = match UNITS[..6].iter().find(|unit| unit.0.contains(&symbol) && symbol != "hr") {
+            Some(unit) => unit.2,
+            None if symbol.is_empty() => return Err(format!("missing unit in duration {}", Quoted(text))),
+            None => return Err(format!("unknown unit {} in duration {}", Quoted(symbol), Quoted(text))),
+        };
         total += i128::from(whole) * i128::from(unit) + (fraction * unit as f64).round() as i128;
         if rest.is_empty() {
-            return (if text.starts_with('-') { -total } else { total }).try_into().ok();
+            return (if text.starts_with('-') { -total } else { total }).try_into().map_err(|_| invalid());
         }
     }
 }
 
 /// The nanoseconds of a string of format `duration`: one of Go's, or any text with amounts such as `3 weeks` in it.
 pub(super) fn duration(text: &str) -> Option<i64> {
-    go_duration(text).or_else(|| {
+    go_duration(text).ok().or_else(|| {
         let (mut rest, mut total) = (text, None);
         while let Some(start) = rest.find(|letter: char| letter.is_ascii_digit()) {
             let after = rest[start..].trim_start_matches(|letter: char| letter.is_ascii_digit());

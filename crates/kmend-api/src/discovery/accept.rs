@@ -1,5 +1,7 @@
 //! The `Accept` header.
 
+use crate::message::{JSON, PROTOBUF, Status, YAML};
+
 /// One media type that a client takes, with its parameters.
 #[derive(Clone, Copy)]
 pub(crate) struct Choice<'a>(&'a str);
@@ -12,7 +14,21 @@ pub(crate) fn choices(header: &str) -> Vec<Choice<'_>> {
     choices
 }
 
+pub(crate) fn not_acceptable(message: String) -> Status {
+    Status::new(406, "NotAcceptable", message)
+}
+
+/// The refusal of a header that offers nothing which can be served.
+pub(crate) fn none_is_served() -> Status {
+    not_acceptable(format!("only the following media types are accepted: {JSON}, {YAML}, {PROTOBUF}"))
+}
+
 impl<'a> Choice<'a> {
+    /// Clients that prefer protobuf read JSON too.
+    pub(crate) fn takes_json(self) -> bool {
+        self.covers(JSON) || self.covers(PROTOBUF)
+    }
+
     /// Whether it names this media type, or covers it with a wildcard.
     pub(crate) fn covers(self, media_type: &str) -> bool {
         match self.media_type() {

@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::custom::Definition;
-use crate::message::{JSON, Method, PROTOBUF, Request, Response, Status, YAML};
+use crate::message::{Method, Request, Response, Status, YAML};
 use catalog::{Group, GroupVersion};
 
 pub(crate) const TEXT: &str = "text/plain; charset=utf-8";
@@ -131,8 +131,7 @@ enum Form {
 impl Form {
     fn asked(request: &Request, aggregates: bool) -> Result<Form, Status> {
         let form = |choice: accept::Choice| {
-            // Clients that prefer protobuf read JSON too.
-            let json = choice.covers(JSON) || choice.covers(PROTOBUF);
+            let json = choice.takes_json();
             match ["g", "v", "as"].map(|name| choice.param(name)) {
                 ["", "", ""] if json => Some(Form::Json),
                 ["", "", ""] if choice.covers(YAML) => Some(Form::Yaml),
@@ -140,10 +139,7 @@ impl Form {
                 _ => None,
             }
         };
-        accept::choices(&request.accept).into_iter().find_map(form).ok_or_else(|| {
-            let message = format!("only the following media types are accepted: {JSON}, {YAML}, {PROTOBUF}");
-            Status::new(406, "NotAcceptable", message)
-        })
+        accept::choices(&request.accept).into_iter().find_map(form).ok_or_else(accept::none_is_served)
     }
 
     fn write(self, document: &impl Serialize) -> Result<Response, Status> {

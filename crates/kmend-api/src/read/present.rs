@@ -7,8 +7,8 @@ use kmend_manifest::write_json;
 use serde_json::{Value, json};
 
 use super::Page;
-use crate::discovery::accept::{self, Choice};
-use crate::message::{JSON, PROTOBUF, Request, Response, Status, YAML};
+use crate::discovery::accept::{self, Choice, not_acceptable};
+use crate::message::{Request, Response, Status, YAML};
 use crate::openapi::Describe;
 use crate::resource::{Served, Target};
 use crate::state::State;
@@ -47,8 +47,7 @@ enum Rows {
 impl Presenter {
     pub(crate) fn negotiate(state: &State, target: &Target, request: &Request) -> Result<Presenter, Status> {
         let offer = |choice: Choice| {
-            // Clients that prefer protobuf read JSON too.
-            let json = choice.covers(JSON) || choice.covers(PROTOBUF);
+            let json = choice.takes_json();
             let (form, meta_version) = match ["as", "g", "v"].map(|name| choice.param(name)) {
                 _ if !json && !choice.covers(YAML) => return None,
                 ["", "", ""] => (Form::Whole, ""),
@@ -66,9 +65,7 @@ impl Presenter {
             Some((form, meta_version, !json))
         };
         let offered = accept::choices(&request.accept).into_iter().find_map(offer);
-        let (mut form, meta_version, yaml) = offered.ok_or_else(|| {
-            not_acceptable(format!("only the following media types are accepted: {JSON}, {YAML}, {PROTOBUF}"))
-        })?;
+        let (mut form, meta_version, yaml) = offered.ok_or_else(accept::none_is_served)?;
         if let Form::Table(rows) = &mut form {
             *rows = match request.param("includeObject").unwrap_or_default() {
                 "" | "Metadata" => Rows::Metadata,
@@ -278,8 +275,4 @@ impl Presenter {
             Some(package) => format!("*{package}.{}", kind.name),
         }
     }
-}
-
-fn not_acceptable(message: String) -> Status {
-    Status::new(406, "NotAcceptable", message)
 }

@@ -30,7 +30,8 @@ pub struct LabelSelector {
 struct Requirement {
     key: String,
     test: Test,
-    values: BTreeSet<String>,
+    /// Sorted.
+    values: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,13 +76,14 @@ impl LabelSelector {
     pub fn matches(&self, labels: &Value) -> bool {
         self.requirements.iter().all(|Requirement { key, test, values }| {
             let value = labels.get(key).map(Read::text);
+            let has = |value: &str| values.binary_search_by(|known| known.as_str().cmp(value)).is_ok();
             let number = |text: &str| text.parse::<i64>().ok();
             let numbers = || value.and_then(number).zip(values.first().and_then(|bound| number(bound)));
             match test {
                 Test::Exists => value.is_some(),
                 Test::Absent => value.is_none(),
-                Test::Equal | Test::In => value.is_some_and(|value| values.contains(value)),
-                Test::Unequal | Test::NotIn => !value.is_some_and(|value| values.contains(value)),
+                Test::Equal | Test::In => value.is_some_and(has),
+                Test::Unequal | Test::NotIn => !value.is_some_and(has),
                 Test::Greater => numbers().is_some_and(|(value, bound)| value > bound),
                 Test::Less => numbers().is_some_and(|(value, bound)| value < bound),
             }
@@ -89,6 +91,7 @@ impl LabelSelector {
     }
 
     fn sorted(mut requirements: Vec<Requirement>) -> LabelSelector {
+        requirements.iter_mut().for_each(|requirement| requirement.values.sort_unstable());
         requirements.sort_by(|a, b| a.key.cmp(&b.key));
         LabelSelector { requirements }
     }
@@ -97,7 +100,7 @@ impl LabelSelector {
 impl fmt::Display for LabelSelector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, Requirement { key, test, values }) in self.requirements.iter().enumerate() {
-            let values = values.iter().map(String::as_str).collect::<Vec<_>>().join(",");
+            let values = values.join(",");
             f.write_str(if index == 0 { "" } else { "," })?;
             match test {
                 Test::Exists => write!(f, "{key}"),
@@ -207,7 +210,7 @@ impl<'a, T: Iterator<Item = &'a str>> Parser<T> {
             }
             refuse(&format!("values[{index}][{key}]"), value, names::label_value(value))?;
         }
-        Ok(Requirement { key: key.to_owned(), test, values })
+        Ok(Requirement { key: key.to_owned(), test, values: values.into_iter().collect() })
     }
 
     /// A list in brackets. A gap between commas is an empty value.

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::fields::Read;
+use crate::selector::LabelSelector;
 
 pub(super) const NONE: &str = "<none>";
 pub(super) const UNKNOWN: &str = "<unknown>";
@@ -75,21 +76,7 @@ pub(super) fn labels(labels: &Value) -> Value {
 }
 
 pub(super) fn selector(selector: &Value) -> Value {
-    let equal = selector["matchLabels"].entries().map(|(key, value)| (key.as_str(), format!("{key}={}", value.text())));
-    let others = selector["matchExpressions"].items().iter().map(|term| {
-        let key = term["key"].text();
-        let mut values = texts(&term["values"]);
-        values.sort_unstable();
-        let spelt = match term["operator"].text() {
-            "Exists" => key.to_owned(),
-            "DoesNotExist" => format!("!{key}"),
-            operator => format!("{key} {} ({})", operator.to_lowercase(), values.join(",")),
-        };
-        (key, spelt)
-    });
-    let mut terms: Vec<_> = equal.chain(others).collect();
-    terms.sort_by_key(|&(key, _)| key);
-    or(terms.into_iter().map(|(_, spelt)| spelt).collect::<Vec<_>>().join(","), NONE)
+    or(LabelSelector::from_object(selector).to_string(), NONE)
 }
 
 /// The parts that are not empty, with `separator` between.

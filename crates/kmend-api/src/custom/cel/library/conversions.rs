@@ -47,7 +47,7 @@ pub(super) const ALL: &[Function] = &[
     ("bytes", "(string) -> bytes", Cost::Encode, |a| Ok(Val::Bytes(a[0].text()?.as_bytes().into()))),
     ("duration", "(duration) -> duration", Cost::Unit, SAME),
     ("duration", "(string) -> duration", Cost::Unit, |a| {
-        parsed(&a[0], ty::DURATION, |text| go_duration(text).map(Val::Duration))
+        parsed(&a[0], ty::DURATION, |text| go_duration(text).ok().map(Val::Duration))
     }),
     // The server declares this one, and has no body for it.
     ("duration", "(int) -> duration", Cost::Unit, |_| {

@@ -8,6 +8,7 @@ use crate::check::{At, Fault, Report, names};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::kinds::common::ip;
+use crate::kinds::common::repeats::distinct;
 use crate::message::Status;
 
 /// Fills in `ipFamilyPolicy` and `ipFamilies`, and refuses what does not fit the addresses or the cluster.
@@ -60,12 +61,7 @@ fn well_formed(spec: At) {
         Some(listed) if listed != first.value() => addresses.invalid("first value must match `clusterIP`"),
         _ => {}
     }
-    let mut seen = std::collections::HashSet::new();
-    for family in families.items() {
-        if !seen.insert(family.one_of(&["IPv4", "IPv6"]).str()) {
-            family.duplicate();
-        }
-    }
+    distinct(families.each(|family| _ = family.one_of(&["IPv4", "IPv6"])));
     spec.field("ipFamilyPolicy").one_of(&["PreferDualStack", "RequireDualStack", "SingleStack"]);
 
     let before = spec.faults();

@@ -137,12 +137,6 @@ fn warn(spec: At) {
         let advice = "Instead, the recommended approach is to use dynamic provisioning.";
         policy.warn(format_args!("The Recycle reclaim policy is deprecated. {advice}"));
     }
-    let terms = spec.field("nodeAffinity").field("required").field("nodeSelectorTerms").items();
-    for key in terms.flat_map(|term| term.field("matchExpressions").items()).map(|requirement| requirement.field("key"))
-    {
-        if let Some(advice) = node_labels::advice(key.str()) {
-            key.warn(format_args!("{} is {advice}", key.str()));
-        }
-    }
+    spec.field("nodeAffinity").field("required").field("nodeSelectorTerms").each(node_selector::warn_of_keys);
     sources::warn(spec);
 }

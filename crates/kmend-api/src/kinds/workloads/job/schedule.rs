@@ -4,6 +4,7 @@ use std::num::IntErrorKind;
 
 use jiff::tz::TimeZoneDatabase;
 
+use crate::custom::go_duration;
 use crate::quote::Quoted;
 
 struct Field {
@@ -55,42 +56,13 @@ pub(super) fn check(schedule: &str) -> Result<(), String> {
 
 fn descriptor(text: &str) -> Result<(), String> {
     match text.strip_prefix("@every ") {
-        Some(period) => duration(period).map_err(|problem| format!("failed to parse duration {text}: time: {problem}")),
+        Some(period) => {
+            go_duration(period).map(drop).map_err(|problem| format!("failed to parse duration {text}: time: {problem}"))
+        }
         None if ["@yearly", "@annually", "@monthly", "@weekly", "@daily", "@midnight", "@hourly"].contains(&text) => {
             Ok(())
         }
         None => Err(format!("unrecognized descriptor: {text}")),
-    }
-}
-
-/// Numbers with units, such as `1h30m`.
-fn duration(text: &str) -> Result<(), String> {
-    let in_number = |letter: char| letter.is_ascii_digit() || letter == '.';
-    let invalid = || format!("invalid duration {}", Quoted(text));
-    let mut rest = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let mut seconds = 0.0;
-    if rest == "0" {
-        return Ok(());
-    }
-    loop {
-        let (number, after) = rest.split_at(rest.find(|letter| !in_number(letter)).unwrap_or(rest.len()));
-        let (unit, after) = after.split_at(after.find(in_number).unwrap_or(after.len()));
-        let number: f64 = number.parse().map_err(|_| invalid())?;
-        seconds += number
-            * match unit {
-                "ns" => 1e-9,
-                "us" | "µs" | "μs" => 1e-6,
-                "ms" => 1e-3,
-                "s" => 1.0,
-                "m" => 60.0,
-                "h" => 3600.0,
-                "" => return Err(format!("missing unit in duration {}", Quoted(text))),
-                _ => return Err(format!("unknown unit {} in duration {}", Quoted(unit), Quoted(text))),
-            };
-        rest = after;
-        if rest.is_empty() {
-            return if seconds * 1e9 > i64::MAX as f64 { Err(invalid()) } else { Ok(()) };
-        }
     }
 }
 
