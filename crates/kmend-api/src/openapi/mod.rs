@@ -135,7 +135,8 @@ fn hash(versions: &[&GroupVersion], describe: Describe) -> String {
         for resource in &version.resources {
             if let Origin::Custom(definition, served) = resource.origin {
                 let names = [&definition.name, &definition.kind, &definition.list_kind];
-                let _ = write!(sources, " {names:?} {} {}", served.schema_text(), definition.terminating);
+                let routes = [definition.namespaced, definition.terminating, served.has_status, served.scale.is_some()];
+                let _ = write!(sources, " {names:?} {routes:?} {:?} {}", served.selectable, served.schema_text());
             }
         }
     }

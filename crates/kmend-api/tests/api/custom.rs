@@ -70,6 +70,20 @@ fn a_definition_waits_for_a_name_that_another_holds() {
 }
 
 #[test]
+fn a_new_subresource_shows_in_the_openapi_document() {
+    let api = serving(yaml("{type: object}"));
+    let has_status = || {
+        let document = get(&api, "/openapi/v3/apis/example.com/v1").unwrap();
+        document["paths"].get("/apis/example.com/v1/namespaces/{namespace}/things/{name}/status").is_some()
+    };
+    assert!(!has_status());
+    let mut spec = definition(yaml("{type: object}"))["spec"].take();
+    spec["versions"][0]["subresources"] = json!({"status": {}});
+    patch(&api, THINGS, json!({"spec": spec})).unwrap();
+    assert!(has_status());
+}
+
+#[test]
 fn a_stored_version_cannot_be_dropped() {
     let api = serving(yaml("{type: object}"));
     let mut versions = definition(yaml("{type: object}"))["spec"]["versions"].take();
