@@ -110,19 +110,21 @@ fn service_ports(row: Row) -> Value {
     words::or(row.items("spec.ports").iter().map(spell).collect::<Vec<_>>().join(","), NONE)
 }
 
+/// Each address with each port, of which there can be too many to spell.
 fn endpoints(row: Row) -> Value {
-    let mut all = Vec::new();
+    let (mut shown, mut count) = (Vec::new(), 0);
     for subset in row.items("subsets") {
-        let addresses = subset["addresses"].items().iter().map(|address| address["ip"].text());
-        if subset["ports"].is_blank() {
-            all.extend(addresses.clone().map(str::to_owned));
-        }
-        for port in subset["ports"].items().iter().map(|port| port["port"].int()) {
-            let with_port = |ip: &str| if ip.contains(':') { format!("[{ip}]:{port}") } else { format!("{ip}:{port}") };
-            all.extend(addresses.clone().map(with_port));
-        }
+        let (addresses, ports) = (subset["addresses"].items(), subset["ports"].items());
+        count += addresses.len() * ports.len().max(1);
+        let ports = if ports.is_empty() { &[Value::Null] } else { ports };
+        let pairs = ports.iter().flat_map(|port| addresses.iter().map(|address| (address["ip"].text(), &port["port"])));
+        shown.extend(pairs.take(SHOWN - shown.len()).map(|(ip, port)| match port {
+            Value::Null => ip.to_owned(),
+            _ if ip.contains(':') => format!("[{ip}]:{port}"),
+            _ => format!("{ip}:{port}"),
+        }));
     }
-    if row.items("subsets").is_empty() { NONE.into() } else { words::first_few(&all, SHOWN, ",").into() }
+    if row.items("subsets").is_empty() { NONE.into() } else { words::some_of(&shown, count, ",").into() }
 }
 
 /// Rules without a host are not shown, but count among the "more".

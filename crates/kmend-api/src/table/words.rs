@@ -63,9 +63,14 @@ pub(super) fn each(items: &[Value], field: &str) -> String {
 
 /// The first `most` entries, and how many more there are.
 pub(super) fn first_few(entries: &[String], most: usize, separator: &str) -> String {
-    match entries.split_at_checked(most) {
-        Some((shown, rest @ [_, ..])) => format!("{} + {} more...", shown.join(separator), rest.len()),
-        _ => entries.join(separator),
+    some_of(&entries[..most.min(entries.len())], entries.len(), separator)
+}
+
+/// Some entries, and how many more there are of `count`.
+pub(super) fn some_of(shown: &[String], count: usize, separator: &str) -> String {
+    match count - shown.len() {
+        0 => shown.join(separator),
+        more => format!("{} + {more} more...", shown.join(separator)),
     }
 }
 

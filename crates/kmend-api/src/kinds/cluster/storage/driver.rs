@@ -31,7 +31,7 @@ pub(crate) const DEFAULTS: &[TypeDefaults] = &[("io.k8s.api.storage.v1.CSIDriver
 fn prepare_driver(driver: &mut Fields, context: &mut Context) -> Result<(), Status> {
     driver.object("spec").remove("nodeAllocatableUpdatePeriodSeconds");
     if let Some(old) = context.old.filter(|old| old["spec"] != *driver.get("spec")) {
-        driver.object("metadata").set("generation", old.at("metadata.generation").int() + 1);
+        driver.object("metadata").set("generation", old.at("metadata.generation").int().saturating_add(1));
     }
     Ok(())
 }
