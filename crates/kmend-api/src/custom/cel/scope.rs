@@ -55,16 +55,16 @@ impl Scope {
             (name.to_owned(), Ty::read(&mut ty))
         };
         let records = RECORDS.iter().map(|(name, fields)| (*name, fields.split("; ").map(field).collect()));
-        Scope { has_parameters, records: records.chain([(VARIABLES, Default::default())]).collect() }
+        Scope { has_parameters, records: records.collect() }
     }
 
     /// Checks an expression. Those that follow can name it, if it is a variable's.
     pub(crate) fn check(&mut self, source: &str, role: Role) -> Result<(), Problem> {
+        let Role::Variable(name) = role else { return self.type_of(source, role).map(drop) };
+        self.records.entry(VARIABLES).or_default();
         let outcome = self.type_of(source, role);
-        if let Role::Variable(name) = role {
-            let ty = outcome.as_ref().map_or(Ty::Dyn, remembered);
-            self.records.entry(VARIABLES).or_default().insert(name.to_owned(), ty);
-        }
+        let ty = outcome.as_ref().map_or(Ty::Dyn, remembered);
+        self.records.entry(VARIABLES).or_default().insert(name.to_owned(), ty);
         outcome.map(drop)
     }
 
@@ -96,6 +96,7 @@ impl Scope {
             checker.declare("device", Ty::plain("kubernetes.DRADevice"));
             return checker;
         }
+
         for (name, ty, is_offered) in [
             ("object", Ty::Dyn, true),
             ("oldObject", Ty::Dyn, true),
@@ -103,7 +104,7 @@ impl Scope {
             ("request", Ty::plain("kubernetes.AdmissionRequest"), true),
             ("namespaceObject", Ty::plain("kubernetes.Namespace"), true),
             ("authorizer", Ty::plain("kubernetes.authorization.Authorizer"), role != Role::Message),
-            ("variables", Ty::plain(VARIABLES), role != Role::MatchCondition),
+            ("variables", Ty::plain(VARIABLES), self.records.contains_key(VARIABLES)),
         ] {
             if is_offered {
                 checker.declare(name, ty);
