@@ -6,8 +6,15 @@ use crate::fields::Fields;
 use crate::message::Status;
 use crate::rules::Rules;
 
-pub(super) const LEASE: Rules =
-    Rules { prepare, strict_finalizers: false, validate, put_creates: true, put_needs_version: true, ..Rules::PLAIN };
+pub(super) const LEASE: Rules = Rules {
+    prepare,
+    strict_finalizers: false,
+    rechecks_meta: false,
+    validate,
+    put_creates: true,
+    put_needs_version: true,
+    ..Rules::PLAIN
+};
 
 /// Coordinated leader election is switched off.
 fn prepare(lease: &mut Fields, _: &mut Context) -> Result<(), Status> {

@@ -12,6 +12,7 @@ use crate::rules::{Generation, Rules};
 
 pub(crate) const SLICE: Rules = Rules {
     generation: Generation::ON_SPEC,
+    rechecks_meta: false,
     validate,
     confirm: drop_what_is_off,
     delete_returns_object: true,

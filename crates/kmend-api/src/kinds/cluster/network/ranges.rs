@@ -10,6 +10,7 @@ pub(crate) const ADDRESS: Rules = Rules { name: ip::strict, validate: validate_a
 
 pub(crate) const RANGE: Rules = Rules {
     status: StatusWriters::All,
+    rechecks_meta: false,
     validate: validate_range,
     parts: &[Part { unowned: &[], ..STATUS_ALONE }],
     ..Rules::PLAIN

@@ -20,6 +20,7 @@ use needs::Needs;
 pub(super) const SERVICE: Rules = Rules {
     prepare,
     name: names::dns_1035_label,
+    rechecks_meta: false,
     validate: validate::service,
     parts: &[Part { validate: validate::status, ..Part::STATUS }],
     put_creates: true,

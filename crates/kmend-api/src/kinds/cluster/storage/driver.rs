@@ -14,7 +14,8 @@ use crate::rules::{Rules, TypeDefaults};
 
 const CSI: Rules = Rules { put_needs_version: true, delete_returns_object: true, ..Rules::PLAIN };
 
-pub(crate) const DRIVER: Rules = Rules { prepare: prepare_driver, validate: validate_driver, ..CSI };
+pub(crate) const DRIVER: Rules =
+    Rules { prepare: prepare_driver, rechecks_meta: false, validate: validate_driver, ..CSI };
 pub(crate) const NODE: Rules = Rules { validate: validate_node, ..CSI };
 pub(crate) const CAPACITY: Rules = Rules { validate: validate_capacity, delete_returns_object: false, ..CSI };
 

@@ -1,7 +1,7 @@
 //! CronJob.
 
 use super::{schedule, settings};
-use crate::check::At;
+use crate::check::{At, meta};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::kinds::common::go_form;
@@ -12,6 +12,7 @@ use crate::rules::{Generation, Rules};
 pub(crate) const CRON_JOB: Rules = Rules {
     prepare,
     generation: Generation::ON_SPEC,
+    strict_finalizers: false,
     rechecks_meta: false,
     validate,
     confirm: standards::judge_template,
@@ -35,6 +36,8 @@ fn prepare(cron: &mut Fields, context: &mut Context) -> Result<(), Status> {
 }
 
 fn validate(cron: At) {
+    // A write to the status is spared this (`metadata-checks-differ-by-write`).
+    cron.field("metadata").field("finalizers").each(meta::finalizer_has_domain);
     let (name, spec) = (cron.field("metadata").field("name"), cron.field("spec"));
     spec.field("schedule").required().check(|schedule| validate_schedule(schedule, spec.field("timeZone").exists()));
     spec.field("startingDeadlineSeconds").at_least(0);
