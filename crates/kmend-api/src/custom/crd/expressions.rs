@@ -100,18 +100,23 @@ impl Walk<'_> {
     }
 
     fn rule(&mut self, rule: &Value, schema: &Schema, path: &Path, setting: Setting) {
-        let test = match Program::of_rule(rule, schema) {
-            Ok(test) => test,
-            Err(unfit) => return self.unfit(rule, "rule", path, &unfit),
+        let test = Program::of_rule(rule, schema);
+        match &test {
+            Ok(test) => self.count(test.estimate(schema, setting.repeats), "rule", path),
+            Err(unfit) => self.unfit(rule, "rule", path, unfit),
+        }
+        let uses_old_self = match test {
+            Ok(ref test) => test.uses_old_self(),
+            Err(Unfit::Refused(_)) => false,
+            Err(Unfit::Beyond(_)) => return,
         };
-        self.count(test.estimate(schema, setting.repeats), "rule", path);
-        if rule.get("messageExpression").is_some() {
+        if test.is_ok() && rule.get("messageExpression").is_some() {
             match Program::of_message(rule, schema) {
                 Ok(message) => self.count(message.estimate(schema, Some(1)), "messageExpression", path),
                 Err(unfit) => self.unfit(rule, "messageExpression", path, &unfit),
             }
         }
-        self.found.faults.extend(match (test.uses_old_self(), setting.unmatched_list, rule.get("optionalOldSelf")) {
+        self.found.faults.extend(match (uses_old_self, setting.unmatched_list, rule.get("optionalOldSelf")) {
             (true, Some(list), _) => {
                 let detail =
                     format_args!("oldSelf cannot be used on the uncorrelatable portion of the schema within {list}");

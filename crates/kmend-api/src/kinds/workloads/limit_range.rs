@@ -3,12 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crate::check::{At, names};
+use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::kinds::common::{amounts, forms, resource_names};
+use crate::message::Status;
 use crate::quantity::Quantity;
 use crate::rules::{Rules, TypeDefaults};
 
-pub(super) const LIMIT_RANGE: Rules = Rules { validate, put_creates: true, ..Rules::PLAIN };
+pub(super) const LIMIT_RANGE: Rules = Rules { admit: name_the_nameless, validate, put_creates: true, ..Rules::PLAIN };
 
 pub(super) const DEFAULTS: &[TypeDefaults] = &[("io.k8s.api.core.v1.LimitRangeItem", default_entry)];
 
@@ -22,6 +24,15 @@ fn default_entry(entry: &mut Fields) {
         }
     }
     amounts::round_up(entry, &MAPS);
+}
+
+/// Of all kinds, only this one gets a name when it asks for none (`rare-fields-and-lenient-checks`).
+fn name_the_nameless(range: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    let mut metadata = range.object("metadata");
+    if !metadata.has("name") && !metadata.has("generateName") {
+        metadata.set("name", context.sources.uid());
+    }
+    Ok(())
 }
 
 fn validate(range: At) {

@@ -67,12 +67,8 @@ fn validate_template(template: At) {
     let pattern = spec.field("metadata");
     pattern.field("labels").check(meta::labels);
     pattern.field("annotations").check(meta::annotations);
-    for name in
-        pattern.ty().fields().iter().map(|field| field.name()).filter(|name| !["labels", "annotations"].contains(name))
-    {
-        if !pattern.value()[name].is_null() {
-            pattern.add(Fault::Forbidden.at(format!("{}.{name}", pattern.path()), None, "cannot be set"));
-        }
+    for (name, _) in pattern.value().entries().filter(|(name, _)| !matches!(name.as_str(), "annotations" | "labels")) {
+        pattern.under_name(if name == "uid" { "uID" } else { name }).forbidden("cannot be set");
     }
     validate_spec(spec.field("spec"));
     go_form::immutable(spec);
@@ -84,9 +80,10 @@ fn validate_spec(spec: At) {
     distinct_in(at_most(devices.field("requests"), 32).each(request), "name");
     for constraint in at_most(devices.field("constraints"), 32).items() {
         requests.check_list(constraint.field("requests"));
-        let attribute = constraint.field("matchAttribute").check(naming::attribute_with_domain);
-        if !attribute.exists() {
-            attribute.missing("");
+        let attributes = ["matchAttribute", "distinctAttribute"].map(|name| constraint.field(name));
+        match attributes.into_iter().find(|attribute| attribute.exists()) {
+            Some(attribute) => naming::attribute_with_domain(attribute),
+            None => attributes[0].missing(""),
         }
     }
     for config in at_most(devices.field("config"), 32).items() {
@@ -99,19 +96,18 @@ fn request(request: At) {
     const ONE: &str = "exactly one of `exactly` or `firstAvailable` is required";
     request.field("name").format(names::dns_label);
     let (exact, choices) = (request.field("exactly"), request.field("firstAvailable"));
+    let within_limit = at_most(choices, 8).each(|choice| {
+        choice.field("name").format(names::dns_label);
+        wanted(choice);
+    });
+    distinct_in(within_limit, "name");
+    exact.check(wanted);
     match (exact.exists(), choices.exists()) {
         (false, false) => request.missing(ONE),
         (true, true) => {
             request.fault_showing(Fault::Invalid, Value::Null, format_args!("{ONE}, but multiple fields are set"))
         }
-        (true, false) => wanted(exact),
-        (false, true) => {
-            let choices = at_most(choices, 8).each(|choice| {
-                choice.field("name").format(names::dns_label);
-                wanted(choice);
-            });
-            distinct_in(choices, "name");
-        }
+        _ => {}
     }
 }
 

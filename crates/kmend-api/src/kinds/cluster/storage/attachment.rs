@@ -1,7 +1,7 @@
 //! VolumeAttachment.
 
 use super::class::small_map;
-use super::{sources, volume};
+use super::sources;
 use crate::check::{At, names};
 use crate::context::Context;
 use crate::fields::Fields;
@@ -57,7 +57,6 @@ fn inline_volume(spec: At) {
     if mode.exists() && mode.str() != "Filesystem" {
         mode.forbidden(format_args!("may not specify volumeMode other than Filesystem {INLINE}"));
     }
-    spec.field("volumeAttributesClassName").check(volume::attributes_class);
 }
 
 /// Error codes are switched off.

@@ -86,7 +86,7 @@ fn validate_spec(spec: At, name: &str) {
     }
 }
 
-pub(super) fn attributes_class(name: At) {
+fn attributes_class(name: At) {
     forms::needed(name, "an empty string is disallowed").format(names::dns_subdomain);
 }
 
