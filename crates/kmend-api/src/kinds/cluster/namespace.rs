@@ -6,6 +6,7 @@ use crate::check::{At, meta, names};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::kinds::common::security_labels;
+use crate::kinds::workloads::judge_namespace;
 use crate::message::Status;
 use crate::rules::{Part, Rules, TypeDefaults};
 
@@ -67,10 +68,11 @@ fn validate(namespace: At) {
 
 /// Pod security admission reads these labels, and refuses new ones that it does not understand.
 fn check_security_labels(namespace: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    let faults = security_labels::faults(&namespace.get("metadata")["labels"]);
+    let labels = &namespace.get("metadata")["labels"];
+    let faults = security_labels::faults(labels);
     if faults.is_empty() || context.old.is_some_and(|old| security_labels::faults(old.at("metadata.labels")) == faults)
     {
-        return Ok(());
+        return judge_namespace(labels, context);
     }
     Err(context.invalid(faults))
 }

@@ -19,6 +19,7 @@ mod standards;
 mod stateful_set;
 
 use crate::rules::{Rules, TypeDefaults};
+pub(super) use standards::judge_namespace;
 
 /// Each kind's rules, by `apiVersion` and kind.
 pub(super) static RULES: &[(&str, &str, Rules)] = &[

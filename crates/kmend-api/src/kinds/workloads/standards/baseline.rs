@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::subject::{Subject, is_loose_profile, listed, named, plural, quoted, uses};
+use super::subject::{Breach, Subject, is_loose_profile, listed, named, plural, quoted, uses};
 use crate::fields::Read;
 use crate::kinds::workloads::spec::profiles::APP_ARMOR_PREFIX;
 use crate::quote::Quoted;
@@ -27,7 +27,7 @@ const SYSCTLS: &[(&str, u64)] = &[
 ];
 
 /// Under the restricted standard, the rules that it has stricter forms of are left to it.
-pub(super) fn breaches(pod: &Subject, is_restricted: bool) -> Vec<String> {
+pub(super) fn breaches(pod: &Subject, is_restricted: bool) -> Vec<Breach> {
     let stands = |stricter_since: u64| !is_restricted || pod.minor < stricter_since;
     let is_on = |value: &Value| value.flag();
     let capabilities: Vec<&str> = CAPABILITIES.split(' ').collect();

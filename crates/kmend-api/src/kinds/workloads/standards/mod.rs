@@ -4,6 +4,8 @@ mod baseline;
 mod restricted;
 mod subject;
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::spec::containers_of;
@@ -11,7 +13,7 @@ use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::kinds::common::security_labels::{Level, Policy};
 use crate::message::Status;
-use subject::Subject;
+use subject::{Breach, Subject};
 
 /// Refuses a Pod, or warns of it. An update is judged only if it changes what runs.
 pub(super) fn judge_pod(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
@@ -21,7 +23,7 @@ pub(super) fn judge_pod(pod: &mut Fields, context: &mut Context) -> Result<(), S
         return Ok(());
     }
     let labels = namespace_labels(context)?;
-    if let Some(breaches) = breaches(Policy::enforced(&labels), metadata, spec) {
+    if let Some(breaches) = verdict(Policy::enforced(&labels), metadata, spec) {
         return Err(context.forbidden(format_args!("violates {breaches}")));
     }
     warn(&labels, metadata, spec, context);
@@ -39,23 +41,55 @@ pub(super) fn judge_template(holder: &mut Fields, context: &mut Context) -> Resu
     Ok(())
 }
 
+/// Warns of the Pods that a namespace holds already, when an update enforces a standard that may be stricter.
+pub(crate) fn judge_namespace(labels: &Value, context: &mut Context) -> Result<(), Status> {
+    let Some(old) = context.old.map(|old| Policy::enforced(old.at("metadata.labels"))) else { return Ok(()) };
+    let new = Policy::enforced(labels);
+    if new.level == Level::Privileged || new.level <= old.level && new.minor == old.minor {
+        return Ok(());
+    }
+    let pods = context.list("pods", &context.name)?;
+    let mut by_reason = BTreeMap::<String, Vec<&str>>::new();
+    for pod in &pods {
+        let titles = breaches(new, &pod["metadata"], &pod["spec"]).into_iter().map(|(title, _)| title);
+        if let Some(reason) = titles.reduce(|all, title| format!("{all}, {title}")) {
+            by_reason.entry(reason).or_default().push(pod.at("metadata.name").text());
+        }
+    }
+    let line = |(reason, names): (String, Vec<&str>)| match names.len() - 1 {
+        0 => format!("{}: {reason}", names[0]),
+        more => format!("{} (and {more} other {}): {reason}", names[0], subject::plural("pod", more)),
+    };
+    let mut lines: Vec<String> = by_reason.into_iter().map(line).collect();
+    lines.sort_unstable();
+    let name = &context.name;
+    let heading = format!("existing pods in namespace \"{name}\" violate the new PodSecurity enforce level \"{new}\"");
+    context.warnings.extend((!lines.is_empty()).then_some(heading).into_iter().chain(lines));
+    Ok(())
+}
+
 fn namespace_labels(context: &Context) -> Result<Value, Status> {
     let namespace = context.get("namespaces", "", context.namespace)?;
     Ok(namespace.map(|mut namespace| namespace["metadata"]["labels"].take()).unwrap_or_default())
 }
 
 fn warn(labels: &Value, metadata: &Value, spec: &Value, context: &mut Context) {
-    let breaches = breaches(Policy::warned_of(labels), metadata, spec);
+    let breaches = verdict(Policy::warned_of(labels), metadata, spec);
     context.warnings.extend(breaches.map(|breaches| format!("would violate {breaches}")));
 }
 
 /// The policy and each way in which a Pod falls short of it, if it does.
-fn breaches(policy: Policy, metadata: &Value, spec: &Value) -> Option<String> {
+fn verdict(policy: Policy, metadata: &Value, spec: &Value) -> Option<String> {
+    let found = breaches(policy, metadata, spec).into_iter().map(|(title, detail)| format!("{title} ({detail})"));
+    let found: Vec<String> = found.collect();
+    (!found.is_empty()).then(|| format!("PodSecurity \"{policy}\": {}", found.join(", ")))
+}
+
+fn breaches(policy: Policy, metadata: &Value, spec: &Value) -> Vec<Breach> {
     let pod = Subject { metadata, spec, minor: policy.minor.unwrap_or(u64::MAX) };
-    let found: Vec<String> = match policy.level {
-        Level::Privileged => return None,
+    match policy.level {
+        Level::Privileged => Vec::new(),
         Level::Baseline => baseline::breaches(&pod, false),
         Level::Restricted => [baseline::breaches(&pod, true), restricted::breaches(&pod)].concat(),
-    };
-    (!found.is_empty()).then(|| format!("PodSecurity \"{policy}\": {}", found.join(", ")))
+    }
 }

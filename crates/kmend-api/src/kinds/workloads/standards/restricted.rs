@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::subject::{Subject, listed, named, plural, quoted, uses};
+use super::subject::{Breach, Subject, listed, named, plural, quoted, uses};
 use crate::fields::Read;
 
 const SOURCES: [&str; 9] = [
@@ -19,7 +19,7 @@ const SOURCES: [&str; 9] = [
     "secret",
 ];
 
-pub(super) fn breaches(pod: &Subject) -> Vec<String> {
+pub(super) fn breaches(pod: &Subject) -> Vec<Breach> {
     let is_exempt = pod.minor >= 25 && pod.spec["os"]["name"] == "windows";
     let on_linux_since = |minor: u64, detail: Option<String>| detail.filter(|_| pod.minor >= minor && !is_exempt);
     let escalation = pod.containers_setting("allowPrivilegeEscalation", |allows| *allows != false);

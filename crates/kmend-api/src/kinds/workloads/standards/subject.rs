@@ -102,7 +102,10 @@ pub(super) fn uses(users: usize) -> &'static str {
     if users == 1 { "uses" } else { "use" }
 }
 
-/// Each rule that has something to say, with that in brackets.
-pub(super) fn listed<'a>(rules: impl IntoIterator<Item = (&'a str, Option<String>)>) -> Vec<String> {
-    rules.into_iter().filter_map(|(title, detail)| Some(format!("{title} ({})", detail?))).collect()
+/// The title of a rule that a Pod breaks, and how it does.
+pub(super) type Breach = (String, String);
+
+/// Each rule that has something to say.
+pub(super) fn listed<'a>(rules: impl IntoIterator<Item = (&'a str, Option<String>)>) -> Vec<Breach> {
+    rules.into_iter().filter_map(|(title, detail)| Some((title.to_owned(), detail?))).collect()
 }
