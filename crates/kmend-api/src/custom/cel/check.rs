@@ -329,6 +329,7 @@ impl<'a> Checker<'a> {
             Fold::Map => Ty::map(key, body.ty.clone()),
             Fold::Entries => Ty::map(self.fresh(), self.fresh()),
             Fold::Optional => Ty::optional(body.ty.clone()),
+            Fold::FlatOptional if body.ty == Ty::Dyn => Ty::Dyn,
             Fold::FlatOptional => Ty::optional(self.fresh()),
         };
         // The server expands a filter, and the test of `exists_one`, into a choice between two results so far.

@@ -123,8 +123,16 @@ fn misfit(ty: &Ty, role: Role) -> Option<String> {
         Role::AuditAnnotation => (*ty == ty::STRING || ty.name() == ty::NULL, "one of [string null_type] but got"),
         Role::DeviceSelector => (*ty == ty::BOOL || *ty == Ty::Dyn, "bool or the unknown type, not"),
     };
-    let found = if ty.params().is_empty() && !ty.name().is_empty() { ty.name().to_owned() } else { ty.to_string() };
-    (!fits).then(|| format!("must evaluate to {wanted} {found}"))
+    (!fits).then(|| format!("must evaluate to {wanted} {}", in_full(ty)))
+}
+
+/// A type without the short names that other errors use.
+fn in_full(ty: &Ty) -> String {
+    match ty {
+        Ty::Named(name, params) if params.is_empty() => (*name).to_owned(),
+        Ty::Named(name, params) => format!("{name}({})", params.iter().map(in_full).collect::<Vec<_>>().join(", ")),
+        _ => ty.to_string(),
+    }
 }
 
 /// A variable keeps only those parts of its type that CEL has built in.
