@@ -25,14 +25,16 @@ impl Filter {
         let labels = request.param("labelSelector").unwrap_or_default().parse().map_err(refuse)?;
         let mut fields: FieldSelector = request.param("fieldSelector").unwrap_or_default().parse().map_err(refuse)?;
         let served = target.served.clone();
+        // A built-in kind without fields of its own takes the namespace even if it has none.
+        let is_plain = served.as_builtin().is_some() && served.rules.selectable.is_empty();
         let is_known = |field: &str| {
             field == NAME
-                || field == NAMESPACE && (served.is_namespaced() || served.rules.selectable.is_empty())
+                || field == NAMESPACE && (served.is_namespaced() || is_plain)
                 || served.rules.selectable.iter().any(|(name, _)| *name == field)
                 || served.as_custom().is_some_and(|(_, version)| version.selectable.iter().any(|name| name == field))
         };
         if let Some(field) = fields.fields().find(|field| !is_known(field)) {
-            return Err(Status::bad_request(if served.as_builtin().is_some() && served.rules.selectable.is_empty() {
+            return Err(Status::bad_request(if is_plain {
                 format!("{} is not a known field selector: only \"{NAME}\", \"{NAMESPACE}\"", Quoted(field))
             } else {
                 format!("field label not supported: {field}")
