@@ -65,10 +65,19 @@ fn drop_nulls(value: &mut Value, schema: &Schema) {
 
 /// Fills in what is absent, or null where it may not be. A default gets defaults of its own.
 pub(super) fn default(value: &mut Value, schema: &Schema) {
-    if let (Value::Null, false, Some(default)) = (&value, schema.nullable, &schema.default) {
+    // Defaults within the items of default lists multiply. This is more than the store takes, and so is never kept.
+    const MOST_BYTES: usize = 2 << 20;
+    let mut room = MOST_BYTES;
+    fill(value, schema, &mut room);
+}
+
+/// `room` is how many more bytes may be added.
+fn fill(value: &mut Value, schema: &Schema, room: &mut usize) {
+    if let (Value::Null, false, Some(default), 1..) = (&value, schema.nullable, &schema.default, *room) {
         *value = default.clone();
+        *room = room.saturating_sub(schema.default_bytes);
     }
-    if !schema.holds.defaults {
+    if !schema.holds.defaults || *room == 0 {
         return;
     }
     match (value, &schema.items) {
@@ -76,13 +85,14 @@ pub(super) fn default(value: &mut Value, schema: &Schema) {
             for (name, property) in &schema.properties {
                 if let Some(default) = property.default.as_ref().filter(|_| !entries.contains_key(name)) {
                     entries.insert(name.clone(), default.clone());
+                    *room = room.saturating_sub(name.len() + property.default_bytes);
                 }
             }
             for (key, child) in entries {
-                schema.child(key).into_iter().for_each(|schema| default(child, schema));
+                schema.child(key).into_iter().for_each(|schema| fill(child, schema, room));
             }
         }
-        (Value::Array(items), Some(schema)) => items.iter_mut().for_each(|item| default(item, schema)),
+        (Value::Array(items), Some(schema)) => items.iter_mut().for_each(|item| fill(item, schema, room)),
         _ => {}
     }
 }

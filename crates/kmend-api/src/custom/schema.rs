@@ -28,6 +28,8 @@ pub(super) struct Schema {
     pub(super) items: Option<Box<Schema>>,
     pub(super) list: ListType,
     pub(super) default: Option<Value>,
+    /// The length of its JSON.
+    pub(super) default_bytes: usize,
     /// The `enum`.
     pub(super) allowed: Vec<Value>,
     /// The `format`, if the server knows it.
@@ -126,7 +128,9 @@ impl Schema {
                 self.others = value.as_bool().map_or_else(|| Others::Like(Schema::of(value).into()), Others::Allowed);
             }
             "items" => self.items = Some(Schema::of(value).into()),
-            "default" if !value.is_null() => self.default = Some(value.clone()),
+            "default" if !value.is_null() => {
+                (self.default, self.default_bytes) = (Some(value.clone()), kmend_manifest::to_json(value).len());
+            }
             "enum" => self.allowed = value.items().to_vec(),
             "format" => self.format = Format::named(value.text()),
             "pattern" => self.pattern = Some(Pattern::new(value.text()).into()),

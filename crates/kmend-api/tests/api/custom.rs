@@ -128,6 +128,17 @@ properties:
 }
 
 #[test]
+fn defaults_that_multiply_make_an_object_too_large() {
+    let name = "n".repeat(1000);
+    let nest = |inner: Value, _| {
+        let list = json!({"type": "array", "default": vec![json!({}); 10], "items": inner});
+        json!({"type": "object", "properties": {&name: list}})
+    };
+    let api = serving((0..20).fold(yaml("{type: object}"), nest));
+    assert_eq!(create(&api, thing(json!({}))).unwrap_err().code, 413);
+}
+
+#[test]
 fn each_keyword_takes_one_value_and_refuses_another() {
     for (schema, good, bad, problem) in [
         ("{type: integer}", "1", "1.5", "must be of type integer"),
