@@ -3,6 +3,7 @@
 #[cfg_attr(not(feature = "cel"), path = "cel/absent.rs")]
 mod cel;
 mod coerce;
+mod constraints;
 mod crd;
 mod definition;
 mod embedded;
@@ -11,7 +12,6 @@ mod field_path;
 mod findings;
 mod formats;
 mod object;
-mod openapi;
 mod path;
 mod pattern;
 mod ratchet;

@@ -7,7 +7,7 @@ use super::path::Path;
 use super::scale::Scale;
 use super::schema::Schema;
 use super::validations::Validations;
-use super::{embedded, openapi, unique};
+use super::{constraints, embedded, unique};
 use crate::check::At;
 use crate::message::Cause;
 
@@ -27,9 +27,15 @@ impl Checks {
         let (object, old, schema) = (root.value(), root.old(), &self.schema);
         let mut found = Findings::default();
         if !status_only {
-            openapi::check(object, old, schema, &Path::ROOT, &mut found);
+            constraints::check(object, old, schema, &Path::ROOT, &mut found);
         } else if let Some((status, schema)) = object.get("status").zip(schema.properties.get("status")) {
-            openapi::check(status, old.and_then(|old| old.get("status")), schema, &Path::Root("status"), &mut found);
+            constraints::check(
+                status,
+                old.and_then(|old| old.get("status")),
+                schema,
+                &Path::Root("status"),
+                &mut found,
+            );
         }
         if let Some(scale) = scale {
             scale.check(object, status_only, &mut found.faults);

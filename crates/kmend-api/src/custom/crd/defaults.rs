@@ -6,7 +6,7 @@ use crate::custom::findings::Findings;
 use crate::custom::path::Path;
 use crate::custom::schema::{IDENTITY, Schema};
 use crate::custom::validations::Validations;
-use crate::custom::{coerce, embedded, openapi};
+use crate::custom::{coerce, constraints, embedded};
 use crate::message::Cause;
 
 pub(super) fn check(root: &Schema, path: &Path, found: &mut Findings) {
@@ -57,7 +57,7 @@ fn check_default(default: &Value, schema: &Schema, path: &Path, in_identity: Opt
     }
     let mut own = Findings { faults, warnings: Vec::new() };
     if own.faults.is_empty() {
-        openapi::check_default(default, schema, path, &mut own);
+        constraints::check_default(default, schema, path, &mut own);
     }
     if schema.has_rules() {
         // A default must pass both as an update that keeps it, and as a create.
