@@ -3,6 +3,7 @@
 #[cfg_attr(not(feature = "cel"), path = "cel/absent.rs")]
 mod cel;
 mod coerce;
+mod constraints;
 mod crd;
 mod definition;
 mod embedded;
@@ -11,7 +12,6 @@ mod field_path;
 mod findings;
 mod formats;
 mod object;
-mod openapi;
 mod path;
 mod pattern;
 mod ratchet;
@@ -21,9 +21,11 @@ mod times;
 mod unique;
 mod validations;
 
-pub(crate) use self::cel::compile_problem;
+pub(crate) use self::cel::Scope;
 pub(crate) use self::crd::CLEANUP_FINALIZER;
 pub(crate) use self::definition::{Definition, Version, version_rank};
+pub(crate) use self::expression::{Role, is_reserved};
+pub(crate) use self::times::go_duration;
 use crate::rules::{Rules, TypeDefaults};
 
 /// The rules of the CustomResourceDefinition kind itself.

@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::fields::Read;
+use crate::selector::LabelSelector;
 
 pub(super) const NONE: &str = "<none>";
 pub(super) const UNKNOWN: &str = "<unknown>";
@@ -62,9 +63,14 @@ pub(super) fn each(items: &[Value], field: &str) -> String {
 
 /// The first `most` entries, and how many more there are.
 pub(super) fn first_few(entries: &[String], most: usize, separator: &str) -> String {
-    match entries.split_at_checked(most) {
-        Some((shown, rest @ [_, ..])) => format!("{} + {} more...", shown.join(separator), rest.len()),
-        _ => entries.join(separator),
+    some_of(&entries[..most.min(entries.len())], entries.len(), separator)
+}
+
+/// Some entries, and how many more there are of `count`.
+pub(super) fn some_of(shown: &[String], count: usize, separator: &str) -> String {
+    match count - shown.len() {
+        0 => shown.join(separator),
+        more => format!("{} + {more} more...", shown.join(separator)),
     }
 }
 
@@ -75,21 +81,7 @@ pub(super) fn labels(labels: &Value) -> Value {
 }
 
 pub(super) fn selector(selector: &Value) -> Value {
-    let equal = selector["matchLabels"].entries().map(|(key, value)| (key.as_str(), format!("{key}={}", value.text())));
-    let others = selector["matchExpressions"].items().iter().map(|term| {
-        let key = term["key"].text();
-        let mut values = texts(&term["values"]);
-        values.sort_unstable();
-        let spelt = match term["operator"].text() {
-            "Exists" => key.to_owned(),
-            "DoesNotExist" => format!("!{key}"),
-            operator => format!("{key} {} ({})", operator.to_lowercase(), values.join(",")),
-        };
-        (key, spelt)
-    });
-    let mut terms: Vec<_> = equal.chain(others).collect();
-    terms.sort_by_key(|&(key, _)| key);
-    or(terms.into_iter().map(|(_, spelt)| spelt).collect::<Vec<_>>().join(","), NONE)
+    or(LabelSelector::from_object(selector).to_string(), NONE)
 }
 
 /// The parts that are not empty, with `separator` between.

@@ -70,6 +70,20 @@ fn a_definition_waits_for_a_name_that_another_holds() {
 }
 
 #[test]
+fn a_new_subresource_shows_in_the_openapi_document() {
+    let api = serving(yaml("{type: object}"));
+    let has_status = || {
+        let document = get(&api, "/openapi/v3/apis/example.com/v1").unwrap();
+        document["paths"].get("/apis/example.com/v1/namespaces/{namespace}/things/{name}/status").is_some()
+    };
+    assert!(!has_status());
+    let mut spec = definition(yaml("{type: object}"))["spec"].take();
+    spec["versions"][0]["subresources"] = json!({"status": {}});
+    patch(&api, THINGS, json!({"spec": spec})).unwrap();
+    assert!(has_status());
+}
+
+#[test]
 fn a_stored_version_cannot_be_dropped() {
     let api = serving(yaml("{type: object}"));
     let mut versions = definition(yaml("{type: object}"))["spec"]["versions"].take();
@@ -111,6 +125,17 @@ properties:
     let sent = json!({"size": null, "note": null, "gone": null, "stray": 1, "open": {"any": 1, "firm": {"stray": 1}}});
     let stored = create(&api, thing(sent)).unwrap();
     assert_eq!(stored["spec"], json!({"size": 1, "note": null, "open": {"any": 1, "firm": {}}}));
+}
+
+#[test]
+fn defaults_that_multiply_make_an_object_too_large() {
+    let name = "n".repeat(1000);
+    let nest = |inner: Value, _| {
+        let list = json!({"type": "array", "default": vec![json!({}); 10], "items": inner});
+        json!({"type": "object", "properties": {&name: list}})
+    };
+    let api = serving((0..20).fold(yaml("{type: object}"), nest));
+    assert_eq!(create(&api, thing(json!({}))).unwrap_err().code, 413);
 }
 
 #[test]
@@ -293,6 +318,19 @@ properties:
         let refusal = messages(create(&api, thing(json!({"sizes": vec![1; 500]}))));
         assert!(refusal[0].contains("actual cost limit exceeded"), "{refusal:?}");
         create(&api, thing(json!({"sizes": vec![1; 100]}))).unwrap();
+    }
+
+    #[test]
+    fn a_rule_that_would_run_for_ever_on_shared_items_gives_a_warning() {
+        let doubled = format!("[self]{}", ".map(x, [x, x])".repeat(40));
+        for test in ["a == a", "a in [a]", "sets.contains([a], [a])", "'%s'.format([a]) != ''", "size({a: 1}) == 1"] {
+            let rules = json!([{"rule": format!("{doubled}.all(a, {test})")}]);
+            let api = serving(json!({"type": "string", "maxLength": 1 << 16, "x-kubernetes-validations": rules}));
+            let object = thing("a".repeat(1 << 16).into());
+            let answer = api.call(Request::post(collection(&object), object));
+            assert!(answer.warnings[0].starts_with("spec: kmend did not check the rule"), "{test}");
+            answer.into_result().unwrap();
+        }
     }
 
     fn expression() -> impl Strategy<Value = String> {

@@ -2,8 +2,12 @@
 
 use serde_json::Value;
 
-use super::expression::{Failure, Unfit};
+use super::expression::{Failure, Role, Unfit};
 use super::schema::Schema;
+use crate::check::Fault;
+
+#[derive(Default)]
+pub(super) struct Effort {}
 
 pub(super) enum Program {}
 
@@ -28,11 +32,26 @@ impl Program {
         match *self {}
     }
 
-    pub(super) fn run(&self, _: &Value, _: Option<&Value>, _: &Schema) -> (Result<Value, Failure>, u64) {
+    pub(super) fn run(
+        &self,
+        _: &Value,
+        _: Option<&Value>,
+        _: &Schema,
+        _: &mut Effort,
+    ) -> (Result<Value, Failure>, u64) {
         match *self {}
     }
 }
 
-pub(crate) fn compile_problem(_: &str, _: &[&str]) -> Option<String> {
-    None
+/// The expressions of admission and of device selectors all pass.
+pub(crate) struct Scope;
+
+impl Scope {
+    pub(crate) fn new(_: bool) -> Scope {
+        Scope
+    }
+
+    pub(crate) fn check(&mut self, _: &str, _: Role) -> Result<(), (Fault, String)> {
+        Ok(())
+    }
 }

@@ -1,6 +1,7 @@
 //! CEL's operators and functions, and those that Kubernetes adds: for each its signatures, its cost and what it does.
 
 mod amounts;
+mod authorizer;
 mod conversions;
 mod formats;
 mod lists;
@@ -15,9 +16,12 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 use super::ty::Ty;
-use super::value::{Outcome, Val};
+use super::value::{NO_OVERLOAD, Outcome, Val};
 
 type Run = for<'a> fn(&[Val<'a>]) -> Outcome<'a>;
+
+/// Of a function that is only declared, or that the interpreter runs itself, as it may leave an argument unevaluated.
+const NO_BODY: Run = |_| Err(NO_OVERLOAD.into());
 
 /// A name, its signatures, a cost and a body. Signatures are parted by `;`, and a method's starts with its receiver:
 /// `(string) -> int; list(A).(A) -> bool`.
@@ -36,6 +40,8 @@ pub(super) struct Overload {
 #[derive(Clone, Copy)]
 pub(super) enum Cost {
     Unit,
+    /// It costs one unit too, though it goes through a list.
+    Sweep,
     /// It reads its first argument so many times.
     Scan(u64),
     /// It reads a string, and gives one that is no longer.
@@ -77,7 +83,7 @@ impl Cost {
     /// The cost of a call whose arguments have these sizes.
     pub(super) fn of(self, size: impl Fn(usize) -> u64) -> u64 {
         match self {
-            Cost::Unit | Cost::Append => 1,
+            Cost::Unit | Cost::Sweep | Cost::Append => 1,
             Cost::Scan(times) => tenths(size(0), times),
             Cost::Copy | Cost::Encode | Cost::Quote | Cost::Join => tenths(size(0), 1),
             Cost::Replace | Cost::Split => tenths(size(0), 2),
@@ -122,6 +128,7 @@ pub(super) fn find(name: &str) -> Option<(&'static str, &'static [Overload])> {
             network::ALL,
             amounts::ALL,
             formats::ALL,
+            authorizer::ALL,
         ];
         let mut all = HashMap::<_, Vec<_>>::default();
         for &(name, signatures, cost, run) in libraries.into_iter().flatten() {

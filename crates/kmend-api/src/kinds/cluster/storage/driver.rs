@@ -14,7 +14,8 @@ use crate::rules::{Rules, TypeDefaults};
 
 const CSI: Rules = Rules { put_needs_version: true, delete_returns_object: true, ..Rules::PLAIN };
 
-pub(crate) const DRIVER: Rules = Rules { prepare: prepare_driver, validate: validate_driver, ..CSI };
+pub(crate) const DRIVER: Rules =
+    Rules { prepare: prepare_driver, rechecks_meta: false, validate: validate_driver, ..CSI };
 pub(crate) const NODE: Rules = Rules { validate: validate_node, ..CSI };
 pub(crate) const CAPACITY: Rules = Rules { validate: validate_capacity, delete_returns_object: false, ..CSI };
 
@@ -31,7 +32,7 @@ pub(crate) const DEFAULTS: &[TypeDefaults] = &[("io.k8s.api.storage.v1.CSIDriver
 fn prepare_driver(driver: &mut Fields, context: &mut Context) -> Result<(), Status> {
     driver.object("spec").remove("nodeAllocatableUpdatePeriodSeconds");
     if let Some(old) = context.old.filter(|old| old["spec"] != *driver.get("spec")) {
-        driver.object("metadata").set("generation", old.at("metadata.generation").int() + 1);
+        driver.object("metadata").set("generation", old.at("metadata.generation").int().saturating_add(1));
     }
     Ok(())
 }
