@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::error::Error;
 use crate::item::{Item, Outcome};
+use crate::json::remove_metadata;
 use crate::last_applied;
 use crate::selection::Selection;
 use crate::session::Session;
@@ -60,8 +61,6 @@ pub(crate) fn request(item: &Item) -> Result<Request, Error> {
 
 /// The request that creates `object` at an item's address. A resource version, as in a saved copy, is left out.
 pub(crate) fn request_with(item: &Item, mut object: Value) -> Result<Request, Error> {
-    if let Some(metadata) = object.get_mut("metadata").and_then(|metadata| metadata.as_object_mut()) {
-        metadata.remove("resourceVersion");
-    }
+    remove_metadata(&mut object, &["resourceVersion"]);
     Ok(Request::post(item.collection_path()?, object))
 }

@@ -8,7 +8,8 @@ use kmend_api::Request;
 use serde_json::{Value, json};
 
 use crate::error::Error;
-use crate::item::{Item, entries, text};
+use crate::item::Item;
+use crate::json::{entries, text};
 use crate::selection::{Selection, Wanted};
 use crate::session::{Session, lock};
 use crate::write::DryRun;

@@ -3,11 +3,12 @@
 use kmend_api::Request;
 use serde_json::Value;
 
-use crate::advice::secret::{is_secret, masked_copy};
 use crate::apply::{Options, client_side, server_side};
 use crate::error::Error;
-use crate::item::{Item, text};
+use crate::item::Item;
+use crate::json::{remove_metadata, text};
 use crate::lookahead::Lookahead;
+use crate::secret::{is_secret, masked_copy};
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::DryRun;
@@ -98,7 +99,7 @@ impl Difference {
     /// Leaves `managedFields` out of both sides.
     pub fn hide_managed_fields(&mut self) {
         for object in self.live.iter_mut().chain(&mut self.merged) {
-            object.get_mut("metadata").and_then(Value::as_object_mut).map(|metadata| metadata.remove("managedFields"));
+            remove_metadata(object, &["managedFields"]);
         }
     }
 

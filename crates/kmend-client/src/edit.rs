@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::apply::client_side;
 use crate::error::Error;
 use crate::item::{Item, Outcome};
+use crate::json::remove_metadata;
 use crate::last_applied;
 use crate::manifest::Manifest;
 use crate::resource::Resource;
@@ -93,9 +94,7 @@ impl Draft {
     /// What the person is to see: the object or a `List`, without `managedFields`.
     pub fn shown(&self) -> Value {
         let mut objects: Vec<Value> = self.originals.iter().map(|item| item.object.clone()).collect();
-        for metadata in objects.iter_mut().filter_map(|object| object.get_mut("metadata")?.as_object_mut()) {
-            metadata.remove("managedFields");
-        }
+        objects.iter_mut().for_each(|object| remove_metadata(object, &["managedFields"]));
         match <[Value; 1]>::try_from(objects) {
             Ok([object]) => object,
             Err(objects) => json!({"apiVersion": "v1", "kind": "List", "metadata": {}, "items": objects}),

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use kmend_api::{ClusterError, Status};
+use kmend_api::{Cause, ClusterError, Status};
 
-pub(crate) use crate::source::Place;
+use crate::source::Place;
 
 /// Why a verb failed, for one object or altogether. Its texts may hold any character of the user's input.
 #[derive(Clone, Debug)]
@@ -141,4 +141,9 @@ impl From<ClusterError> for Error {
     fn from(cause: ClusterError) -> Error {
         Error::of(ErrorKind::Unreachable, cause)
     }
+}
+
+/// Whether a cause names no field, in any of the ways in which a server spells that.
+pub(crate) fn is_about_the_whole(cause: &Cause) -> bool {
+    matches!(cause.field.as_str(), "" | "<nil>" | "[]")
 }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::resource::Resource;
+use crate::json::text;
+use crate::resource::{Resource, is_segment};
 use crate::source::Origin;
 
 /// An object with its address: as a file has it, or as the cluster does.
@@ -63,7 +64,7 @@ impl Item {
     }
 
     fn check_segment(&self, what: &str, segment: &str) -> Result<(), Error> {
-        if matches!(segment, "." | "..") || segment.contains(['/', '%']) {
+        if !segment.is_empty() && !is_segment(segment) {
             let error =
                 Error::new(format!("invalid {what} {segment:?}: may not be '.' or '..', or contain '/' or '%'"));
             return Err(self.point_at(error, &format!("metadata.{what}")));
@@ -94,14 +95,4 @@ impl Outcome {
     pub fn new(object: Value, action: impl Into<Cow<'static, str>>) -> Outcome {
         Outcome { object, action: action.into() }
     }
-}
-
-/// A string's text; empty for anything else.
-pub(crate) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// A list's entries; none for anything else.
-pub(crate) fn entries(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }

@@ -4,7 +4,8 @@ use kmend_api::{PatchType, Request};
 use serde_json::{Map, Value, json};
 
 use crate::error::Error;
-use crate::item::{Item, Outcome, text};
+use crate::item::{Item, Outcome};
+use crate::json::text;
 use crate::selection::{Selection, Wanted};
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};

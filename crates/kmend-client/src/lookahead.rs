@@ -7,7 +7,8 @@ use kmend_api::Request;
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::item::{Item, text};
+use crate::item::Item;
+use crate::json::text;
 use crate::manifest::Manifest;
 use crate::session::{Session, lock};
 

@@ -6,9 +6,9 @@ use kmend_schema::builtin;
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::item::text;
+use crate::json::text;
 use crate::source::{Origin, Source};
-use crate::typing;
+use crate::type_check;
 use crate::write::Validation;
 
 /// An object as a file has it. It is a map, with a `kind`.
@@ -33,7 +33,7 @@ impl Source {
         let mut manifests = Vec::new();
         for document in self.documents() {
             match document.and_then(|(value, origin)| validate(&value, &origin, validation).map(|()| (value, origin))) {
-                Ok((value, origin)) => match typing::check_metadata(&value, &origin) {
+                Ok((value, origin)) => match type_check::check_metadata(&value, &origin) {
                     Ok(()) => flatten(value, origin, &mut manifests),
                     Err(error) => manifests.push(Err(error)),
                 },
@@ -63,7 +63,7 @@ fn validate(document: &Value, origin: &Origin, validation: Option<Validation>) -
             check_identity(item, &origin)?;
         }
         let (api_version, kind) = item_type(document, item);
-        builtin::kind(api_version, kind).map_or(Ok(()), |ty| typing::check_list_item(item, ty, &origin))
+        builtin::kind(api_version, kind).map_or(Ok(()), |ty| type_check::check_list_item(item, ty, &origin))
     })
 }
 

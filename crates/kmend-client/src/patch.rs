@@ -8,12 +8,13 @@ use kmend_merge::json_patch::{self, Dialect};
 use kmend_merge::{merge_patch, strategic};
 use serde_json::Value;
 
-use crate::error::{Error, Place};
-use crate::item::{Item, Outcome, text};
+use crate::error::Error;
+use crate::item::{Item, Outcome};
+use crate::json::text;
 use crate::resource::Resource;
 use crate::selection::Selection;
 use crate::session::{Session, Verb};
-use crate::source::Source;
+use crate::source::{Place, Source};
 use crate::write::{DryRun, WriteOptions};
 
 /// A patch as the user wrote it.

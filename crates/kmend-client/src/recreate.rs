@@ -6,7 +6,8 @@ use serde_json::Value;
 use crate::create;
 use crate::delete::{self, Cascade, Policy};
 use crate::error::Error;
-use crate::item::{Item, entries};
+use crate::item::Item;
+use crate::json::entries;
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};
 

@@ -5,8 +5,9 @@ use std::collections::HashSet;
 use kmend_api::{Cause, Request, Status};
 use serde_json::Value;
 
-use crate::error::Error;
-use crate::item::{Item, entries};
+use crate::error::{Error, is_about_the_whole};
+use crate::item::Item;
+use crate::json::entries;
 use crate::lint;
 use crate::session::Session;
 
@@ -86,9 +87,8 @@ fn invalid(item: &Item, error: Error, status: &Status, causes: &[Cause]) -> Erro
     let error = error.with_message(format!("The {} {:?} is invalid", details.kind, details.name));
     let mut seen = HashSet::new();
     let distinct = causes.iter().filter(|cause| seen.insert((&cause.field, &cause.message)));
-    distinct.fold(error, |error, Cause { field, message, .. }| {
-        let said =
-            if matches!(field.as_str(), "" | "<nil>" | "[]") { message.clone() } else { format!("{field}: {message}") };
+    distinct.fold(error, |error, cause @ Cause { field, message, .. }| {
+        let said = if is_about_the_whole(cause) { message.clone() } else { format!("{field}: {message}") };
         fault(item, error, &narrowed(item, field, message), said)
     })
 }

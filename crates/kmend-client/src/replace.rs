@@ -4,7 +4,8 @@ use kmend_api::Request;
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::item::{Item, Outcome, text};
+use crate::item::{Item, Outcome};
+use crate::json::text;
 use crate::recreate::recreate;
 use crate::selection::Selection;
 use crate::session::{Session, Verb};

@@ -1,7 +1,11 @@
 //! Resources: the names by which kinds are known, and their URLs.
 
-use kmend_schema::{Type, builtin};
-use serde_json::Value;
+use std::sync::LazyLock;
+
+use kmend_schema::{Type, builtin, openapi};
+use serde_json::{Value, json};
+
+use crate::json::take_entries;
 
 /// A resource in one version, such as `deployments` in `apps/v1`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -59,8 +63,7 @@ impl Resource {
 
     /// The objects in a page of its list, each with the `apiVersion` and `kind` that lists leave out.
     pub(crate) fn objects_in(&self, mut page: Value) -> impl Iterator<Item = Value> {
-        let objects = page.get_mut("items").and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default();
-        objects.into_iter().map(|mut object| {
+        take_entries(&mut page, "items").into_iter().map(|mut object| {
             if let Some(fields) = object.as_object_mut() {
                 fields.entry("apiVersion").or_insert_with(|| self.api_version().into());
                 fields.entry("kind").or_insert_with(|| self.kind.as_str().into());
@@ -122,4 +125,16 @@ pub(crate) fn split_api_version(api_version: &str) -> (&str, &str) {
 /// Where a group version is served, without the leading slash: `api/v1`, `apis/apps/v1`.
 pub(crate) fn root_of(api_version: &str) -> String {
     format!("{}/{api_version}", if api_version.contains('/') { "apis" } else { "api" })
+}
+
+/// Whether a name can stand in a URL without leading to another.
+pub(crate) fn is_segment(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && !name.contains(['/', '%'])
+}
+
+/// The type of a kind whose definition is not at hand. Only its metadata is known.
+pub(crate) fn schemaless() -> &'static Type {
+    static TYPE: LazyLock<Type> =
+        LazyLock::new(|| openapi::custom_resource(&json!({"x-kubernetes-preserve-unknown-fields": true})));
+    &TYPE
 }

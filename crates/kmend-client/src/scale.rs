@@ -6,7 +6,8 @@ use kmend_api::{PatchType, Request};
 use serde_json::json;
 
 use crate::error::Error;
-use crate::item::{Item, Outcome, text};
+use crate::item::{Item, Outcome};
+use crate::json::text;
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};

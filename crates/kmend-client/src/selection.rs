@@ -6,7 +6,8 @@ use kmend_api::{LabelSelector, Request};
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::item::{Item, text};
+use crate::item::Item;
+use crate::json::{remove_metadata, text};
 use crate::manifest::Manifest;
 use crate::resource::Resource;
 use crate::session::Session;
@@ -119,7 +120,7 @@ impl Session<'_> {
         let mut item = Item { origin: Some(origin), ..Item::new(resource, object) };
         if !item.resource.namespaced {
             item.namespace.clear();
-            item.object.get_mut("metadata").and_then(Value::as_object_mut).map(|meta| meta.remove("namespace"));
+            remove_metadata(&mut item.object, &["namespace"]);
         } else if item.namespace.is_empty() {
             item.namespace = self.namespace().to_owned();
             if let meta @ (Value::Null | Value::Object(_)) = &mut item.object["metadata"] {

@@ -6,13 +6,13 @@ use kmend_merge::server_side::{Entry, Managers, Operation};
 use serde_json::{Value, json};
 
 use super::defaults::{Asked, Defaults};
-use super::review::{schemaless, type_of};
-use super::secret::{self, Secrets};
 use super::spot::Side::{After, Before, File, Last};
-use super::spot::Spot;
+use super::spot::{Spot, type_of};
 use crate::error::Error;
 use crate::item::Item;
+use crate::json::remove_metadata;
 use crate::last_applied;
+use crate::secret::{self, Secrets};
 use crate::session::Session;
 
 /// An object, line by line.
@@ -73,7 +73,7 @@ pub fn blame(session: Option<&Session>, item: &Item, secrets: Secrets) -> Result
     let managers = Managers::from_value(&item.object["metadata"]["managedFields"])
         .map_err(|cause| item.point_at(Error::new(format!("{item}: {cause}")), "metadata.managedFields"))?;
     let mut shown = item.object.clone();
-    shown.get_mut("metadata").and_then(Value::as_object_mut).map(|metadata| metadata.remove("managedFields"));
+    remove_metadata(&mut shown, &["managedFields"]);
     if secrets.hide(&shown) {
         secret::mask(&mut shown);
     }
@@ -82,10 +82,7 @@ pub fn blame(session: Option<&Session>, item: &Item, secrets: Secrets) -> Result
     let document = kmend_manifest::read(yaml.as_bytes()).remove(0).map_err(Error::new)?;
     let line_of = |spot: &Spot| spot.node(document.origin().root()).position().line - 1;
 
-    let ty = session.map_or_else(
-        || item.resource.compiled_type().cloned().unwrap_or_else(schemaless),
-        |session| type_of(session, item),
-    );
+    let ty = type_of(session, item);
     let last = last_applied::parsed(item, &item.object).unwrap_or_default();
     let root = Spot::root(&ty, [(Before, &item.object), (After, &item.object), (File, &shown), (Last, &last)]);
     let (mut leaves, mut unasked) = (Vec::new(), Vec::new());

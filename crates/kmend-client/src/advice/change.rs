@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::secret;
 use super::spot::{Side, Spot};
+use crate::secret;
 use crate::source::Place;
 
 /// What becomes of a field.

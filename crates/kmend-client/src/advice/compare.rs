@@ -5,14 +5,13 @@ use std::sync::Arc;
 use kmend_api::{PatchType, Request};
 
 use super::change::Change;
-use super::review::{schemaless, type_of};
-use super::secret::Secrets;
 use super::spot::Side::{After, Before, File};
-use super::spot::Spot;
+use super::spot::{Spot, type_of};
 use crate::error::Error;
 use crate::item::Item;
 use crate::patch::{Options, Patch};
 use crate::resource::Resource;
+use crate::secret::Secrets;
 use crate::session::Session;
 use crate::source::Source;
 use crate::write::{DryRun, WriteOptions};
@@ -56,7 +55,7 @@ pub fn compare(
     let written = Patch::parse(Arc::clone(patch), PatchType::Merge)?;
     // A subresource may have a kind of its own.
     let own_type = Resource::of(&item.object).compiled_type().cloned();
-    let ty = own_type.unwrap_or_else(|| session.map_or_else(schemaless, |session| type_of(session, item)));
+    let ty = own_type.unwrap_or_else(|| type_of(session, item));
     let attempt = |patch_type| match (patch_type, written.value(), session) {
         (PatchType::Json, value, _) if !value.is_array() => Err(Error::new("a JSON Patch is a list of operations")),
         (PatchType::Merge | PatchType::Strategic, value, _) if !value.is_object() => {

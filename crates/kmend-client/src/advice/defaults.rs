@@ -8,7 +8,8 @@ use kmend_api::{Api, Request};
 use serde_json::Value;
 
 use super::spot::{Side, Spot};
-use crate::item::{Item, text};
+use crate::item::Item;
+use crate::json::{from_token, remove_metadata, text};
 
 /// A server of its own to try such updates on, made when it is first needed.
 #[derive(Default)]
@@ -55,9 +56,7 @@ impl Defaults {
     /// The pointers whose values come back.
     fn returning(&self, item: &Item, object: &Value, groups: &[Vec<String>], asked: Asked) -> HashSet<String> {
         let mut object = object.clone();
-        if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
-            metadata.retain(|key, _| !matches!(key.as_str(), "managedFields" | "resourceVersion"));
-        }
+        remove_metadata(&mut object, &["managedFields", "resourceVersion"]);
         let namespace = Some(text(&object["metadata"]["namespace"])).filter(|name| !name.is_empty());
         let path = item.resource.object_path(namespace.unwrap_or("default"), &item.name);
         if groups.is_empty() || self.api().load(object.clone()).is_err() {
@@ -92,6 +91,6 @@ fn is_declared_default(spot: &Rc<Spot>, side: Side) -> bool {
 fn remove(object: &mut Value, pointer: &str) {
     let Some((parent, key)) = pointer.rsplit_once('/') else { return };
     if let Some(Value::Object(map)) = object.pointer_mut(parent) {
-        map.remove(&key.replace("~1", "/").replace("~0", "~"));
+        map.remove(&from_token(key));
     }
 }

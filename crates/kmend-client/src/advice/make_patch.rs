@@ -7,10 +7,10 @@ use kmend_merge::{json_patch, merge_patch, strategic};
 use kmend_schema::Type;
 use serde_json::Value;
 
-use super::secret::{self, Secrets};
 use crate::error::Error;
-use crate::item::{entries, text};
+use crate::json::{entries, from_token, text};
 use crate::resource::Resource;
+use crate::secret::{self, Secrets};
 use crate::source::Source;
 
 /// A patch between two documents.
@@ -121,7 +121,7 @@ fn mask(patch: &mut Value) {
     let Value::Array(operations) = patch else { return secret::mask(patch) };
     for operation in operations {
         let tokens = text(&operation["path"]).split('/').skip(1);
-        let keys: Vec<_> = tokens.map(|token| token.replace("~1", "/").replace("~0", "~")).collect();
+        let keys: Vec<_> = tokens.map(from_token).collect();
         if let Some(value) = operation.get_mut("value") {
             secret::mask_at(keys.iter().map(String::as_str), value);
         }

@@ -16,7 +16,6 @@ mod make_patch;
 mod plan;
 mod review;
 mod saved;
-pub(crate) mod secret;
 mod spot;
 mod traps;
 
@@ -27,4 +26,4 @@ pub use self::make_patch::{MadePatch, make_patch};
 pub use self::plan::{Action, Plan, Planned, plan};
 pub use self::review::Reviewer;
 pub use self::saved::{Saved, saved};
-pub use self::secret::Secrets;
+pub use crate::secret::Secrets;

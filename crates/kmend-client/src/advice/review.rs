@@ -5,10 +5,12 @@ use kmend_schema::Type;
 use serde_json::Value;
 
 use super::defaults::Defaults;
+use super::spot::type_of;
 use super::traps::{self, Write};
 use crate::error::Error;
-use crate::item::{Item, entries};
+use crate::json::entries;
 use crate::last_applied;
+use crate::resource::schemaless;
 use crate::session::{Advisor, Intent, Session, Verb};
 
 /// An [`Advisor`] that warns of each trap that a write is about to meet.
@@ -56,11 +58,11 @@ impl<F: Fn(&Error) + Sync> Advisor for Reviewer<F> {
         let find = |ty: &Type| traps::find(&Write::new(verb, item, ty, live, Some(request), &self.defaults));
         // A custom resource's type costs many times what its write does, so it is fetched only if it could matter.
         let is_plain = item.resource.compiled_type().is_none() && shows_traps_without_type(verb, live);
-        if is_plain && find(&schemaless()).is_empty() {
+        if is_plain && find(schemaless()).is_empty() {
             return Ok(());
         }
         let mut refusal = None;
-        for trap in find(&type_of(session, item)) {
+        for trap in find(&type_of(Some(session), item)) {
             let warning = trap.finding.to_error();
             let warning = warning.clone().with_message(format!("{item}: {}", warning.message()));
             match refusal {
@@ -76,15 +78,4 @@ impl<F: Fn(&Error) + Sync> Advisor for Reviewer<F> {
 fn shows_traps_without_type(verb: Verb, live: &Value) -> bool {
     let writers = entries(&live["metadata"]["managedFields"]).iter().filter(|entry| entry["subresource"] != "status");
     verb == Verb::Apply || verb == Verb::ServerSideApply && last_applied::of(live).is_none() && writers.count() < 2
-}
-
-/// A built-in kind's own type, which costs no request; else the one that the cluster describes.
-pub(super) fn type_of(session: &Session, item: &Item) -> Type {
-    let described = || session.type_of(&item.resource).ok().flatten();
-    item.resource.compiled_type().cloned().or_else(described).unwrap_or_else(schemaless)
-}
-
-/// The type of a custom resource whose definition is not at hand.
-pub(super) fn schemaless() -> Type {
-    kmend_schema::openapi::custom_resource(&serde_json::json!({"x-kubernetes-preserve-unknown-fields": true}))
 }

@@ -6,7 +6,7 @@ use kmend_api::{Api, Request};
 use serde_json::{Value, json};
 
 use crate::error::Error;
-use crate::item::text;
+use crate::json::text;
 use crate::manifest::Manifest;
 use crate::resource::Resource;
 use crate::selection::Selection;

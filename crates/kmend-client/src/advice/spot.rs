@@ -10,8 +10,11 @@ use kmend_merge::server_side::{Entry, Managers};
 use kmend_schema::{Field, ListKind, Shape, Type};
 use serde_json::Value;
 
-use crate::item::entries;
+use crate::item::Item;
+use crate::json::{entries, to_token};
 use crate::last_applied;
+use crate::resource::schemaless;
+use crate::session::Session;
 use crate::source::{Origin, Place};
 
 /// A version of the object.
@@ -266,7 +269,7 @@ impl<'v> Spot<'v> {
     /// Its JSON Pointer in one side.
     pub(super) fn pointer(&self, side: Side) -> Option<String> {
         let token = |spot: &&Spot| match spot.key() {
-            Some(key) => Some(format!("/{}", key.replace('~', "~0").replace('/', "~1"))),
+            Some(key) => Some(format!("/{}", to_token(key))),
             None => spot.index(side).map(|at| format!("/{at}")),
         };
         self.way().iter().map(token).collect()
@@ -285,6 +288,12 @@ impl<'v> Spot<'v> {
     pub(super) fn place(&self, origin: Option<&Origin>) -> Option<Place> {
         origin.map(|origin| origin.source.place(self.node(origin.written.root()).position()))
     }
+}
+
+/// The type to see an item by: a built-in kind's own, which costs no request; else the one that a cluster describes.
+pub(super) fn type_of(session: Option<&Session>, item: &Item) -> Type {
+    let described = || session?.type_of(&item.resource).ok().flatten();
+    item.resource.compiled_type().cloned().or_else(described).unwrap_or_else(|| schemaless().clone())
 }
 
 fn have_names(items: &[Value]) -> bool {

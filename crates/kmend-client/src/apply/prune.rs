@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::Options;
 use crate::error::Error;
-use crate::item::{Item, Outcome, text};
+use crate::item::{Item, Outcome};
+use crate::json::text;
 use crate::resource::Resource;
 use crate::selection::Selection;
 use crate::session::Session;

@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 
 use super::pairs::{key_and_value, removed_key};
 use crate::error::Error;
-use crate::item::{Item, Outcome, text};
+use crate::item::{Item, Outcome};
+use crate::json::text;
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};
 

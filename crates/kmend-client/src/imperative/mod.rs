@@ -22,6 +22,7 @@ mod image;
 mod marks;
 mod pairs;
 mod pod;
+mod reference;
 mod rollout;
 mod service;
 mod typed;

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::image::is_reference;
 use super::pairs::{labels, pair, variable};
+use super::reference::is_reference;
 use super::typed::named;
 use crate::error::Error;
 

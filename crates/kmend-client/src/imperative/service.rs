@@ -6,7 +6,8 @@ use super::image::pod_spec;
 use super::pairs::labels;
 use super::typed::named;
 use crate::error::Error;
-use crate::item::{Item, entries, text};
+use crate::item::Item;
+use crate::json::{entries, text};
 
 const LONGEST_NAME: usize = 63;
 

@@ -6,7 +6,7 @@ use kmend_manifest::to_go_text;
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::item::{entries, text};
+use crate::json::{entries, text};
 use crate::resource::{Resource, split_api_version};
 use crate::session::Session;
 use crate::spelling::nearest;

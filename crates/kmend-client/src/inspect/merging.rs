@@ -4,6 +4,7 @@ use kmend_schema::{Field, ListKind, Shape, Type};
 
 use super::explain::Subject;
 use crate::error::Error;
+use crate::json::to_token;
 use crate::session::Session;
 
 const REPLACED: &str = "Replaced whole: an item that the patch leaves out is deleted.";
@@ -114,7 +115,7 @@ impl<'t> Route<'t> {
     fn json_patch(&self) -> String {
         let mut pointer = String::new();
         for (at, Step { field, .. }) in self.steps.iter().enumerate() {
-            pointer += &format!("/{}", field.name().replace('~', "~0").replace('/', "~1"));
+            pointer += &format!("/{}", to_token(field.name()));
             for layer in layers(field.ty()).take_while(|layer| at + 1 < self.steps.len() && layer.fields().is_empty()) {
                 pointer += if matches!(layer.shape(), Shape::List(_)) { "/INDEX" } else { "/KEY" };
             }

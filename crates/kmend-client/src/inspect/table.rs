@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::item::{entries, text};
+use crate::json::{entries, take_entries, text};
 use crate::resource::Resource;
 
 /// The columns and rows that a cluster shows for the objects of one resource.
@@ -54,10 +54,10 @@ impl Table {
                 table.columns = entries(&page["columnDefinitions"]).iter().map(Column::of).collect();
             }
             let row = |mut row: Value| Row {
-                cells: take_list(&mut row, "cells"),
+                cells: take_entries(&mut row, "cells"),
                 object: row.get_mut("object").map(Value::take).unwrap_or_default(),
             };
-            table.rows.extend(take_list(&mut page, "rows").into_iter().map(row));
+            table.rows.extend(take_entries(&mut page, "rows").into_iter().map(row));
         }
         table
     }
@@ -66,7 +66,7 @@ impl Table {
         let column = |name: &str, is_name| Column { name: name.to_owned(), is_wide: false, is_name };
         self.columns = vec![column("Name", true), column("Created At", false)];
         let is_list = text(&page["kind"]).ends_with("List");
-        for object in if is_list { take_list(&mut page, "items") } else { vec![page] } {
+        for object in if is_list { take_entries(&mut page, "items") } else { vec![page] } {
             let cells = ["name", "creationTimestamp"].map(|key| object["metadata"][key].clone()).into();
             self.rows.push(Row { cells, object });
         }
@@ -81,8 +81,4 @@ impl Column {
             is_name: definition["format"] == "name" && definition["type"] == "string",
         }
     }
-}
-
-fn take_list(object: &mut Value, key: &str) -> Vec<Value> {
-    object.get_mut(key).and_then(Value::as_array_mut).map(std::mem::take).unwrap_or_default()
 }

@@ -6,7 +6,8 @@ use std::ops::Range;
 use kmend_manifest::Node;
 use serde_json::{Value, json};
 
-use crate::error::{Error, Place};
+use crate::error::Error;
+use crate::source::Place;
 
 /// How bad a [`Finding`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -3,7 +3,7 @@
 use kmend_manifest::Style;
 
 use super::finding::Finding;
-use super::spot::{Spot, Subject};
+use super::walk::{Spot, Subject};
 
 /// Words that start a shell command, and are seldom an argument at the start of a line.
 const COMMANDS: [&str; 30] = [

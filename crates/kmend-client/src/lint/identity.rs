@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use super::finding::Finding;
-use super::spot::Subject;
+use super::walk::Subject;
 use crate::error::Error;
-use crate::item::text;
+use crate::json::text;
 use crate::manifest::Manifest;
 use crate::resource::split_api_version;
 use crate::source::Origin;

@@ -6,8 +6,8 @@ use kmend_schema::{Type, builtin, openapi};
 use serde_json::Value;
 
 use super::finding::{Finding, Severity};
-use super::spot::Subject;
-use crate::item::{entries, text};
+use super::walk::Subject;
+use crate::json::{entries, text};
 use crate::resource::{Resource, split_api_version};
 use crate::spelling::nearest;
 

@@ -9,9 +9,9 @@ use serde_json::Value;
 
 use super::finding::Finding;
 use super::keys::is_boolean_like;
-use super::spot::{Spot, Subject};
+use super::walk::{Spot, Subject};
 use super::{shape, stray};
-use crate::item::text;
+use crate::json::text;
 
 /// A fault that stops the server before it validates anything else.
 pub(super) struct Misfit {

@@ -3,6 +3,7 @@
 //! [`check`] reads files, looks for known traps, and has an API server in memory judge each object. [`fix`] also mends
 //! what has one right answer.
 
+mod answers;
 mod finding;
 mod folded;
 mod identity;
@@ -10,22 +11,21 @@ mod keys;
 mod kinds;
 mod mend;
 mod misfit;
-mod refusal;
 mod run;
 mod server;
 mod shape;
-mod spot;
 mod stray;
 mod syntax;
 mod traps;
 mod verdict;
+mod walk;
 
 use kmend_schema::Type;
 
 pub use self::finding::{Finding, Severity};
 pub use self::run::{Options, Report, check, fix};
-use self::spot::Subject;
 pub(crate) use self::traps::Write;
+use self::walk::Subject;
 use crate::item::Item;
 
 /// The traps that a write of this kind would meet, of those that show without the live object.

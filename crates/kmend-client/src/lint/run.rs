@@ -5,18 +5,17 @@ use std::sync::Arc;
 
 use kmend_manifest::{Document, read_past_errors};
 
+use super::answers::{REFUSED, is_told_better};
 use super::finding::{Finding, Severity};
 use super::kinds::Kinds;
-use super::refusal::{REFUSED, is_told_better};
 use super::server::Server;
-use super::spot::Subject;
 use super::traps::Write;
+use super::walk::Subject;
 use super::{folded, identity, keys, mend, misfit, syntax, traps, verdict};
-use crate::error::Place;
-use crate::item::text;
+use crate::json::text;
 use crate::manifest::{Manifest, flatten};
 use crate::resource::split_api_version;
-use crate::source::{Origin, Source};
+use crate::source::{Origin, Place, Source};
 
 /// One fault can hide another, so mending takes some passes.
 const MOST_PASSES: usize = 16;

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use kmend_api::{Api, PatchType, Request, Status};
 use serde_json::{Value, json};
 
-use crate::item::text;
-use crate::resource::Resource;
+use crate::json::{remove_metadata, text};
+use crate::resource::{Resource, is_segment};
 
 /// The server's warnings, or its refusal.
 pub(super) type Answer = Result<Vec<String>, Status>;
@@ -67,15 +67,9 @@ impl Server {
     }
 }
 
-fn is_segment(name: &str) -> bool {
-    !matches!(name, "" | "." | "..") && !name.contains(['/', '%'])
-}
-
 /// The object without the metadata that ties it to one cluster, which is a finding of its own.
 fn unexported(object: &Value) -> Value {
     let mut object = object.clone();
-    if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
-        metadata.retain(|key, _| !matches!(key.as_str(), "resourceVersion" | "uid" | "managedFields"));
-    }
+    remove_metadata(&mut object, &["resourceVersion", "uid", "managedFields"]);
     object
 }

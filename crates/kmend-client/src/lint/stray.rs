@@ -5,8 +5,8 @@ use serde_json::Value;
 
 use super::finding::Finding;
 use super::shape;
-use super::spot::Spot;
-use crate::item::entries;
+use super::walk::Spot;
+use crate::json::entries;
 use crate::spelling::{folded, nearest};
 
 /// How far away a field's home may be. A level counts 1, or 2 if the file does not have it yet.

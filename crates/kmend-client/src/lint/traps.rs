@@ -9,10 +9,10 @@ use serde_json::Value;
 
 use super::finding::{Finding, Severity};
 use super::shape;
-use super::spot::{Spot, Subject};
-use crate::item::{entries, text};
+use super::walk::{Spot, Subject};
+use crate::json::{entries, text};
+use crate::last_applied;
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 const MAX_ANNOTATIONS: usize = 256 << 10;
 const MAX_MODE: i64 = 0o777;
 
@@ -186,10 +186,10 @@ fn last_applied_too_long(subject: &Subject) -> Option<Finding> {
     let mut copy = subject.object.clone();
     let metadata = copy.get_mut("metadata")?.as_object_mut()?;
     let mut annotations = metadata.get("annotations").and_then(Value::as_object).cloned().unwrap_or_default();
-    annotations.remove(LAST_APPLIED);
+    annotations.remove(last_applied::KEY);
     let own: usize = annotations.iter().map(|(key, value)| key.len() + text(value).len()).sum();
     metadata.insert("annotations".to_owned(), annotations.into());
-    let size = own + LAST_APPLIED.len() + to_json(&copy).len() + "\n".len();
+    let size = own + last_applied::KEY.len() + to_json(&copy).len() + "\n".len();
     (size > MAX_ANNOTATIONS).then(|| {
         let message = format!(
             "client-side apply keeps a copy of the object in an annotation, which makes {size} bytes of annotations \

@@ -7,11 +7,11 @@ use kmend_api::{Cause, Status};
 use kmend_manifest::Node;
 use serde_json::{Value, json};
 
+use super::answers::{cautions, refusals};
 use super::finding::{Finding, Severity};
 use super::misfit::Misfit;
-use super::refusal::{cautions, refusals};
 use super::server::{Answer, Server};
-use super::spot::Subject;
+use super::walk::Subject;
 use crate::resource::Resource;
 use crate::spelling::nearest;
 

@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::{Session, lock};
 use crate::error::{Error, ErrorKind};
-use crate::item::{entries, text};
-use crate::resource::{Resource, root_of, split_api_version};
+use crate::json::{entries, text};
+use crate::resource::{Resource, is_segment, root_of, split_api_version};
 use crate::spelling::nearest;
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
@@ -139,7 +139,7 @@ impl Session<'_> {
 
 /// Whether the text can stand in a URL as a group and a version.
 fn is_api_version(text: &str) -> bool {
-    text.split('/').count() <= 2 && text.split('/').all(|part| !matches!(part, "" | "." | ".."))
+    text.split('/').count() <= 2 && text.split('/').all(is_segment)
 }
 
 /// All that a resource answers to.

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::Session;
 use crate::error::{Error, ErrorKind};
-use crate::item::{Item, entries, text};
+use crate::item::Item;
+use crate::json::{entries, text};
 use crate::manifest::Manifest;
 use crate::write::DryRun;
 

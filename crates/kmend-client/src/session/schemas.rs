@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::{Session, lock};
 use crate::error::Error;
-use crate::item::entries;
+use crate::json::entries;
 use crate::resource::{Resource, root_of};
 
 /// The OpenAPI documents that a session has read, each of them once.

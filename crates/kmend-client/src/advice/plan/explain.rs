@@ -9,12 +9,13 @@ use super::replay::Replay;
 use super::{Action, Planned};
 use crate::advice::change::{Change, Op};
 use crate::advice::defaults::Defaults;
-use crate::advice::secret::{self, Secrets};
 use crate::advice::traps::{self, Trap, Write};
 use crate::apply::Options;
 use crate::error::Error;
-use crate::item::{Item, text};
+use crate::item::Item;
+use crate::json::{entries, text};
 use crate::lint::Finding;
+use crate::secret::{self, Secrets};
 use crate::session::Verb;
 
 pub(super) fn explain(replay: Replay, options: &Options, defaults: &Defaults, secrets: Secrets) -> Planned {
@@ -101,7 +102,7 @@ fn consequence(item: &Item, before: &Value, after: &Value, action: Action, chang
         ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job"].contains(&kind);
     let (old, new) = (&before["spec"], &after["spec"]);
     let images = |spec: &Value| {
-        let containers = ["containers", "initContainers"].iter().flat_map(|list| crate::item::entries(&spec[list]));
+        let containers = ["containers", "initContainers"].iter().flat_map(|list| entries(&spec[list]));
         json!(containers.map(|container| text(&container["image"])).collect::<Vec<_>>())
     };
     let note = match action {

@@ -12,11 +12,11 @@ use serde_json::{Value, json};
 
 use super::change::Change;
 use super::defaults::Defaults;
-use super::secret::Secrets;
 use crate::apply::Options;
 use crate::error::Error;
 use crate::lint::Finding;
 use crate::resource::Resource;
+use crate::secret::Secrets;
 use crate::selection::Selection;
 use crate::session::Session;
 

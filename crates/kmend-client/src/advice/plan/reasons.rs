@@ -12,13 +12,13 @@ use super::Action;
 use super::replay::Replay;
 use crate::advice::change::{Change, Op, short_path};
 use crate::advice::defaults::{Asked, Defaults};
-use crate::advice::secret::is_secret;
 use crate::advice::spot::Side::{After, Before, File, Last, Replayed};
 use crate::advice::spot::Spot;
 use crate::advice::traps::is_controller;
 use crate::apply::{Options, client_side};
-use crate::item::text;
+use crate::json::text;
 use crate::last_applied;
+use crate::secret::is_secret;
 
 static NOTHING: LazyLock<Value> = LazyLock::new(|| json!({"metadata": {}}));
 

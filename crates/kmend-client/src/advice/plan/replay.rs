@@ -7,13 +7,14 @@ use kmend_merge::{merge_patch, strategic};
 use kmend_schema::Type;
 use serde_json::Value;
 
-use crate::advice::review::{schemaless, type_of};
+use crate::advice::spot::type_of;
 use crate::apply::{self, Options};
 use crate::error::{Error, ErrorKind};
 use crate::item::Item;
+use crate::json::remove_metadata;
 use crate::lookahead::Lookahead;
 use crate::manifest::Manifest;
-use crate::resource::Resource;
+use crate::resource::{Resource, schemaless};
 use crate::selection::Selection;
 use crate::session::{Advisor, Intent, Session, lock};
 use crate::write::DryRun;
@@ -88,7 +89,7 @@ pub(super) fn run(
         notes.sort();
         notes.dedup();
         let notes = notes.iter().map(|warning| format!("the server warns: {warning}")).collect();
-        let (ty, trial) = (type_of(&session, &item), trial.flatten());
+        let (ty, trial) = (type_of(Some(&session), &item), trial.flatten());
         Ok(Replay { request, trial, notes, ..Replay::new(item, ty, before, after) })
     });
 
@@ -97,7 +98,7 @@ pub(super) fn run(
         match pair {
             (Ok(replay), _) => replays.push(replay),
             (Err(error), _) if error.kind() == ErrorKind::Unreachable || error.status().is_some() => return Err(error),
-            (Err(error), Some(item)) => replays.push(Replay::new(item, schemaless(), Value::Null, Err(error))),
+            (Err(error), Some(item)) => replays.push(Replay::new(item, schemaless().clone(), Value::Null, Err(error))),
             (Err(error), None) => errors.push(error),
         }
     }
@@ -157,11 +158,7 @@ fn lacks_an_earlier_write(error: &Error) -> bool {
 fn overrule(after: &mut Value, ours: &Value, theirs: Value, ty: &Type) {
     let content = |object: &Value| {
         let mut content = object.clone();
-        if let Some(metadata) = content["metadata"].as_object_mut() {
-            metadata.retain(|key, _| {
-                !["managedFields", "resourceVersion", "uid", "creationTimestamp"].contains(&key.as_str())
-            });
-        }
+        remove_metadata(&mut content, &["managedFields", "resourceVersion", "uid", "creationTimestamp"]);
         content
     };
     let owners = |object: &Value| {

@@ -9,11 +9,11 @@ use kmend_schema::Shape;
 use serde_json::Value;
 
 use super::{Trap, Write, is_controller, named};
-use crate::advice::secret::is_secret;
 use crate::advice::spot::Side::{After, Before, File, Last};
 use crate::advice::spot::Spot;
-use crate::item::entries;
+use crate::json::entries;
 use crate::last_applied;
+use crate::secret::is_secret;
 use crate::session::Verb;
 
 pub(super) fn find(write: &Write) -> Vec<Trap> {

@@ -3,8 +3,8 @@
 //! Every real write passes through here, so each rule begins with a cheap test, and the merge is worked out only for
 //! a rule that gets past it.
 
+mod failures;
 mod losses;
-mod refusals;
 mod stays;
 mod write;
 
@@ -51,7 +51,7 @@ pub(super) fn find(write: &Write) -> Vec<Trap> {
     let mut traps = in_the_file(write);
     traps.extend(losses::secret_in_last_applied(write));
     if write.live.is_object() && write.verb != (Verb::Replace { force: true }) {
-        traps.extend([losses::find, stays::find, refusals::find].into_iter().flat_map(|find| find(write)));
+        traps.extend([losses::find, stays::find, failures::find].into_iter().flat_map(|find| find(write)));
     }
     traps
 }

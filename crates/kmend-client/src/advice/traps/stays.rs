@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{Trap, Write, is_controller, named};
 use crate::advice::spot::Side::{After, Before, File};
-use crate::item::text;
+use crate::json::text;
 use crate::last_applied;
 use crate::session::Verb;
 

@@ -13,7 +13,8 @@ use serde_json::Value;
 
 use crate::advice::defaults::{Asked, Defaults};
 use crate::advice::spot::{Side, Spot};
-use crate::item::{Item, text};
+use crate::item::Item;
+use crate::json::{remove_metadata, text};
 use crate::last_applied;
 use crate::session::Verb;
 use crate::source::Origin;
@@ -109,7 +110,7 @@ impl<'a> Write<'a> {
 
     fn apply(&self, live: &Value, managers: Managers) -> Option<Applied> {
         let mut live = live.clone();
-        live.get_mut("metadata")?.as_object_mut()?.remove("managedFields");
+        remove_metadata(&mut live, &["managedFields"]);
         let server = FieldManager::new(self.ty, text(&self.live["apiVersion"]));
         server.apply(Some(&live), self.item.object.clone(), managers, self.manager(), true).ok()
     }

@@ -3,10 +3,10 @@
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::item::text;
+use crate::json::text;
 use crate::last_applied;
 
-pub(super) const STARS: &str = "***";
+const STARS: &str = "***";
 
 const PARTS: [&str; 2] = ["data", "stringData"];
 
@@ -21,7 +21,7 @@ pub enum Secrets {
 }
 
 impl Secrets {
-    pub(super) fn hide(self, object: &Value) -> bool {
+    pub(crate) fn hide(self, object: &Value) -> bool {
         self == Secrets::Masked && is_secret(object)
     }
 }
@@ -51,7 +51,7 @@ pub(crate) fn masked_copy(json: &str) -> String {
 }
 
 /// A refusal of a Secret, without the misfit values that server-side apply quotes.
-pub(super) fn masked_refusal(refusal: Error) -> Error {
+pub(crate) fn masked_refusal(refusal: Error) -> Error {
     let masked =
         |line: &str| line.split_once(", got &").map_or(line.to_owned(), |(said, _)| format!("{said}, got {STARS}"));
     let message = refusal.message().lines().map(masked).collect::<Vec<_>>().join("\n");
@@ -59,7 +59,7 @@ pub(super) fn masked_refusal(refusal: Error) -> Error {
 }
 
 /// Masks a value that stands in a Secret below these keys.
-pub(super) fn mask_at<'k>(keys: impl DoubleEndedIterator<Item = &'k str> + Clone, value: &mut Value) {
+pub(crate) fn mask_at<'k>(keys: impl DoubleEndedIterator<Item = &'k str> + Clone, value: &mut Value) {
     let mut secret = keys.clone().rev().fold(value.take(), |inner, key| Value::from_iter([(key, inner)]));
     mask(&mut secret);
     let found = keys.into_iter().try_fold(&mut secret, |outer, key| outer.get_mut(key));

@@ -3,8 +3,9 @@
 use kmend_api::{Cause, Status};
 
 use super::finding::Finding;
-use super::spot::Subject;
-use crate::item::text;
+use super::walk::Subject;
+use crate::error::is_about_the_whole;
+use crate::json::text;
 
 pub(super) const REFUSED: &str = "refused";
 const CAUTION: &str = "server-warning";
@@ -54,10 +55,6 @@ pub(super) fn refusals<'a>(subject: &Subject, status: &'a Status) -> Vec<Finding
     let causes = status.causes().iter().filter(|cause| !cause.message.contains("validation rules were not checked"));
     let field = |cause: &'a Cause| if is_about_the_whole(cause) { "metadata.name" } else { &cause.field };
     causes.map(|cause| at(field(cause), Finding::error(REFUSED, told(subject, cause)))).collect()
-}
-
-fn is_about_the_whole(cause: &Cause) -> bool {
-    matches!(cause.field.as_str(), "" | "<nil>" | "[]")
 }
 
 fn told(subject: &Subject, cause: &Cause) -> String {

@@ -1,17 +1,11 @@
 //! A walk through an object, beside its type and its text.
 
-use std::sync::LazyLock;
-
 use kmend_manifest::{Node, Step, Style};
-use kmend_schema::{Field, Type, openapi};
-use serde_json::{Value, json};
+use kmend_schema::{Field, Type};
+use serde_json::Value;
 
-use crate::error::Place;
-use crate::source::Origin;
-
-/// What is known of any kind: its metadata.
-static ANY_KIND: LazyLock<Type> =
-    LazyLock::new(|| openapi::custom_resource(&json!({"x-kubernetes-preserve-unknown-fields": true})));
+use crate::resource::schemaless;
+use crate::source::{Origin, Place};
 
 /// A message quotes no more of a value than this many characters.
 const LONGEST_QUOTE: usize = 40;
@@ -28,7 +22,7 @@ pub(super) struct Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub(super) fn new(object: &'a Value, ty: Option<&'a Type>, origin: Option<&'a Origin>) -> Self {
-        Subject { object, ty: ty.unwrap_or(&ANY_KIND), origin, masked: object["kind"] == "Secret" }
+        Subject { object, ty: ty.unwrap_or(schemaless()), origin, masked: object["kind"] == "Secret" }
     }
 
     /// Whether it is of a built-in kind with this name.
