@@ -11,6 +11,8 @@ use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};
 
+pub(crate) const MANAGER: &str = "kubectl-create";
+
 /// How to create.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -40,10 +42,11 @@ pub fn create(
     options: &Options,
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
     let manifests = selection.to_write(options.write.validation)?;
-    Ok(session.each_manifest(manifests, options.write.dry_run, |mut item| {
+    let create = |mut item: Item| {
         last_applied::refresh(&mut item.object, options.save_config);
-        create_item(session, item, &options.write, "kubectl-create")
-    }))
+        create_item(session, item, &options.write, MANAGER)
+    };
+    session.commit(options.write.dry_run, || Ok(session.each_manifest(manifests, options.write.dry_run, create)))
 }
 
 /// Creates one object. `manager` is the field manager if the options name none.

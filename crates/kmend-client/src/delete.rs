@@ -93,10 +93,18 @@ pub fn targets(session: &Session, selection: &Selection) -> Result<Vec<Result<It
 /// let api = kmend_api::Api::in_memory();
 /// let session = Session::new(&api);
 /// let targets = delete::targets(&session, &Selection::named(["configmap/absent"]))?;
-/// assert!(delete::delete(&session, targets, &Default::default()).remove(0).unwrap_err().is_not_found());
+/// assert!(delete::delete(&session, targets, &Default::default())?.remove(0).unwrap_err().is_not_found());
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
 pub fn delete(
+    session: &Session,
+    items: Vec<Result<Item, Error>>,
+    options: &Options,
+) -> Result<Vec<Result<Option<Deletion>, Error>>, Error> {
+    session.commit(options.dry_run, || Ok(delete_all(session, items, options)))
+}
+
+fn delete_all(
     session: &Session,
     items: Vec<Result<Item, Error>>,
     options: &Options,

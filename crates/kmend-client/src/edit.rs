@@ -42,7 +42,7 @@ pub struct Options {
 /// let draft = Draft::open(&session, &Selection::named(["namespace/default"]), Default::default())?;
 /// let mut object = draft.shown();
 /// object["metadata"]["labels"]["a"] = "b".into();
-/// let Saved::Sent(edits) = draft.save(&session, &Source::new("edited", object.to_string())) else { panic!() };
+/// let Saved::Sent(edits) = draft.save(&session, &Source::new("edited", object.to_string()))? else { panic!() };
 /// assert_eq!(edits[0].patch, Some(serde_json::json!({"metadata": {"labels": {"a": "b"}}})));
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
@@ -102,18 +102,24 @@ impl Draft {
     }
 
     /// Sends what differs in the edited text. After a refusal, a mended text may be saved again.
-    pub fn save(&self, session: &Session, edited: &Arc<Source>) -> Saved {
+    pub fn save(&self, session: &Session, edited: &Arc<Source>) -> Result<Saved, Error> {
         match &edited.documents().collect::<Vec<_>>()[..] {
-            [] => return Saved::Empty,
-            [Ok((value, _))] if *value == self.shown() => return Saved::Unchanged,
+            [] => return Ok(Saved::Empty),
+            [Ok((value, _))] if *value == self.shown() => return Ok(Saved::Unchanged),
             _ => {}
         }
         let read = edited.validated(self.options.write.validation);
         if read.iter().any(Result::is_err) {
-            return Saved::Unreadable(read.into_iter().filter_map(Result::err).collect());
+            return Ok(Saved::Unreadable(read.into_iter().filter_map(Result::err).collect()));
         }
+        session
+            .commit(self.options.write.dry_run, || Ok(Saved::Sent(self.edit_all(session, read.into_iter().flatten()))))
+    }
+
+    /// Stops at an object that is not what was opened.
+    fn edit_all(&self, session: &Session, manifests: impl Iterator<Item = Manifest>) -> Vec<Edit> {
         let mut edits = Vec::new();
-        for manifest in read.into_iter().flatten() {
+        for manifest in manifests {
             match self.edit(session, manifest) {
                 Ok(edit) => edits.push(edit),
                 Err(error) => {
@@ -122,7 +128,7 @@ impl Draft {
                 }
             }
         }
-        Saved::Sent(edits)
+        edits
     }
 
     fn edit(&self, session: &Session, Manifest { mut object, origin }: Manifest) -> Result<Edit, Error> {

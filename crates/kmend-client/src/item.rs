@@ -1,6 +1,5 @@
 //! The objects that verbs work on, and what became of them.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -87,12 +86,11 @@ pub struct Outcome {
     /// The object, mostly as the cluster answered.
     pub object: Value,
     /// kubectl's word for what happened, such as `created` or `patched (no change)`.
-    pub action: Cow<'static, str>,
+    pub action: &'static str,
 }
 
 impl Outcome {
-    /// Says that `action` happened to `object`.
-    pub fn new(object: Value, action: impl Into<Cow<'static, str>>) -> Outcome {
-        Outcome { object, action: action.into() }
+    pub(crate) fn new(object: Value, action: &'static str) -> Outcome {
+        Outcome { object, action }
     }
 }

@@ -13,20 +13,22 @@ use crate::write::{DryRun, WriteOptions};
 /// The annotation's key.
 pub const KEY: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
+/// How to [`set`] the annotation.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Whether an object without the annotation is given one. Otherwise it is an error.
+    pub create: bool,
+    /// How far the write goes.
+    pub dry_run: DryRun,
+}
+
 /// The annotation's text, if the object has any.
 pub fn of(object: &Value) -> Option<&str> {
     Some(text(&object["metadata"]["annotations"][KEY])).filter(|text| !text.is_empty())
 }
 
 /// Records the object in its own annotation, as `apply` and `--save-config` do.
-///
-/// ```
-/// use kmend_client::last_applied;
-///
-/// let mut object = serde_json::json!({"kind": "ConfigMap"});
-/// last_applied::record(&mut object);
-/// assert_eq!(last_applied::of(&object), Some("{\"kind\":\"ConfigMap\",\"metadata\":{\"annotations\":{}}}\n"));
-/// ```
 pub fn record(object: &mut Value) {
     forget(object);
     let recorded = to_text(object);
@@ -72,27 +74,51 @@ pub(crate) fn request(item: &Item, applied: &Value) -> Result<Request, Error> {
 }
 
 /// What was last applied to each selected object. One that lacks the annotation is an error for all.
+///
+/// ```
+/// use kmend_client::{Selection, Session, Source, apply, last_applied};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let session = Session::new(&api);
+/// let files = Selection::of([Source::new("a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")]);
+/// apply::apply(&session, &files, &Default::default())?;
+/// assert_eq!(last_applied::view(&session, &files)?[0]["kind"], "ConfigMap");
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
 pub fn view(session: &Session, selection: &Selection) -> Result<Vec<Value>, Error> {
     let recorded = |item: Item| of(&item.object).map_or_else(|| Err(missing(&item)), |_| parsed(&item, &item.object));
     session.fetch(selection, None)?.into_iter().map(|item| recorded(item?)).collect()
 }
 
 /// Makes each file's object the last-applied configuration of the live one, which is otherwise left alone.
-/// Unless `create` is given, an object without the annotation is an error, and after any error nothing is written.
-/// Those that have that configuration already come first, with the action `unchanged`.
-pub fn set(
+/// After any error nothing is written. Those that have that configuration already come first, as `unchanged`.
+///
+/// ```
+/// use kmend_client::{Selection, Session, Source, last_applied};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let files = Selection::of([Source::new("a.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: default}}")]);
+/// let mut options = last_applied::Options::default();
+/// options.create = true;
+/// assert_eq!(last_applied::set(&Session::new(&api), &files, &options)?.remove(0)?.action, "configured");
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
+pub fn set(session: &Session, selection: &Selection, options: &Options) -> Result<Vec<Result<Outcome, Error>>, Error> {
+    session.commit(options.dry_run, || Ok(set_all(session, session.resolve(selection)?, options)))
+}
+
+fn set_all(
     session: &Session,
-    selection: &Selection,
-    create: bool,
-    dry_run: DryRun,
-) -> Result<Vec<Result<Outcome, Error>>, Error> {
+    wanted: Vec<Result<Wanted, Error>>,
+    &Options { create, dry_run }: &Options,
+) -> Vec<Result<Outcome, Error>> {
     let read = |wanted: Result<Wanted, Error>| {
         let Wanted::One(item) = wanted? else { return Err(Error::new("the configuration must come from a file")) };
         let live = session.write(&item, Request::get(item.path()?))?;
         if of(&live).is_none() && !create { Err(missing(&item)) } else { Ok((item, live)) }
     };
     let (mut results, mut stale) = (Vec::new(), Vec::new());
-    for pair in session.each(session.resolve(selection)?, read) {
+    for pair in session.each(wanted, read) {
         match pair {
             Ok((item, live)) if of(&live) != Some(&to_text(&item.object)) => stale.push((item, live)),
             pair => results.push(pair.map(|(_, live)| Outcome::new(live, "unchanged"))),
@@ -107,7 +133,7 @@ pub fn set(
             Ok(Outcome::new(object, "configured"))
         }));
     }
-    Ok(results)
+    results
 }
 
 pub(crate) fn missing(item: &Item) -> Error {

@@ -17,6 +17,8 @@ use crate::session::{Session, Verb};
 use crate::source::{Place, Source};
 use crate::write::{DryRun, WriteOptions};
 
+pub(crate) const MANAGER: &str = "kubectl-patch";
+
 /// A patch as the user wrote it.
 #[derive(Clone, Debug)]
 pub struct Patch {
@@ -144,20 +146,20 @@ pub fn patch(
     options: &Options,
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
     let subresource = options.subresource.as_deref();
-    let items = session.given_or_fetched(selection, subresource)?;
-    if items.is_empty() {
-        return Err(Error::new("no objects are selected to patch"));
-    }
-    Ok(session.each_item(items, |item| {
+    let send = |item: Item| {
         if options.write.dry_run == DryRun::Client {
             return patch.apply_to(item);
         }
-        let request = options.write.on(patch.request(item.subresource_path(subresource)?), "kubectl-patch");
+        let request = options.write.on(patch.request(item.subresource_path(subresource)?), MANAGER);
         let live = item.origin.is_none().then_some(&item.object);
         session.review(Verb::Patch(patch.patch_type), &item, live, &request)?;
         let patched = session.send(request).map_err(|error| patch.refusal(session, &item, error))?;
         Ok(outcome(&item.object, patched))
-    }))
+    };
+    session.commit(options.write.dry_run, || match session.given_or_fetched(selection, subresource)? {
+        items if items.is_empty() => Err(Error::new("no objects are selected to patch")),
+        items => Ok(session.each_item(items, send)),
+    })
 }
 
 /// Patches any JSON or YAML document, exactly by RFC 6902 or RFC 7386.

@@ -59,7 +59,7 @@ pub fn replace(
         return Err(Error::new("--dry-run cannot be used with --force"));
     }
     let manifests = selection.validated(options.write.validation)?;
-    Ok(session.each_manifest(manifests, options.write.dry_run, |mut item| {
+    let replace = |mut item: Item| {
         last_applied::refresh(&mut item.object, options.save_config);
         let (object, deleted) = match options.force {
             Some(policy) => by_force(session, item, policy, &options.write)?,
@@ -67,7 +67,8 @@ pub fn replace(
             None => (in_place(session, &item, options)?, None),
         };
         Ok(Replacement { outcome: Outcome::new(object, "replaced"), deleted })
-    }))
+    };
+    session.commit(options.write.dry_run, || Ok(session.each_manifest(manifests, options.write.dry_run, replace)))
 }
 
 fn in_place(session: &Session, item: &Item, options: &Options) -> Result<Value, Error> {

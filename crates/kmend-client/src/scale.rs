@@ -46,7 +46,14 @@ pub fn scale(
     selection: &Selection,
     options: &Options,
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
-    let items = session.given_or_fetched(selection, None)?;
+    session.commit(options.dry_run, || scale_all(session, session.given_or_fetched(selection, None)?, options))
+}
+
+fn scale_all(
+    session: &Session,
+    items: Vec<Result<Item, Error>>,
+    options: &Options,
+) -> Result<Vec<Result<Outcome, Error>>, Error> {
     if items.is_empty() {
         return Err(Error::new("no objects are selected to scale"));
     }

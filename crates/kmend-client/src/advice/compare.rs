@@ -9,7 +9,7 @@ use super::spot::Side::{After, Before, File};
 use super::spot::{Spot, type_of};
 use crate::error::Error;
 use crate::item::Item;
-use crate::patch::{Options, Patch};
+use crate::patch::{MANAGER, Options, Patch};
 use crate::resource::Resource;
 use crate::secret::Secrets;
 use crate::session::Session;
@@ -68,7 +68,7 @@ pub fn compare(
             let request =
                 Request::patch(item.subresource_path(options.subresource.as_deref())?, patch_type, value.clone());
             let write = WriteOptions { dry_run: DryRun::Server, ..options.write.clone() };
-            session.write(&Item { origin: None, ..item.clone() }, write.on(request, "kubectl-patch"))
+            session.write(&Item { origin: None, ..item.clone() }, write.on(request, MANAGER))
         }
         (_, _, None) => Ok(Patch::parse(Arc::clone(patch), patch_type)?.apply_to(item.clone())?.object),
     };

@@ -12,6 +12,7 @@ use crate::delete;
 use crate::error::Error;
 use crate::item::{Item, Outcome};
 use crate::lookahead::Lookahead;
+use crate::manifest::Manifest;
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};
@@ -85,13 +86,22 @@ pub fn apply(
     // A kind that is not served is to stop the apply before it begins.
     options.prune.as_ref().map(|prune| prune.resources(session)).transpose()?;
     let manifests = selection.to_write(options.write.validation)?;
+    session.commit(options.write.dry_run, || Ok(apply_and_prune(session, selection, manifests, options)))
+}
+
+fn apply_and_prune(
+    session: &Session,
+    selection: &Selection,
+    manifests: Vec<Result<Manifest, Error>>,
+    options: &Options,
+) -> Vec<Result<Outcome, Error>> {
     let ahead = Lookahead::new(session, &manifests);
     let mut results =
         session.each_manifest(manifests, options.write.dry_run, |item| apply_item(session, item, &ahead, options));
     if let Some(prune) = &options.prune {
         if results.iter().any(Result::is_err) {
             session.warn("nothing is pruned, because not every object was applied");
-            return Ok(results);
+            return results;
         }
         let applied = results.iter().flatten().map(|outcome| &outcome.object);
         match prune.leftovers(session, selection, applied) {
@@ -99,7 +109,7 @@ pub fn apply(
             Err(error) => results.push(Err(error)),
         }
     }
-    Ok(results)
+    results
 }
 
 pub(crate) fn apply_item(

@@ -9,15 +9,47 @@ use super::typed::{normalized, send_change};
 use crate::error::Error;
 use crate::item::{Item, Outcome};
 use crate::json::{entries, text};
+use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::WriteOptions;
 
 const LISTS: [&str; 2] = ["initContainers", "containers"];
-const UPDATED: &str = "image updated";
 
 /// New images for containers and init containers, by their names. `*` stands for all of them.
 #[derive(Clone, Debug)]
 pub struct Images(BTreeMap<String, String>);
+
+/// Sets the images of the selected objects, by strategic patches. An object that does not change has no result.
+///
+/// The results begin with an error for each container that an object lacks, which does not keep the others from being
+/// set. As with kubectl, an object that cannot be read is an error for all.
+///
+/// ```
+/// use kmend_client::imperative::{self, DeploymentSpec, Images};
+/// use kmend_client::{Selection, Session};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let (session, web) = (Session::new(&api), Selection::named(["deploy/web"]));
+/// imperative::create(&session, DeploymentSpec::new("web", vec!["nginx:1".into()]).object()?, &Default::default())?;
+/// let images = Images::parse(&["nginx=nginx:2".into()])?;
+/// let outcome = imperative::set_image(&session, &web, &images, &Default::default())?.remove(0)?;
+/// assert_eq!(outcome.object["spec"]["template"]["spec"]["containers"][0]["image"], "nginx:2");
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
+pub fn set_image(
+    session: &Session,
+    selection: &Selection,
+    images: &Images,
+    options: &WriteOptions,
+) -> Result<Vec<Result<Outcome, Error>>, Error> {
+    let set = |item| {
+        let item = normalized(item)?;
+        images.changed(&item)?.map(|changed| send_change(session, &item, changed, options, "kubectl-set")).transpose()
+    };
+    session.commit(options.dry_run, || {
+        images.results(session.fetch(selection, None)?, |items| session.each_item(items, set))
+    })
+}
 
 impl Images {
     /// Reads words of the form `CONTAINER=IMAGE`.
@@ -31,8 +63,29 @@ impl Images {
         }
     }
 
-    /// An error for each name that none of the item's containers has. It does not keep the others from being set.
-    pub fn strays(&self, item: &Item) -> Vec<Error> {
+    /// As [`set_image`], on the objects in the selection's files and with no cluster asked: kubectl's `--local`.
+    pub fn local(&self, selection: &Selection) -> Result<Vec<Result<Outcome, Error>>, Error> {
+        let set = |item| self.changed(&normalized(item)?);
+        self.results(selection.local()?, |items| items.into_iter().map(|item| set(item?)).collect())
+    }
+
+    /// The strays, and then the objects that `set` has changed.
+    fn results(
+        &self,
+        items: Vec<Result<Item, Error>>,
+        set: impl FnOnce(Vec<Result<Item, Error>>) -> Vec<Result<Option<Value>, Error>>,
+    ) -> Result<Vec<Result<Outcome, Error>>, Error> {
+        let mut results = Vec::new();
+        for item in &items {
+            results.extend(self.strays(item.as_ref().map_err(Error::clone)?).into_iter().map(Err));
+        }
+        let changed = set(items).into_iter().filter_map(Result::transpose);
+        results.extend(changed.map(|object| Ok(Outcome::new(object?, "image updated"))));
+        Ok(results)
+    }
+
+    /// An error for each name that none of the item's containers has.
+    fn strays(&self, item: &Item) -> Vec<Error> {
         let Some(spec) = pod_spec(item).ok().and_then(|pointer| item.object.pointer(pointer)) else {
             return Vec::new();
         };
@@ -45,18 +98,6 @@ impl Images {
                 error.with_note(format!("its containers are: {}", own.join(", ")))
             })
             .collect()
-    }
-
-    /// Sets the images with no cluster asked: kubectl's `--local`. `None` if nothing changes.
-    pub fn apply_to(&self, item: Item) -> Result<Option<Outcome>, Error> {
-        Ok(self.changed(&normalized(item)?)?.map(|object| Outcome::new(object, UPDATED)))
-    }
-
-    /// Sets the images of an object as it was fetched, by a strategic patch. `None` if nothing changes.
-    pub fn set(&self, session: &Session, item: Item, options: &WriteOptions) -> Result<Option<Outcome>, Error> {
-        let item = normalized(item)?;
-        let Some(changed) = self.changed(&item)? else { return Ok(None) };
-        Ok(Some(Outcome::new(send_change(session, &item, changed, options, "kubectl-set")?, UPDATED)))
     }
 
     fn changed(&self, item: &Item) -> Result<Option<Value>, Error> {

@@ -8,6 +8,7 @@ use super::pairs::{key_and_value, removed_key};
 use crate::error::Error;
 use crate::item::{Item, Outcome};
 use crate::json::text;
+use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};
 
@@ -31,7 +32,7 @@ pub enum Mark {
 ///
 /// let file = Source::new("a.yaml", "apiVersion: v1\nkind: Secret\nmetadata: {name: a, labels: {old: x}}");
 /// let marks = Marks::parse(Mark::Label, &["tier=front".into(), "old-".into()])?;
-/// let outcome = marks.apply_to(&Selection::of([file]).local()?.remove(0)?)?;
+/// let outcome = marks.local(&Selection::of([file]))?.remove(0).result?;
 /// assert_eq!(outcome.object["metadata"]["labels"], serde_json::json!({"tier": "front"}));
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
@@ -45,6 +46,49 @@ pub struct Marks {
     mark: Mark,
     set: Map<String, Value>,
     removed: Vec<String>,
+}
+
+/// What became of one object's labels or annotations.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Marked {
+    /// The labels that were to be removed from it, but were not there. A client's dry run does not say.
+    pub absent: Vec<String>,
+    /// As with kubectl, the object after labelling is the changed copy, and not the cluster's answer.
+    pub result: Result<Outcome, Error>,
+}
+
+/// Changes the labels or the annotations of the selected objects, by merge patches.
+///
+/// ```
+/// use kmend_client::imperative::{self, Mark, Marks};
+/// use kmend_client::{Selection, Session};
+///
+/// let (api, namespace) = (kmend_api::Api::in_memory(), Selection::named(["namespace/default"]));
+/// let marks = Marks::parse(Mark::Label, &["team=shop".into(), "old-".into()])?;
+/// let marked = imperative::mark(&Session::new(&api), &namespace, &marks, &Default::default())?.remove(0);
+/// assert_eq!((marked.result?.action, marked.absent), ("labeled", vec!["old".into()]));
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
+pub fn mark(
+    session: &Session,
+    selection: &Selection,
+    marks: &Marks,
+    options: &WriteOptions,
+) -> Result<Vec<Marked>, Error> {
+    let tells_of_absent = marks.mark == Mark::Label && options.dry_run != DryRun::Client;
+    let send = |item: Item| {
+        let absent = if tells_of_absent { marks.absent_from(&item.object) } else { Vec::new() };
+        Ok(Marked { absent, result: marks.send(session, &item, options) })
+    };
+    let results = session.commit(options.dry_run, || Ok(session.each_item(session.fetch(selection, None)?, send)))?;
+    Ok(results.into_iter().map(|marked| marked.unwrap_or_else(|error| Marked::of(Err(error)))).collect())
+}
+
+impl Marked {
+    fn of(result: Result<Outcome, Error>) -> Marked {
+        Marked { absent: Vec::new(), result }
+    }
 }
 
 impl Mark {
@@ -79,14 +123,18 @@ impl Marks {
         }
     }
 
+    /// As [`mark`], on the objects in the selection's files and with no cluster asked: kubectl's `--local`.
+    pub fn local(&self, selection: &Selection) -> Result<Vec<Marked>, Error> {
+        Ok(selection.local()?.into_iter().map(|item| Marked::of(item.and_then(|item| self.apply_to(&item)))).collect())
+    }
+
     /// The keys to remove that an object does not have.
-    pub fn absent_from(&self, object: &Value) -> Vec<String> {
+    fn absent_from(&self, object: &Value) -> Vec<String> {
         let own = &object["metadata"][self.mark.key()];
         self.removed.iter().filter(|key| own.get(key).is_none()).cloned().collect()
     }
 
-    /// Makes the changes with no cluster asked: kubectl's `--local`.
-    pub fn apply_to(&self, item: &Item) -> Result<Outcome, Error> {
+    fn apply_to(&self, item: &Item) -> Result<Outcome, Error> {
         let mut marks = item.object["metadata"][self.mark.key()].as_object().cloned().unwrap_or_default();
         marks.values_mut().filter(|value| value.is_null()).for_each(|value| *value = "".into());
         if !self.overwrite {
@@ -112,9 +160,7 @@ impl Marks {
         Ok(Outcome::new(object, action))
     }
 
-    /// Makes the changes to an object as it was fetched, by a merge patch.
-    /// As with kubectl, the outcome of labelling is the changed copy, and not the cluster's answer.
-    pub fn send(&self, session: &Session, item: &Item, options: &WriteOptions) -> Result<Outcome, Error> {
+    fn send(&self, session: &Session, item: &Item, options: &WriteOptions) -> Result<Outcome, Error> {
         let outcome = self.apply_to(item)?;
         if options.dry_run == DryRun::Client {
             return Ok(outcome);

@@ -4,8 +4,13 @@ use serde_json::{Value, json};
 
 use super::pairs::{labels, pair, variable};
 use super::reference::is_reference;
-use super::typed::named;
+use super::service::ServiceSpec;
+use super::typed::{create_recording_late, named, overridden};
+use crate::create;
 use crate::error::Error;
+use crate::item::Outcome;
+use crate::patch::Patch;
+use crate::session::Session;
 
 /// The flags of `run`. An empty text is one that was not given.
 #[derive(Clone, Debug, Default)]
@@ -33,11 +38,43 @@ pub struct PodSpec {
     pub annotations: Vec<String>,
     /// The Pod's `restartPolicy`, in place of `Always`.
     pub restart_policy: String,
+    /// A patch to apply to the Pod before it is created.
+    pub overrides: Option<Patch>,
+    /// Whether a Service is created for its port.
+    pub expose: bool,
+}
+
+/// Creates a Pod, and then its Service if it is to have one. The Service's result comes first, as kubectl prints it.
+///
+/// ```
+/// use kmend_client::Session;
+/// use kmend_client::imperative::{self, PodSpec};
+///
+/// let (api, mut pod) = (kmend_api::Api::in_memory(), PodSpec::default());
+/// (pod.name, pod.image) = ("web".into(), "nginx:1.27".into());
+/// let outcome = imperative::run(&Session::new(&api), &pod, &Default::default())?.remove(0)?;
+/// assert_eq!(outcome.object["metadata"]["labels"]["run"], "web");
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
+pub fn run(session: &Session, spec: &PodSpec, options: &create::Options) -> Result<Vec<Result<Outcome, Error>>, Error> {
+    let pod = overridden(spec.object()?, spec.overrides.as_ref())?;
+    let service = spec.expose.then(|| spec.service()).transpose()?;
+    let create = |object| create_recording_late(session, object, options, "kubectl-run");
+    session.commit(options.write.dry_run, || {
+        let pod = create(pod)?;
+        Ok(service.map(create).into_iter().chain([Ok(pod)]).collect())
+    })
 }
 
 impl PodSpec {
-    /// The Pod, without defaults.
-    pub fn object(&self) -> Result<Value, Error> {
+    fn service(&self) -> Result<Value, Error> {
+        let port = self.port.ok_or_else(|| Error::new("--expose needs --port"))?;
+        let (name, labels) = (self.name.clone(), self.labels.clone());
+        let selector = if labels.is_empty() { format!("run={name}") } else { labels.clone() };
+        ServiceSpec { name, labels, selector, ports: vec![port], ..ServiceSpec::default() }.object()
+    }
+
+    fn object(&self) -> Result<Value, Error> {
         let mut pod = named("v1", "Pod", &self.name);
         pod["metadata"]["labels"] = match self.labels.as_str() {
             "" => json!({"run": self.name}),

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::typed::{normalized, send_change};
 use crate::error::Error;
 use crate::item::{Item, Outcome};
+use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::WriteOptions;
 
@@ -22,9 +23,30 @@ pub enum Rollout {
     Resume,
 }
 
+/// Restarts, pauses or resumes the selected workloads, by strategic patches.
+///
+/// ```
+/// use kmend_client::imperative::{self, DeploymentSpec, Rollout};
+/// use kmend_client::{Selection, Session};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let (session, web) = (Session::new(&api), Selection::named(["deploy/web"]));
+/// imperative::create(&session, DeploymentSpec::new("web", vec!["nginx".into()]).object()?, &Default::default())?;
+/// assert_eq!(imperative::rollout(&session, &web, Rollout::Pause, &Default::default())?.remove(0)?.action, "paused");
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
+pub fn rollout(
+    session: &Session,
+    selection: &Selection,
+    step: Rollout,
+    options: &WriteOptions,
+) -> Result<Vec<Result<Outcome, Error>>, Error> {
+    let send = |item| step.send(session, item, options);
+    session.commit(options.dry_run, || Ok(session.each_item(session.fetch(selection, None)?, send)))
+}
+
 impl Rollout {
-    /// Does it to an object as it was fetched, by a strategic patch.
-    pub fn send(self, session: &Session, item: Item, options: &WriteOptions) -> Result<Outcome, Error> {
+    fn send(self, session: &Session, item: Item, options: &WriteOptions) -> Result<Outcome, Error> {
         let (kinds, action): (&[&str], _) = match self {
             Rollout::Restart => (&["Deployment", "DaemonSet", "StatefulSet"], "restarted"),
             Rollout::Pause => (&["Deployment"], "paused"),

@@ -4,10 +4,14 @@ use serde_json::{Value, json};
 
 use super::image::pod_spec;
 use super::pairs::labels;
-use super::typed::named;
+use super::typed::{create_recording_late, named, overridden};
+use crate::create;
 use crate::error::Error;
-use crate::item::Item;
+use crate::item::{Item, Outcome};
 use crate::json::{entries, text};
+use crate::patch::Patch;
+use crate::selection::Selection;
+use crate::session::Session;
 
 const LONGEST_NAME: usize = 63;
 
@@ -37,11 +41,41 @@ pub struct ServiceSpec {
     pub load_balancer_ip: String,
     /// Its `sessionAffinity`.
     pub session_affinity: String,
+    /// A patch to apply to the Service before it is created.
+    pub overrides: Option<Patch>,
+}
+
+/// Creates a Service for each selected object. One in a file need not exist.
+///
+/// ```
+/// use kmend_client::imperative::{self, ServiceSpec};
+/// use kmend_client::{Selection, Session, Source};
+///
+/// let (api, mut service) = (kmend_api::Api::in_memory(), ServiceSpec::default());
+/// service.ports = vec![80];
+/// let pod = Selection::of([Source::new("a.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: a, labels: {b: c}}}")]);
+/// let outcome = imperative::expose(&Session::new(&api), &pod, &service, &Default::default())?.remove(0)?;
+/// assert_eq!(outcome.object["spec"]["selector"]["b"], "c");
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
+pub fn expose(
+    session: &Session,
+    selection: &Selection,
+    spec: &ServiceSpec,
+    options: &create::Options,
+) -> Result<Vec<Result<Outcome, Error>>, Error> {
+    let expose = |item: Result<Item, Error>| {
+        let service = overridden(spec.exposing(&item?)?, spec.overrides.as_ref())?;
+        Ok(Outcome::new(create_recording_late(session, service, options, "kubectl-expose")?.object, "exposed"))
+    };
+    session.commit(options.write.dry_run, || {
+        Ok(session.given_or_fetched(selection, None)?.into_iter().map(expose).collect())
+    })
 }
 
 impl ServiceSpec {
     /// The Service for a Pod, a Service, a Deployment, a ReplicaSet or a ReplicationController, without defaults.
-    pub fn exposing(&self, item: &Item) -> Result<Value, Error> {
+    fn exposing(&self, item: &Item) -> Result<Value, Error> {
         let selector = match self.selector.as_str() {
             "" => selector_of(item)?.clone(),
             list => selector_field(item).and(labels(list, "--selector"))?,
@@ -66,7 +100,7 @@ impl ServiceSpec {
     }
 
     /// The Service that the flags alone give, which must name it and its selector.
-    pub fn object(&self) -> Result<Value, Error> {
+    pub(super) fn object(&self) -> Result<Value, Error> {
         let numbers: Vec<i64> = self.ports.iter().map(|&port| port.into()).collect();
         self.service(&self.name, labels(&self.selector, "--selector")?, self.ports(&numbers, &[]))
     }

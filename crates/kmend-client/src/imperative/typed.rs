@@ -23,8 +23,34 @@ pub fn named(api_version: &str, kind: &str, name: &str) -> Value {
     json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}})
 }
 
-/// Creates an object that was built from flags. `manager` is the field manager if the options name none.
-pub fn create(session: &Session, object: Value, options: &create::Options, manager: &str) -> Result<Outcome, Error> {
+/// Creates an object of a built-in kind that was built from flags, in the session's namespace.
+///
+/// ```
+/// use kmend_client::Session;
+/// use kmend_client::imperative::{self, DeploymentSpec};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let web = DeploymentSpec::new("web", vec!["nginx:1.27".into()]).object()?;
+/// let outcome = imperative::create(&Session::new(&api), web, &Default::default())?;
+/// assert_eq!(outcome.object["spec"]["strategy"]["type"], "RollingUpdate");
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
+pub fn create(session: &Session, object: Value, options: &create::Options) -> Result<Outcome, Error> {
+    create_as(session, object, options, create::MANAGER)
+}
+
+/// As [`create`], for `run` and `expose`, whose client-side dry runs record nothing.
+pub(super) fn create_recording_late(
+    session: &Session,
+    object: Value,
+    options: &create::Options,
+    manager: &str,
+) -> Result<Outcome, Error> {
+    let save_config = options.save_config && options.write.dry_run != DryRun::Client;
+    create_as(session, object, &create::Options { save_config, ..options.clone() }, manager)
+}
+
+fn create_as(session: &Session, object: Value, options: &create::Options, manager: &str) -> Result<Outcome, Error> {
     let mut item = normalized(item_of(object))?;
     if item.name.is_empty() && item.object["metadata"]["generateName"].is_null() {
         return Err(Error::new(format!("the {} needs a name", item.resource.kind)));
@@ -41,8 +67,9 @@ pub fn create(session: &Session, object: Value, options: &create::Options, manag
     create_item(session, item, &options.write, manager)
 }
 
-/// The object after a patch such as that of `--overrides`.
-pub fn overridden(object: Value, patch: &Patch) -> Result<Value, Error> {
+/// The object after the patch of `--overrides`, if there is one.
+pub(super) fn overridden(object: Value, patch: Option<&Patch>) -> Result<Value, Error> {
+    let Some(patch) = patch else { return Ok(object) };
     Ok(patch.apply_to(normalized(item_of(object))?)?.object)
 }
 

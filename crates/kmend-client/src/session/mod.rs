@@ -145,6 +145,7 @@ impl<'a> Session<'a> {
     }
 
     /// Runs `work`, whose writes share one commit where the cluster can do that. Report none before this returns.
+    /// Each verb does so by itself; this is for several verbs, or for requests of your own.
     pub fn batch<T>(&self, work: impl FnOnce() -> T) -> Result<T, Error> {
         let (mut work, mut result) = (Some(work), None);
         self.cluster.batch(&mut || result = work.take().map(|work| work()))?;
@@ -152,7 +153,7 @@ impl<'a> Session<'a> {
     }
 
     /// Runs a verb in one [batch](Session::batch), unless it is a dry run and needs no commit.
-    pub fn commit<T>(&self, dry_run: DryRun, verb: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    pub(crate) fn commit<T>(&self, dry_run: DryRun, verb: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
         if dry_run == DryRun::None { self.batch(verb)? } else { verb() }
     }
 

@@ -2,20 +2,22 @@
 
 use kmend_api::Api;
 use kmend_client::imperative::{self, Data, DeploymentSpec, Mark, Marks, PodSpec, Rollout, ServiceSpec};
-use kmend_client::{Item, Selection, Session, Source, WriteOptions, create, last_applied};
+use kmend_client::{DryRun, Selection, Session, Source, WriteOptions, create, last_applied};
 use serde_json::{Value, json};
-
-fn local(object: Value) -> Item {
-    Selection::of([Source::new("a.json", object.to_string())]).local().unwrap().remove(0).unwrap()
-}
 
 fn created(session: &Session, options: &create::Options) -> Value {
     let web = DeploymentSpec::new("web", vec!["example.com/shop/app:1".into()]).object().unwrap();
-    imperative::create(session, web, options, "test").unwrap().object
+    imperative::create(session, web, options).unwrap().object
 }
 
-fn live(session: &Session) -> Item {
-    session.fetch(&Selection::named(["deploy/web"]), None).unwrap().remove(0).unwrap()
+fn web() -> Selection {
+    Selection::named(["deploy/web"])
+}
+
+fn unsent() -> create::Options {
+    let mut options = create::Options::default();
+    options.write.dry_run = DryRun::Client;
+    options
 }
 
 #[test]
@@ -24,7 +26,7 @@ fn a_saved_configuration_is_in_the_order_of_the_type() {
     options.save_config = true;
     let web = created(&Session::new(&api), &options);
     let start = r#"{"kind":"Deployment","apiVersion":"apps/v1","metadata":{"name":"web","labels":{"app":"web"}},"spec":{"replicas":1,"#;
-    assert!(last_applied::of(&web).unwrap().starts_with(start), "{web}");
+    assert!(web["metadata"]["annotations"][last_applied::KEY].as_str().unwrap().starts_with(start), "{web}");
 }
 
 #[test]
@@ -36,7 +38,7 @@ fn a_stale_resource_version_stops_a_label() {
     let label = |change: &str| {
         let mut marks = Marks::parse(Mark::Label, &[change.into()]).unwrap();
         marks.resource_version = first.clone();
-        marks.send(&session, &live(&session), &WriteOptions::default())
+        imperative::mark(&session, &web(), &marks, &WriteOptions::default()).unwrap().remove(0).result
     };
     assert_eq!(label("a=1").unwrap().action, "labeled");
     assert_eq!(label("b=2").unwrap_err().status().unwrap().code, 409);
@@ -48,7 +50,8 @@ fn a_paused_deployment_is_not_restarted() {
     let session = Session::new(&api);
     created(&session, &create::Options::default());
     let steps = [Rollout::Resume, Rollout::Pause, Rollout::Pause, Rollout::Restart, Rollout::Resume, Rollout::Restart];
-    let done = steps.map(|step| step.send(&session, live(&session), &WriteOptions::default()).is_ok());
+    let done =
+        steps.map(|step| imperative::rollout(&session, &web(), step, &WriteOptions::default()).unwrap()[0].is_ok());
     assert_eq!(done, [false, true, false, false, true, true]);
 }
 
@@ -56,20 +59,22 @@ fn a_paused_deployment_is_not_restarted() {
 fn a_port_offered_by_two_protocols_is_exposed_by_both() {
     let ports = json!([{"containerPort": 53}, {"containerPort": 53, "protocol": "UDP"}, {"containerPort": 80}]);
     let metadata = json!({"name": "dns", "labels": {"app": "dns"}});
-    let pod = local(
-        json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [{"ports": ports}]}}),
-    );
-    let service = ServiceSpec::default().exposing(&pod).unwrap();
+    let pod =
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [{"ports": ports}]}});
+    let (api, pod) = (Api::in_memory(), Selection::of([Source::new("a.json", pod.to_string())]));
+    let mut results = imperative::expose(&Session::new(&api), &pod, &ServiceSpec::default(), &unsent()).unwrap();
+    let service = results.remove(0).unwrap().object;
     let names: Vec<_> = service["spec"]["ports"].as_array().unwrap().iter().map(|port| &port["name"]).collect();
     assert_eq!(names, ["port-1-tcp", "port-1-udp", "port-2"]);
 }
 
 #[test]
 fn run_takes_only_the_names_of_images() {
+    let api = Api::in_memory();
     let takes = |image: &str| {
         let mut pod = PodSpec::default();
-        pod.image = image.to_owned();
-        pod.object().is_ok()
+        (pod.name, pod.image) = ("a".to_owned(), image.to_owned());
+        imperative::run(&Session::new(&api), &pod, &unsent()).is_ok()
     };
     let digest = format!("a@sha256:{}", "0".repeat(64));
     for image in ["a", "a/b__c-d.e:T_1", "Host.com:5000/a", "[::1]:5000/a", &digest] {

@@ -55,10 +55,8 @@ impl Apply {
         let mut printer = self.output.printer(context.console, options.write.dry_run)?.unseparated();
         options.brief = !printer.shows_objects();
         let advisor = self.guard.advisor(context.console);
-        let results = context.with_session(|session| {
-            let session = session.with_advisor(&advisor);
-            session.commit(options.write.dry_run, || apply::apply(&session, &selection, &options))
-        })?;
+        let results =
+            context.with_session(|session| apply::apply(&session.with_advisor(&advisor), &selection, &options))?;
         match printer.shows_objects() {
             true => print_together(&mut printer, context.console, results)?,
             false => printer.report(results),

@@ -61,12 +61,8 @@ impl Create {
         let mut options = create::Options::default();
         options.write = self.validate.of(self.write.options());
         options.save_config = self.save_config;
-        let dry_run = self.write.dry_run();
-        let mut printer = self.output.printer(context.console, dry_run)?;
-        printer.report(
-            context
-                .with_session(|session| session.commit(dry_run, || create::create(&session, &selection, &options)))?,
-        );
+        let mut printer = self.output.printer(context.console, options.write.dry_run)?;
+        printer.report(context.with_session(|session| create::create(&session, &selection, &options))?);
         Ok(Exit::Success)
     }
 }

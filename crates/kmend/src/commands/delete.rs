@@ -88,7 +88,7 @@ impl Delete {
             if targets.is_empty() {
                 console.line("No resources found");
             }
-            let results = session.commit(dry_run, || Ok(delete::delete(&session, targets, &options)))?;
+            let results = delete::delete(&session, targets, &options)?;
             let may_wait = options.will_wait && results.iter().all(Result::is_ok);
             let deleted = results.into_iter().filter_map(|result| {
                 let deletion = result.inspect_err(|error| console.error(error)).ok()??;

@@ -91,11 +91,10 @@ fn halve_indentation(json: &str) -> String {
 
 impl Set {
     fn run(self, context: &Context) -> Result<Exit, Error> {
-        let (selection, dry_run) = (self.files.required()?, self.dry_run.dry_run);
-        let mut printer = self.output.printer(context.console, dry_run)?;
-        let results = context.with_session(|session| {
-            session.commit(dry_run, || last_applied::set(&session, &selection, self.create_annotation, dry_run))
-        })?;
+        let (selection, mut options) = (self.files.required()?, last_applied::Options::default());
+        (options.create, options.dry_run) = (self.create_annotation, self.dry_run.dry_run);
+        let mut printer = self.output.printer(context.console, options.dry_run)?;
+        let results = context.with_session(|session| last_applied::set(&session, &selection, &options))?;
         for result in results {
             match result {
                 Ok(done) if done.action == "unchanged" => {

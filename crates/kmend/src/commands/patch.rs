@@ -109,10 +109,10 @@ impl Patch {
             return Ok(Exit::Success);
         }
         let advisor = self.guard.advisor(context.console);
-        printer.report(context.with_session(|session| {
-            let session = session.with_advisor(&advisor);
-            session.commit(options.write.dry_run, || patch::patch(&session, &selection, &patch, &options))
-        })?);
+        printer.report(
+            context
+                .with_session(|session| patch::patch(&session.with_advisor(&advisor), &selection, &patch, &options))?,
+        );
         Ok(Exit::Success)
     }
 

@@ -65,10 +65,8 @@ impl Replace {
         (options.save_config, options.subresource) = (self.save_config, self.subresource);
         let mut printer = self.output.printer(context.console, dry_run)?;
         let advisor = self.guard.advisor(context.console);
-        let results = context.with_session(|session| {
-            let session = session.with_advisor(&advisor);
-            session.commit(dry_run, || replace::replace(&session, &selection, &options))
-        })?;
+        let results =
+            context.with_session(|session| replace::replace(&session.with_advisor(&advisor), &selection, &options))?;
         if self.force && results.is_empty() {
             context.console.line("No resources found");
             return Err(Error::new("there is no object in the files"));

@@ -69,9 +69,7 @@ impl Scale {
         options.timeout = self.timeout.filter(|timeout| !timeout.is_zero());
         options.dry_run = self.dry_run.dry_run;
         let mut printer = self.output.printer(context.console, options.dry_run)?;
-        printer.report(context.with_session(|session| {
-            session.commit(options.dry_run, || scale::scale(&session, &selection, &options))
-        })?);
+        printer.report(context.with_session(|session| scale::scale(&session, &selection, &options))?);
         Ok(Exit::Success)
     }
 }

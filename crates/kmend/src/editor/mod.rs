@@ -83,7 +83,7 @@ impl Editor<'_> {
             if !faults.is_empty() && !is_changed {
                 return Err(Error::new("Edit cancelled, no valid changes were saved"));
             }
-            faults = match self.session.batch(|| draft.save(self.session, &text))? {
+            faults = match draft.save(self.session, &text)? {
                 Saved::Unchanged => {
                     self.console.note("Edit cancelled, no changes made.");
                     return Ok(Exit::Success);
@@ -111,7 +111,7 @@ impl Editor<'_> {
                 self.console.line(&format!("Patch: {}", kmend_manifest::to_json(&patch)));
             }
             match edit.result {
-                Ok(outcome) => self.printer.print(outcome.object, &outcome.action)?,
+                Ok(outcome) => self.printer.print(outcome.object, outcome.action)?,
                 Err(error) if error.status().is_some_and(|status| status.code == 422) => {
                     self.console.error_to_mend(&error);
                     faults.push(error);

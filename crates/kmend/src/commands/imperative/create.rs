@@ -144,9 +144,8 @@ impl Named {
         let mut printer = self.creation.printer(context.console)?;
         let mut options = self.creation.options();
         options.write = self.validate.of(options.write);
-        let outcome =
-            context.with_session(|session| imperative::create(&session, object, &options, "kubectl-create"))?;
-        printer.print(outcome.object, &outcome.action)
+        let outcome = context.with_session(|session| imperative::create(&session, object, &options))?;
+        printer.print(outcome.object, outcome.action)
     }
 }
 

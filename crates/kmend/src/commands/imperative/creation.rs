@@ -3,8 +3,7 @@
 use clap::{Args, ValueEnum};
 use kmend_api::PatchType;
 use kmend_client::patch::Patch;
-use kmend_client::{DryRun, Error, Source, create, imperative};
-use serde_json::Value;
+use kmend_client::{Error, Source, create};
 
 use crate::console::Console;
 use crate::flags::Write;
@@ -27,13 +26,6 @@ impl Creation {
     pub(super) fn options(&self) -> create::Options {
         let mut options = create::Options::default();
         (options.write, options.save_config) = (self.write.options(), self.save_config);
-        options
-    }
-
-    /// The options of `run` and `expose`, whose client-side dry runs record nothing.
-    pub(super) fn options_recording_late(&self) -> create::Options {
-        let mut options = self.options();
-        options.save_config &= options.write.dry_run != DryRun::Client;
         options
     }
 
@@ -61,13 +53,13 @@ enum OverrideType {
 }
 
 impl Overrides {
-    pub(super) fn apply_to(&self, object: Value) -> Result<Value, Error> {
-        let Some(text) = self.overrides.as_deref().filter(|text| !text.is_empty()) else { return Ok(object) };
+    pub(super) fn patch(&self) -> Result<Option<Patch>, Error> {
+        let Some(text) = self.overrides.as_deref().filter(|text| !text.is_empty()) else { return Ok(None) };
         let patch_type = match self.override_type {
             OverrideType::Json => PatchType::Json,
             OverrideType::Merge => PatchType::Merge,
             OverrideType::Strategic => PatchType::Strategic,
         };
-        imperative::overridden(object, &Patch::parse(Source::new("--overrides", text), patch_type)?)
+        Patch::parse(Source::new("--overrides", text), patch_type).map(Some)
     }
 }

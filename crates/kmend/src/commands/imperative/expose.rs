@@ -1,8 +1,8 @@
 //! `kmend expose`.
 
 use clap::Args;
+use kmend_client::Error;
 use kmend_client::imperative::{self, ServiceSpec};
-use kmend_client::{Error, Item, Outcome};
 
 use super::creation::{Creation, Overrides};
 use crate::context::Context;
@@ -78,21 +78,15 @@ pub(crate) struct Expose {
 
 impl Expose {
     pub(crate) fn run(self, context: &Context) -> Result<(), Error> {
-        let (mut printer, options) = (self.creation.printer(context.console)?, self.creation.options_recording_late());
-        let (selection, spec) = (self.files.or_named(self.arguments.clone())?, self.spec());
-        printer.report(context.with_session(|session| {
-            let expose = |item: Result<Item, Error>| {
-                let service = self.overrides.apply_to(spec.exposing(&item?)?)?;
-                Ok(Outcome::new(imperative::create(&session, service, &options, "kubectl-expose")?.object, "exposed"))
-            };
-            Ok(session.given_or_fetched(&selection, None)?.into_iter().map(expose).collect::<Vec<_>>())
-        })?);
+        let (mut printer, options) = (self.creation.printer(context.console)?, self.creation.options());
+        let (selection, spec) = (self.files.or_named(self.arguments.clone())?, self.spec()?);
+        printer.report(context.with_session(|session| imperative::expose(&session, &selection, &spec, &options))?);
         Ok(())
     }
 
-    fn spec(&self) -> ServiceSpec {
+    fn spec(&self) -> Result<ServiceSpec, Error> {
         let mut spec = ServiceSpec::default();
-        spec.ports.clone_from(&self.port);
+        (spec.ports, spec.overrides) = (self.port.clone(), self.overrides.patch()?);
         for (field, flag) in [
             (&mut spec.name, &self.name),
             (&mut spec.target_port, &self.target_port),
@@ -107,6 +101,6 @@ impl Expose {
         ] {
             *field = flag.clone().unwrap_or_default();
         }
-        spec
+        Ok(spec)
     }
 }

@@ -1,8 +1,8 @@
 //! `kmend label` and `kmend annotate`.
 
 use clap::Args;
-use kmend_client::imperative::{self, Mark, Marks};
-use kmend_client::{DryRun, Error, Item, Outcome, Selection};
+use kmend_client::imperative::{self, Mark, Marked, Marks};
+use kmend_client::{DryRun, Error, Outcome};
 
 use super::targets::Targets;
 use crate::console::Console;
@@ -54,9 +54,6 @@ pub(crate) struct Marking {
     output: Output,
 }
 
-/// An outcome, and the keys that were to be removed but were not there.
-type Marked = (Vec<String>, Result<Outcome, Error>);
-
 impl Marking {
     pub(crate) fn run(self, mark: Mark, context: &Context) -> Result<(), Error> {
         let (objects, changes) = imperative::split_arguments(&self.words)?;
@@ -72,14 +69,21 @@ impl Marking {
         if marks.resource_version.is_some() && !is_one {
             return Err(Error::new("--resource-version goes with a single object"));
         }
-        let results = self.mark(context, mark, &marks, &selection)?;
+        let mut options = self.write.options();
+        if self.list {
+            options.dry_run = DryRun::Client;
+        }
+        let results = match self.targets.local {
+            true => marks.local(&selection)?,
+            false => context.with_session(|session| imperative::mark(&session, &selection, &marks, &options))?,
+        };
         if mark == Mark::Label {
             printer = printer.unseparated();
             if results.len() > 1 && self.output.format.as_deref() == Some("yaml") {
                 context.console.warn("as with kubectl, no --- parts these objects; use -o json to pass them on");
             }
         }
-        for (absent, result) in results {
+        for Marked { absent, result, .. } in results {
             absent.iter().for_each(|key| context.console.line(&format!("label {key:?} not found.")));
             match result {
                 Ok(outcome) if self.list => list(context.console, mark, &outcome, is_one),
@@ -87,29 +91,6 @@ impl Marking {
             }
         }
         Ok(())
-    }
-
-    fn mark(&self, context: &Context, mark: Mark, marks: &Marks, selection: &Selection) -> Result<Vec<Marked>, Error> {
-        if self.targets.local {
-            return Ok(selection
-                .local()?
-                .into_iter()
-                .map(|item| (Vec::new(), item.and_then(|item| marks.apply_to(&item))))
-                .collect());
-        }
-        let mut options = self.write.options();
-        if self.list {
-            options.dry_run = DryRun::Client;
-        }
-        let tells_of_absent = mark == Mark::Label && options.dry_run != DryRun::Client;
-        let results = context.with_session(|session| {
-            let send = |item: Item| {
-                let absent = if tells_of_absent { marks.absent_from(&item.object) } else { Vec::new() };
-                Ok((absent, marks.send(&session, &item, &options)))
-            };
-            session.commit(options.dry_run, || Ok(session.each_item(session.fetch(selection, None)?, send)))
-        })?;
-        Ok(results.into_iter().map(|result| result.unwrap_or_else(|error| (Vec::new(), Err(error)))).collect())
     }
 }
 

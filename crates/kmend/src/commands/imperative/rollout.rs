@@ -2,7 +2,7 @@
 
 use clap::{Args, Subcommand};
 use kmend_client::Error;
-use kmend_client::imperative::Rollout;
+use kmend_client::imperative::{self, Rollout};
 
 use crate::context::Context;
 use crate::flags::{Files, Selector, Write};
@@ -58,10 +58,7 @@ impl Command {
         let mut printer = output.printer(context.console, options.dry_run)?.typed();
         let mut selection = files.or_named(arguments)?;
         (selection.labels, selection.all) = (selector.labels, true);
-        let results = context.with_session(|session| {
-            let send = |item| rollout.send(&session, item, &options);
-            session.commit(options.dry_run, || Ok(session.each_item(session.fetch(&selection, None)?, send)))
-        })?;
+        let results = context.with_session(|session| imperative::rollout(&session, &selection, rollout, &options))?;
         if results.is_empty() {
             context.console.note("No resources found");
         }

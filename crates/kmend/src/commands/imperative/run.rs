@@ -1,7 +1,7 @@
 //! `kmend run`.
 
 use clap::Args;
-use kmend_client::imperative::{self, PodSpec, ServiceSpec};
+use kmend_client::imperative::{self, PodSpec};
 use kmend_client::{DryRun, Error};
 
 use super::creation::{Creation, Overrides};
@@ -75,32 +75,23 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn run(self, context: &Context) -> Result<(), Error> {
-        let (mut printer, options) = (self.creation.printer(context.console)?, self.creation.options_recording_late());
+        let (mut printer, options) = (self.creation.printer(context.console)?, self.creation.options());
         let mut pod = PodSpec::default();
         (pod.name, pod.image, pod.words, pod.is_command) = (self.name, self.image, self.words, self.command);
         (pod.env, pod.port, pod.privileged, pod.restart_policy) = (self.env, self.port, self.privileged, self.restart);
         (pod.labels, pod.annotations) = (self.labels.unwrap_or_default(), self.annotations);
         pod.pull_policy = self.image_pull_policy.unwrap_or_default();
-        let object = self.overrides.apply_to(pod.object()?)?;
-        let service = self.expose.then(|| service_of(&pod).object()).transpose()?;
-        let (pod, service) = context.with_session(|session| {
-            let create = |object| imperative::create(&session, object, &options, "kubectl-run");
-            Ok((create(object)?, service.map(create)))
-        })?;
-        if let Some(service) = service {
-            printer.report([service]);
-            // kubectl parts the two by a line of its own, beside that of its YAML printer.
-            if options.write.dry_run == DryRun::Client && self.creation.output.format.as_deref() == Some("yaml") {
+        (pod.overrides, pod.expose) = (self.overrides.patch()?, self.expose);
+        let results = context.with_session(|session| imperative::run(&session, &pod, &options))?;
+        // kubectl parts the two by a line of its own, beside that of its YAML printer.
+        let are_parted =
+            options.write.dry_run == DryRun::Client && self.creation.output.format.as_deref() == Some("yaml");
+        for (at, result) in results.into_iter().enumerate() {
+            if at > 0 && are_parted {
                 context.console.line("---");
             }
+            printer.report([result]);
         }
-        printer.print(pod.object, &pod.action)
+        Ok(())
     }
-}
-
-fn service_of(pod: &PodSpec) -> ServiceSpec {
-    let mut service = ServiceSpec::default();
-    (service.name, service.labels, service.ports) = (pod.name.clone(), pod.labels.clone(), Vec::from_iter(pod.port));
-    service.selector = if pod.labels.is_empty() { format!("run={}", pod.name) } else { pod.labels.clone() };
-    service
 }

@@ -1,8 +1,8 @@
 //! `kmend set`.
 
 use clap::{Args, Subcommand};
+use kmend_client::Error;
 use kmend_client::imperative::{self, Images};
-use kmend_client::{Error, Item};
 
 use super::targets::Targets;
 use crate::context::Context;
@@ -47,22 +47,10 @@ impl Set {
         let (images, options) = (Images::parse(images)?, write.options());
         let mut printer = output.printer(context.console, options.dry_run)?.typed();
         let selection = targets.selection(objects, options.dry_run)?;
-        // As with kubectl, an object that cannot be read keeps all of them from being changed.
-        let checked = |items: Vec<Result<Item, Error>>| {
-            let items: Vec<Item> = items.into_iter().collect::<Result<_, _>>()?;
-            items.iter().flat_map(|item| images.strays(item)).for_each(|error| context.console.error(&error));
-            Ok::<_, Error>(items.into_iter())
-        };
-        let results = match targets.local {
-            true => checked(selection.local()?)?.map(|item| images.apply_to(item)).collect(),
-            false => context.with_session(|session| {
-                session.commit(options.dry_run, || {
-                    let items = checked(session.fetch(&selection, None)?)?.map(Ok).collect();
-                    Ok(session.each_item(items, |item| images.set(&session, item, &options)))
-                })
-            })?,
-        };
-        printer.report(results.into_iter().filter_map(Result::transpose));
+        printer.report(match targets.local {
+            true => images.local(&selection)?,
+            false => context.with_session(|session| imperative::set_image(&session, &selection, &images, &options))?,
+        });
         Ok(())
     }
 }
