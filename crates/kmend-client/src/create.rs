@@ -50,7 +50,12 @@ pub fn create(
 }
 
 /// Creates one object. `manager` is the field manager if the options name none.
-pub fn create_item(session: &Session, item: Item, options: &WriteOptions, manager: &str) -> Result<Outcome, Error> {
+pub(crate) fn create_item(
+    session: &Session,
+    item: Item,
+    options: &WriteOptions,
+    manager: &str,
+) -> Result<Outcome, Error> {
     if options.dry_run == DryRun::Client {
         return Ok(Outcome::new(item.object, "created"));
     }

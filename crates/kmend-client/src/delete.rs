@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use kmend_api::Request;
 use serde_json::{Value, json};
 
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::item::Item;
 use crate::json::{entries, text};
 use crate::selection::{Selection, Wanted};
@@ -16,6 +16,7 @@ use crate::write::DryRun;
 
 /// What becomes of the objects that a deleted one owns.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Cascade {
     /// They are deleted after it.
     #[default]
@@ -127,6 +128,18 @@ fn delete_all(
 
 /// Waits until the objects are gone, and gives an error for each that stays. Where no controller runs it does not
 /// wait, and names the finalizers that hold each one.
+///
+/// ```
+/// use kmend_client::{ErrorKind, Selection, Session, Source, create, delete};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let file = Source::new("a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, finalizers: [a.b/c]}}");
+/// let (session, files) = (Session::new(&api), Selection::of([file]));
+/// create::create(&session, &files, &Default::default())?;
+/// let deletion = delete::delete(&session, delete::targets(&session, &files)?, &Default::default())?.remove(0)?;
+/// assert_eq!(delete::wait(&session, deletion.as_slice(), Default::default())[0].kind(), ErrorKind::Unfinished);
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
 pub fn wait(session: &Session, deletions: &[Deletion], policy: Policy) -> Vec<Error> {
     let deadline = policy.deadline();
     let lingering = deletions.iter().filter_map(|deletion| Some((&deletion.item, deletion.lingering.as_deref()?)));
@@ -178,7 +191,7 @@ pub(crate) fn finalizers(live: &Value) -> Vec<&str> {
 }
 
 pub(crate) fn held(item: &Item, live: &Value, state: &str) -> Error {
-    let (finalizers, error) = (finalizers(live), Error::new(format!("{item} {state}")));
+    let (finalizers, error) = (finalizers(live), Error::of(ErrorKind::Unfinished, format!("{item} {state}")));
     let patch = r#"--type=merge -p '{"metadata":{"finalizers":null}}'"#;
     let place = if item.resource.namespaced { format!(" -n {}", item.namespace) } else { String::new() };
     match finalizers[..] {

@@ -55,6 +55,7 @@ pub struct Draft {
 
 /// What came of saving a [`Draft`].
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Saved {
     /// The text says what it said before.
     Unchanged,

@@ -32,6 +32,10 @@ pub enum ErrorKind {
     Refused,
     /// No answer came: the cluster is out of reach, or the store cannot be used.
     Unreachable,
+    /// What was asked for has not come about: a finalizer holds the object, or a timeout has passed.
+    Unfinished,
+    /// The write would lose data, and a safe [`Reviewer`](crate::advice::Reviewer) has kept it back.
+    Unsafe,
 }
 
 impl Error {
@@ -45,8 +49,13 @@ impl Error {
         Error(Box::new(Parts { kind, message, status: None, places: Vec::new(), notes: Vec::new(), hints: Vec::new() }))
     }
 
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Error {
+        self.0.kind = kind;
+        self
+    }
+
     /// Puts other words in place of the message.
-    pub fn with_message(mut self, message: impl fmt::Display) -> Error {
+    pub(crate) fn with_message(mut self, message: impl fmt::Display) -> Error {
         self.0.message = message.to_string();
         self
     }

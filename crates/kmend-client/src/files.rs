@@ -1,5 +1,6 @@
 //! Reading files and folders, and the documents in them.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
@@ -49,6 +50,11 @@ impl Source {
         Ok(found)
     }
 
+    /// Its content as text, from UTF-8 or UTF-16 and without a byte order mark.
+    pub fn text(self: &Arc<Self>) -> Result<Cow<'_, str>, Error> {
+        kmend_manifest::decode(self.bytes()).map_err(|fault| self.error(&fault))
+    }
+
     /// Its documents, whatever they hold.
     pub(crate) fn documents(self: &Arc<Self>) -> impl Iterator<Item = Result<(Value, Origin), Error>> {
         kmend_manifest::read(self.bytes()).into_iter().map(|document| {
@@ -58,7 +64,7 @@ impl Source {
     }
 
     /// A fault in this file's text, as an error that points at it.
-    pub fn error(self: &Arc<Self>, fault: &kmend_manifest::Error) -> Error {
+    pub(crate) fn error(self: &Arc<Self>, fault: &kmend_manifest::Error) -> Error {
         let error = Error::new(fault.cause()).with_place(self.place(fault.position()));
         fault.hint().into_iter().fold(error, Error::with_hint)
     }

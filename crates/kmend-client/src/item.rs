@@ -28,7 +28,7 @@ pub struct Item {
 
 impl Item {
     /// An item at the address that the object's metadata gives.
-    pub fn new(resource: Arc<Resource>, object: Value) -> Item {
+    pub(crate) fn new(resource: Arc<Resource>, object: Value) -> Item {
         let [namespace, name] = ["namespace", "name"].map(|key| text(&object["metadata"][key]).to_owned());
         Item { resource, namespace, name, object, origin: None }
     }
@@ -44,7 +44,7 @@ impl Item {
     }
 
     /// The URL of one of its subresources, or its own.
-    pub fn subresource_path(&self, subresource: Option<&str>) -> Result<String, Error> {
+    pub(crate) fn subresource_path(&self, subresource: Option<&str>) -> Result<String, Error> {
         match subresource.filter(|name| !name.is_empty()) {
             Some(name) => self.check_segment("subresource", name).and(self.path()).map(|path| path + "/" + name),
             None => self.path(),

@@ -24,12 +24,12 @@ pub struct Options {
 }
 
 /// The annotation's text, if the object has any.
-pub fn of(object: &Value) -> Option<&str> {
+pub(crate) fn of(object: &Value) -> Option<&str> {
     Some(text(&object["metadata"]["annotations"][KEY])).filter(|text| !text.is_empty())
 }
 
 /// Records the object in its own annotation, as `apply` and `--save-config` do.
-pub fn record(object: &mut Value) {
+pub(crate) fn record(object: &mut Value) {
     forget(object);
     let recorded = to_text(object);
     if let Some(annotations) = annotations(object) {
@@ -38,7 +38,7 @@ pub fn record(object: &mut Value) {
 }
 
 /// Records the object if `wanted`, or if it has an annotation that would otherwise be stale.
-pub fn refresh(object: &mut Value, wanted: bool) {
+pub(crate) fn refresh(object: &mut Value, wanted: bool) {
     if wanted || of(object).is_some() {
         record(object);
     }

@@ -2,6 +2,22 @@
 //!
 //! A [`Session`] talks to a [`Cluster`](kmend_api::Cluster). A [`Selection`] of files or names gives [`Item`]s, and a
 //! verb turns each into an [`Outcome`] or an [`Error`]. Nothing here prints.
+//!
+//! A verb is a function of a session, a selection and its options. It fails as a whole if it cannot begin, or if its
+//! commit fails, and otherwise gives a result for each object. Options may gain fields, so start from their default:
+//!
+//! ```
+//! use kmend_client::{Selection, Session, Source, apply};
+//!
+//! let api = kmend_api::Api::in_memory();
+//! let files = Selection::of([Source::new("a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")]);
+//! let mut options = apply::Options::default();
+//! options.server_side = true;
+//! for result in apply::apply(&Session::new(&api), &files, &options)? {
+//!     assert_eq!(result?.action, "serverside-applied");
+//! }
+//! # Ok::<(), kmend_client::Error>(())
+//! ```
 
 pub mod advice;
 pub mod apply;
@@ -37,8 +53,8 @@ pub use error::{Error, ErrorKind};
 pub use item::{Item, Outcome};
 pub use manifest::Manifest;
 pub use resource::Resource;
-pub use selection::{Selection, Wanted};
-pub use session::{Advisor, Intent, Session, Verb};
+pub use selection::Selection;
+pub use session::Session;
 pub use source::{Origin, Place, Source};
 pub use write::{DryRun, Validation, WriteOptions};
 

@@ -22,13 +22,8 @@ pub struct Manifest {
 }
 
 impl Source {
-    /// Its objects, with each `List` replaced by its items.
-    pub fn manifests(self: &Arc<Self>) -> Vec<Result<Manifest, Error>> {
-        self.validated(None)
-    }
-
-    /// As [`Source::manifests`], but a document that fails kubectl's own validation ends the file
-    /// (case apply/one-bad-document).
+    /// Its objects, with each `List` replaced by its items. A document that fails kubectl's own validation ends the
+    /// file (case apply/one-bad-document).
     pub(crate) fn validated(self: &Arc<Self>, validation: Option<Validation>) -> Vec<Result<Manifest, Error>> {
         let mut manifests = Vec::new();
         for document in self.documents() {

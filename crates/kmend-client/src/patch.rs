@@ -42,6 +42,9 @@ pub struct Options {
 impl Patch {
     /// Reads a patch as kubectl does: as JSON if it begins with `{`, and else as YAML.
     pub fn parse(source: Arc<Source>, patch_type: PatchType) -> Result<Patch, Error> {
+        if patch_type == PatchType::Apply {
+            return Err(Error::new("a server-side apply is made by `apply`, and not by `patch`"));
+        }
         let is_json = source.bytes().trim_ascii_start().starts_with(b"{");
         let parsed = match is_json {
             true => parse_json(source.bytes()),

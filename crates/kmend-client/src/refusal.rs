@@ -21,7 +21,7 @@ impl Session<'_> {
     }
 
     /// Adds to the refusal of a write of `item` where its file is at fault, and what to try.
-    pub fn refusal(&self, item: &Item, error: Error) -> Error {
+    pub(crate) fn refusal(&self, item: &Item, error: Error) -> Error {
         let Some(status) = error.status().cloned() else { return error };
         let error = match (status.reason.as_str(), status.causes()) {
             ("Conflict", causes @ [first, ..]) if first.reason == "FieldManagerConflict" => {

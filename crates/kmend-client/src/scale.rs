@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use kmend_api::{PatchType, Request};
 use serde_json::json;
 
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::item::{Item, Outcome};
 use crate::json::text;
 use crate::selection::Selection;
@@ -113,7 +113,10 @@ fn await_replicas(session: &Session, item: &Item, path: &str, wanted: u32, timeo
             return Ok(());
         }
         let Some(left) = timeout.checked_sub(started.elapsed()) else {
-            return Err(Error::new(format!("{item} has {there} of {wanted} replicas at the end of the timeout")));
+            return Err(Error::of(
+                ErrorKind::Unfinished,
+                format!("{item} has {there} of {wanted} replicas at the end of the timeout"),
+            ));
         };
         session.cluster().pause(left.min(Duration::from_secs(1)));
     }

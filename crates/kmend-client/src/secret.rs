@@ -10,22 +10,6 @@ const STARS: &str = "***";
 
 const PARTS: [&str; 2] = ["data", "stringData"];
 
-/// Whether the values of Secrets are shown.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Secrets {
-    /// Each becomes `***`, in the last-applied annotation too.
-    #[default]
-    Masked,
-    /// They are shown as they are.
-    Shown,
-}
-
-impl Secrets {
-    pub(crate) fn hide(self, object: &Value) -> bool {
-        self == Secrets::Masked && is_secret(object)
-    }
-}
-
 pub(crate) fn is_secret(object: &Value) -> bool {
     object["kind"] == "Secret" && object["apiVersion"] == "v1"
 }

@@ -34,7 +34,7 @@ pub struct Selection {
 
 /// One thing that a [`Selection`] asks for.
 #[derive(Clone, Debug)]
-pub enum Wanted {
+pub(crate) enum Wanted {
     /// An object by its name. If a file named it, the item holds the file's object.
     One(Item),
     /// A resource's objects, and the request that lists them, selectors included.
@@ -126,7 +126,7 @@ impl Session<'_> {
             if let meta @ (Value::Null | Value::Object(_)) = &mut item.object["metadata"] {
                 meta["namespace"] = self.namespace().into();
             }
-        } else if self.namespace_is_enforced && item.namespace != self.namespace() {
+        } else if self.enforces_namespace() && item.namespace != self.namespace() {
             let (own, given) = (&item.namespace, self.namespace());
             let error = Error::new(format!("{item} is in the namespace {own:?}, but the command is for {given:?}"));
             return Err(item.point_at(error, "metadata.namespace").with_hint(format!("pass --namespace={own}")));
@@ -135,7 +135,7 @@ impl Session<'_> {
     }
 
     /// What a selection asks for, in order, with nothing fetched.
-    pub fn resolve(&self, selection: &Selection) -> Result<Vec<Result<Wanted, Error>>, Error> {
+    pub(crate) fn resolve(&self, selection: &Selection) -> Result<Vec<Result<Wanted, Error>>, Error> {
         if !selection.sources.is_empty() {
             let manifests = selection.manifests()?.into_iter();
             return Ok(manifests.map(|manifest| self.item(manifest?).map(Wanted::One)).collect());
@@ -178,7 +178,7 @@ impl Session<'_> {
     }
 
     /// The objects in the selection's files as they are written, or else those that it names, from the cluster.
-    pub fn given_or_fetched(
+    pub(crate) fn given_or_fetched(
         &self,
         selection: &Selection,
         subresource: Option<&str>,

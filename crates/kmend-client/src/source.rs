@@ -20,7 +20,7 @@ pub struct Origin {
     /// The file.
     pub source: Arc<Source>,
     /// The object's text within it.
-    pub written: kmend_manifest::Origin,
+    pub(crate) written: kmend_manifest::Origin,
 }
 
 /// A spot in a file that an [`Error`](crate::Error) points at.
@@ -39,7 +39,7 @@ pub struct Place {
 
 impl Place {
     /// A spot without a label.
-    pub fn new(source: &Arc<Source>, line: usize, column: usize) -> Place {
+    pub(crate) fn new(source: &Arc<Source>, line: usize, column: usize) -> Place {
         Place { source: Arc::clone(source), line, column, label: String::new() }
     }
 
@@ -49,7 +49,7 @@ impl Place {
     }
 
     /// Says what is wrong there.
-    pub fn labelled(self, label: impl Into<String>) -> Place {
+    pub(crate) fn labelled(self, label: impl Into<String>) -> Place {
         Place { label: label.into(), ..self }
     }
 }
@@ -70,7 +70,7 @@ impl Source {
         &self.bytes
     }
 
-    pub(crate) fn quotable_line(&self, number: usize) -> Option<&str> {
+    fn quotable_line(&self, number: usize) -> Option<&str> {
         let lines = self.quotable.get_or_init(|| {
             let text = kmend_manifest::decode(&self.bytes).unwrap_or_default();
             let lines: Vec<&str> = text.lines().collect();
@@ -85,7 +85,7 @@ impl Source {
     }
 
     /// A spot in this file.
-    pub fn place(self: &Arc<Self>, position: Position) -> Place {
+    pub(crate) fn place(self: &Arc<Self>, position: Position) -> Place {
         Place::new(self, position.line, position.column)
     }
 }
@@ -104,7 +104,7 @@ impl Origin {
     }
 
     /// The spot of a node: a scalar's value, or else its key.
-    pub fn place(&self, node: Node) -> Place {
+    pub(crate) fn place(&self, node: Node) -> Place {
         let is_written = node.scalar().is_some() && !node.text().is_empty();
         self.source.place(if is_written { node.span().start } else { node.position() })
     }

@@ -4,6 +4,7 @@ use kmend_api::Request;
 
 /// How far a write goes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DryRun {
     /// All the way.
     #[default]
@@ -27,6 +28,7 @@ impl DryRun {
 
 /// What the cluster does about unknown and duplicate fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Validation {
     /// It refuses the object.
     Strict,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use kmend_merge::server_side::{Entry, Managers, Operation};
 use serde_json::{Value, json};
 
+use super::Options;
 use super::defaults::{Asked, Defaults};
 use super::spot::Side::{After, Before, File, Last};
 use super::spot::{Spot, type_of};
@@ -12,7 +13,7 @@ use crate::error::Error;
 use crate::item::Item;
 use crate::json::remove_metadata;
 use crate::last_applied;
-use crate::secret::{self, Secrets};
+use crate::secret;
 use crate::session::Session;
 
 /// An object, line by line.
@@ -64,17 +65,17 @@ impl Blame {
 /// let (session, files) = (Session::new(&api), Selection::of([file]));
 /// apply::apply(&session, &files, &Default::default())?;
 ///
-/// let blame = advice::blame(None, &session.fetch(&files, None)?.remove(0)?, advice::Secrets::Masked)?;
+/// let blame = advice::blame(None, &session.fetch(&files, None)?.remove(0)?, &Default::default())?;
 /// let size = blame.lines.iter().find(|line| line.path == "data.size").unwrap();
 /// assert_eq!(blame.owners(size).next().unwrap().manager.name, "kubectl-client-side-apply");
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
-pub fn blame(session: Option<&Session>, item: &Item, secrets: Secrets) -> Result<Blame, Error> {
+pub fn blame(session: Option<&Session>, item: &Item, options: &Options) -> Result<Blame, Error> {
     let managers = Managers::from_value(&item.object["metadata"]["managedFields"])
         .map_err(|cause| item.point_at(Error::new(format!("{item}: {cause}")), "metadata.managedFields"))?;
     let mut shown = item.object.clone();
     remove_metadata(&mut shown, &["managedFields"]);
-    if secrets.hide(&shown) {
+    if options.hides(&shown) {
         secret::mask(&mut shown);
     }
     let yaml = kmend_manifest::to_yaml(&shown);

@@ -4,20 +4,17 @@ use std::sync::Arc;
 
 use kmend_api::{PatchType, Request};
 
+use super::Options;
 use super::change::Change;
 use super::spot::Side::{After, Before, File};
 use super::spot::{Spot, type_of};
 use crate::error::Error;
 use crate::item::Item;
-use crate::patch::{MANAGER, Options, Patch};
+use crate::patch::{self, Patch};
 use crate::resource::Resource;
-use crate::secret::Secrets;
 use crate::session::Session;
 use crate::source::Source;
 use crate::write::{DryRun, WriteOptions};
-
-/// What a patch would do as each type: strategic, merge and JSON Patch.
-pub type Comparison = [Trial; 3];
 
 /// What a patch would do as one type.
 #[derive(Clone, Debug)]
@@ -31,8 +28,10 @@ pub struct Trial {
     pub losses: Vec<String>,
 }
 
-/// Tries a patch on an object as each type, and writes nothing. With a session these are the cluster's dry runs;
-/// without one, the patch meets the item's object with no defaults and no checks.
+/// Tries a patch on an object as a strategic patch, a merge patch and a JSON Patch, and writes nothing.
+///
+/// With a session these are the cluster's dry runs.
+/// Without one, the patch meets the item's object with no defaults and no checks.
 ///
 /// ```
 /// use kmend_client::{Selection, Source, advice};
@@ -40,7 +39,7 @@ pub struct Trial {
 /// let pod = "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{name: app}, {name: proxy}]}}";
 /// let item = Selection::of([Source::new("pod.yaml", pod)]).local()?.remove(0)?;
 /// let patch = Source::new("patch", "spec: {containers: [{name: app, image: app:2}]}");
-/// let [strategic, merge, json] = advice::compare(None, &item, &patch, &Default::default(), Default::default())?;
+/// let [strategic, merge, json] = advice::compare(None, &item, &patch, &Default::default(), &Default::default())?;
 /// assert!(strategic.losses.is_empty() && json.changes.is_err());
 /// assert_eq!(merge.losses, ["spec.containers[proxy]"]);
 /// # Ok::<(), kmend_client::Error>(())
@@ -49,9 +48,9 @@ pub fn compare(
     session: Option<&Session>,
     item: &Item,
     patch: &Arc<Source>,
+    patching: &patch::Options,
     options: &Options,
-    secrets: Secrets,
-) -> Result<Comparison, Error> {
+) -> Result<[Trial; 3], Error> {
     let written = Patch::parse(Arc::clone(patch), PatchType::Merge)?;
     // A subresource may have a kind of its own.
     let own_type = Resource::of(&item.object).compiled_type().cloned();
@@ -66,9 +65,9 @@ pub fn compare(
         }
         (_, value, Some(session)) => {
             let request =
-                Request::patch(item.subresource_path(options.subresource.as_deref())?, patch_type, value.clone());
-            let write = WriteOptions { dry_run: DryRun::Server, ..options.write.clone() };
-            session.write(&Item { origin: None, ..item.clone() }, write.on(request, MANAGER))
+                Request::patch(item.subresource_path(patching.subresource.as_deref())?, patch_type, value.clone());
+            let write = WriteOptions { dry_run: DryRun::Server, ..patching.write.clone() };
+            session.write(&Item { origin: None, ..item.clone() }, write.on(request, patch::MANAGER))
         }
         (_, _, None) => Ok(Patch::parse(Arc::clone(patch), patch_type)?.apply_to(item.clone())?.object),
     };
@@ -82,7 +81,7 @@ pub fn compare(
                 is_unsaid && spot.lineage().any(|outer| outer.at(File).is_array())
             };
             losses.extend(spots.iter().filter(|spot| !spot.has(After) || is_reset(spot)).map(|spot| spot.label()));
-            spots.iter().map(|spot| Change::at(spot, secrets.hide(&item.object))).collect()
+            spots.iter().map(|spot| Change::at(spot, options.hides(&item.object))).collect()
         });
         Trial { patch_type, changes, losses }
     }))

@@ -7,10 +7,11 @@ use kmend_merge::{json_patch, merge_patch, strategic};
 use kmend_schema::Type;
 use serde_json::Value;
 
+use super::Options;
 use crate::error::Error;
 use crate::json::{entries, from_token, text};
 use crate::resource::Resource;
-use crate::secret::{self, Secrets};
+use crate::secret;
 use crate::source::Source;
 
 /// A patch between two documents.
@@ -30,7 +31,7 @@ pub struct MadePatch {
 /// use kmend_client::{Source, advice};
 ///
 /// let (old, new) = (Source::new("old", "{a: 1, b: 2}"), Source::new("new", "{a: 1, c: 3}"));
-/// let made = advice::make_patch(&old, &new, kmend_api::PatchType::Merge, advice::Secrets::Masked)?;
+/// let made = advice::make_patch(&old, &new, kmend_api::PatchType::Merge, &Default::default())?;
 /// assert_eq!(made.patch, serde_json::json!({"b": null, "c": 3}));
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
@@ -38,7 +39,7 @@ pub fn make_patch(
     old: &Arc<Source>,
     new: &Arc<Source>,
     patch_type: PatchType,
-    secrets: Secrets,
+    options: &Options,
 ) -> Result<MadePatch, Error> {
     let (before, after) = (document(old)?, document(new)?);
     let mut patch = match patch_type {
@@ -48,7 +49,7 @@ pub fn make_patch(
             merge_patch::apply_rfc7386(&mut reached, &patch);
             check(&reached, &after).map(|()| patch)?
         }
-        _ => {
+        PatchType::Strategic => {
             let ty = Resource::of(&before).compiled_type().ok_or_else(|| {
                 Error::new(format!("a strategic patch needs a built-in kind, and {} holds none", old.name()))
                     .with_hint("pass --type=merge or --type=json")
@@ -59,9 +60,10 @@ pub fn make_patch(
             strategic::apply(&mut reached, &patch, ty).map_err(failed)?;
             check(&reached, &after).map(|()| patch)?
         }
+        _ => return Err(Error::new("only a strategic patch, a merge patch or a JSON Patch can be made")),
     };
     let clear = patch.clone();
-    if secrets.hide(&before) || secrets.hide(&after) {
+    if options.hides(&before) || options.hides(&after) {
         mask(&mut patch);
     }
     Ok(MadePatch { is_masked: patch != clear, patch })

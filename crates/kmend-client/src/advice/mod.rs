@@ -2,7 +2,7 @@
 //!
 //! | question | answer |
 //! | --- | --- |
-//! | What would this apply do? | [`plan`], on a cluster or on [`saved`] objects |
+//! | What would this apply do? | [`plan`], on a cluster or on a [`Snapshot`] |
 //! | Is this write about to meet a known trap? | a [`Reviewer`] in the session |
 //! | Who owns each field? | [`blame`] |
 //! | What would this patch do as each type? | [`compare`] |
@@ -13,17 +13,18 @@ mod change;
 mod compare;
 mod defaults;
 mod make_patch;
+mod options;
 mod plan;
 mod review;
-mod saved;
+mod snapshot;
 mod spot;
 mod traps;
 
 pub use self::blame::{Blame, Line, blame};
 pub use self::change::{Change, Op, short_path};
-pub use self::compare::{Comparison, Trial, compare};
+pub use self::compare::{Trial, compare};
 pub use self::make_patch::{MadePatch, make_patch};
+pub use self::options::Options;
 pub use self::plan::{Action, Plan, Planned, plan};
 pub use self::review::Reviewer;
-pub use self::saved::{Saved, saved};
-pub use crate::secret::Secrets;
+pub use self::snapshot::Snapshot;

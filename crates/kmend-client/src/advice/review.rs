@@ -1,5 +1,7 @@
 //! Naming the traps in a real write, before it is sent.
 
+use std::fmt;
+
 use kmend_api::Request;
 use kmend_schema::Type;
 use serde_json::Value;
@@ -7,34 +9,41 @@ use serde_json::Value;
 use super::defaults::Defaults;
 use super::spot::type_of;
 use super::traps::{self, Write};
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::json::entries;
 use crate::last_applied;
 use crate::resource::schemaless;
 use crate::session::{Advisor, Intent, Session, Verb};
 
-/// An [`Advisor`] that warns of each trap that a write is about to meet.
+/// Warns of each trap that a write is about to meet.
 ///
 /// ```
 /// use kmend_client::{Selection, Session, Source, advice::Reviewer, apply};
 ///
 /// let (api, reviewer) = (kmend_api::Api::in_memory(), Reviewer::new(|warning| eprintln!("{warning}")).safe(true));
-/// let session = Session::new(&api).with_advisor(&reviewer);
+/// let session = Session::new(&api).with_reviewer(&reviewer);
 /// let file = Source::new("a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {b: c, b: d}}");
 /// let refusal = apply::apply(&session, &Selection::of([file]), &Default::default())?.remove(0).unwrap_err();
 /// assert!(refusal.message().ends_with("[repeated-yaml-key]"));
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
-pub struct Reviewer<F> {
-    warn: F,
+pub struct Reviewer<'a> {
+    warn: Box<dyn Fn(&Error) + Send + Sync + 'a>,
     is_safe: bool,
     defaults: Defaults,
 }
 
-impl<F: Fn(&Error) + Sync> Reviewer<F> {
+impl<'a> Session<'a> {
+    /// Has `reviewer` look at each write of `apply`, `patch` and `replace` before it is sent.
+    pub fn with_reviewer(self, reviewer: &'a Reviewer) -> Session<'a> {
+        self.with_advisor(reviewer)
+    }
+}
+
+impl<'a> Reviewer<'a> {
     /// `warn` hears of each trap, with its place and its fix.
-    pub fn new(warn: F) -> Self {
-        Reviewer { warn, is_safe: false, defaults: Defaults::default() }
+    pub fn new(warn: impl Fn(&Error) + Send + Sync + 'a) -> Self {
+        Reviewer { warn: Box::new(warn), is_safe: false, defaults: Defaults::default() }
     }
 
     /// Sets whether a write that would lose data is refused.
@@ -44,7 +53,13 @@ impl<F: Fn(&Error) + Sync> Reviewer<F> {
     }
 }
 
-impl<F: Fn(&Error) + Sync> Advisor for Reviewer<F> {
+impl fmt::Debug for Reviewer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reviewer").field("is_safe", &self.is_safe).finish_non_exhaustive()
+    }
+}
+
+impl Advisor for Reviewer<'_> {
     fn review(&self, session: &Session, &Intent { verb, item, live, request }: &Intent) -> Result<(), Error> {
         if item.name.is_empty() || item.path().is_ok_and(|path| request.path.len() > path.len()) {
             return Ok(());
@@ -66,7 +81,7 @@ impl<F: Fn(&Error) + Sync> Advisor for Reviewer<F> {
             let warning = trap.finding.to_error();
             let warning = warning.clone().with_message(format!("{item}: {}", warning.message()));
             match refusal {
-                None if trap.loses_data && self.is_safe => refusal = Some(warning),
+                None if trap.loses_data && self.is_safe => refusal = Some(warning.with_kind(ErrorKind::Unsafe)),
                 _ => (self.warn)(&warning),
             }
         }

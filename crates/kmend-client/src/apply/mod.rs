@@ -47,7 +47,7 @@ pub struct Options {
 
 impl Options {
     /// Refuses options that make no sense together.
-    pub fn check(&self, selection: &Selection) -> Result<(), Error> {
+    pub(crate) fn check(&self, selection: &Selection) -> Result<(), Error> {
         let (dry_run, has_labels) = (self.write.dry_run, selection.labels.as_ref().is_some_and(|l| !l.is_empty()));
         let faults = [
             (self.force_conflicts && !self.server_side, "--force-conflicts works only with --server-side"),

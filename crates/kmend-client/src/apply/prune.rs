@@ -51,7 +51,7 @@ impl Prune {
     }
 
     /// The resources to search.
-    pub fn resources(&self, session: &Session) -> Result<Vec<Arc<Resource>>, Error> {
+    pub(crate) fn resources(&self, session: &Session) -> Result<Vec<Arc<Resource>>, Error> {
         let named: Vec<&str> = self.allowlist.iter().map(String::as_str).collect();
         let kinds = if named.is_empty() { &USUAL_KINDS[..] } else { &named };
         kinds

@@ -64,7 +64,7 @@ impl Data {
 
     /// Adds a file's lines of `KEY=VALUE`. A line with only a key takes its value from `look_up`.
     pub fn add_env_file(&mut self, file: &Arc<Source>, look_up: impl Fn(&str) -> String) -> Result<(), Error> {
-        let text = kmend_manifest::decode(file.bytes()).map_err(|fault| file.error(&fault))?;
+        let text = file.text()?;
         for (number, line) in (1..).zip(text.lines().map(str::trim_start)) {
             if line.is_empty() || line.starts_with('#') {
                 continue;

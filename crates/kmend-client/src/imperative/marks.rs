@@ -17,6 +17,7 @@ const CHANGE_CAUSE: &str = "kubernetes.io/change-cause";
 
 /// The two maps in an object's metadata.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Mark {
     /// `metadata.labels`.
     Label,

@@ -24,6 +24,14 @@ pub struct Subject {
     pub fields: Vec<String>,
 }
 
+/// How to explain.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ExplainOptions {
+    /// Whether the fields of fields are listed too.
+    pub recursive: bool,
+}
+
 /// What a schema says of a kind or a field.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -90,7 +98,7 @@ fn is_served(session: &Session, group: &str) -> bool {
     !group.starts_with("spec.") && session.resources().is_ok_and(|all| all.iter().any(|one| one.group == group))
 }
 
-/// Describes the subject and its fields, and if `recursive` their fields too.
+/// Describes the subject and its fields.
 ///
 /// ```
 /// use kmend_client::Session;
@@ -99,10 +107,10 @@ fn is_served(session: &Session, group: &str) -> bool {
 /// let api = kmend_api::Api::in_memory();
 /// let session = Session::new(&api);
 /// let subject = Subject::find(&session, "deploy.spec.template.spec.containers", None)?;
-/// assert_eq!(inspect::explain(&session, &subject, false)?.ty, "[]Container");
+/// assert_eq!(inspect::explain(&session, &subject, &Default::default())?.ty, "[]Container");
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
-pub fn explain(session: &Session, subject: &Subject, recursive: bool) -> Result<Explanation, Error> {
+pub fn explain(session: &Session, subject: &Subject, options: &ExplainOptions) -> Result<Explanation, Error> {
     let (api_version, kind) = (subject.resource.api_version(), &subject.resource.kind);
     let undescribed = || Error::new(format!("the cluster publishes no schema for {kind} in {api_version}"));
     let document = session.openapi(&api_version)?.ok_or_else(undescribed)?;
@@ -117,7 +125,7 @@ pub fn explain(session: &Session, subject: &Subject, recursive: bool) -> Result<
     let descriptions = schemas.layers(schema).map(|layer| text(&layer["description"])).filter(|own| !own.is_empty());
     Ok(Explanation {
         description: descriptions.flat_map(|description| [description, "\n"]).collect(),
-        fields: schemas.fields(schema, recursive, &mut Vec::new()),
+        fields: schemas.fields(schema, options.recursive, &mut Vec::new()),
         ..schemas.outline(schema)
     })
 }

@@ -6,7 +6,7 @@ mod merging;
 mod order;
 mod table;
 
-pub use explain::{Explanation, FieldSummary, Subject, explain};
+pub use explain::{ExplainOptions, Explanation, FieldSummary, Subject, explain};
 pub use get::{GetOptions, objects, tables};
 pub use merging::merging;
 pub use order::Order;

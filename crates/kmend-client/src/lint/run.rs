@@ -21,7 +21,7 @@ use crate::source::{Origin, Place, Source};
 const MOST_PASSES: usize = 16;
 
 /// How to lint.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
     /// Lets messages quote a Secret's values.
@@ -54,10 +54,10 @@ impl Report {
 /// use kmend_client::{Source, lint};
 ///
 /// let file = Source::new("a.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {land: no}\n");
-/// let report = lint::check(&[file], lint::Options::default());
+/// let report = lint::check(&[file], &lint::Options::default());
 /// assert_eq!(report.findings[0].id, "boolean-like-scalar");
 /// ```
-pub fn check(sources: &[Arc<Source>], options: Options) -> Report {
+pub fn check(sources: &[Arc<Source>], options: &Options) -> Report {
     let files: Vec<_> = sources.iter().map(read).collect();
     let mut linter = Linter { kinds: Kinds::built_in(), server: Server::new(), options, report: Report::default() };
     files.iter().flat_map(|(manifests, _)| manifests).for_each(|manifest| linter.learn_from(manifest));
@@ -83,10 +83,10 @@ pub fn check(sources: &[Arc<Source>], options: Options) -> Report {
 /// use kmend_client::{Source, lint};
 ///
 /// let file = Source::new("a.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {port: 80} # web\n");
-/// let (mended, report) = lint::fix(&[file], lint::Options::default());
+/// let (mended, report) = lint::fix(&[file], &lint::Options::default());
 /// assert!(mended[0].bytes().ends_with(b"{port: \"80\"} # web\n") && report.findings.is_empty());
 /// ```
-pub fn fix(sources: &[Arc<Source>], options: Options) -> (Vec<Arc<Source>>, Report) {
+pub fn fix(sources: &[Arc<Source>], options: &Options) -> (Vec<Arc<Source>>, Report) {
     let mut sources = sources.to_vec();
     let mut report = check(&sources, options);
     for _ in 0..MOST_PASSES {
@@ -144,14 +144,14 @@ fn tidied(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings
 }
 
-struct Linter {
+struct Linter<'a> {
     kinds: Kinds,
     server: Server,
-    options: Options,
+    options: &'a Options,
     report: Report,
 }
 
-impl Linter {
+impl Linter<'_> {
     fn learn_from(&mut self, Manifest { object, .. }: &Manifest) {
         let definition = self.kinds.of(object).filter(|kind| kind.ty.short_name() == "CustomResourceDefinition");
         if definition.is_some_and(|kind| self.server.keep(&kind.resource, object)) {

@@ -73,7 +73,7 @@ impl Session<'_> {
     }
 
     /// The resources that a user means by a list such as `deploy,svc`, or by a category such as `all`.
-    pub fn resources_named(&self, names: &str) -> Result<Vec<Arc<Resource>>, Error> {
+    pub(crate) fn resources_named(&self, names: &str) -> Result<Vec<Arc<Resource>>, Error> {
         let mut found: Vec<Arc<Resource>> = Vec::new();
         for name in names.split(',').filter(|name| !name.is_empty()) {
             let meant = self.resource_named(name).map(|one| vec![one]).or_else(|error| {

@@ -6,13 +6,13 @@ mod schedule;
 mod schemas;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::{panic, thread};
+use std::{fmt, panic, thread};
 
 use kmend_api::{Cluster, Request, Response};
 use serde_json::Value;
 
 use self::discovery::Catalog;
-pub use self::review::{Advisor, Intent, Verb};
+pub(crate) use self::review::{Advisor, Intent, Verb};
 use self::schemas::Schemas;
 use crate::error::Error;
 use crate::resource::Resource;
@@ -28,14 +28,23 @@ const PAGE: &str = "500";
 const STACK: usize = 64 << 20;
 
 /// A cluster, the namespace to work in, and what has been learnt of the cluster's resources and types.
+///
+/// ```
+/// use kmend_client::{Selection, Session};
+///
+/// let (api, warn) = (kmend_api::Api::in_memory(), |warning: &str| eprintln!("{warning}"));
+/// let session = Session::new(&api).with_namespace("shop", false).on_warning(&warn);
+/// assert!(session.fetch(&Selection::named(["deploy/web"]), None)?.remove(0).unwrap_err().is_not_found());
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
 pub struct Session<'a> {
     cluster: &'a dyn Cluster,
     namespace: String,
-    pub(crate) namespace_is_enforced: bool,
+    namespace_is_enforced: bool,
     on_warning: &'a (dyn Fn(&str) + Sync),
     on_progress: &'a (dyn Fn(usize, usize) + Sync),
     concurrency: usize,
-    pub(crate) advisor: Option<&'a dyn Advisor>,
+    advisor: Option<&'a dyn Advisor>,
     catalog: Catalog,
     schemas: Schemas,
 }
@@ -49,7 +58,7 @@ impl<'a> Session<'a> {
             namespace_is_enforced: false,
             on_warning: &|_| (),
             on_progress: &|_, _| (),
-            concurrency: cluster.concurrency(),
+            concurrency: cluster.concurrency().max(1),
             advisor: None,
             catalog: Catalog::default(),
             schemas: Schemas::default(),
@@ -72,7 +81,7 @@ impl<'a> Session<'a> {
     }
 
     /// Has `advisor` review each write of `apply`, `patch` and `replace` before it is sent.
-    pub fn with_advisor(self, advisor: &'a dyn Advisor) -> Session<'a> {
+    pub(crate) fn with_advisor(self, advisor: &'a dyn Advisor) -> Session<'a> {
         Session { advisor: Some(advisor), ..self }
     }
 
@@ -82,7 +91,7 @@ impl<'a> Session<'a> {
     }
 
     /// Whoever answers the requests.
-    pub fn cluster(&self) -> &'a dyn Cluster {
+    pub(crate) fn cluster(&self) -> &'a dyn Cluster {
         self.cluster
     }
 
@@ -92,12 +101,12 @@ impl<'a> Session<'a> {
     }
 
     /// Whether an object that names another namespace is an error.
-    pub fn enforces_namespace(&self) -> bool {
+    pub(crate) fn enforces_namespace(&self) -> bool {
         self.namespace_is_enforced
     }
 
     /// Passes a warning on.
-    pub fn warn(&self, warning: &str) {
+    pub(crate) fn warn(&self, warning: &str) {
         (self.on_warning)(warning);
     }
 
@@ -125,7 +134,7 @@ impl<'a> Session<'a> {
     }
 
     /// Reads a list or a table, page by page.
-    pub fn pages(&self, request: &Request) -> Result<Vec<Value>, Error> {
+    pub(crate) fn pages(&self, request: &Request) -> Result<Vec<Value>, Error> {
         let mut first = request.clone();
         if first.param("limit").is_none() && !self.cluster.is_local() {
             first = first.with_param("limit", PAGE);
@@ -140,7 +149,7 @@ impl<'a> Session<'a> {
     }
 
     /// Reads all the objects of a list, and gives each the `apiVersion` and `kind` that lists leave out.
-    pub fn list(&self, resource: &Resource, request: &Request) -> Result<Vec<Value>, Error> {
+    pub(crate) fn list(&self, resource: &Resource, request: &Request) -> Result<Vec<Value>, Error> {
         Ok(self.pages(request)?.into_iter().flat_map(|page| resource.objects_in(page)).collect())
     }
 
@@ -158,7 +167,7 @@ impl<'a> Session<'a> {
     }
 
     /// Does `work` for each input, as many at once as the cluster is worth, and gives the results in order.
-    pub fn each<T: Send, R: Send>(&self, inputs: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    pub(crate) fn each<T: Send, R: Send>(&self, inputs: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
         let helpers = self.concurrency.min(inputs.len()).saturating_sub(1);
         if helpers == 0 {
             return inputs.into_iter().map(work).collect();
@@ -179,6 +188,12 @@ impl<'a> Session<'a> {
         });
         results.sort_unstable_by_key(|&(at, _)| at);
         results.into_iter().map(|(_, result)| result).collect()
+    }
+}
+
+impl fmt::Debug for Session<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Session").field("namespace", &self.namespace).finish_non_exhaustive()
     }
 }
 

@@ -8,29 +8,27 @@ use crate::error::Error;
 use crate::item::Item;
 
 /// Reviews writes before they are sent. See [`Session::with_advisor`].
-pub trait Advisor: Sync {
+pub(crate) trait Advisor: Sync {
     /// May warn through the session. An error stops the write of this object, and no other.
     fn review(&self, session: &Session, intent: &Intent) -> Result<(), Error>;
 }
 
 /// A write that is about to be sent.
 #[derive(Debug)]
-#[non_exhaustive]
-pub struct Intent<'a> {
+pub(crate) struct Intent<'a> {
     /// What is being done.
-    pub verb: Verb,
+    pub(crate) verb: Verb,
     /// The object's address and origin. For `apply` and `replace`, its object is the file's.
-    pub item: &'a Item,
+    pub(crate) item: &'a Item,
     /// The object in the cluster, if there is one and the verb has read it. Server-side apply reads none.
-    pub live: Option<&'a Value>,
+    pub(crate) live: Option<&'a Value>,
     /// The request that will be sent.
-    pub request: &'a Request,
+    pub(crate) request: &'a Request,
 }
 
 /// The verbs whose writes are reviewed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Verb {
+pub(crate) enum Verb {
     /// Client-side apply: a create, or a three-way patch.
     Apply,
     /// Server-side apply.

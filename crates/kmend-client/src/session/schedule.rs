@@ -21,7 +21,7 @@ const MOMENT: Duration = Duration::from_millis(50);
 impl Session<'_> {
     /// Does `work` for each item, and gives the results in order. Items that cannot affect one another are worked on
     /// at once, if the cluster is worth that.
-    pub fn each_item<R: Send>(
+    pub(crate) fn each_item<R: Send>(
         &self,
         items: Vec<Result<Item, Error>>,
         work: impl Fn(Item) -> Result<R, Error> + Sync,

@@ -22,7 +22,7 @@ pub(super) struct Schemas {
 
 impl Session<'_> {
     /// The cluster's OpenAPI v3 document for a group version, if it has one.
-    pub fn openapi(&self, api_version: &str) -> Result<Option<Arc<Value>>, Error> {
+    pub(crate) fn openapi(&self, api_version: &str) -> Result<Option<Arc<Value>>, Error> {
         let mut documents = lock(&self.schemas.documents);
         if let Some(document) = documents.get(api_version) {
             return Ok(document.clone());
@@ -36,7 +36,7 @@ impl Session<'_> {
     }
 
     /// The type of a resource's objects, built-in or custom. `None` if the cluster does not describe it.
-    pub fn type_of(&self, resource: &Resource) -> Result<Option<Type>, Error> {
+    pub(crate) fn type_of(&self, resource: &Resource) -> Result<Option<Type>, Error> {
         let api_version = resource.api_version();
         let built_in = builtin::kind(&api_version, &resource.kind);
         if built_in.is_some() && self.cluster().is_local() {
@@ -55,7 +55,7 @@ impl Session<'_> {
     }
 
     /// The type by which strategic patches are made for a resource. `None` if it takes none, as a custom resource.
-    pub fn strategic_type(&self, resource: &Resource) -> Result<Option<Type>, Error> {
+    pub(crate) fn strategic_type(&self, resource: &Resource) -> Result<Option<Type>, Error> {
         let api_version = resource.api_version();
         let takes_them = builtin::kind(&api_version, &resource.kind).is_some()
             || !self.cluster().is_local()

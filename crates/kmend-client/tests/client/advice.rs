@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use kmend_api::{Api, Body, Cluster, ClusterError, Method, PatchType, Request, Response, Status};
-use kmend_client::advice::{self, Action, Op, Planned, Reviewer, Secrets};
+use kmend_client::advice::{self, Action, Op, Planned, Reviewer};
 use kmend_client::patch::{self, Patch};
 use kmend_client::{Selection, Session, Source, apply, create, replace};
 use serde_json::json;
@@ -75,7 +75,7 @@ fn after(history: &[(&str, &str)]) -> Api {
 }
 
 fn plan(api: &Api, how: &str, text: &str) -> Planned {
-    advice::plan(&Session::new(api), &api.fork(), &files(text), &options(how), Secrets::Masked)
+    advice::plan(&Session::new(api), &api.fork(), &files(text), &options(how), &Default::default())
         .unwrap()
         .objects
         .remove(0)
@@ -85,7 +85,7 @@ fn plan(api: &Api, how: &str, text: &str) -> Planned {
 fn warnings(api: &Api, how: &str, text: &str) -> String {
     let (heard, copy) = (Mutex::new(String::new()), api.fork());
     let reviewer = Reviewer::new(|warning| heard.lock().unwrap().push_str(warning.message()));
-    write(&Session::new(&copy).with_advisor(&reviewer), how, text);
+    write(&Session::new(&copy).with_reviewer(&reviewer), how, text);
     heard.lock().unwrap().clone()
 }
 
@@ -292,7 +292,7 @@ fn a_real_cluster_has_the_last_word() {
         .map(|fields| object("ConfigMap", fields))
         .join("\n---\n");
     let (session, copy) = (Session::new(&*cluster), Api::scratch(cluster.clone()));
-    let plan = advice::plan(&session, &copy, &files(&text), &options("apply"), Secrets::Masked).unwrap();
+    let plan = advice::plan(&session, &copy, &files(&text), &options("apply"), &Default::default()).unwrap();
     let reasons: Vec<_> =
         plan.objects[0].changes.iter().map(|change| (change.path.as_str(), change.reason.as_str())).collect();
     assert_eq!(reasons, [("data.a", ""), ("metadata.labels.seen", "changed by the server")]);

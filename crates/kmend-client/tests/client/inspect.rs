@@ -1,7 +1,7 @@
 //! Orders, tables, and what is said of fields.
 
 use kmend_api::{Api, Cluster, ClusterError, Request, Response};
-use kmend_client::inspect::{self, GetOptions, Order, Subject};
+use kmend_client::inspect::{self, ExplainOptions, GetOptions, Order, Subject};
 use kmend_client::{Selection, Session};
 use serde_json::json;
 
@@ -50,7 +50,9 @@ fn a_type_that_contains_itself_is_listed_once() {
     let api = Api::in_memory();
     let session = Session::new(&api);
     let subject = Subject::find(&session, "crd.spec.versions.schema.openAPIV3Schema", None).unwrap();
-    let fields = inspect::explain(&session, &subject, true).unwrap().fields;
+    let mut options = ExplainOptions::default();
+    options.recursive = true;
+    let fields = inspect::explain(&session, &subject, &options).unwrap().fields;
     let inner = |name: &str| fields.iter().find(|field| field.name == name).unwrap().explanation.fields.len();
     assert_eq!((inner("not"), inner("externalDocs")), (0, 2));
 }

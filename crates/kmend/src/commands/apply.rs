@@ -51,12 +51,11 @@ impl Apply {
         let (selection, mut options) = (self.flags.selection()?, self.flags.options()?);
         options.write.dry_run = self.dry_run.dry_run;
         options.wait = self.wait;
-        options.check(&selection)?;
         let mut printer = self.output.printer(context.console, options.write.dry_run)?.unseparated();
         options.brief = !printer.shows_objects();
-        let advisor = self.guard.advisor(context.console);
+        let reviewer = self.guard.reviewer(context.console);
         let results =
-            context.with_session(|session| apply::apply(&session.with_advisor(&advisor), &selection, &options))?;
+            context.with_session(|session| apply::apply(&session.with_reviewer(&reviewer), &selection, &options))?;
         match printer.shows_objects() {
             true => print_together(&mut printer, context.console, results)?,
             false => printer.report(results),

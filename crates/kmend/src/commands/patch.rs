@@ -108,10 +108,11 @@ impl Patch {
             printer.report(items.into_iter().map(|item| patch.apply_to(item?)));
             return Ok(Exit::Success);
         }
-        let advisor = self.guard.advisor(context.console);
+        let reviewer = self.guard.reviewer(context.console);
         printer.report(
-            context
-                .with_session(|session| patch::patch(&session.with_advisor(&advisor), &selection, &patch, &options))?,
+            context.with_session(|session| {
+                patch::patch(&session.with_reviewer(&reviewer), &selection, &patch, &options)
+            })?,
         );
         Ok(Exit::Success)
     }
@@ -131,7 +132,7 @@ impl Patch {
             return Err(Error::new("--plain patches one document").with_hint("give -f FILE once"));
         };
         let document = flags::read(path)?;
-        let is_json = || kmend_manifest::decode(document.bytes()).is_ok_and(|text| is_json(&text));
+        let is_json = || document.text().is_ok_and(|text| is_json(&text));
         let as_json = match self.output.format.as_deref() {
             None => is_json(),
             Some(format @ ("json" | "yaml")) => format == "json",

@@ -64,9 +64,9 @@ impl Replace {
         options.force = self.policy()?;
         (options.save_config, options.subresource) = (self.save_config, self.subresource);
         let mut printer = self.output.printer(context.console, dry_run)?;
-        let advisor = self.guard.advisor(context.console);
-        let results =
-            context.with_session(|session| replace::replace(&session.with_advisor(&advisor), &selection, &options))?;
+        let reviewer = self.guard.reviewer(context.console);
+        let results = context
+            .with_session(|session| replace::replace(&session.with_reviewer(&reviewer), &selection, &options))?;
         if self.force && results.is_empty() {
             context.console.line("No resources found");
             return Err(Error::new("there is no object in the files"));

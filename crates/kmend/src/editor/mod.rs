@@ -88,14 +88,14 @@ impl Editor<'_> {
                     self.console.note("Edit cancelled, no changes made.");
                     return Ok(Exit::Success);
                 }
-                Saved::Empty => {
-                    self.console.note("Edit cancelled, saved file was empty.");
-                    return Ok(Exit::Failure);
-                }
                 Saved::Unreadable(faults) => {
                     faults.into_iter().inspect(|fault| self.console.error_to_mend(fault)).collect()
                 }
                 Saved::Sent(edits) => self.report(edits)?,
+                _ => {
+                    self.console.note("Edit cancelled, saved file was empty.");
+                    return Ok(Exit::Failure);
+                }
             };
             if faults.is_empty() {
                 return Ok(Exit::Success);

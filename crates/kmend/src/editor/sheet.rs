@@ -47,7 +47,7 @@ impl Sheet {
         fs::write(&self.path, if self.crlf { shown.replace('\n', "\r\n") } else { shown }).map_err(trouble)?;
         let ran = program::run(&self.path);
         let saved = Source::read(&self.path)?;
-        let Ok(text) = kmend_manifest::decode(saved.bytes()).map(|text| text.replace("\r\n", "\n")) else {
+        let Ok(text) = saved.text().map(|text| text.replace("\r\n", "\n")) else {
             self.is_changed = true;
             return Err(Error::new("the editor saved something that is not text"));
         };

@@ -110,8 +110,7 @@ impl Output {
 }
 
 fn read_text(path: &str) -> Result<String, Error> {
-    let source = flags::read(Path::new(path))?;
-    kmend_manifest::decode(source.bytes()).map(String::from).map_err(|fault| source.error(&fault))
+    flags::read(Path::new(path))?.text().map(String::from)
 }
 
 enum Format {

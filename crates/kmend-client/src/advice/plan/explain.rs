@@ -7,35 +7,36 @@ use serde_json::{Value, json};
 use super::reasons::Reasons;
 use super::replay::Replay;
 use super::{Action, Planned};
+use crate::advice::Options;
 use crate::advice::change::{Change, Op};
 use crate::advice::defaults::Defaults;
 use crate::advice::traps::{self, Trap, Write};
-use crate::apply::Options;
+use crate::apply;
 use crate::error::Error;
 use crate::item::Item;
 use crate::json::{entries, text};
 use crate::lint::Finding;
-use crate::secret::{self, Secrets};
+use crate::secret;
 use crate::session::Verb;
 
-pub(super) fn explain(replay: Replay, options: &Options, defaults: &Defaults, secrets: Secrets) -> Planned {
+pub(super) fn explain(replay: Replay, applying: &apply::Options, defaults: &Defaults, options: &Options) -> Planned {
     let Replay { item, ty, before, .. } = &replay;
     let action = action(before, &replay.after);
-    let verb = if options.server_side { Verb::ServerSideApply } else { Verb::Apply };
-    let traps = match item.origin.is_some() && options.subresource.is_none() {
+    let verb = if applying.server_side { Verb::ServerSideApply } else { Verb::Apply };
+    let traps = match item.origin.is_some() && applying.subresource.is_none() {
         true => traps::find(&Write::new(verb, item, ty, before, replay.request.as_ref(), defaults)),
         false => Vec::new(),
     };
-    let masked = secrets.hide(&item.object);
+    let masked = options.hides(&item.object);
     let (mut changes, mut notes, mut findings) = (Vec::new(), Vec::new(), Vec::new());
     match &replay.after {
         Err(refusal) => {
             let refusal = if masked { secret::masked_refusal(refusal.clone()) } else { refusal.clone() };
-            findings.extend(refused(&refusal, item, options.force && before.is_object()));
+            findings.extend(refused(&refusal, item, applying.force && before.is_object()));
         }
         Ok(Value::Null) => notes.push("it was applied before, and is in none of the files".to_owned()),
         Ok(after) => {
-            let reasons = Reasons::new(&replay, after, action, options);
+            let reasons = Reasons::new(&replay, after, action, applying);
             let overruled = reasons.overruled_at_birth();
             notes.extend((!overruled.is_empty()).then(|| format!("changed by the server: {}", overruled.join(", "))));
             changes = reasons.changes(defaults, masked);

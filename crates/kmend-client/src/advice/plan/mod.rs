@@ -10,13 +10,13 @@ use std::sync::Arc;
 use kmend_api::Api;
 use serde_json::{Value, json};
 
+use super::Options;
 use super::change::Change;
 use super::defaults::Defaults;
-use crate::apply::Options;
+use crate::apply;
 use crate::error::Error;
 use crate::lint::Finding;
 use crate::resource::Resource;
-use crate::secret::Secrets;
 use crate::selection::Selection;
 use crate::session::Session;
 
@@ -123,7 +123,7 @@ impl Plan {
 /// for its dry run, since its admission may do more.
 ///
 /// ```
-/// use kmend_client::advice::{Action, Secrets, plan};
+/// use kmend_client::advice::{Action, plan};
 /// use kmend_client::{Selection, Session, Source, apply};
 ///
 /// let file = |size| format!("{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}, data: {{size: {size}}}}}");
@@ -131,7 +131,7 @@ impl Plan {
 /// let (api, options) = (kmend_api::Api::in_memory(), apply::Options::default());
 /// apply::apply(&Session::new(&api), &small, &options)?;
 ///
-/// let planned = plan(&Session::new(&api), &api.fork(), &large, &options, Secrets::Masked)?.objects.remove(0);
+/// let planned = plan(&Session::new(&api), &api.fork(), &large, &options, &Default::default())?.objects.remove(0);
 /// assert_eq!((planned.action, planned.changes[0].path.as_str()), (Action::Update, "data.size"));
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
@@ -139,15 +139,15 @@ pub fn plan(
     session: &Session,
     copy: &Api,
     selection: &Selection,
+    applying: &apply::Options,
     options: &Options,
-    secrets: Secrets,
 ) -> Result<Plan, Error> {
-    let (replayed, errors) = replay::run(session, copy, selection, options)?;
+    let (replayed, errors) = replay::run(session, copy, selection, applying)?;
     let replayed = match session.cluster().is_local() {
         true => replayed,
         false => session.each(replayed, |replay| replay.confirmed_by(session)),
     };
     let defaults = Defaults::default();
-    let objects = replayed.into_iter().map(|replay| explain::explain(replay, options, &defaults, secrets)).collect();
+    let objects = replayed.into_iter().map(|replay| explain::explain(replay, applying, &defaults, options)).collect();
     Ok(Plan { objects, errors })
 }

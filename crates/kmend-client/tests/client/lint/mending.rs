@@ -6,7 +6,7 @@ use kmend_client::lint::{self, Options};
 use super::{config_map, object, pod};
 
 fn mended(bytes: impl Into<Vec<u8>>) -> Vec<u8> {
-    let (files, report) = lint::fix(&[Source::new("a.yaml", bytes)], Options::default());
+    let (files, report) = lint::fix(&[Source::new("a.yaml", bytes)], &Options::default());
     assert!(report.findings.is_empty(), "{:#?}", report.findings);
     files[0].bytes().to_vec()
 }
@@ -73,7 +73,7 @@ fn what_has_two_answers_is_left_alone() {
         pod("    resources: {limits: {memory: 300m}}"),
     ] {
         let file = Source::new("a.yaml", text.as_str());
-        let (files, report) = lint::fix(std::slice::from_ref(&file), Options::default());
+        let (files, report) = lint::fix(std::slice::from_ref(&file), &Options::default());
         assert!(Arc::ptr_eq(&files[0], &file) && report.findings.len() == 1, "{text}{:#?}", report.findings);
     }
 }

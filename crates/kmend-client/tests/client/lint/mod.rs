@@ -50,7 +50,7 @@ fn pod(rest: &str) -> String {
 }
 
 fn findings(text: &str) -> Vec<Finding> {
-    lint::check(&[Source::new("a.yaml", text)], Options::default()).findings
+    lint::check(&[Source::new("a.yaml", text)], &Options::default()).findings
 }
 
 /// Holds that the findings are just these, each as `line severity id`, and gives their messages and fixes.

@@ -45,7 +45,7 @@ fn the_servers_warnings_are_passed_on() {
 fn definitions_are_learnt_from_any_file() {
     let check = |version: &str, spec: &str| {
         let widget = object(&format!("example.com/{version}"), "Widget", &format!("spec: {{{spec}}}"));
-        let report = lint::check(&[Source::new("a", widget), Source::new("b", WIDGETS)], Options::default());
+        let report = lint::check(&[Source::new("a", widget), Source::new("b", WIDGETS)], &Options::default());
         report.findings.iter().map(|finding| finding.id).collect::<Vec<_>>()
     };
     assert_eq!(check("v1", "size: 0"), ["refused"]);
@@ -58,7 +58,7 @@ fn definitions_are_learnt_from_any_file() {
 #[test]
 fn without_a_definition_only_the_metadata_is_checked() {
     let widget = object("example.com/v1", "Widget", "spec: {size: 0}");
-    let report = lint::check(&[Source::new("a", widget.as_str())], Options::default());
+    let report = lint::check(&[Source::new("a", widget.as_str())], &Options::default());
     assert!(report.findings.is_empty() && report.undefined["Widget.example.com"] == 1);
     finds(&widget.replace("name: a", "name: a, labels: {a: b c}"), &["3 error refused"]);
     finds(&widget.replace("name: a", "name: a, labels: {a: 1}"), &["3 error unquoted-string"]);
@@ -76,6 +76,6 @@ fn a_secrets_values_are_masked() {
     }
     let mut options = Options::default();
     options.show_secrets = true;
-    let report = lint::check(&[Source::new("a", object("v1", "Secret", "data: {a: 7391!}"))], options);
+    let report = lint::check(&[Source::new("a", object("v1", "Secret", "data: {a: 7391!}"))], &options);
     assert!(report.findings[0].message.contains("7391"));
 }

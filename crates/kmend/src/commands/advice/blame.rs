@@ -77,7 +77,7 @@ impl Blame {
         }
         let (console, mut objects, mut separator) = (context.console, Vec::new(), "");
         for item in items {
-            match item.and_then(|item| Ok((advice::blame(session, &item, self.secrets.secrets())?, item))) {
+            match item.and_then(|item| Ok((advice::blame(session, &item, &self.secrets.options())?, item))) {
                 Err(error) => console.error(&error),
                 Ok((blame, Item { resource, namespace, name, .. })) if self.output == Format::Json => {
                     let (api_version, fields) = (resource.api_version(), blame.to_value());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anstyle::{AnsiColor, Style};
 use clap::Args;
 use kmend_api::PatchType;
-use kmend_client::advice::{self, Change, Comparison, Trial, short_path};
+use kmend_client::advice::{self, Change, Trial, short_path};
 use kmend_client::{Error, Item, Session, Source, patch};
 use serde_json::{Value, json};
 
@@ -57,7 +57,7 @@ impl Compare {
         }
         let (mut objects, mut exit) = (Vec::new(), Exit::Success);
         for item in &items {
-            let comparison = advice::compare(session, item, patch, options, self.secrets.secrets())?;
+            let comparison = advice::compare(session, item, patch, options, &self.secrets.options())?;
             if comparison.iter().all(|trial| trial.changes.is_err()) {
                 exit = Exit::Failure;
             }
@@ -81,7 +81,7 @@ fn type_name(trial: &Trial) -> &'static str {
     }
 }
 
-fn to_value(item: &Item, comparison: &Comparison) -> Value {
+fn to_value(item: &Item, comparison: &[Trial]) -> Value {
     let change = |Change { path, op, before, after, .. }: &Change| json!({"path": path, "op": op.to_string(), "before": before, "after": after});
     let outcome = |trial: &Trial| match &trial.changes {
         Ok(changes) => json!({"changes": changes.iter().map(change).collect::<Value>(), "loses": trial.losses}),
@@ -92,7 +92,7 @@ fn to_value(item: &Item, comparison: &Comparison) -> Value {
     json!({"apiVersion": resource.api_version(), "kind": resource.kind, "namespace": namespace, "name": name, "types": types})
 }
 
-fn render(item: &Item, comparison: &Comparison, width: usize) -> String {
+fn render(item: &Item, comparison: &[Trial], width: usize) -> String {
     let verdicts = comparison.iter().map(|trial| {
         let losses: Vec<_> = trial.losses.iter().map(|path| short_path(path)).collect();
         let (verdict, colour) = match &trial.changes {
@@ -107,7 +107,7 @@ fn render(item: &Item, comparison: &Comparison, width: usize) -> String {
 }
 
 /// A row for each field that any type changes, and a column for each type that takes the patch.
-fn table(item: &Item, comparison: &Comparison, width: usize) -> String {
+fn table(item: &Item, comparison: &[Trial], width: usize) -> String {
     let taken: Vec<_> =
         comparison.iter().filter_map(|trial| Some((type_name(trial), trial.changes.as_ref().ok()?))).collect();
     let head = [one_line(&item.to_string()), "now".to_owned()]

@@ -61,8 +61,12 @@ impl Mkpatch {
             Kind::Merge => PatchType::Merge,
             Kind::Json => PatchType::Json,
         };
-        let made =
-            advice::make_patch(&flags::read(&self.old)?, &flags::read(&self.new)?, patch_type, self.secrets.secrets())?;
+        let made = advice::make_patch(
+            &flags::read(&self.old)?,
+            &flags::read(&self.new)?,
+            patch_type,
+            &self.secrets.options(),
+        )?;
         if made.is_masked {
             let warning = Error::new("a Secret's values are masked, so this patch is not one to apply");
             context.console.warning(&warning.with_hint("pass --show-secrets"));

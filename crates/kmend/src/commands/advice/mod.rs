@@ -8,8 +8,8 @@ mod plan;
 mod secrets;
 
 use clap::{Args, Subcommand};
+use kmend_client::Error;
 use kmend_client::advice::Reviewer;
-use kmend_client::{Advisor, Error};
 
 pub(crate) use self::compare::{Compare, Patching};
 use crate::console::Console;
@@ -42,7 +42,7 @@ pub(crate) struct Guard {
 }
 
 impl Guard {
-    pub(crate) fn advisor<'a>(&self, console: &'a Console) -> impl Advisor + 'a {
+    pub(crate) fn reviewer<'a>(&self, console: &'a Console) -> Reviewer<'a> {
         Reviewer::new(|warning| console.warning(warning)).safe(self.safe)
     }
 }

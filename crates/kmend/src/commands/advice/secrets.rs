@@ -1,7 +1,7 @@
 //! `--show-secrets`.
 
 use clap::Args;
-use kmend_client::advice::Secrets;
+use kmend_client::advice::Options;
 
 #[derive(Args)]
 pub(super) struct SecretsFlag {
@@ -11,7 +11,9 @@ pub(super) struct SecretsFlag {
 }
 
 impl SecretsFlag {
-    pub(super) fn secrets(&self) -> Secrets {
-        if self.show_secrets { Secrets::Shown } else { Secrets::Masked }
+    pub(super) fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.show_secrets = self.show_secrets;
+        options
     }
 }

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use kmend_client::Error;
-use kmend_client::inspect::{self, Explanation, FieldSummary, Subject};
+use kmend_client::inspect::{self, ExplainOptions, Explanation, FieldSummary, Subject};
 
 use crate::context::Context;
 
@@ -46,10 +46,12 @@ pub(crate) struct Explain {
 
 impl Explain {
     pub(crate) fn run(self, context: &Context) -> Result<(), Error> {
+        let mut options = ExplainOptions::default();
+        options.recursive = self.recursive;
         let text = context.with_session(|session| {
             let subject = Subject::find(&session, &self.path, self.api_version.as_deref().filter(|v| !v.is_empty()))?;
             context.console.print(&heading(&subject));
-            let explanation = inspect::explain(&session, &subject, self.recursive)?;
+            let explanation = inspect::explain(&session, &subject, &options)?;
             let mut text = String::new();
             if self.merge {
                 text += &format!("FIELD: {} <{}>\n", subject.fields.join("."), explanation.ty);

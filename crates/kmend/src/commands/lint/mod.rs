@@ -73,7 +73,7 @@ impl Lint {
         let sources: Vec<_> = sources.filter_map(|source| source.map_err(|error| console.error(&error)).ok()).collect();
         let mut options = Options::default();
         options.show_secrets = self.show_secrets;
-        let report = if self.fix { mend(&sources, options, console) } else { lint::check(&sources, options) };
+        let report = if self.fix { mend(&sources, &options, console) } else { lint::check(&sources, &options) };
 
         match self.output {
             Format::Text => console.print_styled(&text::render(&report, sources.len())),
@@ -89,7 +89,7 @@ impl Lint {
 }
 
 /// Rewrites the files that can be mended. The report is of the files as they then are.
-fn mend(sources: &[Arc<Source>], options: Options, console: &Console) -> Report {
+fn mend(sources: &[Arc<Source>], options: &Options, console: &Console) -> Report {
     let (mut mended, report) = lint::fix(sources, options);
     let mut all_written = true;
     for (old, new) in sources.iter().zip(&mut mended).filter(|(old, new)| !Arc::ptr_eq(old, new)) {

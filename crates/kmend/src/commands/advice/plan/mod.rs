@@ -56,7 +56,7 @@ impl Plan {
         let (selection, options, console) = (self.flags.selection()?, self.flags.options()?, context.console);
         let plan = match self.live.is_empty() {
             true => context.with_copy(|session, copy| {
-                advice::plan(&session, &copy, &selection, &options, self.secrets.secrets())
+                advice::plan(&session, &copy, &selection, &options, &self.secrets.options())
             })?,
             false => self.against_saved(context, &selection, &options)?,
         };
@@ -84,11 +84,11 @@ impl Plan {
         options: &apply::Options,
     ) -> Result<advice::Plan, Error> {
         let live = Files { paths: self.live.clone(), recursive: false }.selection()?;
-        let saved = advice::saved(&live, selection, context.namespace_flag())?;
+        let saved = advice::Snapshot::load(&live, selection, context.namespace_flag())?;
         saved.warnings.iter().for_each(|warning| context.console.warn(warning));
         context.with_cluster(&saved.api, |session: Session| {
             let session = session.with_namespace(&saved.namespace, context.namespace_flag().is_some());
-            advice::plan(&session, &saved.api.fork(), selection, options, self.secrets.secrets())
+            advice::plan(&session, &saved.api.fork(), selection, options, &self.secrets.options())
         })
     }
 }

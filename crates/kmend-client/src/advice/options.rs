@@ -1,0 +1,19 @@
+//! What all advice has in common.
+
+use serde_json::Value;
+
+use crate::secret::is_secret;
+
+/// How advice is given.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Whether a Secret's values are shown. Otherwise each becomes `***`, in the last-applied annotation too.
+    pub show_secrets: bool,
+}
+
+impl Options {
+    pub(super) fn hides(&self, object: &Value) -> bool {
+        !self.show_secrets && is_secret(object)
+    }
+}
