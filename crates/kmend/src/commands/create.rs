@@ -1,6 +1,6 @@
 //! `kmend create`.
 
-use clap::{Arg, Args};
+use clap::Args;
 use kmend_client::{Error, create};
 
 use super::imperative::CreateKind;
@@ -17,7 +17,7 @@ Examples:
 
 /// Create objects from files, or one from flags
 #[derive(Args)]
-#[command(after_help = EXAMPLES, mut_args = also_before_a_kind)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Create {
     #[command(subcommand)]
     kind: Option<CreateKind>,
@@ -42,22 +42,12 @@ pub(crate) struct Create {
     output: Output,
 }
 
-/// Lets the flags that `create KIND` has too stand before the kind, as in `create --dry-run=client namespace shop`.
-fn also_before_a_kind(arg: Arg) -> Arg {
-    let is_shared = !matches!(arg.get_id().as_str(), "paths" | "recursive" | "labels");
-    arg.global(is_shared)
-}
-
 impl Create {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
         if let Some(kind) = self.kind {
-            if !self.files.paths.is_empty() {
-                return Err(Error::new("objects are created either from -f or from a kind and its flags, not both"));
-            }
             return kind.run(context);
         }
-        let mut selection = self.files.required()?;
-        selection.labels = self.selector.labels;
+        let selection = self.selector.of(self.files.required()?);
         let mut options = create::Options::default();
         options.write = self.validate.of(self.write.options());
         options.save_config = self.save_config;

@@ -9,7 +9,7 @@ use kmend_client::{DryRun, Error, Item};
 use crate::console::Console;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::flags::{Deletion, DryRunFlag, Files, Scope, Selector};
+use crate::flags::{Deletion, DryRunFlag, Scope, Selected};
 use crate::syntax::Switch;
 
 const EXAMPLES: &str = "\
@@ -22,15 +22,8 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Delete {
-    /// TYPE NAME…, TYPE/NAME…, or TYPE with a selector or --all
-    #[arg(value_name = "OBJECT")]
-    arguments: Vec<String>,
-
     #[command(flatten)]
-    files: Files,
-
-    #[command(flatten)]
-    selector: Selector,
+    selected: Selected,
 
     #[command(flatten)]
     scope: Scope,
@@ -73,8 +66,7 @@ pub(crate) struct Delete {
 impl Delete {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
         let (console, policy, dry_run) = (context.console, self.policy()?, self.dry_run.dry_run);
-        let mut selection = self.scope.of(self.files.or_named(self.arguments)?);
-        (selection.labels, selection.all) = (self.selector.labels, self.all);
+        let selection = self.scope.of(self.selected.selection(self.all)?);
         let mut options = delete::Options::default();
         (options.policy, options.dry_run) = (policy, dry_run);
         options.ignore_not_found = self.ignore_not_found || self.all || selection.has_selector();

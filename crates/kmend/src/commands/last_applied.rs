@@ -6,7 +6,7 @@ use kmend_client::{Error, last_applied};
 use crate::context::Context;
 use crate::editor::Editing;
 use crate::exit::Exit;
-use crate::flags::{DryRunFlag, Files, Selector};
+use crate::flags::{DryRunFlag, Files, Selected};
 use crate::printer::Output;
 
 #[derive(Subcommand)]
@@ -24,15 +24,8 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct View {
-    /// TYPE NAME…, or TYPE/NAME…
-    #[arg(value_name = "OBJECT")]
-    arguments: Vec<String>,
-
     #[command(flatten)]
-    files: Files,
-
-    #[command(flatten)]
-    selector: Selector,
+    selected: Selected,
 
     /// All objects of the type
     #[arg(long)]
@@ -71,8 +64,7 @@ impl Command {
 
 impl View {
     fn run(self, context: &Context) -> Result<Exit, Error> {
-        let mut selection = self.files.or_named(self.arguments)?;
-        (selection.labels, selection.all) = (self.selector.labels, self.all);
+        let selection = self.selected.selection(self.all)?;
         for applied in context.with_session(|session| last_applied::view(&session, &selection))? {
             if self.output == "yaml" {
                 context.console.print(&kmend_manifest::to_yaml(&applied));

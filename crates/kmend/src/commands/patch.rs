@@ -4,13 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use kmend_api::PatchType;
 use kmend_client::{DryRun, Error, Item, Session, Source, patch};
 
 use super::advice::{Compare, Guard, Patching};
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::flags::{self, Files, Write};
+use crate::flags::{self, Objects, PatchType, Write};
 use crate::printer::Output;
 
 const EXAMPLES: &str = r#"Examples:
@@ -23,12 +22,8 @@ const EXAMPLES: &str = r#"Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Patch {
-    /// TYPE NAME…, or TYPE/NAME…
-    #[arg(value_name = "OBJECT")]
-    arguments: Vec<String>,
-
     #[command(flatten)]
-    files: Files,
+    objects: Objects,
 
     /// The patch, as JSON or YAML
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -39,7 +34,7 @@ pub(crate) struct Patch {
     patch_file: Option<PathBuf>,
 
     /// How the patch is read
-    #[arg(long = "type", value_name = "strategic|merge|json", value_parser = patch_type, default_value = "strategic")]
+    #[arg(long = "type", value_name = "TYPE", ignore_case = true, default_value = "strategic")]
     patch_type: PatchType,
 
     /// Patch this subresource, such as status or scale
@@ -73,10 +68,10 @@ impl Patch {
         if self.plain {
             return self.run_plain(context, &text);
         }
-        if self.local && self.write.dry_run() == DryRun::Server {
-            return Err(Error::new("--local asks no server, so it cannot be used with --dry-run=server"));
+        if self.local {
+            self.write.check_local()?;
         }
-        let selection = self.files.or_named(self.arguments.clone())?;
+        let selection = self.objects.selection()?;
         let mut options = patch::Options::default();
         options.write = self.write.options();
         options.subresource = self.subresource.clone().filter(|name| !name.is_empty());
@@ -94,7 +89,7 @@ impl Patch {
                 }
             };
         }
-        let patch = patch::Patch::parse(Arc::clone(&text), self.patch_type)?;
+        let patch = patch::Patch::parse(Arc::clone(&text), self.patch_type.into())?;
         if patch.value().is_null() {
             context.console.warn("the patch is empty");
         }
@@ -128,7 +123,7 @@ impl Patch {
 
     /// Prints the document in the form that its file has, unless `-o` asks for the other.
     fn run_plain(&self, context: &Context, patch: &Arc<Source>) -> Result<Exit, Error> {
-        let [path] = &self.files.paths[..] else {
+        let [path] = &self.objects.files.paths[..] else {
             return Err(Error::new("--plain patches one document").with_hint("give -f FILE once"));
         };
         let document = flags::read(path)?;
@@ -138,7 +133,7 @@ impl Patch {
             Some(format @ ("json" | "yaml")) => format == "json",
             Some(other) => return Err(Error::new(format!("--plain prints json or yaml, not {other:?}"))),
         };
-        let patched = patch::plain(&document, patch, self.patch_type)?;
+        let patched = patch::plain(&document, patch, self.patch_type.into())?;
         context.console.print(&if as_json { format!("{patched:#}\n") } else { kmend_manifest::to_yaml(&patched) });
         Ok(Exit::Success)
     }
@@ -146,13 +141,4 @@ impl Patch {
 
 fn is_json(text: &str) -> bool {
     serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
-}
-
-fn patch_type(text: &str) -> Result<PatchType, &'static str> {
-    match text.to_lowercase().as_str() {
-        "strategic" => Ok(PatchType::Strategic),
-        "merge" => Ok(PatchType::Merge),
-        "json" => Ok(PatchType::Json),
-        _ => Err("must be strategic, merge or json"),
-    }
 }

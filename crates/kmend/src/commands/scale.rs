@@ -7,7 +7,7 @@ use kmend_client::{Error, scale};
 
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::flags::{DryRunFlag, Files, Selector};
+use crate::flags::{DryRunFlag, Selected};
 use crate::printer::Output;
 use crate::syntax::duration;
 
@@ -20,15 +20,8 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Scale {
-    /// TYPE NAME…, TYPE/NAME…, or TYPE with a selector or --all
-    #[arg(value_name = "OBJECT")]
-    arguments: Vec<String>,
-
     #[command(flatten)]
-    files: Files,
-
-    #[command(flatten)]
-    selector: Selector,
+    selected: Selected,
 
     /// All objects of the type in the namespace
     #[arg(long)]
@@ -60,8 +53,7 @@ pub(crate) struct Scale {
 
 impl Scale {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
-        let mut selection = self.files.or_named(self.arguments)?;
-        (selection.labels, selection.all) = (self.selector.labels, self.all);
+        let selection = self.selected.selection(self.all)?;
         let mut options = scale::Options::default();
         options.replicas = self.replicas;
         options.current_replicas = self.current_replicas.and_then(|count| count.try_into().ok());

@@ -11,18 +11,15 @@ use self::sheet::Sheet;
 use crate::console::Console;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::flags::{Files, Validate};
+use crate::flags::{Objects, Validate};
 use crate::printer::{Output, Printer};
 
 /// The flags that `edit` and `apply edit-last-applied` share.
 #[derive(Args)]
+#[command(mut_arg("arguments", |arg| arg.help("TYPE [NAME…], or TYPE/NAME…. A type alone means all its objects")))]
 pub(crate) struct Editing {
-    /// TYPE [NAME…], or TYPE/NAME…
-    #[arg(value_name = "OBJECT")]
-    arguments: Vec<String>,
-
     #[command(flatten)]
-    files: Files,
+    objects: Objects,
 
     /// Who comes to own the fields that are written [default: kubectl's name for this command]
     #[arg(long, value_name = "NAME")]
@@ -47,7 +44,7 @@ impl Editing {
         choose: impl FnOnce(&mut edit::Options),
         output_patch: bool,
     ) -> Result<Exit, Error> {
-        let mut selection = self.files.or_named(self.arguments)?;
+        let mut selection = self.objects.selection()?;
         selection.all = true;
         let mut options = edit::Options::default();
         options.write = self.validate.of(options.write);

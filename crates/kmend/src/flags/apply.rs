@@ -39,14 +39,11 @@ pub(crate) struct MergeFlags {
 impl MergeFlags {
     /// Reads the files.
     pub(crate) fn selection(&self) -> Result<Selection, Error> {
-        let mut selection = self.files.required()?;
-        selection.labels.clone_from(&self.selector.labels);
-        Ok(selection)
+        Ok(self.selector.of(self.files.required()?))
     }
 
     pub(crate) fn options(&self) -> Result<apply::Options, Error> {
         let mut options = apply::Options::default();
-
         options.write.field_manager.clone_from(&self.field_manager);
         options.server_side = self.server_side;
         options.force_conflicts = self.force_conflicts;

@@ -19,7 +19,7 @@ use crate::flags;
 use crate::syntax::switch;
 
 /// `-o`, and the flags that go with it.
-#[derive(Args, Default)]
+#[derive(Args)]
 pub(crate) struct Output {
     /// Print the object instead of a line about it: json, yaml, name, jsonpath=TEMPLATE, jsonpath-as-json=TEMPLATE or
     /// jsonpath-file=FILE
@@ -38,7 +38,7 @@ pub(crate) struct Output {
     missing_keys: MissingKeys,
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 #[command(mut_arg("allow_missing_template_keys", switch))]
 struct MissingKeys {
     /// With =false, a key that the object lacks is an error in a template

@@ -12,7 +12,7 @@ use super::layout::{column_width, cut, padded};
 use super::secrets::SecretsFlag;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::flags::{Files, Selector};
+use crate::flags::Selected;
 use crate::prose::{self, one_line};
 
 const EXAMPLES: &str = "\
@@ -30,15 +30,8 @@ const WIDEST_YAML: usize = 48;
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Blame {
-    /// TYPE NAME…, or TYPE/NAME…
-    #[arg(value_name = "OBJECT")]
-    arguments: Vec<String>,
-
     #[command(flatten)]
-    files: Files,
-
-    #[command(flatten)]
-    selector: Selector,
+    selected: Selected,
 
     /// The form of the answer
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
@@ -56,8 +49,7 @@ enum Format {
 
 impl Blame {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
-        let mut selection = self.files.or_named(self.arguments.clone())?;
-        selection.labels.clone_from(&self.selector.labels);
+        let selection = self.selected.selection(false)?;
         let saved = if selection.sources.is_empty() { Vec::new() } else { selection.local()? };
         if saved.iter().flatten().any(|item| item.object["metadata"]["managedFields"].is_array()) {
             self.show(context, None, saved)

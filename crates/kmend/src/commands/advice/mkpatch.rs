@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use kmend_api::PatchType;
 use kmend_client::{Error, advice};
 
 use super::secrets::SecretsFlag;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::flags;
+use crate::flags::{self, PatchType};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,7 +27,7 @@ pub(crate) struct Mkpatch {
 
     /// The type of patch. A JSON Patch tests each list item that it names by index
     #[arg(long = "type", value_name = "TYPE", default_value = "strategic")]
-    patch_type: Kind,
+    patch_type: PatchType,
 
     /// The form of the patch
     #[arg(short, long, value_name = "FORMAT", default_value = "json")]
@@ -36,13 +35,6 @@ pub(crate) struct Mkpatch {
 
     #[command(flatten)]
     secrets: SecretsFlag,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Kind {
-    Strategic,
-    Merge,
-    Json,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -56,11 +48,7 @@ impl Mkpatch {
         if self.old == self.new && self.old.as_os_str() == "-" {
             return Err(Error::new("standard input can be read only once"));
         }
-        let patch_type = match self.patch_type {
-            Kind::Strategic => PatchType::Strategic,
-            Kind::Merge => PatchType::Merge,
-            Kind::Json => PatchType::Json,
-        };
+        let patch_type = self.patch_type.into();
         let made = advice::make_patch(
             &flags::read(&self.old)?,
             &flags::read(&self.new)?,

@@ -1,12 +1,11 @@
 //! The flags of every command that builds an object and creates it.
 
-use clap::{Args, ValueEnum};
-use kmend_api::PatchType;
+use clap::Args;
 use kmend_client::patch::Patch;
 use kmend_client::{Error, Source, create};
 
 use crate::console::Console;
-use crate::flags::Write;
+use crate::flags::{PatchType, Write};
 use crate::printer::{Output, Printer};
 
 #[derive(Args)]
@@ -42,24 +41,12 @@ pub(super) struct Overrides {
 
     /// The type of that patch
     #[arg(long, value_name = "TYPE", default_value = "merge")]
-    override_type: OverrideType,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum OverrideType {
-    Json,
-    Merge,
-    Strategic,
+    override_type: PatchType,
 }
 
 impl Overrides {
     pub(super) fn patch(&self) -> Result<Option<Patch>, Error> {
         let Some(text) = self.overrides.as_deref().filter(|text| !text.is_empty()) else { return Ok(None) };
-        let patch_type = match self.override_type {
-            OverrideType::Json => PatchType::Json,
-            OverrideType::Merge => PatchType::Merge,
-            OverrideType::Strategic => PatchType::Strategic,
-        };
-        Patch::parse(Source::new("--overrides", text), patch_type).map(Some)
+        Patch::parse(Source::new("--overrides", text), self.override_type.into()).map(Some)
     }
 }

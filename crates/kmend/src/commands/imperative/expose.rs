@@ -6,7 +6,7 @@ use kmend_client::imperative::{self, ServiceSpec};
 
 use super::creation::{Creation, Overrides};
 use crate::context::Context;
-use crate::flags::Files;
+use crate::flags::Objects;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,12 +18,8 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Expose {
-    /// TYPE NAME, or TYPE/NAME
-    #[arg(value_name = "OBJECT")]
-    arguments: Vec<String>,
-
     #[command(flatten)]
-    files: Files,
+    objects: Objects,
 
     /// The Service's name [default: the object's]
     #[arg(long)]
@@ -79,7 +75,7 @@ pub(crate) struct Expose {
 impl Expose {
     pub(crate) fn run(self, context: &Context) -> Result<(), Error> {
         let (mut printer, options) = (self.creation.printer(context.console)?, self.creation.options());
-        let (selection, spec) = (self.files.or_named(self.arguments.clone())?, self.spec()?);
+        let (selection, spec) = (self.objects.selection()?, self.spec()?);
         printer.report(context.with_session(|session| imperative::expose(&session, &selection, &spec, &options))?);
         Ok(())
     }

@@ -5,7 +5,7 @@ use kmend_client::Error;
 use kmend_client::imperative::{self, Rollout};
 
 use crate::context::Context;
-use crate::flags::{Files, Selector, Write};
+use crate::flags::{Selected, Write};
 use crate::printer::Output;
 
 const EXAMPLES: &str = "\
@@ -29,16 +29,10 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
+#[command(mut_arg("arguments", |arg| arg.help("TYPE [NAME…], or TYPE/NAME…. A type alone means all its objects")))]
 pub(crate) struct Workloads {
-    /// TYPE [NAME…], or TYPE/NAME…. A type alone means all its objects
-    #[arg(value_name = "OBJECTS")]
-    arguments: Vec<String>,
-
     #[command(flatten)]
-    files: Files,
-
-    #[command(flatten)]
-    selector: Selector,
+    selected: Selected,
 
     #[command(flatten)]
     write: Write,
@@ -49,15 +43,14 @@ pub(crate) struct Workloads {
 
 impl Command {
     pub(crate) fn run(self, context: &Context) -> Result<(), Error> {
-        let (rollout, Workloads { arguments, files, selector, write, output }) = match self {
+        let (rollout, Workloads { selected, write, output }) = match self {
             Command::Restart(workloads) => (Rollout::Restart, workloads),
             Command::Pause(workloads) => (Rollout::Pause, workloads),
             Command::Resume(workloads) => (Rollout::Resume, workloads),
         };
         let options = write.options();
         let mut printer = output.printer(context.console, options.dry_run)?.typed();
-        let mut selection = files.or_named(arguments)?;
-        (selection.labels, selection.all) = (selector.labels, true);
+        let selection = selected.selection(true)?;
         let results = context.with_session(|session| imperative::rollout(&session, &selection, rollout, &options))?;
         if results.is_empty() {
             context.console.note("No resources found");

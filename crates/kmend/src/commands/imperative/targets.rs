@@ -1,9 +1,9 @@
 //! The flags by which `label`, `annotate` and `set` choose their objects, in the target or in files.
 
 use clap::Args;
-use kmend_client::{DryRun, Error, Selection};
+use kmend_client::{Error, Selection};
 
-use crate::flags::{Files, Selector};
+use crate::flags::{Files, Selector, Write};
 
 #[derive(Args)]
 pub(super) struct Targets {
@@ -23,13 +23,13 @@ pub(super) struct Targets {
 }
 
 impl Targets {
-    pub(super) fn selection(&self, arguments: &[String], dry_run: DryRun) -> Result<Selection, Error> {
-        if self.local && dry_run == DryRun::Server {
-            return Err(Error::new("--local asks no server, and cannot go with --dry-run=server"));
+    pub(super) fn selection(&self, arguments: &[String], write: &Write) -> Result<Selection, Error> {
+        if self.local {
+            write.check_local()?;
         }
-        let mut selection = self.files.or_named(arguments.to_vec())?;
-        selection.all = self.all;
-        selection.labels = self.selector.labels.clone().filter(|_| !self.local);
+        let mut selection = self.selector.of(self.files.selection()?);
+        (selection.arguments, selection.all) = (arguments.to_vec(), self.all);
+        selection.labels.take_if(|_| self.local);
         Ok(selection)
     }
 }

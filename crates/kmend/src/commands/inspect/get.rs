@@ -7,7 +7,7 @@ use kmend_client::{Error, Selection, Session};
 use serde_json::{Value, json};
 
 use crate::context::Context;
-use crate::flags::{Files, Scope, Selector};
+use crate::flags::{Scope, Selected};
 use crate::printer::{Layout, Output};
 
 const EXAMPLES: &str = "\
@@ -24,16 +24,10 @@ const FORMATS: &str = "How to print: wide, json, yaml, name, jsonpath=TEMPLATE, 
 /// Show objects, as a table or whole
 #[derive(Args)]
 #[command(after_help = EXAMPLES, mut_arg("format", |arg| arg.help(FORMATS)))]
+#[command(mut_arg("arguments", |arg| arg.help("TYPE[,TYPE…] [NAME…], or TYPE/NAME…")))]
 pub(crate) struct Get {
-    /// TYPE[,TYPE…] [NAME…], or TYPE/NAME…
-    #[arg(value_name = "OBJECTS")]
-    arguments: Vec<String>,
-
     #[command(flatten)]
-    files: Files,
-
-    #[command(flatten)]
-    selector: Selector,
+    selected: Selected,
 
     #[command(flatten)]
     scope: Scope,
@@ -83,15 +77,14 @@ impl Get {
         if let Some(url) = &self.raw {
             return context.with_session(|session| raw(context, &session, url));
         }
-        if self.arguments.is_empty() && self.files.paths.is_empty() {
+        if self.selected.objects.arguments.is_empty() && self.selected.objects.files.paths.is_empty() {
             return Err(Error::new("no type of object is named")
                 .with_hint("try `kmend get deployments`; `kmend api-resources` lists the types"));
         }
         if self.show_labels && !self.output.wants_tables() {
             return Err(Error::new("--show-labels adds a column to a table, and goes with no -o but wide"));
         }
-        let mut selection = self.scope.of(self.files.or_named(self.arguments.clone())?);
-        (selection.labels, selection.all) = (self.selector.labels.clone(), true);
+        let selection = self.scope.of(self.selected.selection(true)?);
         let mut options = GetOptions::default();
         options.subresource = self.subresource.clone().filter(|name| !name.is_empty());
         options.order = self.sort_by.as_deref().filter(|path| !path.is_empty()).map(Order::by).transpose()?;
@@ -136,7 +129,7 @@ impl Get {
     fn objects(&self, context: &Context, selection: &Selection, options: &GetOptions) -> Result<(), Error> {
         let mut printer = self.output.list_printer(context.console, !self.no_headers)?;
         let (mut objects, errors) = context.with_session(|session| inspect::objects(&session, selection, options))?;
-        let asks_for_one = self.files.names_one(&self.arguments);
+        let asks_for_one = self.selected.objects.files.names_one(&self.selected.objects.arguments);
         let printed = match objects.len() {
             _ if asks_for_one && !errors.is_empty() => Ok(()),
             0 if self.ignore_not_found => Ok(()),
