@@ -91,7 +91,7 @@ impl Error {
         &self.0.message
     }
 
-    /// The cluster's refusal, word for word.
+    /// The cluster's refusal, word for word, but for the values that server-side apply quotes from a Secret.
     pub fn status(&self) -> Option<&Status> {
         self.0.status.as_ref()
     }
@@ -139,7 +139,13 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 impl From<Status> for Error {
-    fn from(status: Status) -> Error {
+    fn from(mut status: Status) -> Error {
+        // A value may span lines and hold anything, so nothing after its start is kept.
+        if let Some((said, _)) = status.message.split_once(", got &")
+            && said.contains("; /v1, Kind=Secret)")
+        {
+            status.message = format!("{said}, got ***");
+        }
         let mut error = Error::of(ErrorKind::Refused, &status.message);
         error.0.status = Some(status);
         error

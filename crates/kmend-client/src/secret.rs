@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use crate::error::Error;
 use crate::json::text;
 use crate::last_applied;
 
@@ -32,14 +31,6 @@ pub(crate) fn masked_copy(json: &str) -> String {
     };
     mask(&mut value);
     kmend_manifest::to_json(&value) + "\n"
-}
-
-/// A refusal of a Secret, without the misfit values that server-side apply quotes.
-pub(crate) fn masked_refusal(refusal: Error) -> Error {
-    let masked =
-        |line: &str| line.split_once(", got &").map_or(line.to_owned(), |(said, _)| format!("{said}, got {STARS}"));
-    let message = refusal.message().lines().map(masked).collect::<Vec<_>>().join("\n");
-    refusal.with_message(message)
 }
 
 /// Masks a value that stands in a Secret below these keys.

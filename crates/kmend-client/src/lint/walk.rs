@@ -128,7 +128,8 @@ impl<'a> Spot<'a> {
 
     /// Text from its value, in backticks for a message. It is `None` if it is long or secret.
     pub(super) fn quote(&self, text: &str) -> Option<String> {
-        let is_secret = self.subject.masked && self.lineage().all(|spot| !matches!(spot.key, "labels" | "name"));
+        let is_public = |steps: &[Step]| matches!(steps, [Step::Key(top), Step::Key(key), ..] if top == "metadata" && (key == "labels" || key == "name"));
+        let is_secret = self.subject.masked && !is_public(&self.steps());
         (!is_secret && text.len() <= LONGEST_QUOTE && !text.contains('\n')).then(|| format!("`{text}`"))
     }
 }

@@ -142,6 +142,21 @@ fn a_patch_that_meets_a_conflict_is_made_again_five_times() {
 }
 
 #[test]
+fn a_refusal_quotes_no_value_of_a_secret() {
+    let api = Api::in_memory();
+    for values in ["{pin: 73914}", "{name: 73914, labels: 73914}", r#""one\n73914""#, "{pins: [73914]}"] {
+        let secret = files(&format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: s}}\nstringData: {values}"));
+        for server_side in [true, false] {
+            let mut options = apply::Options::default();
+            options.server_side = server_side;
+            let refusal = apply::apply(&Session::new(&api), &secret, &options).unwrap().remove(0).unwrap_err();
+            let told = format!("{refusal} {refusal:?}");
+            assert!(told.contains("a.yaml:4:") && !told.contains("73914"), "{told}");
+        }
+    }
+}
+
+#[test]
 fn a_forced_replacement_that_fails_after_its_trial_puts_the_old_object_back() {
     let cluster = Distant::new(|_, request, earlier| {
         (request.method == Method::Post && earlier == 2).then(|| Status::new(403, "Forbidden", "denied"))
