@@ -49,6 +49,12 @@ impl<'a> Context<'a> {
         self.globals.namespace.as_deref().filter(|name| !name.is_empty())
     }
 
+    /// The namespace that is chosen where there is no kubeconfig to ask: by `--namespace`, or by `KMEND_NAMESPACE`.
+    pub(crate) fn local_namespace(&self) -> Option<String> {
+        let usual = || variable("KMEND_NAMESPACE").map(|name| name.to_string_lossy().into_owned());
+        self.namespace_flag().map(str::to_owned).or_else(usual)
+    }
+
     /// Whether `--kubeconfig` or `--context` is given.
     pub(crate) fn names_a_cluster(&self) -> bool {
         self.globals.remote.names_a_cluster()
@@ -92,8 +98,7 @@ impl<'a> Context<'a> {
 
     /// Runs `work` in a session with a cluster in this process, instead of the target.
     pub(crate) fn with_cluster<T>(&self, cluster: &dyn Cluster, work: impl FnOnce(Session) -> T) -> T {
-        let namespace = variable("KMEND_NAMESPACE").map(|name| name.to_string_lossy().into_owned());
-        self.converse(cluster, namespace.as_deref().unwrap_or("default"), work)
+        self.converse(cluster, self.local_namespace().as_deref().unwrap_or("default"), work)
     }
 
     fn converse<T>(&self, cluster: &dyn Cluster, usual_namespace: &str, work: impl FnOnce(Session) -> T) -> T {

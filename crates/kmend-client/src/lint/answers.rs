@@ -39,9 +39,7 @@ pub(super) fn refusals<'a>(subject: &Subject, status: &'a Status) -> Vec<Finding
     if ["namespaces \"", "the namespace of the provided object"].iter().any(|start| status.message.starts_with(start))
         && status.code != 403
     {
-        let finding = Finding::error(REFUSED, "metadata.namespace: no namespace can have this name")
-            .with_fix("write up to 63 lower-case letters, digits and `-`, with a letter or a digit at each end");
-        return vec![at("metadata.namespace", finding)];
+        return vec![at("metadata.namespace", no_such_namespace("metadata.namespace"))];
     }
     if status.causes().iter().all(|cause| cause.field.is_empty()) {
         // Server-side apply names the object in brackets, and then the field.
@@ -55,6 +53,11 @@ pub(super) fn refusals<'a>(subject: &Subject, status: &'a Status) -> Vec<Finding
     let causes = status.causes().iter().filter(|cause| !cause.message.contains("validation rules were not checked"));
     let field = |cause: &'a Cause| if is_about_the_whole(cause) { "metadata.name" } else { &cause.field };
     causes.map(|cause| at(field(cause), Finding::error(REFUSED, told(subject, cause)))).collect()
+}
+
+pub(super) fn no_such_namespace(what: &str) -> Finding {
+    Finding::error(REFUSED, format!("{what}: no namespace can have this name"))
+        .with_fix("write up to 63 lower-case letters, digits and `-`, with a letter or a digit at each end")
 }
 
 fn told(subject: &Subject, cause: &Cause) -> String {

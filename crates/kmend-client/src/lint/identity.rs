@@ -49,12 +49,14 @@ pub(super) fn missing_name(subject: &Subject) -> Option<Finding> {
 }
 
 /// The objects that one file holds twice. Across files that is how overlays are written.
-pub(super) fn repeated(manifests: &[Manifest]) -> Vec<Finding> {
+/// `usual` is the namespace of those that name none.
+pub(super) fn repeated(manifests: &[Manifest], usual: &str) -> Vec<Finding> {
     let mut seen = HashMap::new();
     let repeated = manifests.iter().filter_map(|Manifest { object, origin }| {
         let (kind, metadata) = (text(&object["kind"]), &object["metadata"]);
         let (group, name) = (split_api_version(text(&object["apiVersion"])).0, metadata["name"].as_str()?);
-        let earlier = seen.insert((group, kind, text(&metadata["namespace"]), name), origin)?;
+        let namespace = metadata["namespace"].as_str().filter(|own| !own.is_empty()).unwrap_or(usual);
+        let earlier = seen.insert((group, kind, namespace, name), origin)?;
         let line = earlier.place_of("metadata.name").line;
         let message = format!("the {kind} `{name}` is already on line {line}, and this one overwrites it");
         let finding = Finding::warning("repeated-object", message).with_fix("rename one, or join the two");

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use kmend_manifest::{Document, read_past_errors};
 
-use super::answers::{REFUSED, is_told_better};
+use super::answers::{REFUSED, is_told_better, no_such_namespace};
 use super::finding::{Finding, Severity};
 use super::kinds::Kinds;
 use super::server::Server;
@@ -24,6 +24,8 @@ const MOST_PASSES: usize = 16;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// The namespace of objects that name none.
+    pub namespace: Option<String>,
     /// Lets messages quote a Secret's values.
     pub show_secrets: bool,
 }
@@ -60,9 +62,13 @@ impl Report {
 pub fn check(sources: &[Arc<Source>], options: &Options) -> Report {
     let files: Vec<_> = sources.iter().map(read).collect();
     let mut linter = Linter { kinds: Kinds::built_in(), server: Server::new(), options, report: Report::default() };
+    let namespace = options.namespace.as_deref().unwrap_or_default();
+    if !namespace.is_empty() && !linter.server.work_in(namespace) {
+        linter.report.findings.push(no_such_namespace(&format!("`{namespace}`")));
+    }
     files.iter().flat_map(|(manifests, _)| manifests).for_each(|manifest| linter.learn_from(manifest));
     for (manifests, mut findings) in files {
-        findings.extend(identity::repeated(&manifests));
+        findings.extend(identity::repeated(&manifests, namespace));
         findings.extend(manifests.iter().flat_map(|manifest| linter.examine(manifest)));
         linter.report.objects += manifests.len();
         linter.report.findings.extend(tidied(findings));

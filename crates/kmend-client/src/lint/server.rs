@@ -14,11 +14,22 @@ pub(super) type Answer = Result<Vec<String>, Status>;
 pub(super) struct Server {
     api: Api,
     namespaces: HashSet<String>,
+    /// The namespace of objects that name none.
+    usual: String,
 }
 
 impl Server {
     pub(super) fn new() -> Server {
-        Server { api: Api::in_memory(), namespaces: HashSet::new() }
+        Server { api: Api::in_memory(), namespaces: HashSet::new(), usual: "default".to_owned() }
+    }
+
+    /// Sets the namespace of objects that name none. Gives whether a namespace can have this name.
+    pub(super) fn work_in(&mut self, name: &str) -> bool {
+        let is_valid = self.create(&Resource::guess("v1", "Namespace"), &namespace(name)).is_ok();
+        if is_valid {
+            name.clone_into(&mut self.usual);
+        }
+        is_valid
     }
 
     /// Stores a cluster-wide object on which others depend. Gives whether it is new, and was accepted.
@@ -28,8 +39,8 @@ impl Server {
 
     /// A dry run of `create`, which is also what client-side apply does with a new object.
     pub(super) fn create(&mut self, resource: &Resource, object: &Value) -> Answer {
-        let namespace = self.namespace_of(resource, object);
-        self.rehearse(Request::post(resource.collection_path(&namespace), unexported(object)))
+        let path = resource.collection_path(&self.namespace_of(resource, object));
+        self.rehearse(Request::post(path, unexported(object)))
     }
 
     /// A dry run of server-side apply. `None` if the object cannot be applied at all.
@@ -46,10 +57,9 @@ impl Server {
         // An Event that names none can only be meant for the namespace of what it is about.
         let mut named =
             ["metadata", "involvedObject", "regarding"].into_iter().map(|key| text(&object[key]["namespace"]));
-        let name = named.find(|name| is_segment(name)).unwrap_or("default");
+        let name = named.find(|name| is_segment(name)).unwrap_or(&self.usual);
         if resource.namespaced && self.namespaces.insert(name.to_owned()) {
-            let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
-            self.keep(&Resource::guess("v1", "Namespace"), &namespace);
+            self.keep(&Resource::guess("v1", "Namespace"), &namespace(name));
         }
         name.to_owned()
     }
@@ -65,6 +75,10 @@ impl Server {
             _ => Ok(warnings),
         }
     }
+}
+
+fn namespace(name: &str) -> Value {
+    json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
 }
 
 /// The object without the metadata that ties it to one cluster, which is a finding of its own.

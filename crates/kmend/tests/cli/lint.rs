@@ -39,6 +39,27 @@ $ test ! -e "$KMEND_STORE"
 }
 
 #[test]
+fn objects_that_name_no_namespace_are_in_the_commands() {
+    let map = |more| format!("---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a{more}}}}}\n");
+    Sandbox::new().file("a.yaml", map("") + &map(", namespace: shop")).play(
+        "
+$ kmend lint a.yaml -n other
+2 objects in 1 file: nothing found
+$ kmend lint a.yaml -n shop
+a.yaml:4:[..]: warning [repeated-object]
+...
+$ KMEND_NAMESPACE=shop kmend lint a.yaml | tail -n 1
+2 objects in 1 file: 0 errors, 1 warning
+$ kmend lint a.yaml -n Shop
+error [refused]
+  `Shop`: no namespace can have this name
+...
+[exit 1]
+",
+    );
+}
+
+#[test]
 fn json_and_sarif() {
     let printed = |format| -> Value {
         serde_json::from_str(&sandbox().run(&format!("mv wrong.yaml 'a b.yaml'; kmend lint a*l -o {format}; true")))

@@ -72,7 +72,7 @@ impl Lint {
         let sources = self.files.required()?.sources.into_iter();
         let sources: Vec<_> = sources.filter_map(|source| source.map_err(|error| console.error(&error)).ok()).collect();
         let mut options = Options::default();
-        options.show_secrets = self.show_secrets;
+        (options.namespace, options.show_secrets) = (context.local_namespace(), self.show_secrets);
         let report = if self.fix { mend(&sources, &options, console) } else { lint::check(&sources, &options) };
 
         match self.output {
