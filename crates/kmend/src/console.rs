@@ -76,6 +76,13 @@ impl Console {
         }
     }
 
+    /// Warns of each flag that is given, though it has no effect `when`. kubectl takes these, and so they must pass.
+    pub(crate) fn warn_of_idle(&self, when: &str, flags: &[(&str, bool)]) {
+        for (flag, _) in flags.iter().filter(|(_, is_given)| *is_given) {
+            self.warn(&format!("{flag} has no effect {when}"));
+        }
+    }
+
     /// Warns, with places and hints. Once the same hints have been given often, only the message is shown.
     pub(crate) fn warning(&self, warning: &Error) {
         let mut state = self.state();

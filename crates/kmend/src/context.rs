@@ -65,6 +65,21 @@ impl<'a> Context<'a> {
         self.names_a_cluster() || self.is_plugin && self.globals.store.is_none()
     }
 
+    /// Refuses a target for a command of kmend's own that works on files alone.
+    pub(crate) fn without_target(&self, command: &str) -> Result<(), Error> {
+        match self.names_a_cluster() || self.globals.store.is_some() {
+            true => {
+                Err(Error::new(format!("{command} reads only files, and takes no --store, --kubeconfig or --context")))
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// Warns of `--namespace` where objects stay as their files have them.
+    pub(crate) fn without_namespace(&self, when: &str) {
+        self.console.warn_of_idle(when, &[("--namespace", self.namespace_flag().is_some())]);
+    }
+
     /// Opens the target, and runs `work` in a session with it.
     pub(crate) fn with_session<T>(&self, work: impl FnOnce(Session) -> Result<T, Error>) -> Result<T, Error> {
         self.with_collector(false, work)

@@ -48,9 +48,12 @@ impl Apply {
         if let Some(command) = self.last_applied {
             return command.run(context);
         }
-        let (selection, mut options) = (self.flags.selection()?, self.flags.options()?);
+        let (selection, mut options) = (self.flags.selection()?, self.flags.options(context.console)?);
         options.write.dry_run = self.dry_run.dry_run;
         options.wait = self.wait;
+        if options.prune.is_none() && !options.force {
+            context.console.warn_of_idle("without --prune or --force", &[("--wait", self.wait)]);
+        }
         let mut printer = self.output.printer(context.console, options.write.dry_run)?.unseparated();
         options.brief = !printer.shows_objects();
         let reviewer = self.guard.reviewer(context.console);

@@ -42,11 +42,11 @@ pub(crate) struct Patch {
     subresource: Option<String>,
 
     /// Patch the objects in the files, with no store or cluster. The files stay as they are
-    #[arg(long)]
+    #[arg(long, conflicts_with = "safe")]
     local: bool,
 
     /// Patch any JSON or YAML document exactly by RFC 6902 or RFC 7386, and print it
-    #[arg(long, conflicts_with_all = ["arguments", "subresource", "compare"])]
+    #[arg(long, conflicts_with_all = ["arguments", "subresource", "compare", "safe", "field_manager"])]
     plain: bool,
 
     #[command(flatten)]
@@ -69,7 +69,8 @@ impl Patch {
             return self.run_plain(context, &text);
         }
         if self.local {
-            self.write.check_local()?;
+            self.write.check_local(context)?;
+            context.console.warn_of_idle("with --local", &[("--subresource", self.subresource.is_some())]);
         }
         let selection = self.objects.selection()?;
         let mut options = patch::Options::default();
@@ -123,6 +124,8 @@ impl Patch {
 
     /// Prints the document in the form that its file has, unless `-o` asks for the other.
     fn run_plain(&self, context: &Context, patch: &Arc<Source>) -> Result<Exit, Error> {
+        context.without_target("patch --plain")?;
+        context.without_namespace("with --plain");
         let [path] = &self.objects.files.paths[..] else {
             return Err(Error::new("--plain patches one document").with_hint("give -f FILE once"));
         };

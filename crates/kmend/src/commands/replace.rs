@@ -62,6 +62,10 @@ impl Replace {
         let mut options = replace::Options::default();
         options.write = self.validate.of(self.write.options());
         options.force = self.policy()?;
+        match self.force {
+            true => context.console.warn_of_idle("with --force", &[("--subresource", self.subresource.is_some())]),
+            false => context.console.warn_of_idle("without --force", &self.deletion.given()),
+        }
         (options.save_config, options.subresource) = (self.save_config, self.subresource);
         let mut printer = self.output.printer(context.console, dry_run)?;
         let reviewer = self.guard.reviewer(context.console);

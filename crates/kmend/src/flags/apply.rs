@@ -4,6 +4,7 @@ use clap::Args;
 use kmend_client::{Error, Selection, apply};
 
 use super::{Deletion, Files, Selector, Validate};
+use crate::console::Console;
 use crate::syntax::Switch;
 
 /// What is applied, and as whom.
@@ -42,7 +43,10 @@ impl MergeFlags {
         Ok(self.selector.of(self.files.required()?))
     }
 
-    pub(crate) fn options(&self) -> Result<apply::Options, Error> {
+    pub(crate) fn options(&self, console: &Console) -> Result<apply::Options, Error> {
+        if !self.prune {
+            console.warn_of_idle("without --prune", &[("--prune-allowlist", !self.prune_allowlist.is_empty())]);
+        }
         let mut options = apply::Options::default();
         options.write.field_manager.clone_from(&self.field_manager);
         options.server_side = self.server_side;
@@ -93,8 +97,18 @@ impl ApplyFlags {
         Ok(selection)
     }
 
-    pub(crate) fn options(&self) -> Result<apply::Options, Error> {
-        let mut options = self.merge.options()?;
+    pub(crate) fn options(&self, console: &Console) -> Result<apply::Options, Error> {
+        if !self.merge.prune {
+            console.warn_of_idle("without --prune", &[("--all", self.all)]);
+        }
+        if !self.merge.prune && !self.force {
+            console.warn_of_idle("without --prune or --force", &self.deletion.given());
+        }
+        if self.merge.server_side {
+            let given = [("--overwrite=false", !self.overwrite), ("--openapi-patch=false", !self.openapi_patch)];
+            console.warn_of_idle("with --server-side", &given);
+        }
+        let mut options = self.merge.options(console)?;
         options.write = self.validate.of(options.write);
         options.keep_drift = !self.overwrite;
         options.own_types = !self.openapi_patch;

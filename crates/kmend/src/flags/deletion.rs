@@ -25,6 +25,16 @@ pub(crate) struct Deletion {
 }
 
 impl Deletion {
+    /// Each flag, and whether it asks for anything.
+    pub(crate) fn given(&self) -> [(&'static str, bool); 3] {
+        let Policy { cascade, grace_period, timeout, .. } = self.policy();
+        [
+            ("--cascade", cascade != Cascade::default()),
+            ("--grace-period", grace_period.is_some()),
+            ("--timeout", timeout.is_some()),
+        ]
+    }
+
     pub(crate) fn policy(&self) -> Policy {
         let mut policy = Policy::default();
         policy.cascade = self.cascade;

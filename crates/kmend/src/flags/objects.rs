@@ -4,6 +4,7 @@ use clap::Args;
 use kmend_client::{Error, Selection};
 
 use super::Files;
+use crate::console::Console;
 
 /// Objects by their names, or by files.
 #[derive(Args)]
@@ -73,7 +74,12 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
-    pub(crate) fn of(&self, mut selection: Selection) -> Selection {
+    pub(crate) fn of(&self, mut selection: Selection, console: &Console) -> Selection {
+        if !selection.sources.is_empty() {
+            let given =
+                [("--field-selector", self.field_selector.is_some()), ("--all-namespaces", self.all_namespaces)];
+            console.warn_of_idle("on the objects in files", &given);
+        }
         (selection.fields, selection.all_namespaces) = (self.field_selector.clone(), self.all_namespaces);
         selection
     }

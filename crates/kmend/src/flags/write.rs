@@ -3,6 +3,7 @@
 use clap::Args;
 use kmend_client::{DryRun, Error, Validation, WriteOptions};
 
+use crate::context::Context;
 use crate::syntax::boolean;
 
 /// `--dry-run`.
@@ -40,8 +41,10 @@ impl Write {
         self.dry_run.dry_run
     }
 
-    /// Refuses what cannot go with `--local`.
-    pub(crate) fn check_local(&self) -> Result<(), Error> {
+    /// Refuses what cannot go with `--local`, and warns of what then does nothing.
+    pub(crate) fn check_local(&self, context: &Context) -> Result<(), Error> {
+        context.without_namespace("with --local");
+        context.console.warn_of_idle("with --local", &[("--field-manager", self.field_manager.is_some())]);
         match self.dry_run() {
             DryRun::Server => Err(Error::new("--local asks no server, so it cannot be used with --dry-run=server")),
             _ => Ok(()),

@@ -24,6 +24,7 @@ const WIDEST_VALUE: usize = 40;
 
 /// `patch --compare`.
 #[derive(Args)]
+#[command(mut_arg("show_secrets", |arg| arg.requires("compare")))]
 pub(crate) struct Compare {
     /// Write nothing, and show what the patch would do as each type
     #[arg(long)]

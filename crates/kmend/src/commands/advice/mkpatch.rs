@@ -45,6 +45,8 @@ enum Format {
 
 impl Mkpatch {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
+        context.without_target("mkpatch")?;
+        context.without_namespace("on mkpatch");
         if self.old == self.new && self.old.as_os_str() == "-" {
             return Err(Error::new("standard input can be read only once"));
         }

@@ -46,7 +46,7 @@ struct Pair {
 
 impl Diff {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
-        let (selection, options) = (self.flags.selection()?, self.flags.options()?);
+        let (selection, options) = (self.flags.selection()?, self.flags.options(context.console)?);
         let differences = context.with_copy(|session, _| {
             diff::diff(&session.with_concurrency(self.concurrency.unwrap_or(usize::MAX)), &selection, &options)
         })?;

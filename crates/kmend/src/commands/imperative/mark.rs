@@ -64,7 +64,7 @@ impl Marking {
         marks.overwrite = self.overwrite;
         marks.resource_version = self.resource_version.clone().filter(|version| !version.is_empty());
         let mut printer = self.output.printer(context.console, self.write.dry_run())?;
-        let selection = self.scope.of(self.targets.selection(objects, &self.write)?);
+        let selection = self.scope.of(self.targets.selection(context, objects, &self.write)?, context.console);
         let is_one = self.targets.files.names_one(objects);
         if marks.resource_version.is_some() && !is_one {
             return Err(Error::new("--resource-version goes with a single object"));

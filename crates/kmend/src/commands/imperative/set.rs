@@ -46,7 +46,7 @@ impl Set {
         let (objects, images) = imperative::split_arguments(&words)?;
         let (images, options) = (Images::parse(images)?, write.options());
         let mut printer = output.printer(context.console, options.dry_run)?.typed();
-        let selection = targets.selection(objects, &write)?;
+        let selection = targets.selection(context, objects, &write)?;
         printer.report(match targets.local {
             true => images.local(&selection)?,
             false => context.with_session(|session| imperative::set_image(&session, &selection, &images, &options))?,

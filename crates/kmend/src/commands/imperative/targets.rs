@@ -3,6 +3,7 @@
 use clap::Args;
 use kmend_client::{Error, Selection};
 
+use crate::context::Context;
 use crate::flags::{Files, Selector, Write};
 
 #[derive(Args)]
@@ -23,13 +24,13 @@ pub(super) struct Targets {
 }
 
 impl Targets {
-    pub(super) fn selection(&self, arguments: &[String], write: &Write) -> Result<Selection, Error> {
-        if self.local {
-            write.check_local()?;
-        }
+    pub(super) fn selection(&self, context: &Context, arguments: &[String], write: &Write) -> Result<Selection, Error> {
         let mut selection = self.selector.of(self.files.selection()?);
         (selection.arguments, selection.all) = (arguments.to_vec(), self.all);
-        selection.labels.take_if(|_| self.local);
+        if self.local {
+            write.check_local(context)?;
+            context.console.warn_of_idle("with --local", &[("--selector", selection.labels.take().is_some())]);
+        }
         Ok(selection)
     }
 }

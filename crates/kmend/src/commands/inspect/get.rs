@@ -84,7 +84,7 @@ impl Get {
         if self.show_labels && !self.output.wants_tables() {
             return Err(Error::new("--show-labels adds a column to a table, and goes with no -o but wide"));
         }
-        let selection = self.scope.of(self.selected.selection(true)?);
+        let selection = self.scope.of(self.selected.selection(true)?, context.console);
         let mut options = GetOptions::default();
         options.subresource = self.subresource.clone().filter(|name| !name.is_empty());
         options.order = self.sort_by.as_deref().filter(|path| !path.is_empty()).map(Order::by).transpose()?;
@@ -92,6 +92,8 @@ impl Get {
         if self.output.wants_tables() {
             context.with_session(|session| self.tables(context, &session, &selection, &options))
         } else {
+            let given = [("--show-kind", self.show_kind), ("--label-columns", !self.label_columns.is_empty())];
+            context.console.warn_of_idle("with this --output", &given);
             self.objects(context, &selection, &options)
         }
     }

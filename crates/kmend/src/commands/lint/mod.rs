@@ -64,6 +64,7 @@ enum Format {
 
 impl Lint {
     pub(crate) fn run(mut self, context: &Context) -> Result<Exit, Error> {
+        context.without_target("lint")?;
         let console = context.console;
         self.files.paths.append(&mut self.more_paths);
         if self.fix && self.files.paths.iter().any(|path| path == Path::new("-")) {

@@ -53,7 +53,8 @@ enum Format {
 
 impl Plan {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
-        let (selection, options, console) = (self.flags.selection()?, self.flags.options()?, context.console);
+        let (selection, options, console) =
+            (self.flags.selection()?, self.flags.options(context.console)?, context.console);
         let plan = match self.live.is_empty() {
             true => context.with_copy(|session, copy| {
                 advice::plan(&session, &copy, &selection, &options, &self.secrets.options())
@@ -83,6 +84,7 @@ impl Plan {
         selection: &Selection,
         options: &apply::Options,
     ) -> Result<advice::Plan, Error> {
+        context.without_target("plan --live")?;
         let live = Files { paths: self.live.clone(), recursive: false }.selection()?;
         let saved = advice::Snapshot::load(&live, selection, context.namespace_flag())?;
         saved.warnings.iter().for_each(|warning| context.console.warn(warning));
