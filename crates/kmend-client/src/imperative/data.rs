@@ -17,6 +17,8 @@ use crate::source::Source;
 
 const LONGEST_KEY: usize = 253;
 
+const LINE_ENDS: &str = "end the lines with LF or CRLF";
+
 /// The digits of a name's hash, which can spell no word.
 const HASH_DIGITS: &[u8; 16] = b"gh2k456789mbcdtf";
 
@@ -62,20 +64,40 @@ impl Data {
         Ok(())
     }
 
-    /// Adds a file's lines of `KEY=VALUE`. A line with only a key takes its value from `look_up`.
-    pub fn add_env_file(&mut self, file: &Arc<Source>, look_up: impl Fn(&str) -> String) -> Result<(), Error> {
-        let text = file.text()?;
-        for (number, line) in (1..).zip(text.lines().map(str::trim_start)) {
-            if line.is_empty() || line.starts_with('#') {
-                continue;
-            }
-            let (key, value) = line.split_once('=').map_or((line, None), |(key, value)| (key, Some(value)));
-            let added =
-                variable(key).and_then(|key| self.add(key, value.map_or_else(|| look_up(key), str::to_owned).into()));
+    /// Adds a file's lines of `KEY=VALUE`, and gives the warnings. A line with only a key takes its value from `look_up`.
+    pub fn add_env_file(&mut self, file: &Arc<Source>, look_up: impl Fn(&str) -> String) -> Result<Vec<Error>, Error> {
+        let mut warnings = Vec::new();
+        for (number, line) in (1..).zip(file.text()?.split('\n')) {
+            // Only LF ends a line, and one CR before it is dropped (case commands/env-files-and-their-line-ends).
+            let line = line.strip_suffix('\r').unwrap_or(line).trim_start();
             // The line is named and not shown, for it may hold a secret.
-            added.map_err(|error| error.with_note(format!("in line {number} of {}", file.name())))?;
+            let place = || format!("line {number} of {}", file.name());
+            let has_bare_cr = line.contains('\r');
+            if has_bare_cr && warnings.is_empty() {
+                let message = format!(
+                    "{} has a bare CR: as with kubectl, that ends no line, and what follows it is no new key",
+                    place()
+                );
+                warnings.push(Error::new(message).with_hint(LINE_ENDS));
+            }
+            if !line.is_empty() && !line.starts_with('#') {
+                self.add_variable(line, &look_up).map_err(|error| {
+                    has_bare_cr
+                        .then_some(LINE_ENDS)
+                        .into_iter()
+                        .fold(error.with_note(format!("in {}", place())), Error::with_hint)
+                })?;
+            }
         }
-        Ok(())
+        Ok(warnings)
+    }
+
+    fn add_variable(&mut self, line: &str, look_up: impl Fn(&str) -> String) -> Result<(), Error> {
+        match line.split_once('=') {
+            Some((key, value)) => self.add(variable(key)?, value.into()),
+            None if variable(line).is_ok() => self.add(line, look_up(line).into()),
+            None => Err(Error::new("this is neither KEY=VALUE nor the name of a variable")),
+        }
     }
 
     /// The ConfigMap, with whatever is not UTF-8 in `binaryData`. If `hashed`, its name ends in a hash of its content.

@@ -137,3 +137,21 @@ error: the key "motd" is given twice
 "#,
         );
 }
+
+#[test]
+fn a_bare_cr_in_an_env_file_ends_no_line_and_is_told_of() {
+    Sandbox::new().file("old.env", "A=1\rB=2\r").file("keys.env", "A\rhunter2\r").play(
+        r#"
+$ kmend create configmap a --from-env-file=old.env -o jsonpath='{.data}'
+warning: line 1 of old.env has a bare CR: [..]
+...
+[..]end the lines with LF or CRLF
+{"A":"1\rB=2"}
+$ kmend create secret generic a --from-env-file=keys.env
+error: this is neither KEY=VALUE nor the name of a variable
+...
+[..]end the lines with LF or CRLF
+[exit 1]
+"#,
+    );
+}

@@ -128,10 +128,11 @@ impl CreateKind {
                 named.create(context, spec.object()?)
             }
             CreateKind::Configmap(filled) => {
-                filled.named.create(context, filled.data()?.config_map(&filled.named.name, filled.append_hash))
+                filled.named.create(context, filled.data(context)?.config_map(&filled.named.name, filled.append_hash))
             }
             CreateKind::Secret(Secret::Generic { filled, ty }) => {
-                let secret = filled.data()?.secret(&filled.named.name, &ty.unwrap_or_default(), filled.append_hash);
+                let secret =
+                    filled.data(context)?.secret(&filled.named.name, &ty.unwrap_or_default(), filled.append_hash);
                 filled.named.create(context, secret)
             }
         }?;
@@ -150,12 +151,13 @@ impl Named {
 }
 
 impl Filled {
-    fn data(&self) -> Result<Data, Error> {
+    fn data(&self, context: &Context) -> Result<Data, Error> {
         let mut data = Data::default();
         self.from_file.iter().try_for_each(|source| data.add_file(source))?;
         self.from_literal.iter().try_for_each(|literal| data.add_literal(literal))?;
         for path in &self.from_env_file {
-            data.add_env_file(&flags::read(path)?, |name| std::env::var(name).unwrap_or_default())?;
+            let warnings = data.add_env_file(&flags::read(path)?, |name| std::env::var(name).unwrap_or_default())?;
+            warnings.iter().for_each(|warning| context.console.warning(warning));
         }
         Ok(data)
     }
