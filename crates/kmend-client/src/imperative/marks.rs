@@ -146,9 +146,12 @@ impl Marks {
             marks.remove(key);
         }
         let mut object = item.object.clone();
-        object["metadata"][self.mark.key()] = marks.into();
-        if let Some(version) = &self.resource_version {
-            object["metadata"]["resourceVersion"] = version.as_str().into();
+        // An item of a `List` may have anything for its metadata, and kubectl then leaves it as it is.
+        if let metadata @ (Value::Null | Value::Object(_)) = &mut object["metadata"] {
+            metadata[self.mark.key()] = marks.into();
+            if let Some(version) = &self.resource_version {
+                metadata["resourceVersion"] = version.as_str().into();
+            }
         }
         let size = |object: &Value| kmend_manifest::to_json(&object["metadata"]).len();
         let action = match self.mark {

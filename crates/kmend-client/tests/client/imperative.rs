@@ -89,3 +89,10 @@ fn run_takes_only_the_names_of_images() {
 fn a_hashed_name_is_kubectls() {
     assert_eq!(Data::default().config_map("c2", true)["metadata"]["name"], "c2-9tdd7khf8c");
 }
+
+#[test]
+fn an_item_whose_metadata_is_no_map_is_left_unlabelled() {
+    let list = Source::new("a.yaml", "{apiVersion: v1, kind: List, items: [{apiVersion: v1, kind: Pod, metadata: x}]}");
+    let marks = Marks::parse(Mark::Label, &["a=b".into()]).unwrap();
+    assert_eq!(marks.local(&Selection::of([list])).unwrap().remove(0).result.unwrap().object["metadata"], "x");
+}
