@@ -18,6 +18,19 @@ struct Parts {
     places: Vec<Place>,
     notes: Vec<String>,
     hints: Vec<String>,
+    withheld: Option<Withheld>,
+}
+
+/// The end of a refusal that quotes a Secret's values, for which the message has [`MASK`].
+#[derive(Clone)]
+struct Withheld(String);
+
+const MASK: &str = ", got ***";
+
+impl fmt::Debug for Withheld {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("***")
+    }
 }
 
 /// The sorts of [`Error`].
@@ -46,11 +59,27 @@ impl Error {
 
     pub(crate) fn of(kind: ErrorKind, message: impl fmt::Display) -> Error {
         let message = message.to_string();
-        Error(Box::new(Parts { kind, message, status: None, places: Vec::new(), notes: Vec::new(), hints: Vec::new() }))
+        Error(Box::new(Parts {
+            kind,
+            message,
+            status: None,
+            places: Vec::new(),
+            notes: Vec::new(),
+            hints: Vec::new(),
+            withheld: None,
+        }))
     }
 
     pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Error {
         self.0.kind = kind;
+        self
+    }
+
+    /// Puts back into the message what the cluster quoted from a Secret.
+    pub(crate) fn unmasked(mut self) -> Error {
+        if let Some(Withheld(end)) = self.0.withheld.take() {
+            self.0.message = self.0.message.replacen(MASK, &end, 1);
+        }
         self
     }
 
@@ -140,14 +169,12 @@ impl std::error::Error for Error {}
 
 impl From<Status> for Error {
     fn from(mut status: Status) -> Error {
-        // A value may span lines and hold anything, so nothing after its start is kept.
-        if let Some((said, _)) = status.message.split_once(", got &")
-            && said.contains("; /v1, Kind=Secret)")
-        {
-            status.message = format!("{said}, got ***");
-        }
+        // A value may span lines and hold anything, so all from its start on is withheld.
+        let quote = status.message.find(", got &").filter(|&at| status.message[..at].contains("; /v1, Kind=Secret)"));
+        let withheld = quote.map(|at| Withheld(status.message.split_off(at)));
+        status.message.extend(withheld.as_ref().map(|_| MASK));
         let mut error = Error::of(ErrorKind::Refused, &status.message);
-        error.0.status = Some(status);
+        (error.0.status, error.0.withheld) = (Some(status), withheld);
         error
     }
 }

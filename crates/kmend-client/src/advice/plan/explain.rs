@@ -30,7 +30,10 @@ pub(super) fn explain(replay: Replay, applying: &apply::Options, defaults: &Defa
     let masked = options.hides(&item.object);
     let (mut changes, mut notes, mut findings) = (Vec::new(), Vec::new(), Vec::new());
     match &replay.after {
-        Err(refusal) => findings.extend(refused(refusal, item, applying.force && before.is_object())),
+        Err(refusal) => {
+            let refusal = if options.show_secrets { refusal.clone().unmasked() } else { refusal.clone() };
+            findings.extend(refused(&refusal, item, applying.force && before.is_object()));
+        }
         Ok(Value::Null) => notes.push("it was applied before, and is in none of the files".to_owned()),
         Ok(after) => {
             let reasons = Reasons::new(&replay, after, action, applying);
