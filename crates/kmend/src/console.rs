@@ -16,7 +16,7 @@ use crate::diagnostic::{self, Severity};
 /// Work that ends sooner shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-/// How many warnings with the same hints are shown in full.
+/// How many warnings with the same hints, or errors with the same words, are shown in full.
 const REPEATS: usize = 5;
 
 /// Prints. Printing never fails a command midway: a closed pipe is ignored, and any other trouble is told at the end.
@@ -29,18 +29,25 @@ pub(crate) struct Console {
 struct State {
     out: BufWriter<Stdout>,
     trouble: Option<io::Error>,
-    failed: bool,
     warned: HashSet<String>,
     /// How often each piece of advice has been given.
     advised: HashMap<Vec<String>, usize>,
+    /// How often each message has been that of an error.
+    failures: HashMap<String, usize>,
     bar: Option<ProgressBar>,
 }
 
 impl Console {
     pub(crate) fn new() -> Console {
         let out = BufWriter::with_capacity(64 << 10, io::stdout());
-        let state =
-            State { out, trouble: None, failed: false, warned: HashSet::new(), advised: HashMap::new(), bar: None };
+        let state = State {
+            out,
+            trouble: None,
+            warned: HashSet::new(),
+            advised: HashMap::new(),
+            failures: HashMap::new(),
+            bar: None,
+        };
         Console { state: Mutex::new(state), out_is_terminal: io::stdout().is_terminal(), started: Instant::now() }
     }
 
@@ -93,9 +100,16 @@ impl Console {
     }
 
     /// Shows an error. The command may go on, but will exit as a failure.
+    /// One that has come often, and differs only in its place, takes a single line.
     pub(crate) fn error(&self, error: &Error) {
-        self.state().failed = true;
-        self.error_to_mend(error);
+        let count =
+            *self.state().failures.entry(error.message().to_owned()).and_modify(|count| *count += 1).or_insert(1);
+        match error.places() {
+            [at] if count > REPEATS && at.label.is_empty() && error.notes().is_empty() => {
+                self.error_to_mend(&Error::new(format!("{}:{}: {}", at.source.name(), at.line, error.message())));
+            }
+            _ => self.error_to_mend(error),
+        }
     }
 
     /// Shows an error that the user is about to be given the chance to mend.
@@ -130,7 +144,7 @@ impl Console {
         if let Some(trouble) = trouble.filter(|trouble| trouble.kind() != io::ErrorKind::BrokenPipe) {
             self.error(&Error::new(format!("cannot write to standard output: {trouble}")));
         }
-        self.state().failed
+        !self.state().failures.is_empty()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
