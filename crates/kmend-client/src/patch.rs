@@ -79,7 +79,7 @@ impl Patch {
         let failed = |cause: &dyn std::fmt::Display| Error::new(format!("{item} cannot be patched: {cause}"));
         match self.patch_type {
             PatchType::Json => json_patch::apply(&mut object, &self.value, Dialect::Kubernetes).map_err(|cause| {
-                self.with_shape_hint(failed(&cause).with_place(operation(&self.source, cause.index())))
+                self.with_shape_hint(failed(&cause).with_place(operation(&self.source_for(&item), cause.index())))
             })?,
             PatchType::Merge => merge_patch::apply(&mut object, &self.value),
             _ => {
@@ -94,6 +94,11 @@ impl Patch {
             return Err(self.with_shape_hint(failed(&"the result has no kind")));
         }
         Ok(outcome(&item.object, object))
+    }
+
+    /// The text to point at. Nothing in a patch shows that it is meant for a Secret.
+    fn source_for(&self, item: &Item) -> Arc<Source> {
+        if item.resource.kind == "Secret" { self.source.unquotable() } else { Arc::clone(&self.source) }
     }
 
     fn request(&self, path: String) -> Request {
@@ -115,7 +120,7 @@ impl Patch {
     /// Explains a refusal by the patch's text, since that is what the user wrote.
     fn refusal(&self, session: &Session, item: &Item, error: Error) -> Error {
         if self.patch_type != PatchType::Json {
-            let origin = self.source.documents().next().and_then(Result::ok).map(|(_, origin)| origin);
+            let origin = self.source_for(item).documents().next().and_then(Result::ok).map(|(_, origin)| origin);
             let patch = Item { object: self.value.clone(), origin, ..item.clone() };
             return self.with_shape_hint(session.refusal(&patch, error));
         }
@@ -124,7 +129,7 @@ impl Patch {
         match json_patch::apply(&mut item.object.clone(), &self.value, Dialect::Kubernetes) {
             Err(cause) if is_vague && item.origin.is_none() => error
                 .with_message(format!("{item} cannot be patched: {cause}"))
-                .with_place(operation(&self.source, cause.index())),
+                .with_place(operation(&self.source_for(item), cause.index())),
             _ => self.with_shape_hint(session.refusal(&Item { origin: None, ..item.clone() }, error)),
         }
     }

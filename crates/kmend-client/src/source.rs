@@ -70,6 +70,11 @@ impl Source {
         &self.bytes
     }
 
+    /// The same file, of which no line is ever quoted.
+    pub(crate) fn unquotable(&self) -> Arc<Source> {
+        Arc::new(Source { name: self.name.clone(), bytes: self.bytes.clone(), quotable: Vec::new().into() })
+    }
+
     fn quotable_line(&self, number: usize) -> Option<&str> {
         let lines = self.quotable.get_or_init(|| {
             let text = kmend_manifest::decode(&self.bytes).unwrap_or_default();

@@ -37,6 +37,8 @@ pub(crate) fn traps(item: &Item, ty: Option<&Type>, write: Write) -> Vec<Finding
 
 /// Why the server cannot decode an object: values of the wrong type, and fields that are unknown or misplaced.
 pub(crate) fn misfits(item: &Item, ty: &Type) -> Vec<Finding> {
-    let subject = Subject::new(&item.object, Some(ty), item.origin.as_ref());
+    let mut subject = Subject::new(&item.object, Some(ty), item.origin.as_ref());
+    // A patch does not name its kind.
+    subject.masked |= item.resource.kind == "Secret";
     misfit::find(&subject).into_iter().map(|misfit| misfit.finding).collect()
 }
