@@ -64,7 +64,7 @@ impl Data {
         Ok(())
     }
 
-    /// Adds a file's lines of `KEY=VALUE`, and gives the warnings. A line with only a key takes its value from `look_up`.
+    /// Adds a file's lines of `KEY=VALUE`, and gives the warnings. A key alone takes its value from `look_up`.
     pub fn add_env_file(&mut self, file: &Arc<Source>, look_up: impl Fn(&str) -> String) -> Result<Vec<Error>, Error> {
         let mut warnings = Vec::new();
         for (number, line) in (1..).zip(file.text()?.split('\n')) {

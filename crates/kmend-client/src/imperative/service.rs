@@ -53,7 +53,8 @@ pub struct ServiceSpec {
 ///
 /// let (api, mut service) = (kmend_api::Api::in_memory(), ServiceSpec::default());
 /// service.ports = vec![80];
-/// let pod = Selection::of([Source::new("a.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: a, labels: {b: c}}}")]);
+/// let pod = Source::new("a.yaml", "{apiVersion: v1, kind: Pod, metadata: {name: a, labels: {b: c}}}");
+/// let pod = Selection::of([pod]);
 /// let outcome = imperative::expose(&Session::new(&api), &pod, &service, &Default::default())?.remove(0)?;
 /// assert_eq!(outcome.object["spec"]["selector"]["b"], "c");
 /// # Ok::<(), kmend_client::Error>(())

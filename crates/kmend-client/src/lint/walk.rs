@@ -128,8 +128,11 @@ impl<'a> Spot<'a> {
 
     /// Text from its value, in backticks for a message. It is `None` if it is long or secret.
     pub(super) fn quote(&self, text: &str) -> Option<String> {
-        let is_public = |steps: &[Step]| matches!(steps, [Step::Key(top), Step::Key(key), ..] if top == "metadata" && (key == "labels" || key == "name"));
-        let is_secret = self.subject.masked && !is_public(&self.steps());
+        let is_secret = self.subject.masked
+            && match &self.steps()[..] {
+                [Step::Key(top), Step::Key(key), ..] if top == "metadata" => key != "labels" && key != "name",
+                _ => true,
+            };
         (!is_secret && text.len() <= LONGEST_QUOTE && !text.contains('\n')).then(|| format!("`{text}`"))
     }
 }
