@@ -5,10 +5,13 @@ use serde_json::Value;
 
 use crate::error::Error;
 use crate::item::{Item, Outcome};
+use crate::json::remove_metadata;
 use crate::last_applied;
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};
+
+pub(crate) const MANAGER: &str = "kubectl-create";
 
 /// How to create.
 #[derive(Clone, Debug, Default)]
@@ -39,14 +42,20 @@ pub fn create(
     options: &Options,
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
     let manifests = selection.to_write(options.write.validation)?;
-    Ok(session.each_manifest(manifests, options.write.dry_run, |mut item| {
+    let create = |mut item: Item| {
         last_applied::refresh(&mut item.object, options.save_config);
-        create_item(session, item, &options.write, "kubectl-create")
-    }))
+        create_item(session, item, &options.write, MANAGER)
+    };
+    session.commit(options.write.dry_run, || Ok(session.each_manifest(manifests, options.write.dry_run, create)))
 }
 
 /// Creates one object. `manager` is the field manager if the options name none.
-pub fn create_item(session: &Session, item: Item, options: &WriteOptions, manager: &str) -> Result<Outcome, Error> {
+pub(crate) fn create_item(
+    session: &Session,
+    item: Item,
+    options: &WriteOptions,
+    manager: &str,
+) -> Result<Outcome, Error> {
     if options.dry_run == DryRun::Client {
         return Ok(Outcome::new(item.object, "created"));
     }
@@ -60,8 +69,6 @@ pub(crate) fn request(item: &Item) -> Result<Request, Error> {
 
 /// The request that creates `object` at an item's address. A resource version, as in a saved copy, is left out.
 pub(crate) fn request_with(item: &Item, mut object: Value) -> Result<Request, Error> {
-    if let Some(metadata) = object.get_mut("metadata").and_then(|metadata| metadata.as_object_mut()) {
-        metadata.remove("resourceVersion");
-    }
+    remove_metadata(&mut object, &["resourceVersion"]);
     Ok(Request::post(item.collection_path()?, object))
 }

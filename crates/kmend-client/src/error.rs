@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use kmend_api::{ClusterError, Status};
+use kmend_api::{Cause, ClusterError, Status};
 
-pub(crate) use crate::source::Place;
+use crate::source::Place;
 
 /// Why a verb failed, for one object or altogether. Its texts may hold any character of the user's input.
 #[derive(Clone, Debug)]
@@ -18,6 +18,19 @@ struct Parts {
     places: Vec<Place>,
     notes: Vec<String>,
     hints: Vec<String>,
+    withheld: Option<Withheld>,
+}
+
+/// The end of a refusal that quotes a Secret's values, for which the message has [`MASK`].
+#[derive(Clone)]
+struct Withheld(String);
+
+const MASK: &str = ", got ***";
+
+impl fmt::Debug for Withheld {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("***")
+    }
 }
 
 /// The sorts of [`Error`].
@@ -32,6 +45,10 @@ pub enum ErrorKind {
     Refused,
     /// No answer came: the cluster is out of reach, or the store cannot be used.
     Unreachable,
+    /// What was asked for has not come about: a finalizer holds the object, or a timeout has passed.
+    Unfinished,
+    /// The write would lose data, and a safe [`Reviewer`](crate::advice::Reviewer) has kept it back.
+    Unsafe,
 }
 
 impl Error {
@@ -42,11 +59,32 @@ impl Error {
 
     pub(crate) fn of(kind: ErrorKind, message: impl fmt::Display) -> Error {
         let message = message.to_string();
-        Error(Box::new(Parts { kind, message, status: None, places: Vec::new(), notes: Vec::new(), hints: Vec::new() }))
+        Error(Box::new(Parts {
+            kind,
+            message,
+            status: None,
+            places: Vec::new(),
+            notes: Vec::new(),
+            hints: Vec::new(),
+            withheld: None,
+        }))
+    }
+
+    pub(crate) fn with_kind(mut self, kind: ErrorKind) -> Error {
+        self.0.kind = kind;
+        self
+    }
+
+    /// Puts back into the message what the cluster quoted from a Secret.
+    pub(crate) fn unmasked(mut self) -> Error {
+        if let Some(Withheld(end)) = self.0.withheld.take() {
+            self.0.message = self.0.message.replacen(MASK, &end, 1);
+        }
+        self
     }
 
     /// Puts other words in place of the message.
-    pub fn with_message(mut self, message: impl fmt::Display) -> Error {
+    pub(crate) fn with_message(mut self, message: impl fmt::Display) -> Error {
         self.0.message = message.to_string();
         self
     }
@@ -82,7 +120,7 @@ impl Error {
         &self.0.message
     }
 
-    /// The cluster's refusal, word for word.
+    /// The cluster's refusal, word for word, but for the values that server-side apply quotes from a Secret.
     pub fn status(&self) -> Option<&Status> {
         self.0.status.as_ref()
     }
@@ -130,9 +168,13 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 impl From<Status> for Error {
-    fn from(status: Status) -> Error {
+    fn from(mut status: Status) -> Error {
+        // A value may span lines and hold anything, so all from its start on is withheld.
+        let quote = status.message.find(", got &").filter(|&at| status.message[..at].contains("; /v1, Kind=Secret)"));
+        let withheld = quote.map(|at| Withheld(status.message.split_off(at)));
+        status.message.extend(withheld.as_ref().map(|_| MASK));
         let mut error = Error::of(ErrorKind::Refused, &status.message);
-        error.0.status = Some(status);
+        (error.0.status, error.0.withheld) = (Some(status), withheld);
         error
     }
 }
@@ -141,4 +183,9 @@ impl From<ClusterError> for Error {
     fn from(cause: ClusterError) -> Error {
         Error::of(ErrorKind::Unreachable, cause)
     }
+}
+
+/// Whether a cause names no field, in any of the ways in which a server spells that.
+pub(crate) fn is_about_the_whole(cause: &Cause) -> bool {
+    matches!(cause.field.as_str(), "" | "<nil>" | "[]")
 }

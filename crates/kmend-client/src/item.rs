@@ -1,13 +1,13 @@
 //! The objects that verbs work on, and what became of them.
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::resource::Resource;
+use crate::json::text;
+use crate::resource::{Resource, is_segment};
 use crate::source::Origin;
 
 /// An object with its address: as a file has it, or as the cluster does.
@@ -28,7 +28,7 @@ pub struct Item {
 
 impl Item {
     /// An item at the address that the object's metadata gives.
-    pub fn new(resource: Arc<Resource>, object: Value) -> Item {
+    pub(crate) fn new(resource: Arc<Resource>, object: Value) -> Item {
         let [namespace, name] = ["namespace", "name"].map(|key| text(&object["metadata"][key]).to_owned());
         Item { resource, namespace, name, object, origin: None }
     }
@@ -44,7 +44,7 @@ impl Item {
     }
 
     /// The URL of one of its subresources, or its own.
-    pub fn subresource_path(&self, subresource: Option<&str>) -> Result<String, Error> {
+    pub(crate) fn subresource_path(&self, subresource: Option<&str>) -> Result<String, Error> {
         match subresource.filter(|name| !name.is_empty()) {
             Some(name) => self.check_segment("subresource", name).and(self.path()).map(|path| path + "/" + name),
             None => self.path(),
@@ -63,7 +63,7 @@ impl Item {
     }
 
     fn check_segment(&self, what: &str, segment: &str) -> Result<(), Error> {
-        if matches!(segment, "." | "..") || segment.contains(['/', '%']) {
+        if !segment.is_empty() && !is_segment(segment) {
             let error =
                 Error::new(format!("invalid {what} {segment:?}: may not be '.' or '..', or contain '/' or '%'"));
             return Err(self.point_at(error, &format!("metadata.{what}")));
@@ -86,22 +86,11 @@ pub struct Outcome {
     /// The object, mostly as the cluster answered.
     pub object: Value,
     /// kubectl's word for what happened, such as `created` or `patched (no change)`.
-    pub action: Cow<'static, str>,
+    pub action: &'static str,
 }
 
 impl Outcome {
-    /// Says that `action` happened to `object`.
-    pub fn new(object: Value, action: impl Into<Cow<'static, str>>) -> Outcome {
-        Outcome { object, action: action.into() }
+    pub(crate) fn new(object: Value, action: &'static str) -> Outcome {
+        Outcome { object, action }
     }
-}
-
-/// A string's text; empty for anything else.
-pub(crate) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// A list's entries; none for anything else.
-pub(crate) fn entries(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }

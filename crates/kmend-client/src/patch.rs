@@ -8,13 +8,16 @@ use kmend_merge::json_patch::{self, Dialect};
 use kmend_merge::{merge_patch, strategic};
 use serde_json::Value;
 
-use crate::error::{Error, Place};
-use crate::item::{Item, Outcome, text};
+use crate::error::Error;
+use crate::item::{Item, Outcome};
+use crate::json::text;
 use crate::resource::Resource;
 use crate::selection::Selection;
 use crate::session::{Session, Verb};
-use crate::source::Source;
+use crate::source::{Place, Source};
 use crate::write::{DryRun, WriteOptions};
+
+pub(crate) const MANAGER: &str = "kubectl-patch";
 
 /// A patch as the user wrote it.
 #[derive(Clone, Debug)]
@@ -39,6 +42,9 @@ pub struct Options {
 impl Patch {
     /// Reads a patch as kubectl does: as JSON if it begins with `{`, and else as YAML.
     pub fn parse(source: Arc<Source>, patch_type: PatchType) -> Result<Patch, Error> {
+        if patch_type == PatchType::Apply {
+            return Err(Error::new("a server-side apply is made by `apply`, and not by `patch`"));
+        }
         let is_json = source.bytes().trim_ascii_start().starts_with(b"{");
         let parsed = match is_json {
             true => parse_json(source.bytes()),
@@ -73,7 +79,7 @@ impl Patch {
         let failed = |cause: &dyn std::fmt::Display| Error::new(format!("{item} cannot be patched: {cause}"));
         match self.patch_type {
             PatchType::Json => json_patch::apply(&mut object, &self.value, Dialect::Kubernetes).map_err(|cause| {
-                self.with_shape_hint(failed(&cause).with_place(operation(&self.source, cause.index())))
+                self.with_shape_hint(failed(&cause).with_place(operation(&self.source_for(&item), cause.index())))
             })?,
             PatchType::Merge => merge_patch::apply(&mut object, &self.value),
             _ => {
@@ -88,6 +94,11 @@ impl Patch {
             return Err(self.with_shape_hint(failed(&"the result has no kind")));
         }
         Ok(outcome(&item.object, object))
+    }
+
+    /// The text to point at. Nothing in a patch shows that it is meant for a Secret.
+    fn source_for(&self, item: &Item) -> Arc<Source> {
+        if item.resource.kind == "Secret" { self.source.unquotable() } else { Arc::clone(&self.source) }
     }
 
     fn request(&self, path: String) -> Request {
@@ -109,7 +120,7 @@ impl Patch {
     /// Explains a refusal by the patch's text, since that is what the user wrote.
     fn refusal(&self, session: &Session, item: &Item, error: Error) -> Error {
         if self.patch_type != PatchType::Json {
-            let origin = self.source.documents().next().and_then(Result::ok).map(|(_, origin)| origin);
+            let origin = self.source_for(item).documents().next().and_then(Result::ok).map(|(_, origin)| origin);
             let patch = Item { object: self.value.clone(), origin, ..item.clone() };
             return self.with_shape_hint(session.refusal(&patch, error));
         }
@@ -118,7 +129,7 @@ impl Patch {
         match json_patch::apply(&mut item.object.clone(), &self.value, Dialect::Kubernetes) {
             Err(cause) if is_vague && item.origin.is_none() => error
                 .with_message(format!("{item} cannot be patched: {cause}"))
-                .with_place(operation(&self.source, cause.index())),
+                .with_place(operation(&self.source_for(item), cause.index())),
             _ => self.with_shape_hint(session.refusal(&Item { origin: None, ..item.clone() }, error)),
         }
     }
@@ -143,20 +154,20 @@ pub fn patch(
     options: &Options,
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
     let subresource = options.subresource.as_deref();
-    let items = session.given_or_fetched(selection, subresource)?;
-    if items.is_empty() {
-        return Err(Error::new("no objects are selected to patch"));
-    }
-    Ok(session.each_item(items, |item| {
+    let send = |item: Item| {
         if options.write.dry_run == DryRun::Client {
             return patch.apply_to(item);
         }
-        let request = options.write.on(patch.request(item.subresource_path(subresource)?), "kubectl-patch");
+        let request = options.write.on(patch.request(item.subresource_path(subresource)?), MANAGER);
         let live = item.origin.is_none().then_some(&item.object);
         session.review(Verb::Patch(patch.patch_type), &item, live, &request)?;
         let patched = session.send(request).map_err(|error| patch.refusal(session, &item, error))?;
         Ok(outcome(&item.object, patched))
-    }))
+    };
+    session.commit(options.write.dry_run, || match session.given_or_fetched(selection, subresource)? {
+        items if items.is_empty() => Err(Error::new("no objects are selected to patch")),
+        items => Ok(session.each_item(items, send)),
+    })
 }
 
 /// Patches any JSON or YAML document, exactly by RFC 6902 or RFC 7386.

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use kmend_api::{PatchType, Request};
 use serde_json::json;
 
-use crate::error::Error;
-use crate::item::{Item, Outcome, text};
+use crate::error::{Error, ErrorKind};
+use crate::item::{Item, Outcome};
+use crate::json::text;
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};
@@ -45,7 +46,14 @@ pub fn scale(
     selection: &Selection,
     options: &Options,
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
-    let items = session.given_or_fetched(selection, None)?;
+    session.commit(options.dry_run, || scale_all(session, session.given_or_fetched(selection, None)?, options))
+}
+
+fn scale_all(
+    session: &Session,
+    items: Vec<Result<Item, Error>>,
+    options: &Options,
+) -> Result<Vec<Result<Outcome, Error>>, Error> {
     if items.is_empty() {
         return Err(Error::new("no objects are selected to scale"));
     }
@@ -105,7 +113,10 @@ fn await_replicas(session: &Session, item: &Item, path: &str, wanted: u32, timeo
             return Ok(());
         }
         let Some(left) = timeout.checked_sub(started.elapsed()) else {
-            return Err(Error::new(format!("{item} has {there} of {wanted} replicas at the end of the timeout")));
+            return Err(Error::of(
+                ErrorKind::Unfinished,
+                format!("{item} has {there} of {wanted} replicas at the end of the timeout"),
+            ));
         };
         session.cluster().pause(left.min(Duration::from_secs(1)));
     }

@@ -49,6 +49,12 @@ impl<'a> Context<'a> {
         self.globals.namespace.as_deref().filter(|name| !name.is_empty())
     }
 
+    /// The namespace that is chosen where there is no kubeconfig to ask: by `--namespace`, or by `KMEND_NAMESPACE`.
+    pub(crate) fn local_namespace(&self) -> Option<String> {
+        let usual = || variable("KMEND_NAMESPACE").map(|name| name.to_string_lossy().into_owned());
+        self.namespace_flag().map(str::to_owned).or_else(usual)
+    }
+
     /// Whether `--kubeconfig` or `--context` is given.
     pub(crate) fn names_a_cluster(&self) -> bool {
         self.globals.remote.names_a_cluster()
@@ -57,6 +63,21 @@ impl<'a> Context<'a> {
     /// Whether the target is a real cluster. `KUBECONFIG` alone never makes it so.
     pub(crate) fn is_remote(&self) -> bool {
         self.names_a_cluster() || self.is_plugin && self.globals.store.is_none()
+    }
+
+    /// Refuses a target for a command of kmend's own that works on files alone.
+    pub(crate) fn without_target(&self, command: &str) -> Result<(), Error> {
+        match self.names_a_cluster() || self.globals.store.is_some() {
+            true => {
+                Err(Error::new(format!("{command} reads only files, and takes no --store, --kubeconfig or --context")))
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// Warns of `--namespace` where objects stay as their files have them.
+    pub(crate) fn without_namespace(&self, when: &str) {
+        self.console.warn_of_idle(when, &[("--namespace", self.namespace_flag().is_some())]);
     }
 
     /// Opens the target, and runs `work` in a session with it.
@@ -92,8 +113,7 @@ impl<'a> Context<'a> {
 
     /// Runs `work` in a session with a cluster in this process, instead of the target.
     pub(crate) fn with_cluster<T>(&self, cluster: &dyn Cluster, work: impl FnOnce(Session) -> T) -> T {
-        let namespace = variable("KMEND_NAMESPACE").map(|name| name.to_string_lossy().into_owned());
-        self.converse(cluster, namespace.as_deref().unwrap_or("default"), work)
+        self.converse(cluster, self.local_namespace().as_deref().unwrap_or("default"), work)
     }
 
     fn converse<T>(&self, cluster: &dyn Cluster, usual_namespace: &str, work: impl FnOnce(Session) -> T) -> T {

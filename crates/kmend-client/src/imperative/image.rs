@@ -1,4 +1,4 @@
-//! `set image`, and the names of images.
+//! `set image`.
 
 use std::collections::BTreeMap;
 
@@ -7,16 +7,49 @@ use serde_json::Value;
 use super::pairs::pair;
 use super::typed::{normalized, send_change};
 use crate::error::Error;
-use crate::item::{Item, Outcome, entries, text};
+use crate::item::{Item, Outcome};
+use crate::json::{entries, text};
+use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::WriteOptions;
 
 const LISTS: [&str; 2] = ["initContainers", "containers"];
-const UPDATED: &str = "image updated";
 
 /// New images for containers and init containers, by their names. `*` stands for all of them.
 #[derive(Clone, Debug)]
 pub struct Images(BTreeMap<String, String>);
+
+/// Sets the images of the selected objects, by strategic patches. An object that does not change has no result.
+///
+/// The results begin with an error for each container that an object lacks, which does not keep the others from being
+/// set. As with kubectl, an object that cannot be read is an error for all.
+///
+/// ```
+/// use kmend_client::imperative::{self, DeploymentSpec, Images};
+/// use kmend_client::{Selection, Session};
+///
+/// let api = kmend_api::Api::in_memory();
+/// let (session, web) = (Session::new(&api), Selection::named(["deploy/web"]));
+/// imperative::create(&session, DeploymentSpec::new("web", vec!["nginx:1".into()]).object()?, &Default::default())?;
+/// let images = Images::parse(&["nginx=nginx:2".into()])?;
+/// let outcome = imperative::set_image(&session, &web, &images, &Default::default())?.remove(0)?;
+/// assert_eq!(outcome.object["spec"]["template"]["spec"]["containers"][0]["image"], "nginx:2");
+/// # Ok::<(), kmend_client::Error>(())
+/// ```
+pub fn set_image(
+    session: &Session,
+    selection: &Selection,
+    images: &Images,
+    options: &WriteOptions,
+) -> Result<Vec<Result<Outcome, Error>>, Error> {
+    let set = |item| {
+        let item = normalized(item)?;
+        images.changed(&item)?.map(|changed| send_change(session, &item, changed, options, "kubectl-set")).transpose()
+    };
+    session.commit(options.dry_run, || {
+        images.results(session.fetch(selection, None)?, |items| session.each_item(items, set))
+    })
+}
 
 impl Images {
     /// Reads words of the form `CONTAINER=IMAGE`.
@@ -30,8 +63,29 @@ impl Images {
         }
     }
 
-    /// An error for each name that none of the item's containers has. It does not keep the others from being set.
-    pub fn strays(&self, item: &Item) -> Vec<Error> {
+    /// As [`set_image`], on the objects in the selection's files and with no cluster asked: kubectl's `--local`.
+    pub fn local(&self, selection: &Selection) -> Result<Vec<Result<Outcome, Error>>, Error> {
+        let set = |item| self.changed(&normalized(item)?);
+        self.results(selection.local()?, |items| items.into_iter().map(|item| set(item?)).collect())
+    }
+
+    /// The strays, and then the objects that `set` has changed.
+    fn results(
+        &self,
+        items: Vec<Result<Item, Error>>,
+        set: impl FnOnce(Vec<Result<Item, Error>>) -> Vec<Result<Option<Value>, Error>>,
+    ) -> Result<Vec<Result<Outcome, Error>>, Error> {
+        let mut results = Vec::new();
+        for item in &items {
+            results.extend(self.strays(item.as_ref().map_err(Error::clone)?).into_iter().map(Err));
+        }
+        let changed = set(items).into_iter().filter_map(Result::transpose);
+        results.extend(changed.map(|object| Ok(Outcome::new(object?, "image updated"))));
+        Ok(results)
+    }
+
+    /// An error for each name that none of the item's containers has.
+    fn strays(&self, item: &Item) -> Vec<Error> {
         let Some(spec) = pod_spec(item).ok().and_then(|pointer| item.object.pointer(pointer)) else {
             return Vec::new();
         };
@@ -44,18 +98,6 @@ impl Images {
                 error.with_note(format!("its containers are: {}", own.join(", ")))
             })
             .collect()
-    }
-
-    /// Sets the images with no cluster asked: kubectl's `--local`. `None` if nothing changes.
-    pub fn apply_to(&self, item: Item) -> Result<Option<Outcome>, Error> {
-        Ok(self.changed(&normalized(item)?)?.map(|object| Outcome::new(object, UPDATED)))
-    }
-
-    /// Sets the images of an object as it was fetched, by a strategic patch. `None` if nothing changes.
-    pub fn set(&self, session: &Session, item: Item, options: &WriteOptions) -> Result<Option<Outcome>, Error> {
-        let item = normalized(item)?;
-        let Some(changed) = self.changed(&item)? else { return Ok(None) };
-        Ok(Some(Outcome::new(send_change(session, &item, changed, options, "kubectl-set")?, UPDATED)))
     }
 
     fn changed(&self, item: &Item) -> Result<Option<Value>, Error> {
@@ -85,55 +127,4 @@ pub(super) fn pod_spec(item: &Item) -> Result<&'static str, Error> {
         ("batch", "CronJob") => Ok("/spec/jobTemplate/spec/template/spec"),
         _ => Err(item.point_at(Error::new(format!("{item} runs no containers")), "kind")),
     }
-}
-
-/// Whether the text has the form `[HOST[:PORT]/]PATH[:TAG][@DIGEST]`.
-pub(super) fn is_reference(image: &str) -> bool {
-    let (tagged, digest) = image.split_once('@').map_or((image, None), |(rest, digest)| (rest, Some(digest)));
-    let (name, tag) = match tagged.rsplit_once(':') {
-        Some((name, tag)) if !tag.contains('/') => (name, Some(tag)),
-        _ => (tagged, None),
-    };
-    let path = name.split_once('/').filter(|(host, _)| is_host(host)).map_or(name, |(_, path)| path);
-    path.split('/').all(is_path_part) && tag.is_none_or(is_tag) && digest.is_none_or(is_digest)
-}
-
-fn is_host(text: &str) -> bool {
-    let host = match text.rsplit_once(':') {
-        Some((host, port)) if !port.is_empty() && port.bytes().all(|digit| digit.is_ascii_digit()) => host,
-        _ => text,
-    };
-    let is_label =
-        |label: &str| label.trim_matches('-') == label && is_made_of(label, |c| c.is_ascii_alphanumeric() || c == '-');
-    match host.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
-        Some(address) => is_made_of(address, |c| c.is_ascii_hexdigit() || c == ':'),
-        None => host.split('.').all(is_label),
-    }
-}
-
-fn is_path_part(part: &str) -> bool {
-    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    let is_joint = |joint: &str| matches!(joint, "." | "_" | "__") || joint.bytes().all(|byte| byte == b'-');
-    part.starts_with(is_plain) && part.ends_with(is_plain) && part.split(is_plain).all(is_joint)
-}
-
-fn is_tag(tag: &str) -> bool {
-    tag.len() <= 128
-        && !tag.starts_with(['.', '-'])
-        && is_made_of(tag, |c| c.is_ascii_alphanumeric() || "_.-".contains(c))
-}
-
-fn is_digest(digest: &str) -> bool {
-    digest.split_once(':').is_some_and(|(algorithm, hex)| {
-        let is_word = |word: &str| {
-            word.starts_with(|c: char| c.is_ascii_alphabetic()) && is_made_of(word, |c| c.is_ascii_alphanumeric())
-        };
-        algorithm.split(['-', '_', '+', '.']).all(is_word)
-            && hex.len() >= 32
-            && is_made_of(hex, |c| c.is_ascii_hexdigit())
-    })
-}
-
-fn is_made_of(text: &str, is_allowed: impl Fn(char) -> bool) -> bool {
-    !text.is_empty() && text.chars().all(is_allowed)
 }

@@ -5,26 +5,27 @@ use std::sync::Arc;
 
 use kmend_manifest::{Document, read_past_errors};
 
+use super::answers::{REFUSED, is_told_better, no_such_namespace};
 use super::finding::{Finding, Severity};
 use super::kinds::Kinds;
-use super::refusal::{REFUSED, is_told_better};
 use super::server::Server;
-use super::spot::Subject;
 use super::traps::Write;
+use super::walk::Subject;
 use super::{folded, identity, keys, mend, misfit, syntax, traps, verdict};
-use crate::error::Place;
-use crate::item::text;
+use crate::json::text;
 use crate::manifest::{Manifest, flatten};
 use crate::resource::split_api_version;
-use crate::source::{Origin, Source};
+use crate::source::{Origin, Place, Source};
 
 /// One fault can hide another, so mending takes some passes.
 const MOST_PASSES: usize = 16;
 
 /// How to lint.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Options {
+    /// The namespace of objects that name none.
+    pub namespace: Option<String>,
     /// Lets messages quote a Secret's values.
     pub show_secrets: bool,
 }
@@ -55,15 +56,19 @@ impl Report {
 /// use kmend_client::{Source, lint};
 ///
 /// let file = Source::new("a.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {land: no}\n");
-/// let report = lint::check(&[file], lint::Options::default());
+/// let report = lint::check(&[file], &lint::Options::default());
 /// assert_eq!(report.findings[0].id, "boolean-like-scalar");
 /// ```
-pub fn check(sources: &[Arc<Source>], options: Options) -> Report {
+pub fn check(sources: &[Arc<Source>], options: &Options) -> Report {
     let files: Vec<_> = sources.iter().map(read).collect();
     let mut linter = Linter { kinds: Kinds::built_in(), server: Server::new(), options, report: Report::default() };
+    let namespace = options.namespace.as_deref().unwrap_or_default();
+    if !namespace.is_empty() && !linter.server.work_in(namespace) {
+        linter.report.findings.push(no_such_namespace(&format!("`{namespace}`")));
+    }
     files.iter().flat_map(|(manifests, _)| manifests).for_each(|manifest| linter.learn_from(manifest));
     for (manifests, mut findings) in files {
-        findings.extend(identity::repeated(&manifests));
+        findings.extend(identity::repeated(&manifests, namespace));
         findings.extend(manifests.iter().flat_map(|manifest| linter.examine(manifest)));
         linter.report.objects += manifests.len();
         linter.report.findings.extend(tidied(findings));
@@ -84,10 +89,10 @@ pub fn check(sources: &[Arc<Source>], options: Options) -> Report {
 /// use kmend_client::{Source, lint};
 ///
 /// let file = Source::new("a.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata: {port: 80} # web\n");
-/// let (mended, report) = lint::fix(&[file], lint::Options::default());
+/// let (mended, report) = lint::fix(&[file], &lint::Options::default());
 /// assert!(mended[0].bytes().ends_with(b"{port: \"80\"} # web\n") && report.findings.is_empty());
 /// ```
-pub fn fix(sources: &[Arc<Source>], options: Options) -> (Vec<Arc<Source>>, Report) {
+pub fn fix(sources: &[Arc<Source>], options: &Options) -> (Vec<Arc<Source>>, Report) {
     let mut sources = sources.to_vec();
     let mut report = check(&sources, options);
     for _ in 0..MOST_PASSES {
@@ -145,14 +150,14 @@ fn tidied(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings
 }
 
-struct Linter {
+struct Linter<'a> {
     kinds: Kinds,
     server: Server,
-    options: Options,
+    options: &'a Options,
     report: Report,
 }
 
-impl Linter {
+impl Linter<'_> {
     fn learn_from(&mut self, Manifest { object, .. }: &Manifest) {
         let definition = self.kinds.of(object).filter(|kind| kind.ty.short_name() == "CustomResourceDefinition");
         if definition.is_some_and(|kind| self.server.keep(&kind.resource, object)) {

@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::{Session, lock};
 use crate::error::{Error, ErrorKind};
-use crate::item::{entries, text};
-use crate::resource::{Resource, root_of, split_api_version};
+use crate::json::{entries, text};
+use crate::resource::{Resource, is_segment, root_of, split_api_version};
 use crate::spelling::nearest;
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
@@ -73,7 +73,7 @@ impl Session<'_> {
     }
 
     /// The resources that a user means by a list such as `deploy,svc`, or by a category such as `all`.
-    pub fn resources_named(&self, names: &str) -> Result<Vec<Arc<Resource>>, Error> {
+    pub(crate) fn resources_named(&self, names: &str) -> Result<Vec<Arc<Resource>>, Error> {
         let mut found: Vec<Arc<Resource>> = Vec::new();
         for name in names.split(',').filter(|name| !name.is_empty()) {
             let meant = self.resource_named(name).map(|one| vec![one]).or_else(|error| {
@@ -139,7 +139,7 @@ impl Session<'_> {
 
 /// Whether the text can stand in a URL as a group and a version.
 fn is_api_version(text: &str) -> bool {
-    text.split('/').count() <= 2 && text.split('/').all(|part| !matches!(part, "" | "." | ".."))
+    text.split('/').count() <= 2 && text.split('/').all(is_segment)
 }
 
 /// All that a resource answers to.

@@ -48,17 +48,17 @@ impl Apply {
         if let Some(command) = self.last_applied {
             return command.run(context);
         }
-        let (selection, mut options) = (self.flags.selection()?, self.flags.options()?);
+        let (selection, mut options) = (self.flags.selection()?, self.flags.options(context.console)?);
         options.write.dry_run = self.dry_run.dry_run;
         options.wait = self.wait;
-        options.check(&selection)?;
+        if options.prune.is_none() && !options.force {
+            context.console.warn_of_idle("without --prune or --force", &[("--wait", self.wait)]);
+        }
         let mut printer = self.output.printer(context.console, options.write.dry_run)?.unseparated();
         options.brief = !printer.shows_objects();
-        let advisor = self.guard.advisor(context.console);
-        let results = context.with_session(|session| {
-            let session = session.with_advisor(&advisor);
-            session.commit(options.write.dry_run, || apply::apply(&session, &selection, &options))
-        })?;
+        let reviewer = self.guard.reviewer(context.console);
+        let results =
+            context.with_session(|session| apply::apply(&session.with_reviewer(&reviewer), &selection, &options))?;
         match printer.shows_objects() {
             true => print_together(&mut printer, context.console, results)?,
             false => printer.report(results),

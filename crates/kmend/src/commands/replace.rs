@@ -62,13 +62,15 @@ impl Replace {
         let mut options = replace::Options::default();
         options.write = self.validate.of(self.write.options());
         options.force = self.policy()?;
+        match self.force {
+            true => context.console.warn_of_idle("with --force", &[("--subresource", self.subresource.is_some())]),
+            false => context.console.warn_of_idle("without --force", &self.deletion.given()),
+        }
         (options.save_config, options.subresource) = (self.save_config, self.subresource);
         let mut printer = self.output.printer(context.console, dry_run)?;
-        let advisor = self.guard.advisor(context.console);
-        let results = context.with_session(|session| {
-            let session = session.with_advisor(&advisor);
-            session.commit(dry_run, || replace::replace(&session, &selection, &options))
-        })?;
+        let reviewer = self.guard.reviewer(context.console);
+        let results = context
+            .with_session(|session| replace::replace(&session.with_reviewer(&reviewer), &selection, &options))?;
         if self.force && results.is_empty() {
             context.console.line("No resources found");
             return Err(Error::new("there is no object in the files"));

@@ -11,18 +11,15 @@ use self::sheet::Sheet;
 use crate::console::Console;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::flags::{Files, Validate};
+use crate::flags::{Objects, Validate};
 use crate::printer::{Output, Printer};
 
 /// The flags that `edit` and `apply edit-last-applied` share.
 #[derive(Args)]
+#[command(mut_arg("arguments", |arg| arg.help("TYPE [NAME…], or TYPE/NAME…. A type alone means all its objects")))]
 pub(crate) struct Editing {
-    /// TYPE [NAME…], or TYPE/NAME…
-    #[arg(value_name = "OBJECT")]
-    arguments: Vec<String>,
-
     #[command(flatten)]
-    files: Files,
+    objects: Objects,
 
     /// Who comes to own the fields that are written [default: kubectl's name for this command]
     #[arg(long, value_name = "NAME")]
@@ -47,7 +44,7 @@ impl Editing {
         choose: impl FnOnce(&mut edit::Options),
         output_patch: bool,
     ) -> Result<Exit, Error> {
-        let mut selection = self.files.or_named(self.arguments)?;
+        let mut selection = self.objects.selection()?;
         selection.all = true;
         let mut options = edit::Options::default();
         options.write = self.validate.of(options.write);
@@ -83,19 +80,19 @@ impl Editor<'_> {
             if !faults.is_empty() && !is_changed {
                 return Err(Error::new("Edit cancelled, no valid changes were saved"));
             }
-            faults = match self.session.batch(|| draft.save(self.session, &text))? {
+            faults = match draft.save(self.session, &text)? {
                 Saved::Unchanged => {
                     self.console.note("Edit cancelled, no changes made.");
                     return Ok(Exit::Success);
-                }
-                Saved::Empty => {
-                    self.console.note("Edit cancelled, saved file was empty.");
-                    return Ok(Exit::Failure);
                 }
                 Saved::Unreadable(faults) => {
                     faults.into_iter().inspect(|fault| self.console.error_to_mend(fault)).collect()
                 }
                 Saved::Sent(edits) => self.report(edits)?,
+                _ => {
+                    self.console.note("Edit cancelled, saved file was empty.");
+                    return Ok(Exit::Failure);
+                }
             };
             if faults.is_empty() {
                 return Ok(Exit::Success);
@@ -111,7 +108,7 @@ impl Editor<'_> {
                 self.console.line(&format!("Patch: {}", kmend_manifest::to_json(&patch)));
             }
             match edit.result {
-                Ok(outcome) => self.printer.print(outcome.object, &outcome.action)?,
+                Ok(outcome) => self.printer.print(outcome.object, outcome.action)?,
                 Err(error) if error.status().is_some_and(|status| status.code == 422) => {
                     self.console.error_to_mend(&error);
                     faults.push(error);

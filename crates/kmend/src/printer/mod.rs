@@ -19,7 +19,7 @@ use crate::flags;
 use crate::syntax::switch;
 
 /// `-o`, and the flags that go with it.
-#[derive(Args, Default)]
+#[derive(Args)]
 pub(crate) struct Output {
     /// Print the object instead of a line about it: json, yaml, name, jsonpath=TEMPLATE, jsonpath-as-json=TEMPLATE or
     /// jsonpath-file=FILE
@@ -38,7 +38,7 @@ pub(crate) struct Output {
     missing_keys: MissingKeys,
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 #[command(mut_arg("allow_missing_template_keys", switch))]
 struct MissingKeys {
     /// With =false, a key that the object lacks is an error in a template
@@ -110,8 +110,7 @@ impl Output {
 }
 
 fn read_text(path: &str) -> Result<String, Error> {
-    let source = flags::read(Path::new(path))?;
-    kmend_manifest::decode(source.bytes()).map(String::from).map_err(|fault| source.error(&fault))
+    flags::read(Path::new(path))?.text().map(String::from)
 }
 
 enum Format {
@@ -154,7 +153,7 @@ impl Printer<'_> {
     /// Prints each outcome, and shows each error.
     pub(crate) fn report(&mut self, results: impl IntoIterator<Item = Result<Outcome, Error>>) {
         for result in results {
-            if let Err(error) = result.and_then(|outcome| self.print(outcome.object, &outcome.action)) {
+            if let Err(error) = result.and_then(|outcome| self.print(outcome.object, outcome.action)) {
                 self.console.error(&error);
             }
         }

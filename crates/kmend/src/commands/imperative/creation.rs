@@ -1,13 +1,11 @@
 //! The flags of every command that builds an object and creates it.
 
-use clap::{Args, ValueEnum};
-use kmend_api::PatchType;
+use clap::Args;
 use kmend_client::patch::Patch;
-use kmend_client::{DryRun, Error, Source, create, imperative};
-use serde_json::Value;
+use kmend_client::{Error, Source, create};
 
 use crate::console::Console;
-use crate::flags::Write;
+use crate::flags::{PatchType, Write};
 use crate::printer::{Output, Printer};
 
 #[derive(Args)]
@@ -30,13 +28,6 @@ impl Creation {
         options
     }
 
-    /// The options of `run` and `expose`, whose client-side dry runs record nothing.
-    pub(super) fn options_recording_late(&self) -> create::Options {
-        let mut options = self.options();
-        options.save_config &= options.write.dry_run != DryRun::Client;
-        options
-    }
-
     pub(super) fn printer<'a>(&self, console: &'a Console) -> Result<Printer<'a>, Error> {
         Ok(self.output.printer(console, self.write.dry_run())?.typed())
     }
@@ -50,24 +41,12 @@ pub(super) struct Overrides {
 
     /// The type of that patch
     #[arg(long, value_name = "TYPE", default_value = "merge")]
-    override_type: OverrideType,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum OverrideType {
-    Json,
-    Merge,
-    Strategic,
+    override_type: PatchType,
 }
 
 impl Overrides {
-    pub(super) fn apply_to(&self, object: Value) -> Result<Value, Error> {
-        let Some(text) = self.overrides.as_deref().filter(|text| !text.is_empty()) else { return Ok(object) };
-        let patch_type = match self.override_type {
-            OverrideType::Json => PatchType::Json,
-            OverrideType::Merge => PatchType::Merge,
-            OverrideType::Strategic => PatchType::Strategic,
-        };
-        imperative::overridden(object, &Patch::parse(Source::new("--overrides", text), patch_type)?)
+    pub(super) fn patch(&self) -> Result<Option<Patch>, Error> {
+        let Some(text) = self.overrides.as_deref().filter(|text| !text.is_empty()) else { return Ok(None) };
+        Patch::parse(Source::new("--overrides", text), self.override_type.into()).map(Some)
     }
 }

@@ -1,9 +1,10 @@
 //! The flags by which `label`, `annotate` and `set` choose their objects, in the target or in files.
 
 use clap::Args;
-use kmend_client::{DryRun, Error, Selection};
+use kmend_client::{Error, Selection};
 
-use crate::flags::{Files, Selector};
+use crate::context::Context;
+use crate::flags::{Files, Selector, Write};
 
 #[derive(Args)]
 pub(super) struct Targets {
@@ -23,13 +24,13 @@ pub(super) struct Targets {
 }
 
 impl Targets {
-    pub(super) fn selection(&self, arguments: &[String], dry_run: DryRun) -> Result<Selection, Error> {
-        if self.local && dry_run == DryRun::Server {
-            return Err(Error::new("--local asks no server, and cannot go with --dry-run=server"));
+    pub(super) fn selection(&self, context: &Context, arguments: &[String], write: &Write) -> Result<Selection, Error> {
+        let mut selection = self.selector.of(self.files.selection()?);
+        (selection.arguments, selection.all) = (arguments.to_vec(), self.all);
+        if self.local {
+            write.check_local(context)?;
+            context.console.warn_of_idle("with --local", &[("--selector", selection.labels.take().is_some())]);
         }
-        let mut selection = self.files.or_named(arguments.to_vec())?;
-        selection.all = self.all;
-        selection.labels = self.selector.labels.clone().filter(|_| !self.local);
         Ok(selection)
     }
 }

@@ -64,6 +64,7 @@ enum Format {
 
 impl Lint {
     pub(crate) fn run(mut self, context: &Context) -> Result<Exit, Error> {
+        context.without_target("lint")?;
         let console = context.console;
         self.files.paths.append(&mut self.more_paths);
         if self.fix && self.files.paths.iter().any(|path| path == Path::new("-")) {
@@ -72,8 +73,8 @@ impl Lint {
         let sources = self.files.required()?.sources.into_iter();
         let sources: Vec<_> = sources.filter_map(|source| source.map_err(|error| console.error(&error)).ok()).collect();
         let mut options = Options::default();
-        options.show_secrets = self.show_secrets;
-        let report = if self.fix { mend(&sources, options, console) } else { lint::check(&sources, options) };
+        (options.namespace, options.show_secrets) = (context.local_namespace(), self.show_secrets);
+        let report = if self.fix { mend(&sources, &options, console) } else { lint::check(&sources, &options) };
 
         match self.output {
             Format::Text => console.print_styled(&text::render(&report, sources.len())),
@@ -89,7 +90,7 @@ impl Lint {
 }
 
 /// Rewrites the files that can be mended. The report is of the files as they then are.
-fn mend(sources: &[Arc<Source>], options: Options, console: &Console) -> Report {
+fn mend(sources: &[Arc<Source>], options: &Options, console: &Console) -> Report {
     let (mut mended, report) = lint::fix(sources, options);
     let mut all_written = true;
     for (old, new) in sources.iter().zip(&mut mended).filter(|(old, new)| !Arc::ptr_eq(old, new)) {

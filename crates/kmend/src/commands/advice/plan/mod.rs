@@ -53,10 +53,11 @@ enum Format {
 
 impl Plan {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
-        let (selection, options, console) = (self.flags.selection()?, self.flags.options()?, context.console);
+        let (selection, options, console) =
+            (self.flags.selection()?, self.flags.options(context.console)?, context.console);
         let plan = match self.live.is_empty() {
             true => context.with_copy(|session, copy| {
-                advice::plan(&session, &copy, &selection, &options, self.secrets.secrets())
+                advice::plan(&session, &copy, &selection, &options, &self.secrets.options())
             })?,
             false => self.against_saved(context, &selection, &options)?,
         };
@@ -83,12 +84,13 @@ impl Plan {
         selection: &Selection,
         options: &apply::Options,
     ) -> Result<advice::Plan, Error> {
+        context.without_target("plan --live")?;
         let live = Files { paths: self.live.clone(), recursive: false }.selection()?;
-        let saved = advice::saved(&live, selection, context.namespace_flag())?;
+        let saved = advice::Snapshot::load(&live, selection, context.namespace_flag())?;
         saved.warnings.iter().for_each(|warning| context.console.warn(warning));
         context.with_cluster(&saved.api, |session: Session| {
             let session = session.with_namespace(&saved.namespace, context.namespace_flag().is_some());
-            advice::plan(&session, &saved.api.fork(), selection, options, self.secrets.secrets())
+            advice::plan(&session, &saved.api.fork(), selection, options, &self.secrets.options())
         })
     }
 }

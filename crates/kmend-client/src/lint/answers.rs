@@ -3,8 +3,9 @@
 use kmend_api::{Cause, Status};
 
 use super::finding::Finding;
-use super::spot::Subject;
-use crate::item::text;
+use super::walk::Subject;
+use crate::error::is_about_the_whole;
+use crate::json::text;
 
 pub(super) const REFUSED: &str = "refused";
 const CAUTION: &str = "server-warning";
@@ -38,9 +39,7 @@ pub(super) fn refusals<'a>(subject: &Subject, status: &'a Status) -> Vec<Finding
     if ["namespaces \"", "the namespace of the provided object"].iter().any(|start| status.message.starts_with(start))
         && status.code != 403
     {
-        let finding = Finding::error(REFUSED, "metadata.namespace: no namespace can have this name")
-            .with_fix("write up to 63 lower-case letters, digits and `-`, with a letter or a digit at each end");
-        return vec![at("metadata.namespace", finding)];
+        return vec![at("metadata.namespace", no_such_namespace("metadata.namespace"))];
     }
     if status.causes().iter().all(|cause| cause.field.is_empty()) {
         // Server-side apply names the object in brackets, and then the field.
@@ -56,8 +55,9 @@ pub(super) fn refusals<'a>(subject: &Subject, status: &'a Status) -> Vec<Finding
     causes.map(|cause| at(field(cause), Finding::error(REFUSED, told(subject, cause)))).collect()
 }
 
-fn is_about_the_whole(cause: &Cause) -> bool {
-    matches!(cause.field.as_str(), "" | "<nil>" | "[]")
+pub(super) fn no_such_namespace(what: &str) -> Finding {
+    Finding::error(REFUSED, format!("{what}: no namespace can have this name"))
+        .with_fix("write up to 63 lower-case letters, digits and `-`, with a letter or a digit at each end")
 }
 
 fn told(subject: &Subject, cause: &Cause) -> String {

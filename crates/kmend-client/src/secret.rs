@@ -2,29 +2,12 @@
 
 use serde_json::Value;
 
-use crate::error::Error;
-use crate::item::text;
+use crate::json::text;
 use crate::last_applied;
 
-pub(super) const STARS: &str = "***";
+const STARS: &str = "***";
 
 const PARTS: [&str; 2] = ["data", "stringData"];
-
-/// Whether the values of Secrets are shown.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Secrets {
-    /// Each becomes `***`, in the last-applied annotation too.
-    #[default]
-    Masked,
-    /// They are shown as they are.
-    Shown,
-}
-
-impl Secrets {
-    pub(super) fn hide(self, object: &Value) -> bool {
-        self == Secrets::Masked && is_secret(object)
-    }
-}
 
 pub(crate) fn is_secret(object: &Value) -> bool {
     object["kind"] == "Secret" && object["apiVersion"] == "v1"
@@ -50,16 +33,8 @@ pub(crate) fn masked_copy(json: &str) -> String {
     kmend_manifest::to_json(&value) + "\n"
 }
 
-/// A refusal of a Secret, without the misfit values that server-side apply quotes.
-pub(super) fn masked_refusal(refusal: Error) -> Error {
-    let masked =
-        |line: &str| line.split_once(", got &").map_or(line.to_owned(), |(said, _)| format!("{said}, got {STARS}"));
-    let message = refusal.message().lines().map(masked).collect::<Vec<_>>().join("\n");
-    refusal.with_message(message)
-}
-
 /// Masks a value that stands in a Secret below these keys.
-pub(super) fn mask_at<'k>(keys: impl DoubleEndedIterator<Item = &'k str> + Clone, value: &mut Value) {
+pub(crate) fn mask_at<'k>(keys: impl DoubleEndedIterator<Item = &'k str> + Clone, value: &mut Value) {
     let mut secret = keys.clone().rev().fold(value.take(), |inner, key| Value::from_iter([(key, inner)]));
     mask(&mut secret);
     let found = keys.into_iter().try_fold(&mut secret, |outer, key| outer.get_mut(key));
