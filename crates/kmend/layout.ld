@@ -3,112 +3,83 @@ SECTIONS { .text.warm : {
 /* A command on files */
 */kmend-*.o(
   .text._R*
-  .text._ZN100_$LT$kmend..commands..imperative..create..CreateKind$u*
-  .text._ZN100_$LT$kmend..commands..inspect..api_resources..ApiResources$u*
-  .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u*
-  .text._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u*
+  .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter*
+  .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN12clap_builder4util*
+  .text._ZN12clap_builder6parser*
   .text._ZN12clap_builder*
-  .text._ZN12kmend_client6source*
-  .text._ZN36_$LT$T$u*
-  .text._ZN3std2io*
-  .text._ZN3std2rt*
-  .text._ZN3std3sys*
-  .text._ZN3std4sync*
+  .text._ZN12kmend_client*
+  .text._ZN135_$LT$clap_builder..builder..value_parser..EnumValueParser$LT$E$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref*
+  .text._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$*
+  .text._ZN3std*
+  .text._ZN4core3ops8function6FnOnce9call_once*
   .text._ZN4core3ptr117drop_in_place$LT$alloc..collections..btree..map..IntoIter$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$*
   .text._ZN4core3ptr168drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$$GT$*
   .text._ZN4core3ptr44drop_in_place$LT$kmend..context..Globals$GT$*
   .text._ZN4core3ptr44drop_in_place$LT$kmend..printer..Printer$GT$*
   .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$*
+  .text._ZN4core3ptr47drop_in_place$LT$kmend_client..patch..Patch$GT$*
   .text._ZN4core3ptr50drop_in_place$LT$kmend..commands..patch..Patch$GT$*
   .text._ZN4core3ptr51drop_in_place$LT$clap_builder..mkeymap..MKeyMap$GT$*
+  .text._ZN4core3ptr51drop_in_place$LT$kmend..flags..objects..Objects$GT$*
   .text._ZN4core3ptr52drop_in_place$LT$clap_builder..builder..arg..Arg$GT$*
   .text._ZN4core3ptr55drop_in_place$LT$kmend_client..selection..Selection$GT$*
   .text._ZN4core3ptr59drop_in_place$LT$clap_builder..builder..ext..Extensions$GT$*
   .text._ZN4core3ptr60drop_in_place$LT$clap_builder..builder..command..Command$GT$*
   .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..arg_matches..ArgMatches$GT$*
   .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..matched_arg..MatchedArg$GT$*
-  .text._ZN4core3ptr78drop_in_place$LT$clap_builder..builder..value_parser..PossibleValuesParser$GT$*
   .text._ZN4core3ptr81drop_in_place$LT$std..sync..poison..mutex..Mutex$LT$kmend..console..State$GT$$GT$*
   .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$*
-  .text._ZN4core4iter6traits8iterator8Iterator5eq_by*
-  .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6remove*
-  .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$*
+  .text._ZN4core4iter6traits8iterator*
+  .text._ZN5alloc11collections5btree3map*
   .text._ZN5kmend3run*
   .text._ZN5kmend4exit*
   .text._ZN5kmend4main*
   .text._ZN5kmend5flags*
   .text._ZN5kmend6syntax*
   .text._ZN5kmend7console*
-  .text._ZN5kmend7printer19hide_managed_fields*
-  .text._ZN5kmend7printer6Output*
-  .text._ZN5kmend7printer7Printer*
+  .text._ZN5kmend7printer*
   .text._ZN5kmend8commands5patch*
-  .text._ZN5kmend8commands6create*
-  .text._ZN66_$LT$kmend..flags..Files$u*
-  .text._ZN66_$LT$kmend..flags..Write$u*
-  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone*
-  .text._ZN69_$LT$kmend..editor..Editing$u*
-  .text._ZN69_$LT$kmend..flags..Selector$u*
-  .text._ZN69_$LT$kmend..flags..Validate$u*
-  .text._ZN69_$LT$kmend..printer..Output$u*
-  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u*
-  .text._ZN70_$LT$kmend..context..Globals$u*
-  .text._ZN71_$LT$kmend..flags..DryRunFlag$u*
-  .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$10parse_ref_*
-  .text._ZN73_$LT$P$u*
-  .text._ZN73_$LT$kmend..flags..scope..Scope$u*
-  .text._ZN74_$LT$kmend..commands..diff..Diff$u*
-  .text._ZN74_$LT$kmend..commands..edit..Edit$u*
-  .text._ZN74_$LT$kmend..commands..lint..Lint$u*
-  .text._ZN75_$LT$F$u*
-  .text._ZN76_$LT$kmend..commands..apply..Apply$u*
-  .text._ZN76_$LT$kmend..commands..patch..Patch$u*
-  .text._ZN76_$LT$kmend..commands..scale..Scale$u*
-  .text._ZN76_$LT$kmend..commands..serve..Serve$u*
-  .text._ZN76_$LT$kmend..flags..Files$u*
-  .text._ZN76_$LT$kmend..flags..Write$u*
-  .text._ZN77_$LT$kmend..commands..Cli$u*
-  .text._ZN77_$LT$kmend..commands..advice..Guard$u*
-  .text._ZN78_$LT$kmend..commands..create..Create$u*
-  .text._ZN78_$LT$kmend..commands..delete..Delete$u*
-  .text._ZN78_$LT$kmend..flags..apply..ApplyFlags$u*
-  .text._ZN78_$LT$kmend..flags..apply..MergeFlags$u*
-  .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u*
-  .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u*
-  .text._ZN79_$LT$kmend..flags..deletion..Deletion$u*
-  .text._ZN79_$LT$kmend..printer..Output$u*
+  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
+  .text._ZN69_$LT$kmend..printer..Output$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN70_$LT$kmend..context..Globals$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$*
+  .text._ZN73_$LT$kmend..flags..files..Files$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN73_$LT$kmend..flags..write..Write$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN75_$LT$$u5b$T$u5d$$u20$as$u20$alloc..slice..SpecCloneIntoVec$LT$T$C$A$GT$$GT$*
+  .text._ZN75_$LT$F$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
+  .text._ZN76_$LT$kmend..commands..patch..Patch$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN77_$LT$kmend..commands..Cli$u20$as$u20$clap_builder..derive..CommandFactory$GT$*
+  .text._ZN77_$LT$kmend..commands..Cli$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
+  .text._ZN77_$LT$kmend..commands..advice..Guard$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN77_$LT$kmend..flags..objects..Objects$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN78_$LT$kmend..flags..objects..Selected$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN78_$LT$kmend..flags..objects..Selector$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN78_$LT$kmend..flags..write..DryRunFlag$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN79_$LT$kmend..printer..Output$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
   .text._ZN7stacker*
-  .text._ZN80_$LT$kmend..commands..replace..Replace$u*
-  .text._ZN80_$LT$kmend..context..Globals$u*
-  .text._ZN81_$LT$kmend..commands..inspect..get..Get$u*
-  .text._ZN82_$LT$kmend..commands..advice..plan..Plan$u*
-  .text._ZN84_$LT$kmend..commands..about..Command$u*
-  .text._ZN84_$LT$kmend..commands..advice..blame..Blame$u*
-  .text._ZN84_$LT$kmend..commands..imperative..run..Run$u*
-  .text._ZN85_$LT$kmend..commands..advice..Command$u*
-  .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop*
-  .text._ZN86_$LT$kmend..commands..inspect..Command$u*
-  .text._ZN86_$LT$kmend..commands..patch..Patch$u*
-  .text._ZN87_$LT$kmend..commands..advice..Guard$u*
-  .text._ZN88_$LT$kmend..commands..advice..mkpatch..Mkpatch$u*
-  .text._ZN89_$LT$kmend..commands..imperative..Command$u*
-  .text._ZN89_$LT$kmend..commands..imperative..create..Named$u*
-  .text._ZN89_$LT$kmend..commands..imperative..mark..Marking$u*
-  .text._ZN89_$LT$kmend..commands..inspect..explain..Explain$u*
-  .text._ZN90_$LT$kmend..commands..imperative..create..Filled$u*
-  .text._ZN90_$LT$kmend..commands..imperative..expose..Expose$u*
-  .text._ZN90_$LT$kmend..commands..imperative..set..Set$u*
-  .text._ZN91_$LT$kmend..commands..last_applied..Command$u*
-  .text._ZN92_$LT$kmend..commands..advice..secrets..SecretsFlag$u*
-  .text._ZN92_$LT$kmend..commands..imperative..targets..Targets$u*
-  .text._ZN94_$LT$kmend..commands..imperative..creation..Creation$u*
-  .text._ZN94_$LT$kmend..commands..imperative..rollout..Workloads$u*
-  .text._ZN95_$LT$kmend..commands..imperative..creation..Overrides$u*
-  .text._ZN97_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u*
+  .text._ZN80_$LT$kmend..context..Globals$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
+  .text._ZN83_$LT$kmend..flags..files..Files$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
+  .text._ZN84_$LT$kmend..commands..about..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$*
+  .text._ZN85_$LT$kmend..commands..advice..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$*
+  .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN86_$LT$kmend..commands..patch..Patch$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
+  .text._ZN87_$LT$kmend..commands..advice..Guard$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
+  .text._ZN87_$LT$kmend..flags..objects..Objects$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
+  .text._ZN88_$LT$kmend..commands..advice..compare..Compare$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN89_$LT$kmend..commands..imperative..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$*
+  .text._ZN90_$LT$kmend..commands..imperative..set..Set$u20$as$u20$clap_builder..derive..Subcommand$GT$*
+  .text._ZN92_$LT$kmend..commands..advice..secrets..SecretsFlag$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN92_$LT$kmend..commands..imperative..targets..Targets$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN94_$LT$kmend..commands..imperative..rollout..Workloads$u20$as$u20$clap_builder..derive..Args$GT$*
   .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter*
-  .text._ZN98_$LT$kmend..commands..imperative..rollout..Command$u*
-  .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u*
+  .text._ZN98_$LT$kmend..commands..advice..compare..Compare$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
+  .text._ZN98_$LT$kmend..commands..imperative..rollout..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$*
+  .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text.main*
   .text.unlikely._ZN*
 )
@@ -123,65 +94,35 @@ SECTIONS { .text.warm : {
 )
 */libclap_builder-*.rlib:*(
   .text._R*
-  .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u*
-  .text._ZN102_$LT$std..ffi..os_str..OsString$u*
-  .text._ZN107_$LT$clap_builder..util..any_value..AnyValueId$u*
-  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter*
-  .text._ZN111_$LT$clap_builder..builder..os_str..OsStr$u*
-  .text._ZN121_$LT$clap_builder..builder..command..Command$u*
-  .text._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u*
-  .text._ZN128_$LT$clap_builder..builder..range..ValueRange$u*
-  .text._ZN128_$LT$clap_builder..builder..value_parser..StringValueParser$u*
-  .text._ZN129_$LT$clap_builder..builder..value_parser..PathBufValueParser$u*
-  .text._ZN12clap_builder4util*
-  .text._ZN12clap_builder6output5usage5Usage23get_required_usage_from*
-  .text._ZN12clap_builder6parser*
-  .text._ZN12clap_builder7builder*
-  .text._ZN12clap_builder7mkeymap*
-  .text._ZN133_$LT$clap_builder..builder..range..ValueRange$u*
+  .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN107_$LT$clap_builder..util..any_value..AnyValueId$u20$as$u20$core..cmp..PartialEq$LT$core..any..TypeId$GT$$GT$*
+  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$*
+  .text._ZN111_$LT$clap_builder..builder..os_str..OsStr$u20$as$u20$core..convert..From$LT$$RF$std..ffi..os_str..OsStr$GT$$GT$*
+  .text._ZN121_$LT$clap_builder..builder..command..Command$u20$as$u20$core..ops..index..Index$LT$$RF$clap_builder..util..id..Id$GT$$GT$*
+  .text._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
+  .text._ZN128_$LT$clap_builder..builder..range..ValueRange$u20$as$u20$core..convert..From$LT$core..ops..range..RangeFrom$LT$usize$GT$$GT$$GT$*
+  .text._ZN128_$LT$clap_builder..builder..value_parser..StringValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
+  .text._ZN129_$LT$clap_builder..builder..value_parser..PathBufValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
+  .text._ZN12clap_builder*
+  .text._ZN133_$LT$clap_builder..builder..range..ValueRange$u20$as$u20$core..convert..From$LT$core..ops..range..RangeInclusive$LT$usize$GT$$GT$$GT$*
   .text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A*
-  .text._ZN157_$LT$core..option..Option$LT$$RF$str$GT$$u*
-  .text._ZN36_$LT$T$u*
-  .text._ZN4core3ops*
-  .text._ZN4core3ptr144drop_in_place$LT$clap_builder..util..flat_map..FlatMap$LT$clap_builder..util..id..Id$C$alloc..vec..Vec$LT$clap_builder..util..id..Id$GT$$GT$$GT$*
-  .text._ZN4core3ptr149drop_in_place$LT$clap_builder..util..flat_map..FlatMap$LT$clap_builder..util..id..Id$C$clap_builder..parser..matches..matched_arg..MatchedArg$GT$$GT$*
-  .text._ZN4core3ptr168drop_in_place$LT$alloc..boxed..Box$LT$dyn$u*
-  .text._ZN4core3ptr178drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$core..option..Option$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$$GT$$GT$*
-  .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u*
-  .text._ZN4core3ptr49drop_in_place$LT$alloc..vec..Vec$LT$usize$GT$$GT$*
-  .text._ZN4core3ptr62drop_in_place$LT$clap_builder..parser..parser..ParseResult$GT$*
-  .text._ZN4core3ptr66drop_in_place$LT$clap_builder..parser..arg_matcher..ArgMatcher$GT$*
-  .text._ZN4core3ptr70drop_in_place$LT$$u*
-  .text._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$std..ffi..os_str..OsString$GT$$GT$*
-  .text._ZN4core3ptr73drop_in_place$LT$clap_builder..builder..possible_value..PossibleValue$GT$*
-  .text._ZN4core3ptr75drop_in_place$LT$$u*
-  .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..arg_matches..ArgMatches$GT$*
-  .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..command..Command$GT$$GT$*
-  .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$*
-  .text._ZN4core3ptr92drop_in_place$LT$clap_builder..util..graph..ChildGraph$LT$clap_builder..util..id..Id$GT$$GT$*
-  .text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$clap_builder..util..id..Id$GT$$GT$$GT$*
-  .text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$std..ffi..os_str..OsString$GT$$GT$$GT$*
-  .text._ZN4core3ptr96drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..builder..possible_value..PossibleValue$GT$$GT$*
-  .text._ZN4core3ptr97drop_in_place$LT$core..option..Option$LT$clap_builder..builder..value_parser..ValueParser$GT$$GT$*
-  .text._ZN4core3ptr98drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..parser..matches..matched_arg..MatchedArg$GT$$GT$*
-  .text._ZN4core5error*
-  .text._ZN53_$LT$T$u*
-  .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted*
-  .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared*
+  .text._ZN157_$LT$core..option..Option$LT$$RF$str$GT$$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$*
+  .text._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$*
+  .text._ZN4core*
+  .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$*
   .text._ZN5alloc3vec*
   .text._ZN5alloc4sync*
   .text._ZN5alloc7raw_vec*
-  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone*
-  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u*
-  .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u*
-  .text._ZN73_$LT$P$u*
-  .text._ZN79_$LT$i*
-  .text._ZN79_$LT$u*
-  .text._ZN80_$LT$bool$u*
-  .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u*
-  .text._ZN94_$LT$std..path..PathBuf$u*
-  .text._ZN97_$LT$alloc..string..String$u*
-  .text._ZN99_$LT$clap_builder..builder..styled_str..StyledStr$u*
+  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
+  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$*
+  .text._ZN80_$LT$bool$u20$as$u20$clap_builder..builder..value_parser..ValueParserFactory$GT$*
+  .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN94_$LT$std..path..PathBuf$u20$as$u20$clap_builder..builder..value_parser..ValueParserFactory$GT$*
+  .text._ZN97_$LT$alloc..string..String$u20$as$u20$clap_builder..builder..value_parser..ValueParserFactory$GT$*
+  .text._ZN99_$LT$clap_builder..builder..styled_str..StyledStr$u20$as$u20$core..convert..From$LT$$RF$str$GT$$GT$*
 )
 */libclap_complete-*.rlib:*(
   .text._R*
@@ -217,41 +158,40 @@ SECTIONS { .text.warm : {
   .text._R*
 )
 */libkmend_api-*.rlib:*(
-  .text._ZN104_$LT$core..iter..sources..from_fn..FromFn$LT$F$GT$$u*
+  .text._ZN104_$LT$core..iter..sources..from_fn..FromFn$LT$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN12kmend_schema*
-  .text._ZN88_$LT$kmend_api..selector..label..LabelSelector$u*
+  .text._ZN88_$LT$kmend_api..selector..label..LabelSelector$u20$as$u20$core..str..traits..FromStr$GT$*
   .text._ZN9kmend_api8selector*
 )
 */libkmend_client-*.rlib:*(
   .text._R*
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold*
   .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
-  .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u*
+  .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter*
-  .text._ZN116_$LT$kmend_client..resource..Resource$u*
+  .text._ZN116_$LT$kmend_client..resource..Resource$u20$as$u20$core..convert..From$LT$$RF$kmend_schema..resource..Resource$GT$$GT$*
+  .text._ZN12kmend_client10type_check*
   .text._ZN12kmend_client4item*
   .text._ZN12kmend_client5files*
   .text._ZN12kmend_client5patch*
-  .text._ZN12kmend_client6typing*
   .text._ZN12kmend_client8manifest*
   .text._ZN12kmend_client8resource*
-  .text._ZN12kmend_client9selection9Selection*
+  .text._ZN12kmend_client9selection*
   .text._ZN12kmend_schema*
-  .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut*
+  .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$*
   .text._ZN4core3ptr117drop_in_place$LT$alloc..collections..btree..map..IntoIter$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$*
   .text._ZN4core3ptr45drop_in_place$LT$kmend_client..item..Item$GT$*
   .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$*
-  .text._ZN4core3ptr49drop_in_place$LT$kmend_client..source..Source$GT$*
   .text._ZN4core3ptr53drop_in_place$LT$kmend_client..resource..Resource$GT$*
   .text._ZN4core5array*
   .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$*
   .text._ZN5alloc4sync*
-  .text._ZN65_$LT$serde_json..value..Value$u*
-  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u*
-  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u*
+  .text._ZN65_$LT$serde_json..value..Value$u20$as$u20$core..cmp..PartialEq$GT$*
+  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
+  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop*
-  .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u*
-  .text._ZN98_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u*
+  .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
+  .text._ZN98_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..cmp..PartialEq$GT$*
   .text.unlikely._ZN5alloc*
 )
 */libkmend_manifest-*.rlib:*(
@@ -270,8 +210,8 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr*
   .text._ZN4core6result*
   .text._ZN5alloc*
-  .text._ZN81_$LT$kmend_manifest..path..Step$u*
-  .text.unlikely._ZN5alloc*
+  .text._ZN81_$LT$kmend_manifest..path..Step$u20$as$u20$core..convert..From$LT$$RF$str$GT$$GT$*
+  .text.unlikely._ZN*
 )
 */libkmend_merge-*.rlib:*(
   .text._R*
@@ -279,11 +219,11 @@ SECTIONS { .text.warm : {
   .text._ZN11kmend_merge9strategic5apply*
   .text._ZN11kmend_merge9strategic9directive*
   .text._ZN12kmend_schema*
-  .text._ZN5alloc11collections5btree3map*
+  .text._ZN5alloc11collections*
 )
 */libkmend_schema-*.rlib:*(
   .text._R*
-  .text._ZN12kmend_schema7builtin*
+  .text._ZN12kmend_schema*
 )
 */libkmend_server-*.rlib:*(
   .text._R*
@@ -421,6 +361,7 @@ SECTIONS { .text.warm : {
   .text.startup.mi_process_attach*
   .text.unix_mmap*
   .text.unlikely._mi_theap_empty_get*
+  .text.unlikely.mi_process_done_once*
 )
 */libpsm-*.rlib:*(
   .text*
@@ -441,7 +382,7 @@ SECTIONS { .text.warm : {
   .text._R*
   .text._ZN10serde_json3map*
   .text._ZN10serde_json5value*
-  .text._ZN55_$LT$str$u*
+  .text._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$*
   .text._ZN5alloc*
 )
 */libserde_saphyr-*.rlib:*(
@@ -462,36 +403,32 @@ SECTIONS { .text.warm : {
 )
 /* A server */
 */kmend-*.o(
-  .text._ZN101_$LT$tokio_rustls..server..TlsStream$LT$IO$GT$$u*
-  .text._ZN108_$LT$hyper_util..server..conn..auto..Connection$LT$I$C$S$C$E$GT$$u*
+  .text._ZN101_$LT$tokio_rustls..server..TlsStream$LT$IO$GT$$u20$as$u20$tokio..io..async_buf_read..AsyncBufRead$GT$*
+  .text._ZN108_$LT$hyper_util..server..conn..auto..Connection$LT$I$C$S$C$E$GT$$u20$as$u20$core..future..future..Future$GT$*
+  .text._ZN109_$LT$alloc..collections..vec_deque..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN10hyper_util*
   .text._ZN10serde_core*
   .text._ZN10serde_json5value*
-  .text._ZN111_$LT$core..result..Result$LT$T$C$std..io..error..Error$GT$$u*
-  .text._ZN113_$LT$core..ops..try_trait..Wrapped$LT$T$C$A$C$F$GT$$u*
-  .text._ZN12kmend_client7session*
+  .text._ZN113_$LT$core..ops..try_trait..Wrapped$LT$T$C$A$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$A$C$$RP$$GT$$GT$*
   .text._ZN12kmend_server*
   .text._ZN12tokio_rustls*
   .text._ZN134_$LT$hyper..proto..h*
-  .text._ZN3std6thread5local*
-  .text._ZN44_$LT$$RF$T$u*
+  .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$*
   .text._ZN4core3mem*
-  .text._ZN4core3ops8function6FnOnce9call_once*
-  .text._ZN4core3ptr115drop_in_place$LT$kmend..commands..serve..Serve..serve..$u*
-  .text._ZN4core3ptr116drop_in_place$LT$kmend_server..wire..request$LT$hyper..body..incoming..Incoming$GT$..$u*
+  .text._ZN4core3ptr116drop_in_place$LT$kmend_server..wire..request$LT$hyper..body..incoming..Incoming$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$*
   .text._ZN4core3ptr123drop_in_place$LT$core..option..Option$LT$core..result..Result$LT$hyper..proto..Dispatched$C$hyper..error..Error$GT$$GT$$GT$*
-  .text._ZN4core3ptr131drop_in_place$LT$kmend_server..service..Service..try_answer$LT$hyper..body..incoming..Incoming$GT$..$u*
+  .text._ZN4core3ptr131drop_in_place$LT$kmend_server..service..Service..try_answer$LT$hyper..body..incoming..Incoming$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$*
   .text._ZN4core3ptr147drop_in_place$LT$tokio_rustls..common..handshake..MidHandshake$LT$tokio_rustls..server..TlsStream$LT$tokio..net..tcp..stream..TcpStream$GT$$GT$$GT$*
-  .text._ZN4core3ptr150drop_in_place$LT$tokio..time..timeout..Timeout$LT$kmend_server..wire..read$LT$hyper..body..incoming..Incoming$GT$..$u*
-  .text._ZN4core3ptr176drop_in_place$LT$$LP$kmend_server..connection..Connection..converse..$u*
-  .text._ZN4core3ptr185drop_in_place$LT$kmend_server..server..Server..run$LT$kmend..commands..serve..Serve..serve..$u*
-  .text._ZN4core3ptr215drop_in_place$LT$tokio..runtime..task..core..Cell$LT$kmend_server..connection..Connection..serve..$u*
+  .text._ZN4core3ptr150drop_in_place$LT$tokio..time..timeout..Timeout$LT$kmend_server..wire..read$LT$hyper..body..incoming..Incoming$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$*
+  .text._ZN4core3ptr176drop_in_place$LT$$LP$kmend_server..connection..Connection..converse..$u7b$$u7b$closure$u7d$$u7d$$C$kmend_server..activity..Activity..lapsed..$u7b$$u7b$closure$u7d$$u7d$$RP$$GT$*
+  .text._ZN4core3ptr185drop_in_place$LT$kmend_server..server..Server..run$LT$kmend..commands..serve..Serve..serve..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$*
+  .text._ZN4core3ptr215drop_in_place$LT$tokio..runtime..task..core..Cell$LT$kmend_server..connection..Connection..serve..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$*
   .text._ZN4core3ptr277drop_in_place$LT$hyper..proto..h*
   .text._ZN4core3ptr35drop_in_place$LT$http..uri..Uri$GT$*
-  .text._ZN4core3ptr367drop_in_place$LT$kmend_server..server..Server..run..$u*
+  .text._ZN4core3ptr367drop_in_place$LT$kmend_server..server..Server..run..$u7b$$u7b$closure$u7d$$u7d$..__tokio_select_util..Out$LT$$LP$$RP$$C$core..option..Option$LT$core..result..Result$LT$$LP$$RP$$C$tokio..runtime..task..error..JoinError$GT$$GT$$C$core..result..Result$LT$$LP$tokio..net..tcp..stream..TcpStream$C$core..net..socket_addr..SocketAddr$RP$$C$std..io..error..Error$GT$$GT$$GT$*
   .text._ZN4core3ptr39drop_in_place$LT$rustls..quic..Quic$GT$*
   .text._ZN4core3ptr40drop_in_place$LT$hyper..error..Error$GT$*
-  .text._ZN4core3ptr411drop_in_place$LT$hyper_util..server..conn..auto..Connection$LT$hyper_util..rt..tokio..TokioIo$LT$tokio_rustls..server..TlsStream$LT$tokio..net..tcp..stream..TcpStream$GT$$GT$$C$hyper..service..util..ServiceFn$LT$kmend_server..connection..Connection..converse..$u*
+  .text._ZN4core3ptr411drop_in_place$LT$hyper_util..server..conn..auto..Connection$LT$hyper_util..rt..tokio..TokioIo$LT$tokio_rustls..server..TlsStream$LT$tokio..net..tcp..stream..TcpStream$GT$$GT$$C$hyper..service..util..ServiceFn$LT$kmend_server..connection..Connection..converse..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$hyper..body..incoming..Incoming$GT$$C$hyper_util..rt..tokio..executor..TokioExecutor$GT$$GT$*
   .text._ZN4core3ptr412drop_in_place$LT$hyper..server..conn..http*
   .text._ZN4core3ptr41drop_in_place$LT$http..request..Parts$GT$*
   .text._ZN4core3ptr41drop_in_place$LT$rustls..error..Error$GT$*
@@ -509,7 +446,6 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr52drop_in_place$LT$hyper..body..incoming..Incoming$GT$*
   .text._ZN4core3ptr53drop_in_place$LT$tokio..runtime..builder..Builder$GT$*
   .text._ZN4core3ptr54drop_in_place$LT$rustls..common_state..CommonState$GT$*
-  .text._ZN4core3ptr57drop_in_place$LT$kmend_server..connection..Connection$GT$*
   .text._ZN4core3ptr64drop_in_place$LT$hyper..proto..h*
   .text._ZN4core3ptr67drop_in_place$LT$tokio..runtime..io..registration..Registration$GT$*
   .text._ZN4core3ptr67drop_in_place$LT$tokio..task..join_set..JoinSet$LT$$LP$$RP$$GT$$GT$*
@@ -518,27 +454,22 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$kmend_client..error..Error$GT$$GT$*
   .text._ZN4core3ptr70drop_in_place$LT$core..option..Option$LT$tokio..runtime..Timer$GT$$GT$*
   .text._ZN4core3ptr70drop_in_place$LT$rustls..server..server_conn..ServerConnectionData$GT$*
-  .text._ZN4core3ptr71drop_in_place$LT$kmend..commands..serve..signals..platform..Signals$GT$*
   .text._ZN4core3ptr72drop_in_place$LT$tokio..runtime..context..runtime..EnterRuntimeGuard$GT$*
   .text._ZN4core3ptr78drop_in_place$LT$rustls..server..server_conn..connection..ServerConnection$GT$*
-  .text._ZN4core3ptr84drop_in_place$LT$kmend_server..server..Server..bind..$u*
-  .text._ZN4core3ptr86drop_in_place$LT$kmend..commands..serve..Serve..serve..$u*
-  .text._ZN4core3ptr87drop_in_place$LT$kmend_server..connection..Stop..comes..$u*
-  .text._ZN4core3ptr93drop_in_place$LT$kmend_server..connection..Connection..serve..$u*
-  .text._ZN4core3ptr94drop_in_place$LT$kmend_server..connection..Connection..answer..$u*
+  .text._ZN4core3ptr84drop_in_place$LT$kmend_server..server..Server..bind..$u7b$$u7b$closure$u7d$$u7d$$GT$*
+  .text._ZN4core3ptr86drop_in_place$LT$kmend..commands..serve..Serve..serve..$u7b$$u7b$closure$u7d$$u7d$$GT$*
+  .text._ZN4core3ptr87drop_in_place$LT$kmend_server..connection..Stop..comes..$u7b$$u7b$closure$u7d$$u7d$$GT$*
+  .text._ZN4core3ptr93drop_in_place$LT$kmend_server..connection..Connection..serve..$u7b$$u7b$closure$u7d$$u7d$$GT$*
+  .text._ZN4core3ptr94drop_in_place$LT$kmend_server..connection..Connection..answer..$u7b$$u7b$closure$u7d$$u7d$$GT$*
   .text._ZN4core3ptr94drop_in_place$LT$tokio_rustls..server..TlsStream$LT$tokio..net..tcp..stream..TcpStream$GT$$GT$*
-  .text._ZN4core3ptr96drop_in_place$LT$kmend_server..connection..Connection..converse..$u*
-  .text._ZN4core4iter6traits8iterator*
+  .text._ZN4core3ptr96drop_in_place$LT$kmend_server..connection..Connection..converse..$u7b$$u7b$closure$u7d$$u7d$$GT$*
   .text._ZN4core5array*
-  .text._ZN4http10extensions*
-  .text._ZN4http6header3map15hash_elem_using*
-  .text._ZN4http6header3map18HeaderMap$LT$T$GT$3get*
-  .text._ZN5alloc11collections5btree3map*
-  .text._ZN5alloc11collections5btree4node*
+  .text._ZN4http*
+  .text._ZN5alloc11collections*
   .text._ZN5alloc4sync*
   .text._ZN5bytes*
   .text._ZN5hyper*
-  .text._ZN5kmend7context7Context12with_cluster*
+  .text._ZN5kmend7context7Context15local_namespace*
   .text._ZN5kmend8commands5serve*
   .text._ZN5tokio3net*
   .text._ZN5tokio4sync*
@@ -549,34 +480,31 @@ SECTIONS { .text.warm : {
   .text._ZN5tokio7runtime4task4core*
   .text._ZN5tokio7runtime4task4list*
   .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$15try_read_output*
-  .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$21drop_join_handle_slow*
-  .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$4poll*
   .text._ZN5tokio7runtime4task*
-  .text._ZN5tokio7runtime7context7current*
-  .text._ZN5tokio7runtime7context7runtime13enter_runtime*
+  .text._ZN5tokio7runtime7context*
   .text._ZN5tokio7runtime7runtime*
   .text._ZN5tokio7runtime9scheduler12multi_thread*
-  .text._ZN62_$LT$$RF$mut$u*
+  .text._ZN62_$LT$$RF$mut$u20$F$u20$as$u20$core..future..future..Future$GT$*
   .text._ZN6rustls*
-  .text._ZN72_$LT$core..pin..Pin$LT$P$GT$$u*
-  .text._ZN79_$LT$hyper_util..rt..tokio..TokioIo$LT$T$GT$$u*
-  .text._ZN80_$LT$tokio_rustls..common..SyncReadAdapter$LT$T$GT$$u*
-  .text._ZN81_$LT$tokio..process..ChildDropGuard$LT$T$GT$$u*
-  .text._ZN81_$LT$tokio..task..coop..Coop$LT$F$GT$$u*
-  .text._ZN82_$LT$tokio_rustls..common..SyncWriteAdapter$LT$T$GT$$u*
-  .text._ZN86_$LT$kmend..commands..serve..Serve$u*
+  .text._ZN72_$LT$core..pin..Pin$LT$P$GT$$u20$as$u20$core..future..future..Future$GT$*
+  .text._ZN73_$LT$tempfile..file..NamedTempFile$LT$F$GT$$u20$as$u20$std..io..Write$GT$*
+  .text._ZN76_$LT$kmend..commands..serve..Serve$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN79_$LT$hyper_util..rt..tokio..TokioIo$LT$T$GT$$u20$as$u20$hyper..rt..io..Read$GT$*
+  .text._ZN80_$LT$hyper_util..rt..tokio..TokioIo$LT$T$GT$$u20$as$u20$hyper..rt..io..Write$GT$*
+  .text._ZN80_$LT$tokio_rustls..common..SyncReadAdapter$LT$T$GT$$u20$as$u20$std..io..Read$GT$*
+  .text._ZN81_$LT$tokio..task..coop..Coop$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$*
+  .text._ZN82_$LT$tokio_rustls..common..SyncWriteAdapter$LT$T$GT$$u20$as$u20$std..io..Write$GT$*
+  .text._ZN86_$LT$kmend..commands..serve..Serve$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
   .text._ZN87_$LT$core..future..poll_fn..PollFn$LT$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll*
-  .text._ZN87_$LT$tokio..time..timeout..Timeout$LT$T$GT$$u*
+  .text._ZN87_$LT$tokio..time..timeout..Timeout$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$*
   .text._ZN8tempfile*
   .text._ZN91_$LT$hyper..proto..h*
-  .text._ZN92_$LT$tokio..process..imp..reap..Reaper$LT$W$C$Q$C$S$GT$$u*
-  .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u*
-  .text._ZN94_$LT$tokio_rustls..server..TlsStream$LT$IO$GT$$u*
-  .text._ZN95_$LT$hyper_util..server..conn..auto..rewind..Rewind$LT$T$GT$$u*
-  .text._ZN96_$LT$tokio..runtime..task..join..JoinHandle$LT$T$GT$$u*
-  .text._ZN96_$LT$tokio_rustls..server..TlsStream$LT$IO$GT$$u*
-  .text._ZN98_$LT$tokio..util..idle_notified_set..IdleNotifiedSet$LT$T$GT$$u*
-  .text._ZN99_$LT$rustls..conn..ConnectionCommon$LT$T$GT$$u*
+  .text._ZN92_$LT$tokio..process..imp..reap..Reaper$LT$W$C$Q$C$S$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN95_$LT$hyper_util..server..conn..auto..rewind..Rewind$LT$T$GT$$u20$as$u20$hyper..rt..io..Read$GT$*
+  .text._ZN96_$LT$tokio..runtime..task..join..JoinHandle$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$*
+  .text._ZN98_$LT$tokio..util..idle_notified_set..IdleNotifiedSet$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN99_$LT$rustls..conn..ConnectionCommon$LT$T$GT$$u20$as$u20$rustls..conn..connection..PlaintextSink$GT$*
   .text._ZN9kmend_api*
 )
 */libaho_corasick-*.rlib:*(
@@ -587,8 +515,8 @@ SECTIONS { .text.warm : {
 )
 */libantlr4rust-*.rlib:*(
   .text._R*
-  .text._ZN4core3ptr25swap_nonoverlapping_bytes*
-  .text._ZN9hashbrown3raw*
+  .text._ZN4core3ptr*
+  .text._ZN9hashbrown*
 )
 */libatomic_waker-*.rlib:*(
   .text*
@@ -601,15 +529,16 @@ SECTIONS { .text.warm : {
 )
 */libcel-*.rlib:*(
   .text._R*
-  .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u*
-  .text._ZN5alloc11collections5btree4node*
-  .text._ZN5alloc7raw_vec*
-  .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u*
-  .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u*
+  .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$*
+  .text._ZN5alloc11collections*
+  .text._ZN5alloc*
+  .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$*
+  .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text.unlikely._ZN*
 )
 */libclap_builder-*.rlib:*(
-  .text._ZN130_$LT$clap_builder..builder..value_parser..OsStringValueParser$u*
+  .text._ZN102_$LT$std..ffi..os_str..OsString$u20$as$u20$clap_builder..builder..value_parser..ValueParserFactory$GT$*
+  .text._ZN130_$LT$clap_builder..builder..value_parser..OsStringValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
 )
 */libclap_mangen-*.rlib:*(
   .text._R*
@@ -633,14 +562,14 @@ SECTIONS { .text.warm : {
   .text*
 )
 */libh2-*.rlib:*(
-  .text._ZN111_$LT$core..iter..adapters..zip..Zip$LT$A$C$B$GT$$u*
-  .text._ZN4core3ptr51drop_in_place$LT$http..header..name..HeaderName$GT$*
+  .text._ZN111_$LT$core..iter..adapters..zip..Zip$LT$A$C$B$GT$$u20$as$u20$core..iter..adapters..zip..ZipImpl$LT$A$C$B$GT$$GT$*
+  .text._ZN4core3ptr*
   .text._ZN4http*
   .text._ZN5alloc*
   .text._ZN5bytes*
-  .text._ZN62_$LT$T$u*
-  .text._ZN96_$LT$http..header..map..GetAll$LT$T$GT$$u*
-  .text._ZN96_$LT$http..header..map..ValueIter$LT$T$GT$$u*
+  .text._ZN62_$LT$T$u20$as$u20$alloc..vec..spec_from_elem..SpecFromElem$GT$*
+  .text._ZN96_$LT$http..header..map..GetAll$LT$T$GT$$u20$as$u20$core..iter..traits..collect..IntoIterator$GT$*
+  .text._ZN96_$LT$http..header..map..ValueIter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
 )
 */libhttp-*.rlib:*(
   .text*
@@ -653,64 +582,28 @@ SECTIONS { .text.warm : {
 )
 */libhyper-*.rlib:*(
   .text._R*
-  .text._ZN135_$LT$core..result..Result$LT$T$C$std..sync..poison..PoisonError$LT$T$GT$$GT$$u*
+  .text._ZN135_$LT$core..result..Result$LT$T$C$std..sync..poison..PoisonError$LT$T$GT$$GT$$u20$as$u20$hyper..common..lock..LockResultExt$LT$T$GT$$GT$*
   .text._ZN3std*
-  .text._ZN4core3ops*
-  .text._ZN4core3ptr109drop_in_place$LT$alloc..vec..Vec$LT$http..header..map..Bucket$LT$http..header..value..HeaderValue$GT$$GT$$GT$*
-  .text._ZN4core3ptr118drop_in_place$LT$alloc..boxed..Box$LT$dyn$u*
-  .text._ZN4core3ptr150drop_in_place$LT$core..option..Option$LT$$LP$core..option..Option$LT$http..header..name..HeaderName$GT$$C$http..header..value..HeaderValue$RP$$GT$$GT$*
-  .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$*
-  .text._ZN4core3ptr49drop_in_place$LT$http..extensions..Extensions$GT$*
-  .text._ZN4core3ptr51drop_in_place$LT$http..header..name..HeaderName$GT$*
-  .text._ZN4core3ptr52drop_in_place$LT$hyper..proto..h*
-  .text._ZN4core3ptr68drop_in_place$LT$core..option..Option$LT$bytes..bytes..Bytes$GT$$GT$*
-  .text._ZN4core3ptr69drop_in_place$LT$core..option..Option$LT$http..method..Method$GT$$GT$*
-  .text._ZN4core3ptr89drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$hyper..body..chan..State$GT$$GT$*
-  .text._ZN4http10extensions*
-  .text._ZN4http3uri*
-  .text._ZN4http6header3map15hash_elem_using*
-  .text._ZN4http6header3map18HeaderMap$LT$T$GT$10try_entry*
-  .text._ZN4http6header3map18HeaderMap$LT$T$GT$11try_reserve*
-  .text._ZN4http6header3map18HeaderMap$LT$T$GT$16try_insert_entry*
-  .text._ZN4http6header3map18HeaderMap$LT$T$GT$20try_insert_phase_two*
-  .text._ZN4http6header3map18HeaderMap$LT$T$GT$5drain*
-  .text._ZN4http6header3map18HeaderMap$LT$T$GT$5entry*
-  .text._ZN4http6header3map18HeaderMap$LT$T$GT$6append*
-  .text._ZN4http6header3map18HeaderMap$LT$T$GT$7reserve*
-  .text._ZN4http6header3map20VacantEntry$LT$T$GT$*
-  .text._ZN4http6header3map22OccupiedEntry$LT$T$GT$*
-  .text._ZN4http6header4name*
-  .text._ZN4http6header5value*
+  .text._ZN4core*
+  .text._ZN4http*
   .text._ZN5alloc*
   .text._ZN5bytes*
-  .text._ZN5hyper4body*
-  .text._ZN5hyper5error*
-  .text._ZN5hyper5proto2h*
   .text._ZN5hyper*
-  .text._ZN67_$LT$hyper..body..chan..Sender$u*
-  .text._ZN67_$LT$hyper..body..incoming..Incoming$u*
-  .text._ZN68_$LT$hyper..common..date..CachedDate$u*
-  .text._ZN69_$LT$hyper..body..chan..Receiver$u*
-  .text._ZN75_$LT$http..header..map..Drain$LT$T$GT$$u*
-  .text._ZN75_$LT$hyper..proto..h*
-  .text._ZN77_$LT$hyper..proto..h*
-  .text._ZN85_$LT$hyper..proto..h*
-  .text._ZN92_$LT$http..header..map..Drain$LT$T$GT$$u*
-  .text.unlikely._ZN*
+  .text._ZN*
+  .text*
 )
 */libipnet-*.rlib:*(
   .text*
 )
 */libjiff-*.rlib:*(
-  .text._ZN118_$LT$jiff..civil..date..DateArithmetic$u*
+  .text._ZN118_$LT$jiff..civil..date..DateArithmetic$u20$as$u20$core..convert..From$LT$jiff..signed_duration..SignedDuration$GT$$GT$*
   .text._ZN4jiff2tz*
   .text._ZN4jiff3fmt6buffer*
-  .text._ZN4jiff3fmt8temporal15DateTimePrinter*
-  .text._ZN4jiff3fmt8temporal7printer*
+  .text._ZN4jiff3fmt8temporal*
   .text._ZN4jiff5civil*
   .text._ZN4jiff8duration*
   .text._ZN4jiff9timestamp*
-  .text._ZN92_$LT$core..result..Result$LT$T$C$E$GT$$u*
+  .text._ZN92_$LT$core..result..Result$LT$T$C$E$GT$$u20$as$u20$jiff..error..ErrorContext$LT$T$C$E$GT$$GT$*
   .text._ZN9jiff_core*
 )
 */libjiff_core-*.rlib:*(
@@ -718,128 +611,122 @@ SECTIONS { .text.warm : {
 )
 */libkmend_api-*.rlib:*(
   .text._R*
-  .text._ZN100_$LT$$RF$mut$u*
-  .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u*
+  .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next*
-  .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold*
-  .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold*
-  .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
-  .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u*
-  .text._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u*
-  .text._ZN107_$LT$kmend_api..message..response..Body$u*
-  .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u*
-  .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u*
-  .text._ZN10serde_core2de*
+  .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next*
+  .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN107_$LT$kmend_api..message..response..Body$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$*
+  .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN10serde_core*
-  .text._ZN10serde_json2de21Deserializer$LT$R$GT$12parse_number*
-  .text._ZN10serde_json2de21Deserializer$LT$R$GT$13parse_integer*
-  .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_map*
-  .text._ZN10serde_json2de21Deserializer$LT$R$GT$7end_seq*
-  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter*
-  .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u*
-  .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u*
-  .text._ZN119_$LT$alloc..collections..btree..set..BTreeSet$LT$T$GT$$u*
+  .text._ZN10serde_json2de*
+  .text._ZN10serde_json3ser*
+  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$*
+  .text._ZN113_$LT$core..ops..try_trait..Wrapped$LT$T$C$A$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$A$C$$RP$$GT$$GT$*
+  .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN11kmend_merge*
-  .text._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u*
-  .text._ZN136_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter*
+  .text._ZN135_$LT$kmend_merge..fields..set..FieldSet$u20$as$u20$core..iter..traits..collect..FromIterator$LT$kmend_merge..fields..path..Path$GT$$GT$*
+  .text._ZN136_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$*
+  .text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A*
   .text._ZN3std*
-  .text._ZN44_$LT$$RF$T$u*
-  .text._ZN45_$LT$$RF$T$u*
+  .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$*
+  .text._ZN45_$LT$$RF$T$u20$as$u20$core..fmt..UpperHex$GT$*
+  .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$*
   .text._ZN4core3ops8function6FnOnce9call_once*
-  .text._ZN4core3ptr109drop_in_place$LT$alloc..vec..Vec$LT$alloc..sync..Arc$LT$kmend_api..custom..definition..Definition$GT$$GT$$GT$*
-  .text._ZN4core3ptr109drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$kmend_api..message..status..Details$GT$$GT$$GT$*
-  .text._ZN4core3ptr117drop_in_place$LT$alloc..collections..btree..map..IntoIter$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$*
-  .text._ZN4core3ptr131drop_in_place$LT$core..result..Result$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$C$kmend_api..store..error..StoreError$GT$$GT$*
+  .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$$LP$alloc..string..String$C$serde_json..value..Value$RP$$GT$$GT$*
+  .text._ZN4core3ptr119drop_in_place$LT$kmend_api..discovery..documents..Typed$LT$kmend_api..discovery..documents..resource_list..List$GT$$GT$*
+  .text._ZN4core3ptr193drop_in_place$LT$std..collections..hash..map..HashMap$LT$alloc..string..String$C$alloc..collections..btree..set..BTreeSet$LT$kmend_api..store..key..Key$GT$$C$foldhash..fast..RandomState$GT$$GT$*
   .text._ZN4core3ptr331drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$$RF$str$C$*
   .text._ZN4core3ptr44drop_in_place$LT$kmend_api..state..State$GT$*
   .text._ZN4core3ptr45drop_in_place$LT$kmend_api..store..Change$GT$*
   .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$*
+  .text._ZN4core3ptr46drop_in_place$LT$kmend_api..shared..Shared$GT$*
+  .text._ZN4core3ptr479drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$kmend_api..discovery..catalog..Served$GT$$C$core..iter..adapters..chain..Chain$LT$core..iter..sources..once..Once$LT$kmend_api..discovery..documents..Row$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$kmend_api..discovery..catalog..Part$GT$$C$kmend_api..discovery..documents..Row..all..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$kmend_api..discovery..documents..Row..all$GT$$GT$*
   .text._ZN4core3ptr47drop_in_place$LT$kmend_api..store..key..Key$GT$*
-  .text._ZN4core3ptr52drop_in_place$LT$kmend_api..store..memory..Shelf$GT$*
   .text._ZN4core3ptr52drop_in_place$LT$kmend_api..store..record..Draft$GT$*
   .text._ZN4core3ptr52drop_in_place$LT$kmend_merge..fields..path..Path$GT$*
   .text._ZN4core3ptr53drop_in_place$LT$kmend_api..store..memory..Memory$GT$*
   .text._ZN4core3ptr53drop_in_place$LT$kmend_api..write..writer..Writer$GT$*
-  .text._ZN4core3ptr55drop_in_place$LT$$u*
+  .text._ZN4core3ptr55drop_in_place$LT$$u5b$serde_json..value..Value$u5d$$GT$*
+  .text._ZN4core3ptr55drop_in_place$LT$kmend_api..message..status..Status$GT$*
+  .text._ZN4core3ptr56drop_in_place$LT$kmend_api..message..status..Details$GT$*
   .text._ZN4core3ptr56drop_in_place$LT$kmend_api..resource..served..Served$GT$*
   .text._ZN4core3ptr56drop_in_place$LT$kmend_api..resource..target..Target$GT$*
-  .text._ZN4core3ptr57drop_in_place$LT$$u*
+  .text._ZN4core3ptr57drop_in_place$LT$$u5b$kmend_api..store..key..Key$u5d$$GT$*
   .text._ZN4core3ptr57drop_in_place$LT$kmend_api..discovery..catalog..Group$GT$*
   .text._ZN4core3ptr57drop_in_place$LT$kmend_api..message..request..Request$GT$*
   .text._ZN4core3ptr59drop_in_place$LT$kmend_merge..server_side..entry..Entry$GT$*
+  .text._ZN4core3ptr64drop_in_place$LT$kmend_api..discovery..catalog..GroupVersion$GT$*
   .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$*
   .text._ZN4core3ptr65drop_in_place$LT$kmend_merge..server_side..managers..Managers$GT$*
-  .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$kmend_api..message..status..Cause$GT$$GT$*
-  .text._ZN4core3ptr82drop_in_place$LT$alloc..vec..Vec$LT$kmend_merge..server_side..entry..Entry$GT$$GT$*
-  .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$kmend_api..selector..label..Requirement$GT$$GT$*
   .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$kmend_merge..server_side..error..Conflict$GT$$GT$*
-  .text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$kmend_api..discovery..documents..aggregated..Item$GT$$GT$*
-  .text._ZN4core3ptr95drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$alloc..sync..Arc$LT$str$GT$$GT$$GT$*
+  .text._ZN4core3ptr90drop_in_place$LT$$LP$alloc..sync..Arc$LT$str$GT$$C$kmend_api..store..memory..Shelf$RP$$GT$*
+  .text._ZN4core3ptr94drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$kmend_api..store..key..Key$GT$$GT$*
+  .text._ZN4core3ptr95drop_in_place$LT$$LP$bytes..bytes..Bytes$C$kmend_merge..server_side..managers..Managers$RP$$GT$*
+  .text._ZN4core3ptr96drop_in_place$LT$alloc..vec..Vec$LT$kmend_api..discovery..documents..aggregated..Version$GT$$GT$*
   .text._ZN4core3str*
-  .text._ZN4core4hash11BuildHasher8hash_one*
-  .text._ZN4core4iter6traits*
-  .text._ZN4core4iter8adapters7flatten*
+  .text._ZN4core4hash*
+  .text._ZN4core4iter*
   .text._ZN4core5array*
   .text._ZN4core5slice4sort6shared9smallsort11insert_tail*
   .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left*
-  .text._ZN4core6option*
   .text._ZN4jiff*
-  .text._ZN53_$LT$T$u*
-  .text._ZN5alloc11collections5btree3fix*
+  .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$*
   .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$*
-  .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next*
   .text._ZN5alloc11collections5btree3map*
   .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$16insert_recursing*
-  .text._ZN5alloc11collections5btree6remove259_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..KV$GT$$GT$14remove_leaf_kv*
   .text._ZN5alloc11collections5btree6remove*
   .text._ZN5alloc11collections9vec_deque*
   .text._ZN5alloc3str*
   .text._ZN5alloc3vec*
   .text._ZN5alloc4sync*
+  .text._ZN5alloc7raw_vec*
   .text._ZN5bytes*
-  .text._ZN63_$LT$A$u*
-  .text._ZN63_$LT$kmend_api..quote..Quoted$u*
-  .text._ZN63_$LT$kmend_api..store..Change$u*
-  .text._ZN65_$LT$jiff..timestamp..Timestamp$u*
-  .text._ZN65_$LT$serde_json..value..Value$u*
-  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u*
-  .text._ZN67_$LT$kmend_api..api..Api$u*
-  .text._ZN68_$LT$jiff..fmt..StdFmtWrite$LT$W$GT$$u*
-  .text._ZN68_$LT$serde_json..value..Value$u*
+  .text._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$*
+  .text._ZN63_$LT$kmend_api..quote..Quoted$u20$as$u20$core..fmt..Display$GT$*
+  .text._ZN63_$LT$kmend_api..store..Change$u20$as$u20$core..clone..Clone$GT$*
+  .text._ZN65_$LT$jiff..timestamp..Timestamp$u20$as$u20$core..fmt..Display$GT$*
+  .text._ZN65_$LT$serde_json..value..Value$u20$as$u20$core..cmp..PartialEq$GT$*
+  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
+  .text._ZN67_$LT$kmend_api..api..Api$u20$as$u20$kmend_api..cluster..Cluster$GT$*
+  .text._ZN68_$LT$jiff..fmt..StdFmtWrite$LT$W$GT$$u20$as$u20$jiff..fmt..Write$GT$*
+  .text._ZN68_$LT$serde_json..value..Value$u20$as$u20$kmend_api..fields..Read$GT$*
   .text._ZN6memchr*
-  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u*
-  .text._ZN70_$LT$jiff..civil..datetime..DateTime$u*
-  .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u*
-  .text._ZN76_$LT$kmend_api..message..status..Qualified$u*
-  .text._ZN76_$LT$kmend_api..store..memory..Memory$u*
-  .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u*
-  .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u*
-  .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u*
-  .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u*
-  .text._ZN87_$LT$T$u*
-  .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u*
-  .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u*
-  .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u*
+  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN70_$LT$jiff..civil..datetime..DateTime$u20$as$u20$core..fmt..Display$GT$*
+  .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$*
+  .text._ZN76_$LT$kmend_api..message..status..Qualified$u20$as$u20$core..fmt..Display$GT$*
+  .text._ZN76_$LT$kmend_api..store..memory..Memory$u20$as$u20$kmend_api..store..Store$GT$*
+  .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$*
+  .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$*
+  .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$*
+  .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$*
+  .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
   .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any*
-  .text._ZN98_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u*
+  .text._ZN98_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..cmp..PartialEq$GT$*
   .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter*
-  .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u*
-  .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u*
+  .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN9hashbrown11rustc_entry*
   .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert*
-  .text._ZN9hashbrown3map*
   .text._ZN9jiff_core*
   .text._ZN9kmend_api3api*
   .text._ZN9kmend_api4read7present*
   .text._ZN9kmend_api4time*
-  .text._ZN9kmend_api5check4meta*
-  .text._ZN9kmend_api5check5names*
-  .text._ZN9kmend_api5check6cursor*
+  .text._ZN9kmend_api5check*
   .text._ZN9kmend_api5kinds5rules*
   .text._ZN9kmend_api5kinds6common15security_labels*
   .text._ZN9kmend_api5kinds6common2ip*
   .text._ZN9kmend_api5kinds6common7amounts*
+  .text._ZN9kmend_api5kinds6common7repeats*
   .text._ZN9kmend_api5kinds7cluster7initial*
   .text._ZN9kmend_api5kinds7cluster7network6ranges*
   .text._ZN9kmend_api5kinds7cluster7service*
@@ -847,23 +734,14 @@ SECTIONS { .text.warm : {
   .text._ZN9kmend_api5kinds7default*
   .text._ZN9kmend_api5kinds9workloads10controller*
   .text._ZN9kmend_api5kinds9workloads10deployment*
-  .text._ZN9kmend_api5kinds9workloads4spec10containers*
-  .text._ZN9kmend_api5kinds9workloads4spec11annotations17agree_with_fields*
-  .text._ZN9kmend_api5kinds9workloads4spec5image*
-  .text._ZN9kmend_api5kinds9workloads4spec6mounts*
-  .text._ZN9kmend_api5kinds9workloads4spec6probes*
-  .text._ZN9kmend_api5kinds9workloads4spec7network*
-  .text._ZN9kmend_api5kinds9workloads4spec7prepare*
-  .text._ZN9kmend_api5kinds9workloads4spec7volumes*
-  .text._ZN9kmend_api5kinds9workloads4spec8defaults*
-  .text._ZN9kmend_api5kinds9workloads4spec8validate*
-  .text._ZN9kmend_api5kinds9workloads4spec8warnings*
-  .text._ZN9kmend_api5kinds9workloads4spec9resources*
+  .text._ZN9kmend_api5kinds9workloads4spec*
   .text._ZN9kmend_api5kinds9workloads5gates*
   .text._ZN9kmend_api5kinds9workloads7classes*
   .text._ZN9kmend_api5kinds9workloads7portion*
   .text._ZN9kmend_api5kinds9workloads9standards14judge_template*
+  .text._ZN9kmend_api5kinds9workloads9standards15judge_namespace*
   .text._ZN9kmend_api5kinds9workloads9standards4warn*
+  .text._ZN9kmend_api5kinds9workloads9standards7verdict*
   .text._ZN9kmend_api5kinds9workloads9standards8breaches*
   .text._ZN9kmend_api5quote*
   .text._ZN9kmend_api5rules*
@@ -872,10 +750,8 @@ SECTIONS { .text.warm : {
   .text._ZN9kmend_api5write*
   .text._ZN9kmend_api6custom10definition*
   .text._ZN9kmend_api6fields*
-  .text._ZN9kmend_api6shared6Shared3end*
-  .text._ZN9kmend_api6shared6Shared4wake*
-  .text._ZN9kmend_api6shared6Shared5begin*
-  .text._ZN9kmend_api6shared6Shared8transact*
+  .text._ZN9kmend_api6shared*
+  .text._ZN9kmend_api7collect*
   .text._ZN9kmend_api7context*
   .text._ZN9kmend_api7message*
   .text._ZN9kmend_api7sources*
@@ -892,57 +768,52 @@ SECTIONS { .text.warm : {
   .text._ZN12kmend_client7session7Session3new*
   .text._ZN12kmend_client7session7Session4call*
   .text._ZN12kmend_client7session7Session4find*
-  .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u*
+  .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
 )
 */libkmend_merge-*.rlib:*(
-  .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u*
-  .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u*
-  .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u*
+  .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN10serde_core*
-  .text._ZN10serde_json5value*
-  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u*
-  .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u*
-  .text._ZN115_$LT$alloc..sync..Arc$LT$$u*
+  .text._ZN10serde_json*
+  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$*
+  .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN115_$LT$alloc..sync..Arc$LT$$u5b$T$u5d$$C$A$GT$$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$T$C$A$GT$$GT$$GT$*
   .text._ZN11kmend_merge*
-  .text._ZN129_$LT$kmend_merge..server_side..entry..Entry$u*
-  .text._ZN203_$LT$kmend_merge..server_side..entry.._..$LT$impl$u*
+  .text._ZN129_$LT$kmend_merge..server_side..entry..Entry$u20$as$u20$core..convert..TryFrom$LT$kmend_merge..server_side..entry..Written$GT$$GT$*
+  .text._ZN203_$LT$kmend_merge..server_side..entry.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$kmend_merge..server_side..entry..Operation$GT$..deserialize..__Visitor$u20$as$u20$serde_core..de..Visitor$GT$*
   .text._ZN3std*
-  .text._ZN44_$LT$$RF$T$u*
+  .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$*
   .text._ZN4core3ops*
   .text._ZN4core3ptr*
   .text._ZN4core4iter*
-  .text._ZN4core5slice29_$LT$impl$u*
+  .text._ZN4core5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$*
   .text._ZN4core5slice4sort6shared9smallsort11insert_tail*
   .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left*
-  .text._ZN5alloc11collections*
   .text._ZN5alloc*
-  .text._ZN61_$LT$serde_json..value..Value$u*
-  .text._ZN63_$LT$A$u*
-  .text._ZN65_$LT$serde_json..value..Value$u*
-  .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u*
-  .text._ZN87_$LT$T$u*
-  .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u*
-  .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u*
-  .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u*
-  .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u*
+  .text._ZN61_$LT$serde_json..value..Value$u20$as$u20$core..hash..Hash$GT$*
+  .text._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$*
+  .text._ZN65_$LT$serde_json..value..Value$u20$as$u20$core..cmp..PartialEq$GT$*
+  .text._ZN86_$LT$core..marker..PhantomData$LT$T$GT$$u20$as$u20$serde_core..de..DeserializeSeed$GT$*
+  .text._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$*
+  .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$*
+  .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
+  .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$*
+  .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN9hashbrown*
   .text.unlikely._ZN*
 )
 */libkmend_schema-*.rlib:*(
-  .text._ZN10serde_json2de*
-  .text._ZN10serde_json5value*
-  .text._ZN12kmend_schema5field*
-  .text._ZN12kmend_schema5types*
+  .text._ZN10serde_json*
   .text._ZN4core3str*
-  .text._ZN5alloc4sync*
+  .text._ZN5alloc*
 )
 */libkmend_server-*.rlib:*(
   .text*
 )
 */libkube_client-*.rlib:*(
   .text._ZN4http*
-  .text._ZN5alloc11collections*
-  .text._ZN5alloc7raw_vec*
+  .text._ZN5alloc*
   .text._ZN5bytes*
 )
 */liblibmimalloc_sys-*.rlib:*(
@@ -969,11 +840,10 @@ SECTIONS { .text.warm : {
   .text.mi_zalloc*
 )
 */libmemchr-*.rlib:*(
-  .text._ZN6memchr4arch6x86_644avx*
-  .text._ZN6memchr6memmem*
+  .text._ZN6memchr*
 )
 */libminiz_oxide-*.rlib:*(
-  .text._R*
+  .text*
 )
 */libmio-*.rlib:*(
   .text*
@@ -994,7 +864,7 @@ SECTIONS { .text.warm : {
   .text._R*
   .text._ZN5alloc*
   .text._ZN6memchr*
-  .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u*
+  .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
 )
 */libring-*.rlib:*(
   .text*
@@ -1006,29 +876,29 @@ SECTIONS { .text.warm : {
   .text._R*
   .text._ZN100_$LT$rustls..crypto..ring..sign..Ed*
   .text._ZN100_$LT$rustls..msgs..handshake..NewSessionTicketPayloadTls*
-  .text._ZN100_$LT$rustls..msgs..handshake..OcspCertificateStatusRequest$u*
+  .text._ZN100_$LT$rustls..msgs..handshake..OcspCertificateStatusRequest$u20$as$u20$rustls..msgs..codec..Codec$GT$*
   .text._ZN101_$LT$rustls..crypto..ring..tls*
-  .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u*
-  .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u*
+  .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN105_$LT$rustls..crypto..ring..tls*
-  .text._ZN107_$LT$rustls..msgs..deframer..handshake..HandshakeIter$u*
-  .text._ZN108_$LT$rustls..crypto..signer..SingleCertAndKey$u*
-  .text._ZN108_$LT$rustls..server..handy..NeverProducesTickets$u*
-  .text._ZN109_$LT$alloc..collections..vec_deque..iter..Iter$LT$T$GT$$u*
-  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u*
+  .text._ZN107_$LT$rustls..msgs..deframer..handshake..HandshakeIter$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN108_$LT$rustls..crypto..signer..SingleCertAndKey$u20$as$u20$rustls..server..server_conn..ResolvesServerCert$GT$*
+  .text._ZN108_$LT$rustls..server..handy..NeverProducesTickets$u20$as$u20$rustls..server..server_conn..ProducesTickets$GT$*
+  .text._ZN109_$LT$alloc..collections..vec_deque..iter..Iter$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$*
   .text._ZN111_$LT$rustls..crypto..ring..tls*
   .text._ZN112_$LT$rustls..crypto..ring..tls*
-  .text._ZN113_$LT$rustls..msgs..message..PlainMessage$u*
-  .text._ZN114_$LT$rustls..msgs..deframer..handshake..DissectHandshakeIter$u*
-  .text._ZN124_$LT$rustls..crypto..signer..SingleCertAndKey$u*
-  .text._ZN124_$LT$rustls..server..handy..cache..ServerSessionMemoryCache$u*
-  .text._ZN128_$LT$rustls..webpki..verify..ParsedCertificate$u*
-  .text._ZN132_$LT$rustls..msgs..message..Message$u*
+  .text._ZN113_$LT$rustls..msgs..message..PlainMessage$u20$as$u20$core..convert..From$LT$rustls..msgs..message..Message$GT$$GT$*
+  .text._ZN114_$LT$rustls..msgs..deframer..handshake..DissectHandshakeIter$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN124_$LT$rustls..crypto..signer..SingleCertAndKey$u20$as$u20$core..convert..From$LT$rustls..crypto..signer..CertifiedKey$GT$$GT$*
+  .text._ZN124_$LT$rustls..server..handy..cache..ServerSessionMemoryCache$u20$as$u20$rustls..server..server_conn..StoresServerSessions$GT$*
+  .text._ZN128_$LT$rustls..webpki..verify..ParsedCertificate$u20$as$u20$core..convert..TryFrom$LT$$RF$rustls_pki_types..CertificateDer$GT$$GT$*
+  .text._ZN132_$LT$rustls..msgs..message..Message$u20$as$u20$core..convert..TryFrom$LT$rustls..msgs..message..inbound..InboundPlainMessage$GT$$GT$*
   .text._ZN141_$LT$rustls..server..tls*
-  .text._ZN142_$LT$rustls..server..hs..ExpectClientHello$u*
+  .text._ZN142_$LT$rustls..server..hs..ExpectClientHello$u20$as$u20$rustls..common_state..State$LT$rustls..server..server_conn..ServerConnectionData$GT$$GT$*
   .text._ZN142_$LT$rustls..server..tls*
   .text._ZN3std*
-  .text._ZN46_$LT$T$u*
+  .text._ZN46_$LT$T$u20$as$u20$ring..rand..SecureRandom$GT$*
   .text._ZN4core3ops*
   .text._ZN4core3ptr100drop_in_place$LT$core..option..Option$LT$rustls..msgs..handshake..ServerEncryptedClientHello$GT$$GT$*
   .text._ZN4core3ptr102drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$rustls..ticketer..TicketSwitcherState$GT$$GT$*
@@ -1036,15 +906,14 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr110drop_in_place$LT$core..option..Option$LT$alloc..vec..Vec$LT$rustls..msgs..handshake..KeyShareEntry$GT$$GT$$GT$*
   .text._ZN4core3ptr113drop_in_place$LT$core..result..Result$LT$rustls..crypto..ring..sign..RsaSigningKey$C$rustls..error..Error$GT$$GT$*
   .text._ZN4core3ptr41drop_in_place$LT$rustls..error..Error$GT$*
-  .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u*
+  .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$*
   .text._ZN4core3ptr49drop_in_place$LT$rustls..crypto..SharedSecret$GT$*
   .text._ZN4core3ptr51drop_in_place$LT$rustls..hash_hs..HandshakeHash$GT$*
   .text._ZN4core3ptr51drop_in_place$LT$rustls..msgs..message..Message$GT$*
   .text._ZN4core3ptr55drop_in_place$LT$rustls..compress..CompressionCache$GT$*
-  .text._ZN4core3ptr56drop_in_place$LT$$u*
+  .text._ZN4core3ptr56drop_in_place$LT$$u5b$alloc..vec..Vec$LT$u8$GT$$u5d$$GT$*
   .text._ZN4core3ptr57drop_in_place$LT$rustls..server..tls*
   .text._ZN4core3ptr58drop_in_place$LT$rustls..msgs..message..MessagePayload$GT$*
-  .text._ZN4core3ptr58drop_in_place$LT$rustls..server..tls*
   .text._ZN4core3ptr60drop_in_place$LT$rustls..crypto..ring..sign..EcdsaSigner$GT$*
   .text._ZN4core3ptr61drop_in_place$LT$rustls..crypto..signer..SingleCertAndKey$GT$*
   .text._ZN4core3ptr62drop_in_place$LT$rustls..msgs..handshake..CertificateEntry$GT$*
@@ -1052,38 +921,35 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr62drop_in_place$LT$rustls..msgs..handshake..ServerExtensions$GT$*
   .text._ZN4core3ptr62drop_in_place$LT$rustls..msgs..persist..ServerSessionValue$GT$*
   .text._ZN4core3ptr68drop_in_place$LT$rustls..tls*
-  .text._ZN4core3ptr69drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$u*
+  .text._ZN4core3ptr69drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$*
   .text._ZN4core3ptr69drop_in_place$LT$rustls..msgs..handshake..HandshakeMessagePayload$GT$*
   .text._ZN4core3ptr75drop_in_place$LT$rustls..server..handy..cache..ServerSessionMemoryCache$GT$*
-  .text._ZN4core3ptr75drop_in_place$LT$rustls..tls*
   .text._ZN4core3ptr76drop_in_place$LT$alloc..vec..Vec$LT$rustls_pki_types..CertificateDer$GT$$GT$*
   .text._ZN4core3ptr76drop_in_place$LT$zeroize..Zeroizing$LT$rustls..msgs..base..PayloadU*
   .text._ZN4core3ptr78drop_in_place$LT$zeroize..Zeroizing$LT$rustls_pki_types..PrivateKeyDer$GT$$GT$*
-  .text._ZN4core3ptr82drop_in_place$LT$$LP$alloc..vec..Vec$LT$u*
-  .text._ZN4core3ptr83drop_in_place$LT$alloc..boxed..Box$LT$dyn$u*
+  .text._ZN4core3ptr82drop_in_place$LT$$LP$alloc..vec..Vec$LT$u8$GT$$C$alloc..vec..Vec$LT$u8$GT$$RP$$GT$*
+  .text._ZN4core3ptr83drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$rustls..crypto..hash..Context$GT$$GT$*
   .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$rustls..msgs..handshake..CertificateEntry$GT$$GT$*
   .text._ZN4core3ptr87drop_in_place$LT$alloc..boxed..Box$LT$rustls..msgs..handshake..ClientExtensions$GT$$GT$*
   .text._ZN4core3ptr87drop_in_place$LT$alloc..boxed..Box$LT$rustls..msgs..handshake..ServerExtensions$GT$$GT$*
   .text._ZN4core3ptr87drop_in_place$LT$alloc..vec..Vec$LT$rustls..msgs..handshake..PresharedKeyBinder$GT$$GT$*
   .text._ZN4core3ptr91drop_in_place$LT$core..option..Option$LT$rustls..msgs..handshake..PresharedKeyOffer$GT$$GT$*
-  .text._ZN4core3ptr93drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$alloc..vec..Vec$LT$u*
-  .text._ZN4core3ptr93drop_in_place$LT$rustls..tls*
-  .text._ZN4core3ptr94drop_in_place$LT$$u*
-  .text._ZN4core3ptr94drop_in_place$LT$alloc..boxed..Box$LT$dyn$u*
+  .text._ZN4core3ptr93drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$*
+  .text._ZN4core3ptr94drop_in_place$LT$$u5b$alloc..sync..Arc$LT$rustls..compress..CompressionCacheEntry$GT$$u5d$$GT$*
+  .text._ZN4core3ptr94drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$rustls..crypto..cipher..MessageEncrypter$GT$$GT$*
   .text._ZN4core3ptr94drop_in_place$LT$core..option..Option$LT$rustls..msgs..handshake..EncryptedClientHello$GT$$GT$*
   .text._ZN4core3ptr98drop_in_place$LT$core..option..Option$LT$rustls..msgs..handshake..CertificateStatusRequest$GT$$GT$*
   .text._ZN4core4hash*
-  .text._ZN4core5slice29_$LT$impl$u*
+  .text._ZN4core5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$*
   .text._ZN4core5slice5index*
   .text._ZN4core6option*
   .text._ZN4ring*
-  .text._ZN5alloc11collections*
   .text._ZN5alloc*
-  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u*
-  .text._ZN67_$LT$rustls..conn..connection..Writer$u*
-  .text._ZN68_$LT$core..option..Option$LT$T$GT$$u*
-  .text._ZN69_$LT$rustls..conn..connection..Reader$u*
-  .text._ZN69_$LT$rustls..key_log..NoKeyLog$u*
+  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
+  .text._ZN67_$LT$rustls..conn..connection..Writer$u20$as$u20$std..io..Write$GT$*
+  .text._ZN68_$LT$core..option..Option$LT$T$GT$$u20$as$u20$core..clone..Clone$GT$*
+  .text._ZN69_$LT$rustls..conn..connection..Reader$u20$as$u20$std..io..BufRead$GT$*
+  .text._ZN69_$LT$rustls..key_log..NoKeyLog$u20$as$u20$rustls..key_log..KeyLog$GT$*
   .text._ZN6rustls12common_state*
   .text._ZN6rustls12record_layer*
   .text._ZN6rustls4conn*
@@ -1101,84 +967,74 @@ SECTIONS { .text.warm : {
   .text._ZN6rustls7hash_hs*
   .text._ZN6rustls8compress*
   .text._ZN6subtle*
-  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u*
-  .text._ZN71_$LT$alloc..vec..Vec$LT$T$GT$$u*
-  .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u*
+  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN71_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$*
   .text._ZN71_$LT$rustls..msgs..codec..u*
-  .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u*
-  .text._ZN73_$LT$rustls..enums..CipherSuite$u*
-  .text._ZN74_$LT$rustls..crypto..ring..Ring$u*
-  .text._ZN75_$LT$rustls..crypto..ring..Ring$u*
-  .text._ZN75_$LT$rustls..enums..HandshakeType$u*
-  .text._ZN77_$LT$rustls..enums..CipherSuite$u*
-  .text._ZN77_$LT$rustls..enums..ProtocolVersion$u*
-  .text._ZN77_$LT$rustls..enums..SignatureScheme$u*
-  .text._ZN78_$LT$rustls..enums..AlertDescription$u*
-  .text._ZN78_$LT$rustls..msgs..enums..AlertLevel$u*
-  .text._ZN78_$LT$rustls..msgs..enums..NamedGroup$u*
-  .text._ZN78_$LT$rustls..msgs..handshake..Random$u*
-  .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u*
-  .text._ZN79_$LT$rustls..crypto..ring..hash..Hash$u*
-  .text._ZN79_$LT$rustls..msgs..enums..Compression$u*
-  .text._ZN81_$LT$rustls..msgs..enums..ExtensionType$u*
-  .text._ZN81_$LT$rustls..msgs..handshake..SessionId$u*
-  .text._ZN83_$LT$rustls..msgs..codec..LengthPrefixedBuffer$u*
-  .text._ZN84_$LT$rustls..verify..DigitallySignedStruct$u*
-  .text._ZN85_$LT$rustls..crypto..ring..hash..Context$u*
+  .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN73_$LT$rustls..enums..CipherSuite$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN74_$LT$rustls..crypto..ring..Ring$u20$as$u20$rustls..crypto..KeyProvider$GT$*
+  .text._ZN75_$LT$rustls..crypto..ring..Ring$u20$as$u20$rustls..crypto..SecureRandom$GT$*
+  .text._ZN75_$LT$rustls..enums..HandshakeType$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN77_$LT$rustls..enums..CipherSuite$u20$as$u20$core..convert..From$LT$u16$GT$$GT$*
+  .text._ZN77_$LT$rustls..enums..ProtocolVersion$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN77_$LT$rustls..enums..SignatureScheme$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN78_$LT$rustls..enums..AlertDescription$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN78_$LT$rustls..msgs..enums..AlertLevel$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN78_$LT$rustls..msgs..enums..NamedGroup$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN78_$LT$rustls..msgs..handshake..Random$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN79_$LT$alloc..vec..drain..Drain$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN79_$LT$rustls..crypto..ring..hash..Hash$u20$as$u20$rustls..crypto..hash..Hash$GT$*
+  .text._ZN79_$LT$rustls..msgs..enums..Compression$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN81_$LT$rustls..msgs..enums..ExtensionType$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN81_$LT$rustls..msgs..handshake..SessionId$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN83_$LT$rustls..msgs..codec..LengthPrefixedBuffer$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN84_$LT$rustls..verify..DigitallySignedStruct$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN85_$LT$rustls..crypto..ring..hash..Context$u20$as$u20$rustls..crypto..hash..Context$GT$*
   .text._ZN85_$LT$rustls..crypto..ring..tls*
   .text._ZN85_$LT$rustls..msgs..base..PayloadU*
-  .text._ZN85_$LT$rustls..msgs..handshake..KeyShareEntry$u*
-  .text._ZN86_$LT$rustls..crypto..ring..kx..KxGroup$u*
+  .text._ZN85_$LT$rustls..msgs..handshake..KeyShareEntry$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN86_$LT$rustls..crypto..ring..kx..KxGroup$u20$as$u20$rustls..crypto..SupportedKxGroup$GT$*
   .text._ZN86_$LT$rustls..msgs..base..PayloadU*
-  .text._ZN87_$LT$alloc..vec..Vec$LT$T$GT$$u*
-  .text._ZN88_$LT$rustls..msgs..handshake..ClientExtensions$u*
-  .text._ZN88_$LT$rustls..msgs..handshake..ServerExtensions$u*
-  .text._ZN88_$LT$rustls..msgs..persist..ServerSessionValue$u*
-  .text._ZN89_$LT$rustls..msgs..handshake..PresharedKeyOffer$u*
-  .text._ZN90_$LT$rustls..crypto..ring..sign..EcdsaSigner$u*
-  .text._ZN90_$LT$rustls..msgs..deframer..handshake..HandshakeIter$u*
-  .text._ZN90_$LT$rustls..msgs..handshake..ClientHelloPayload$u*
-  .text._ZN91_$LT$rustls..crypto..ring..kx..KeyExchange$u*
-  .text._ZN91_$LT$rustls..msgs..handshake..ClientSessionTicket$u*
-  .text._ZN91_$LT$rustls..msgs..handshake..PskKeyExchangeModes$u*
-  .text._ZN92_$LT$rustls..crypto..SharedSecret$u*
-  .text._ZN92_$LT$rustls..msgs..handshake..PresharedKeyIdentity$u*
-  .text._ZN93_$LT$rustls..msgs..handshake..CertificateExtensions$u*
-  .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u*
-  .text._ZN95_$LT$rustls..msgs..deframer..DeframerIter$u*
-  .text._ZN95_$LT$rustls..msgs..deframer..handshake..HandshakeDeframer$u*
-  .text._ZN95_$LT$rustls..msgs..handshake..SupportedEcPointFormats$u*
-  .text._ZN96_$LT$rustls..msgs..handshake..CertificateStatusRequest$u*
-  .text._ZN97_$LT$rustls..msgs..handshake..SupportedProtocolVersions$u*
-  .text._ZN98_$LT$rustls..crypto..ring..sign..EcdsaSigningKey$u*
-  .text._ZN98_$LT$rustls..msgs..handshake..NewSessionTicketExtensions$u*
-  .text._ZN98_$LT$rustls..time_provider..DefaultTimeProvider$u*
-  .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u*
+  .text._ZN87_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$core..convert..From$LT$$RF$$u5b$T$u5d$$GT$$GT$*
+  .text._ZN88_$LT$rustls..msgs..handshake..ClientExtensions$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN88_$LT$rustls..msgs..handshake..ServerExtensions$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN88_$LT$rustls..msgs..persist..ServerSessionValue$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN89_$LT$rustls..msgs..handshake..PresharedKeyOffer$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN90_$LT$rustls..crypto..ring..sign..EcdsaSigner$u20$as$u20$rustls..crypto..signer..Signer$GT$*
+  .text._ZN90_$LT$rustls..msgs..deframer..handshake..HandshakeIter$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN90_$LT$rustls..msgs..handshake..ClientHelloPayload$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN91_$LT$rustls..crypto..ring..kx..KeyExchange$u20$as$u20$rustls..crypto..ActiveKeyExchange$GT$*
+  .text._ZN91_$LT$rustls..msgs..handshake..ClientSessionTicket$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN91_$LT$rustls..msgs..handshake..PskKeyExchangeModes$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN92_$LT$rustls..crypto..SharedSecret$u20$as$u20$core..convert..From$LT$$RF$$u5b$u8$u5d$$GT$$GT$*
+  .text._ZN92_$LT$rustls..msgs..handshake..PresharedKeyIdentity$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN93_$LT$rustls..msgs..handshake..CertificateExtensions$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN95_$LT$rustls..msgs..deframer..DeframerIter$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN95_$LT$rustls..msgs..deframer..handshake..HandshakeDeframer$u20$as$u20$core..default..Default$GT$*
+  .text._ZN95_$LT$rustls..msgs..handshake..SupportedEcPointFormats$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN96_$LT$rustls..msgs..handshake..CertificateStatusRequest$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN97_$LT$rustls..msgs..handshake..SupportedProtocolVersions$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN98_$LT$rustls..crypto..ring..sign..EcdsaSigningKey$u20$as$u20$rustls..crypto..signer..SigningKey$GT$*
+  .text._ZN98_$LT$rustls..msgs..handshake..NewSessionTicketExtensions$u20$as$u20$rustls..msgs..codec..Codec$GT$*
+  .text._ZN98_$LT$rustls..time_provider..DefaultTimeProvider$u20$as$u20$rustls..time_provider..TimeProvider$GT$*
+  .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN9hashbrown*
 )
 */librustls_pki_types-*.rlib:*(
-  .text._ZN102_$LT$rustls_pki_types..SubjectPublicKeyInfoDer$u*
-  .text._ZN105_$LT$rustls_pki_types..CertificateDer$u*
-  .text._ZN105_$LT$rustls_pki_types..SubjectPublicKeyInfoDer$u*
-  .text._ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u*
-  .text._ZN16rustls_pki_types8UnixTime*
-  .text._ZN45_$LT$$RF$T$u*
-  .text._ZN5alloc*
-  .text._ZN68_$LT$rustls_pki_types..PrivateKeyDer$u*
-  .text._ZN69_$LT$rustls_pki_types..BytesInner$u*
-  .text._ZN76_$LT$rustls_pki_types..CertificateDer$u*
+  .text*
 )
 */libserde_json-*.rlib:*(
   .text._ZN10serde_json4read*
   .text._ZN4core*
-  .text._ZN57_$LT$usize$u*
-  .text._ZN68_$LT$serde_json..read..StrRead$u*
-  .text._ZN73_$LT$alloc..string..String$u*
-  .text._ZN82_$LT$serde_json..value..ser..Serializer$u*
-  .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u*
-  .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u*
-  .text._ZN95_$LT$serde_json..value..de..VariantRefDeserializer$u*
-  .text.unlikely._ZN10serde_json4read*
+  .text._ZN57_$LT$usize$u20$as$u20$serde_json..value..index..Index$GT$*
+  .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$*
+  .text._ZN73_$LT$alloc..string..String$u20$as$u20$serde_json..value..index..Index$GT$*
+  .text._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$*
+  .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$*
+  .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$*
+  .text._ZN95_$LT$serde_json..value..de..VariantRefDeserializer$u20$as$u20$serde_core..de..VariantAccess$GT$*
   .text.unlikely._ZN*
 )
 */libsha2-*.rlib:*(
@@ -1206,21 +1062,20 @@ SECTIONS { .text.warm : {
   .text*
 )
 */libwebpki-*.rlib:*(
-  .text._ZN120_$LT$webpki..end_entity..EndEntityCert$u*
-  .text._ZN43_$LT$u*
-  .text._ZN45_$LT$bool$u*
-  .text._ZN4core3ptr*
-  .text._ZN59_$LT$webpki..error..Error$u*
+  .text._ZN120_$LT$webpki..end_entity..EndEntityCert$u20$as$u20$core..convert..TryFrom$LT$$RF$rustls_pki_types..CertificateDer$GT$$GT$*
+  .text._ZN43_$LT$u8$u20$as$u20$webpki..der..FromDer$GT$*
+  .text._ZN45_$LT$bool$u20$as$u20$webpki..der..FromDer$GT$*
+  .text._ZN4core*
+  .text._ZN59_$LT$webpki..error..Error$u20$as$u20$core..clone..Clone$GT$*
   .text._ZN5alloc*
   .text._ZN64_$LT$webpki..x*
-  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u*
+  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
   .text._ZN6webpki11signed_data*
   .text._ZN6webpki3der*
   .text._ZN6webpki4cert*
   .text._ZN6webpki4x*
-  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u*
-  .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u*
-  .text._ZN9untrusted5input5Input8read_all*
+  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN9untrusted*
 )
 */libyasna-*.rlib:*(
@@ -1232,37 +1087,40 @@ SECTIONS { .text.warm : {
 /* A command on a store */
 */kmend-*.o(
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
-  .text._ZN106_$LT$kmend_client..advice..review..Reviewer$LT$F$GT$$u*
-  .text._ZN112_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$alloc..string..String$GT$$GT$9from_iter*
-  .text._ZN4core3ptr123drop_in_place$LT$core..cell..once..OnceCell$LT$core..option..Option$LT$kmend_merge..server_side..apply..Applied$GT$$GT$$GT$*
-  .text._ZN4core3ptr135drop_in_place$LT$kmend_client..advice..review..Reviewer$LT$kmend..commands..advice..Guard..advisor..$u*
-  .text._ZN4core3ptr47drop_in_place$LT$kmend_schema..types..Shape$GT$*
+  .text._ZN112_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$alloc..string..String$GT$$GT$*
   .text._ZN4core3ptr49drop_in_place$LT$kmend_client..apply..Options$GT$*
   .text._ZN4core3ptr52drop_in_place$LT$kmend..flags..apply..ApplyFlags$GT$*
   .text._ZN4core3ptr57drop_in_place$LT$indicatif..progress_bar..ProgressBar$GT$*
-  .text._ZN4core3ptr62drop_in_place$LT$kmend_client..advice..traps..write..Write$GT$*
+  .text._ZN4core3ptr59drop_in_place$LT$kmend_client..advice..review..Reviewer$GT$*
+  .text._ZN4core3ptr78drop_in_place$LT$clap_builder..builder..value_parser..PossibleValuesParser$GT$*
   .text._ZN5kmend7context7Context10open_store*
   .text._ZN5kmend7context7Context12with_session*
   .text._ZN5kmend7context7Context8converse*
-  .text._ZN5kmend7printer4name*
   .text._ZN5kmend8commands5apply*
-  .text._ZN67_$LT$kmend_api..api..Api$u*
-  .text._ZN79_$LT$kmend..flags..Validate$u*
-  .text._ZN86_$LT$kmend..commands..apply..Apply$u*
-  .text._ZN88_$LT$kmend..flags..apply..ApplyFlags$u*
-  .text._ZN88_$LT$kmend..flags..apply..MergeFlags$u*
-  .text._ZN89_$LT$kmend..flags..deletion..Deletion$u*
+  .text._ZN67_$LT$kmend_api..api..Api$u20$as$u20$kmend_api..cluster..Cluster$GT$*
+  .text._ZN69_$LT$kmend..editor..Editing$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN76_$LT$kmend..commands..apply..Apply$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN76_$LT$kmend..flags..write..Validate$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN78_$LT$kmend..flags..apply..ApplyFlags$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN78_$LT$kmend..flags..apply..MergeFlags$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN79_$LT$kmend..flags..deletion..Deletion$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN86_$LT$kmend..commands..apply..Apply$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
+  .text._ZN86_$LT$kmend..flags..write..Validate$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
+  .text._ZN88_$LT$kmend..flags..apply..ApplyFlags$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
+  .text._ZN88_$LT$kmend..flags..apply..MergeFlags$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
+  .text._ZN89_$LT$kmend..flags..deletion..Deletion$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
+  .text._ZN91_$LT$kmend..commands..last_applied..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$*
 )
 */libclap_builder-*.rlib:*(
-  .text._ZN4core3ptr106drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$*
-  .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..matched_arg..MatchedArg$GT$*
-  .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$*
+  .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN131_$LT$clap_builder..builder..value_parser..PossibleValuesParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
+  .text._ZN79_$LT$i*
 )
 */libconsole-*.rlib:*(
   .text._ZN4core*
   .text._ZN5alloc*
-  .text._ZN65_$LT$console..term..Term$u*
-  .text._ZN7console4term*
+  .text._ZN65_$LT$console..term..Term$u20$as$u20$std..os..fd..raw..AsRawFd$GT$*
+  .text._ZN7console*
 )
 */libcrc32fast-*.rlib:*(
   .text*
@@ -1271,28 +1129,20 @@ SECTIONS { .text.warm : {
   .text*
 )
 */libindicatif-*.rlib:*(
-  .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u*
-  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u*
+  .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$*
   .text._ZN13unicode_width*
   .text._ZN3std*
   .text._ZN4core*
   .text._ZN5alloc*
-  .text._ZN68_$LT$indicatif..state..BarState$u*
-  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u*
-  .text._ZN73_$LT$indicatif..style..Template$u*
+  .text._ZN68_$LT$indicatif..state..BarState$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN73_$LT$indicatif..style..Template$u20$as$u20$core..str..traits..FromStr$GT$*
   .text._ZN9hashbrown*
-  .text._ZN9indicatif11draw_target*
-  .text._ZN9indicatif12progress_bar*
-  .text._ZN9indicatif5state*
-  .text._ZN9indicatif5style13ProgressStyle11default_bar*
-  .text._ZN9indicatif5style13ProgressStyle13set_tab_width*
-  .text._ZN9indicatif5style13ProgressStyle13with_template*
-  .text._ZN9indicatif5style13ProgressStyle3new*
-  .text._ZN9indicatif5style5width*
-  .text._ZN9indicatif5style7measure*
+  .text._ZN9indicatif*
 )
 */libkmend_api-*.rlib:*(
-  .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u*
+  .text._ZN4core3ops*
   .text._ZN4core3ptr40drop_in_place$LT$rusqlite..row..Rows$GT$*
   .text._ZN4core3ptr41drop_in_place$LT$rusqlite..Connection$GT$*
   .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$*
@@ -1301,76 +1151,66 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr53drop_in_place$LT$kmend_api..store..sqlite..Sqlite$GT$*
   .text._ZN4core3ptr53drop_in_place$LT$rusqlite..cache..CachedStatement$GT$*
   .text._ZN4core3ptr58drop_in_place$LT$rusqlite..raw_statement..RawStatement$GT$*
-  .text._ZN4core3ptr84drop_in_place$LT$core..option..Option$LT$kmend_api..store..error..StoreError$GT$$GT$*
   .text._ZN54_$LT$i*
-  .text._ZN54_$LT$u*
-  .text._ZN55_$LT$bool$u*
-  .text._ZN56_$LT$$RF$T$u*
-  .text._ZN76_$LT$kmend_api..store..sqlite..Sqlite$u*
-  .text._ZN77_$LT$alloc..boxed..Box$LT$T$GT$$u*
-  .text._ZN80_$LT$core..option..Option$LT$T$GT$$u*
+  .text._ZN54_$LT$u32$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$*
+  .text._ZN55_$LT$bool$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$*
+  .text._ZN56_$LT$$RF$T$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$*
+  .text._ZN76_$LT$kmend_api..store..sqlite..Sqlite$u20$as$u20$kmend_api..store..Store$GT$*
+  .text._ZN77_$LT$alloc..boxed..Box$LT$T$GT$$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$*
+  .text._ZN80_$LT$core..option..Option$LT$T$GT$$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$*
   .text._ZN8hashlink*
   .text._ZN8rusqlite*
-  .text._ZN9kmend_api6shared*
 )
 */libkmend_client-*.rlib:*(
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next*
   .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold*
-  .text._ZN125_$LT$alloc..collections..btree..map..ExtractIf$LT$K$C$V$C$R$C$F$C$A$GT$$u*
+  .text._ZN125_$LT$alloc..collections..btree..map..ExtractIf$LT$K$C$V$C$R$C$F$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN12kmend_client12last_applied*
+  .text._ZN12kmend_client4json*
   .text._ZN12kmend_client4lint4keys*
-  .text._ZN12kmend_client4lint4spot*
+  .text._ZN12kmend_client4lint4walk*
   .text._ZN12kmend_client4lint5shape*
   .text._ZN12kmend_client4lint5traps*
-  .text._ZN12kmend_client5apply10apply_item*
-  .text._ZN12kmend_client5apply11client_side*
-  .text._ZN12kmend_client5apply5apply*
-  .text._ZN12kmend_client5apply6retain*
-  .text._ZN12kmend_client5apply7Options*
+  .text._ZN12kmend_client5apply*
   .text._ZN12kmend_client5write*
+  .text._ZN12kmend_client6advice4spot7type_of*
   .text._ZN12kmend_client6advice5traps4find*
-  .text._ZN12kmend_client6advice5traps5write5Write*
-  .text._ZN12kmend_client6advice5traps6losses22secret_in_last_applied*
-  .text._ZN12kmend_client6advice6review*
-  .text._ZN12kmend_client6advice6secret*
+  .text._ZN12kmend_client6advice5traps5write*
+  .text._ZN12kmend_client6advice5traps6losses*
   .text._ZN12kmend_client6create*
-  .text._ZN12kmend_client7session8schedule48_$LT$impl$u20$kmend_client..session..Session$GT$13each_manifest*
-  .text._ZN12kmend_client7session8schedule6Lookup*
-  .text._ZN12kmend_client7session9discovery48_$LT$impl$u20$kmend_client..session..Session$GT$11served_kind*
-  .text._ZN12kmend_client7session9discovery48_$LT$impl$u20$kmend_client..session..Session$GT$12resource_for*
+  .text._ZN12kmend_client6secret*
+  .text._ZN12kmend_client7refusal*
+  .text._ZN12kmend_client7session7Session5batch*
+  .text._ZN12kmend_client7session8schedule*
+  .text._ZN12kmend_client7session9discovery*
   .text._ZN12kmend_client9lookahead*
-  .text._ZN12kmend_client9selection*
   .text._ZN3std4sync*
-  .text._ZN4core3ops8function6FnOnce9call_once*
-  .text._ZN4core3ptr166drop_in_place$LT$core..option..Option$LT$core..option..Option$LT$core..result..Result$LT$kmend_client..manifest..Manifest$C$kmend_client..error..Error$GT$$GT$$GT$$GT$*
+  .text._ZN4core3ops8function6FnOnce*
   .text._ZN4core3ptr176drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..array..iter..IntoIter$LT$core..option..Option$LT$kmend_client..lint..finding..Finding$GT$$C$*
+  .text._ZN4core3ptr47drop_in_place$LT$kmend_schema..types..Shape$GT$*
   .text._ZN4core3ptr59drop_in_place$LT$kmend_api..message..response..Response$GT$*
+  .text._ZN4core3ptr62drop_in_place$LT$kmend_client..advice..traps..write..Write$GT$*
+  .text._ZN4core3ptr64drop_in_place$LT$$u5b$kmend_client..advice..traps..Trap$u5d$$GT$*
   .text._ZN4core4hash*
-  .text._ZN4core4iter8adapters8peekable*
-  .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$*
+  .text._ZN4core4iter*
   .text._ZN5alloc11collections5btree3map*
   .text._ZN5alloc11collections5btree6remove*
   .text._ZN5alloc3str*
   .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared*
   .text._ZN5alloc3vec16in_place_collect18from_iter_in_place*
-  .text._ZN64_$LT$kmend_schema..types..Type$u*
-  .text._ZN67_$LT$kmend_api..api..Api$u*
-  .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u*
+  .text._ZN64_$LT$kmend_schema..types..Type$u20$as$u20$core..clone..Clone$GT$*
+  .text._ZN67_$LT$kmend_api..api..Api$u20$as$u20$kmend_api..cluster..Cluster$GT$*
+  .text._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$*
+  .text._ZN97_$LT$kmend_client..advice..review..Reviewer$u20$as$u20$kmend_client..session..review..Advisor$GT$*
   .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter*
-  .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u*
-  .text._ZN9hashbrown3map*
+  .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN9hashbrown*
   .text._ZN9kmend_api*
   .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash*
 )
 */libkmend_schema-*.rlib:*(
-  .text._ZN12kmend_schema*
-  .text._ZN4core5slice4sort6shared*
-)
-*/liblibmimalloc_sys-*.rlib:*(
-  .text._mi_page_to_full*
-  .text._mi_theap_page_reclaim*
-  .text.mi_abandoned_page_try_reclaim*
+  .text._ZN4core5slice*
 )
 */liblibsqlite3_sys-*.rlib:*(
   .text.agginfoFree*

@@ -1,5 +1,6 @@
 //! Reading a command line as kubectl does, where that differs from clap's ways.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
@@ -22,12 +23,14 @@ impl Invocation {
 
     pub(crate) fn parse<T: Parser>(&self) -> Result<T, clap::Error> {
         let command = || if self.is_plugin() { T::command().bin_name("kubectl mend") } else { T::command() };
+        // A subcommand's flags and description are made when it is chosen. Help and errors need those of all.
+        let whole = || built(command());
         let usual = command();
         let words = subcommands_first(&usual, &self.0);
         let mut matches = usual.try_get_matches_from(&words).or_else(|error| match error.kind() {
             // Left to a second try, so that help and completions show switches without a value.
-            ErrorKind::TooManyValues => with_valued_switches(command()).try_get_matches_from(&words),
-            _ => Err(with_tip(error)),
+            ErrorKind::TooManyValues => with_valued_switches(whole()).try_get_matches_from(&words),
+            _ => whole().try_get_matches_from(&words).map_err(with_tip),
         })?;
         T::from_arg_matches_mut(&mut matches)
     }
@@ -39,19 +42,24 @@ impl Invocation {
     }
 }
 
+fn built(mut command: Command) -> Command {
+    command.build();
+    command
+}
+
 /// Moves the names of subcommands before all flags, so that `create --dry-run secret …` gives the flag to `secret`.
 fn subcommands_first<'a>(root: &Command, words: &'a [OsString]) -> Vec<&'a OsString> {
-    let (mut words, mut command, mut flags) = (words.iter().peekable(), root, Vec::new());
+    let (mut words, mut command, mut flags) = (words.iter().peekable(), Cow::Borrowed(root), Vec::new());
     let mut sorted = Vec::from_iter(words.next());
     while let Some(word) = words.next_if(|word| command.has_subcommands() && *word != "--") {
         if let Some(subcommand) = command.find_subcommand(word) {
-            command = subcommand;
+            command = Cow::Owned(built(subcommand.clone()));
             sorted.push(word);
             continue;
         }
         flags.push(word);
         match word.to_str().filter(|word| word.starts_with('-')) {
-            Some(flag) if takes_next_word(command, flag) => flags.extend(words.next()),
+            Some(flag) if takes_next_word(&command, flag) => flags.extend(words.next()),
             Some(_) => {}
             None => break,
         }
@@ -73,7 +81,12 @@ fn takes_next_word(command: &Command, flag: &str) -> bool {
 /// Says what to do instead of using a flag of kubectl's that kmend lacks.
 fn with_tip(mut error: clap::Error) -> clap::Error {
     let flag = error.get(ContextKind::InvalidArg).map(ToString::to_string).unwrap_or_default();
+    let meant = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
     let tip = match flag.as_str() {
+        _ if [".yaml", ".yml", ".json", "/"].iter().any(|end| meant.as_ref().unwrap_or(&flag).ends_with(end)) => {
+            "a file or a folder goes after -f"
+        }
+        "-w" | "--watch" => "kmend's commands do not watch; kubectl does, against `kmend serve --store DIR`",
         "-k" | "--kustomize" => "kmend builds no kustomization; try kustomize build DIR | kmend … -f -",
         "--record" => "set the annotation kubernetes.io/change-cause instead",
         "--raw" => "kmend sends no raw write; `kmend serve` answers them",

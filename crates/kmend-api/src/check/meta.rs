@@ -166,7 +166,10 @@ pub(crate) fn conditions(conditions: At) {
         }
         kind.format(names::qualified);
         condition.field("status").one_of(&["False", "True", "Unknown"]);
-        condition.field("observedGeneration").at_least(0);
+        let generation = condition.field("observedGeneration");
+        if generation.int() < 0 {
+            generation.invalid("must be greater than or equal to zero");
+        }
         let (time, reason) = (condition.field("lastTransitionTime"), condition.field("reason"));
         for part in [time, reason].into_iter().filter(|part| part.is_empty()) {
             part.missing("");

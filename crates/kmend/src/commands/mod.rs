@@ -43,6 +43,7 @@ pub(crate) struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     Apply(apply::Apply),
     Diff(diff::Diff),

@@ -20,6 +20,7 @@ Examples:
   kmend completion fish > ~/.config/fish/completions/kmend.fish";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     Version(version::Version),
     /// Print the script that completes kmend's commands and flags in a shell

@@ -17,6 +17,7 @@ use crate::context::Context;
 use crate::exit::Exit;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     Plan(plan::Plan),
     Blame(blame::Blame),

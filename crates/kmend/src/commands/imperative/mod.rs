@@ -18,6 +18,7 @@ use crate::context::Context;
 use crate::exit::Exit;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Add, change or remove labels
     #[command(after_help = mark::LABEL_EXAMPLES)]

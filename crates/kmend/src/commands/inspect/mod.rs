@@ -11,6 +11,7 @@ use crate::context::Context;
 use crate::exit::Exit;
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     Get(get::Get),
     Explain(explain::Explain),

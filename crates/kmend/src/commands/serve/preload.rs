@@ -48,22 +48,17 @@ fn make_namespace(session: &Session) -> Result<(), Error> {
 
 /// Creates the object, or else applies it on the server. Unlike a client-side apply, this takes the largest CRDs.
 fn store(session: &Session, manifest: Manifest) -> Result<(), Error> {
-    let origin = manifest.origin.clone();
     let mut item = session.item(manifest)?;
     // What another cluster said of a saved object means nothing here.
     if let Some(metadata) = item.object.get_mut("metadata").and_then(|metadata| metadata.as_object_mut()) {
         metadata.retain(|field, _| !["resourceVersion", "uid", "managedFields"].contains(&field.as_str()));
     }
     let request = if item.name.is_empty() || session.find(Request::get(item.path()?))?.is_none() {
-        Request::post(item.collection_path()?, item.object)
+        Request::post(item.collection_path()?, item.object.clone())
     } else {
-        Request::patch(item.path()?, PatchType::Apply, item.object).with_param("force", "true")
+        Request::patch(item.path()?, PatchType::Apply, item.object.clone()).with_param("force", "true")
     };
     let mut options = WriteOptions::default();
     options.validation = Some(Validation::Strict);
-    session.send(options.on(request, MANAGER)).map(drop).map_err(|error| {
-        let field = error.status().and_then(|status| status.causes().first()).map_or("", |cause| &cause.field);
-        let place = origin.place_of(field);
-        error.with_place(place)
-    })
+    session.write(&item, options.on(request, MANAGER)).map(drop)
 }
