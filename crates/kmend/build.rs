@@ -1,11 +1,13 @@
 //! Links a release build on Linux so that it starts quickly, and touches few of its pages.
 //!
-//! A fixed address spares every start some 70,000 relocations. `layout.ld` puts the functions that a short command or an
-//! idle server runs side by side. A linker that cannot do one of these goes without it.
+//! A fixed address spares every start some 70,000 relocations, and an unwinder of its own a shared library. `layout.ld` puts
+//! the functions that a short command or an idle server runs side by side. A linker that cannot do one of these goes without.
 
 use std::env;
 use std::path::Path;
 use std::process::{Command, Stdio};
+
+const OWN_UNWINDER: &str = "-Wl,--whole-archive,-lgcc_eh,--no-whole-archive";
 
 fn main() {
     println!("cargo::rerun-if-changed=layout.ld");
@@ -18,8 +20,8 @@ fn main() {
         println!("cargo::rustc-link-arg-bins=-Wl,--no-demangle,-Map={map}");
     }
     let layout = Path::new(&variable("CARGO_MANIFEST_DIR")).join("layout.ld");
-    for argument in ["-no-pie".to_owned(), format!("-T{}", layout.display())] {
-        if works_with(&argument).unwrap_or(false) {
+    for argument in ["-no-pie", OWN_UNWINDER, &format!("-T{}", layout.display())] {
+        if works_with(argument).unwrap_or(false) {
             println!("cargo::rustc-link-arg-bins={argument}");
         }
     }

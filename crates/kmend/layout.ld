@@ -3,17 +3,20 @@ SECTIONS { .text.warm : {
 /* A command on files */
 */kmend-*.o(
   .text._R*
-  .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter*
   .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN12clap_builder4util*
+  .text._ZN12clap_builder6parser5error*
+  .text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches14try_remove_one*
   .text._ZN12clap_builder6parser*
-  .text._ZN12clap_builder*
-  .text._ZN12kmend_client*
+  .text._ZN12clap_builder7builder*
+  .text._ZN12kmend_client6source*
   .text._ZN135_$LT$clap_builder..builder..value_parser..EnumValueParser$LT$E$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref*
   .text._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$*
-  .text._ZN3std*
+  .text._ZN3std2io8buffered*
+  .text._ZN3std2rt*
+  .text._ZN3std3sys*
   .text._ZN4core3ops8function6FnOnce9call_once*
   .text._ZN4core3ptr117drop_in_place$LT$alloc..collections..btree..map..IntoIter$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$*
   .text._ZN4core3ptr168drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$alloc..vec..into_iter..IntoIter$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$$GT$*
@@ -32,25 +35,29 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..matched_arg..MatchedArg$GT$*
   .text._ZN4core3ptr81drop_in_place$LT$std..sync..poison..mutex..Mutex$LT$kmend..console..State$GT$$GT$*
   .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$*
-  .text._ZN4core4iter6traits8iterator*
-  .text._ZN5alloc11collections5btree3map*
+  .text._ZN4core4iter6traits8iterator8Iterator5eq_by*
+  .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6remove*
+  .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$*
   .text._ZN5kmend3run*
   .text._ZN5kmend4exit*
   .text._ZN5kmend4main*
   .text._ZN5kmend5flags*
   .text._ZN5kmend6syntax*
-  .text._ZN5kmend7console*
-  .text._ZN5kmend7printer*
+  .text._ZN5kmend7console7Console*
+  .text._ZN5kmend7printer19hide_managed_fields*
+  .text._ZN5kmend7printer6Output*
+  .text._ZN5kmend7printer7Printer*
   .text._ZN5kmend8commands5patch*
-  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
   .text._ZN69_$LT$kmend..printer..Output$u20$as$u20$clap_builder..derive..Args$GT$*
   .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN70_$LT$kmend..context..Globals$u20$as$u20$clap_builder..derive..Args$GT$*
+  .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$10parse_ref_*
+  .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$15possible_values*
   .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$*
   .text._ZN73_$LT$kmend..flags..files..Files$u20$as$u20$clap_builder..derive..Args$GT$*
   .text._ZN73_$LT$kmend..flags..write..Write$u20$as$u20$clap_builder..derive..Args$GT$*
   .text._ZN75_$LT$$u5b$T$u5d$$u20$as$u20$alloc..slice..SpecCloneIntoVec$LT$T$C$A$GT$$GT$*
-  .text._ZN75_$LT$F$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
+  .text._ZN75_$LT$F$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref*
   .text._ZN76_$LT$kmend..commands..patch..Patch$u20$as$u20$clap_builder..derive..Args$GT$*
   .text._ZN77_$LT$kmend..commands..Cli$u20$as$u20$clap_builder..derive..CommandFactory$GT$*
   .text._ZN77_$LT$kmend..commands..Cli$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
@@ -81,7 +88,7 @@ SECTIONS { .text.warm : {
   .text._ZN98_$LT$kmend..commands..imperative..rollout..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$*
   .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text.main*
-  .text.unlikely._ZN*
+  .text.unlikely._ZN5alloc*
 )
 */libaddr2line-*.rlib:*(
   .text*
@@ -94,27 +101,35 @@ SECTIONS { .text.warm : {
 )
 */libclap_builder-*.rlib:*(
   .text._R*
+  .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN107_$LT$clap_builder..util..any_value..AnyValueId$u20$as$u20$core..cmp..PartialEq$LT$core..any..TypeId$GT$$GT$*
-  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$*
+  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter*
   .text._ZN111_$LT$clap_builder..builder..os_str..OsStr$u20$as$u20$core..convert..From$LT$$RF$std..ffi..os_str..OsStr$GT$$GT$*
   .text._ZN121_$LT$clap_builder..builder..command..Command$u20$as$u20$core..ops..index..Index$LT$$RF$clap_builder..util..id..Id$GT$$GT$*
   .text._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
   .text._ZN128_$LT$clap_builder..builder..range..ValueRange$u20$as$u20$core..convert..From$LT$core..ops..range..RangeFrom$LT$usize$GT$$GT$$GT$*
   .text._ZN128_$LT$clap_builder..builder..value_parser..StringValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
   .text._ZN129_$LT$clap_builder..builder..value_parser..PathBufValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
-  .text._ZN12clap_builder*
+  .text._ZN12clap_builder4util*
+  .text._ZN12clap_builder6output5usage5Usage23get_required_usage_from*
+  .text._ZN12clap_builder6parser*
+  .text._ZN12clap_builder7builder*
+  .text._ZN12clap_builder7mkeymap*
   .text._ZN133_$LT$clap_builder..builder..range..ValueRange$u20$as$u20$core..convert..From$LT$core..ops..range..RangeInclusive$LT$usize$GT$$GT$$GT$*
   .text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A*
   .text._ZN157_$LT$core..option..Option$LT$$RF$str$GT$$u20$as$u20$clap_builder..builder..resettable..IntoResettable$LT$clap_builder..builder..styled_str..StyledStr$GT$$GT$*
   .text._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$*
+  .text._ZN4core3ops*
   .text._ZN4core*
   .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$*
+  .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$14extend_trusted*
+  .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared*
   .text._ZN5alloc3vec*
   .text._ZN5alloc4sync*
   .text._ZN5alloc7raw_vec*
-  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
+  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone*
   .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN73_$LT$P$u20$as$u20$clap_builder..builder..value_parser..AnyValueParser$GT$*
@@ -137,6 +152,7 @@ SECTIONS { .text.warm : {
   .text._R*
 )
 */libgimli-*.rlib:*(
+  .text._R*
   .text*
 )
 */libgranit_parser-*.rlib:*(
@@ -173,12 +189,12 @@ SECTIONS { .text.warm : {
   .text._ZN12kmend_client10type_check*
   .text._ZN12kmend_client4item*
   .text._ZN12kmend_client5files*
-  .text._ZN12kmend_client5patch*
+  .text._ZN12kmend_client5patch5Patch*
   .text._ZN12kmend_client8manifest*
   .text._ZN12kmend_client8resource*
-  .text._ZN12kmend_client9selection*
+  .text._ZN12kmend_client9selection9Selection*
   .text._ZN12kmend_schema*
-  .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$*
+  .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut*
   .text._ZN4core3ptr117drop_in_place$LT$alloc..collections..btree..map..IntoIter$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$*
   .text._ZN4core3ptr45drop_in_place$LT$kmend_client..item..Item$GT$*
   .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$*
@@ -188,7 +204,7 @@ SECTIONS { .text.warm : {
   .text._ZN5alloc4sync*
   .text._ZN65_$LT$serde_json..value..Value$u20$as$u20$core..cmp..PartialEq$GT$*
   .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
-  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop*
   .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop*
   .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
   .text._ZN98_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..cmp..PartialEq$GT$*
@@ -201,17 +217,30 @@ SECTIONS { .text.warm : {
   .text._ZN14kmend_manifest4file*
   .text._ZN14kmend_manifest4json*
   .text._ZN14kmend_manifest4tree*
-  .text._ZN14kmend_manifest4yaml*
+  .text._ZN14kmend_manifest4yaml5build*
+  .text._ZN14kmend_manifest4yaml6cursor*
+  .text._ZN14kmend_manifest4yaml6parser*
+  .text._ZN14kmend_manifest4yaml6scalar54_$LT$impl$u20$kmend_manifest..yaml..cursor..Cursor$GT$5plain*
+  .text._ZN14kmend_manifest4yaml6scalar54_$LT$impl$u20$kmend_manifest..yaml..cursor..Cursor$GT$8skip_gap*
+  .text._ZN14kmend_manifest4yaml6scalar54_$LT$impl$u20$kmend_manifest..yaml..cursor..Cursor$GT$9skip_word*
+  .text._ZN14kmend_manifest4yaml6scalar6Pieces*
+  .text._ZN14kmend_manifest4yaml6typing*
   .text._ZN14kmend_manifest8document*
   .text._ZN14kmend_manifest8encoding*
   .text._ZN14kmend_manifest9duplicate*
-  .text._ZN3std*
+  .text._ZN3std4sync4once4Once15call_once_force28_$u7b$$u7b$closure$u7d$$u7d$*
   .text._ZN4core3ops*
-  .text._ZN4core3ptr*
+  .text._ZN4core3ptr117drop_in_place$LT$alloc..collections..btree..map..IntoIter$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$*
+  .text._ZN4core3ptr176drop_in_place$LT$std..sync..once_lock..OnceLock$LT$std..collections..hash..map..HashMap$LT$usize$C$std..sync..once_lock..OnceLock$LT$kmend_manifest..node..Index$GT$$GT$$GT$$GT$*
+  .text._ZN4core3ptr236drop_in_place$LT$alloc..collections..btree..dedup_sorted_iter..DedupSortedIter$LT$alloc..string..String$C$serde_json..value..Value$C$alloc..vec..into_iter..IntoIter$LT$$LP$alloc..string..String$C$serde_json..value..Value$RP$$GT$$GT$$GT$*
+  .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$*
+  .text._ZN4core3ptr50drop_in_place$LT$kmend_manifest..node..Excerpt$GT$*
+  .text._ZN4core3ptr53drop_in_place$LT$kmend_manifest..position..Source$GT$*
+  .text._ZN4core3ptr96drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$kmend_manifest..duplicate..Duplicate$GT$$GT$*
   .text._ZN4core6result*
   .text._ZN5alloc*
   .text._ZN81_$LT$kmend_manifest..path..Step$u20$as$u20$core..convert..From$LT$$RF$str$GT$$GT$*
-  .text.unlikely._ZN*
+  .text.unlikely._ZN5alloc*
 )
 */libkmend_merge-*.rlib:*(
   .text._R*
@@ -219,11 +248,11 @@ SECTIONS { .text.warm : {
   .text._ZN11kmend_merge9strategic5apply*
   .text._ZN11kmend_merge9strategic9directive*
   .text._ZN12kmend_schema*
-  .text._ZN5alloc11collections*
+  .text._ZN5alloc11collections5btree3map*
 )
 */libkmend_schema-*.rlib:*(
   .text._R*
-  .text._ZN12kmend_schema*
+  .text._ZN12kmend_schema7builtin*
 )
 */libkmend_server-*.rlib:*(
   .text._R*
@@ -361,7 +390,6 @@ SECTIONS { .text.warm : {
   .text.startup.mi_process_attach*
   .text.unix_mmap*
   .text.unlikely._mi_theap_empty_get*
-  .text.unlikely.mi_process_done_once*
 )
 */libpsm-*.rlib:*(
   .text*
@@ -381,7 +409,7 @@ SECTIONS { .text.warm : {
 */libserde_json-*.rlib:*(
   .text._R*
   .text._ZN10serde_json3map*
-  .text._ZN10serde_json5value*
+  .text._ZN10serde_json5value4from*
   .text._ZN55_$LT$str$u20$as$u20$serde_json..value..index..Index$GT$*
   .text._ZN5alloc*
 )
@@ -410,9 +438,11 @@ SECTIONS { .text.warm : {
   .text._ZN10serde_core*
   .text._ZN10serde_json5value*
   .text._ZN113_$LT$core..ops..try_trait..Wrapped$LT$T$C$A$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$A$C$$RP$$GT$$GT$*
+  .text._ZN12kmend_client7session*
   .text._ZN12kmend_server*
   .text._ZN12tokio_rustls*
   .text._ZN134_$LT$hyper..proto..h*
+  .text._ZN3std6thread*
   .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$*
   .text._ZN4core3mem*
   .text._ZN4core3ptr116drop_in_place$LT$kmend_server..wire..request$LT$hyper..body..incoming..Incoming$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$*
@@ -427,16 +457,15 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr35drop_in_place$LT$http..uri..Uri$GT$*
   .text._ZN4core3ptr367drop_in_place$LT$kmend_server..server..Server..run..$u7b$$u7b$closure$u7d$$u7d$..__tokio_select_util..Out$LT$$LP$$RP$$C$core..option..Option$LT$core..result..Result$LT$$LP$$RP$$C$tokio..runtime..task..error..JoinError$GT$$GT$$C$core..result..Result$LT$$LP$tokio..net..tcp..stream..TcpStream$C$core..net..socket_addr..SocketAddr$RP$$C$std..io..error..Error$GT$$GT$$GT$*
   .text._ZN4core3ptr39drop_in_place$LT$rustls..quic..Quic$GT$*
-  .text._ZN4core3ptr40drop_in_place$LT$hyper..error..Error$GT$*
   .text._ZN4core3ptr411drop_in_place$LT$hyper_util..server..conn..auto..Connection$LT$hyper_util..rt..tokio..TokioIo$LT$tokio_rustls..server..TlsStream$LT$tokio..net..tcp..stream..TcpStream$GT$$GT$$C$hyper..service..util..ServiceFn$LT$kmend_server..connection..Connection..converse..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$hyper..body..incoming..Incoming$GT$$C$hyper_util..rt..tokio..executor..TokioExecutor$GT$$GT$*
   .text._ZN4core3ptr412drop_in_place$LT$hyper..server..conn..http*
   .text._ZN4core3ptr41drop_in_place$LT$http..request..Parts$GT$*
   .text._ZN4core3ptr41drop_in_place$LT$rustls..error..Error$GT$*
-  .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$*
   .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$*
   .text._ZN4core3ptr42drop_in_place$LT$tokio..process..Child$GT$*
   .text._ZN4core3ptr44drop_in_place$LT$tokio..process..Command$GT$*
   .text._ZN4core3ptr45drop_in_place$LT$kmend_server..body..Body$GT$*
+  .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$*
   .text._ZN4core3ptr47drop_in_place$LT$tokio..process..imp..Child$GT$*
   .text._ZN4core3ptr49drop_in_place$LT$http..header..map..HeaderMap$GT$*
   .text._ZN4core3ptr50drop_in_place$LT$hyper..proto..h*
@@ -464,8 +493,12 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr94drop_in_place$LT$tokio_rustls..server..TlsStream$LT$tokio..net..tcp..stream..TcpStream$GT$$GT$*
   .text._ZN4core3ptr96drop_in_place$LT$kmend_server..connection..Connection..converse..$u7b$$u7b$closure$u7d$$u7d$$GT$*
   .text._ZN4core5array*
-  .text._ZN4http*
-  .text._ZN5alloc11collections*
+  .text._ZN4http10extensions*
+  .text._ZN4http6header3map15hash_elem_using*
+  .text._ZN4http6header3map18HeaderMap$LT$T$GT$3get*
+  .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6insert*
+  .text._ZN5alloc11collections5btree3map5entry*
+  .text._ZN5alloc11collections5btree4node*
   .text._ZN5alloc4sync*
   .text._ZN5bytes*
   .text._ZN5hyper*
@@ -480,8 +513,11 @@ SECTIONS { .text.warm : {
   .text._ZN5tokio7runtime4task4core*
   .text._ZN5tokio7runtime4task4list*
   .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$15try_read_output*
+  .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$21drop_join_handle_slow*
+  .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$4poll*
   .text._ZN5tokio7runtime4task*
-  .text._ZN5tokio7runtime7context*
+  .text._ZN5tokio7runtime7context7current*
+  .text._ZN5tokio7runtime7context7runtime13enter_runtime*
   .text._ZN5tokio7runtime7runtime*
   .text._ZN5tokio7runtime9scheduler12multi_thread*
   .text._ZN62_$LT$$RF$mut$u20$F$u20$as$u20$core..future..future..Future$GT$*
@@ -500,6 +536,7 @@ SECTIONS { .text.warm : {
   .text._ZN8tempfile*
   .text._ZN91_$LT$hyper..proto..h*
   .text._ZN92_$LT$tokio..process..imp..reap..Reaper$LT$W$C$Q$C$S$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN93_$LT$hyper..proto..h*
   .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN95_$LT$hyper_util..server..conn..auto..rewind..Rewind$LT$T$GT$$u20$as$u20$hyper..rt..io..Read$GT$*
   .text._ZN96_$LT$tokio..runtime..task..join..JoinHandle$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$*
@@ -508,20 +545,21 @@ SECTIONS { .text.warm : {
   .text._ZN9kmend_api*
 )
 */libaho_corasick-*.rlib:*(
-  .text._ZN6memchr*
+  .text._ZN6memchr4arch*
 )
 */libannotate_snippets-*.rlib:*(
   .text._R*
 )
 */libantlr4rust-*.rlib:*(
   .text._R*
-  .text._ZN4core3ptr*
-  .text._ZN9hashbrown*
+  .text._ZN4core3ptr25swap_nonoverlapping_bytes*
+  .text._ZN9hashbrown3raw*
 )
 */libatomic_waker-*.rlib:*(
   .text*
 )
 */libbase64-*.rlib:*(
+  .text._ZN6base*
   .text*
 )
 */libbytes-*.rlib:*(
@@ -530,8 +568,8 @@ SECTIONS { .text.warm : {
 */libcel-*.rlib:*(
   .text._R*
   .text._ZN4core3ptr196drop_in_place$LT$hashbrown..scopeguard..ScopeGuard$LT$hashbrown..raw..RawTableInner$C$hashbrown..raw..RawTableInner..prepare_resize$LT$alloc..alloc..Global$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$*
-  .text._ZN5alloc11collections*
-  .text._ZN5alloc*
+  .text._ZN5alloc11collections5btree4node12slice_insert*
+  .text._ZN5alloc7raw_vec*
   .text._ZN71_$LT$alloc..borrow..Cow$LT$B$GT$$u20$as$u20$core..ops..deref..Deref$GT$*
   .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text.unlikely._ZN*
@@ -563,7 +601,7 @@ SECTIONS { .text.warm : {
 )
 */libh2-*.rlib:*(
   .text._ZN111_$LT$core..iter..adapters..zip..Zip$LT$A$C$B$GT$$u20$as$u20$core..iter..adapters..zip..ZipImpl$LT$A$C$B$GT$$GT$*
-  .text._ZN4core3ptr*
+  .text._ZN4core3ptr51drop_in_place$LT$http..header..name..HeaderName$GT$*
   .text._ZN4http*
   .text._ZN5alloc*
   .text._ZN5bytes*
@@ -584,13 +622,54 @@ SECTIONS { .text.warm : {
   .text._R*
   .text._ZN135_$LT$core..result..Result$LT$T$C$std..sync..poison..PoisonError$LT$T$GT$$GT$$u20$as$u20$hyper..common..lock..LockResultExt$LT$T$GT$$GT$*
   .text._ZN3std*
-  .text._ZN4core*
-  .text._ZN4http*
+  .text._ZN4core3ops*
+  .text._ZN4core3ptr109drop_in_place$LT$alloc..vec..Vec$LT$http..header..map..Bucket$LT$http..header..value..HeaderValue$GT$$GT$$GT$*
+  .text._ZN4core3ptr118drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$*
+  .text._ZN4core3ptr150drop_in_place$LT$core..option..Option$LT$$LP$core..option..Option$LT$http..header..name..HeaderName$GT$$C$http..header..value..HeaderValue$RP$$GT$$GT$*
+  .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$*
+  .text._ZN4core3ptr49drop_in_place$LT$http..extensions..Extensions$GT$*
+  .text._ZN4core3ptr51drop_in_place$LT$http..header..name..HeaderName$GT$*
+  .text._ZN4core3ptr52drop_in_place$LT$hyper..proto..h*
+  .text._ZN4core3ptr68drop_in_place$LT$core..option..Option$LT$bytes..bytes..Bytes$GT$$GT$*
+  .text._ZN4core3ptr69drop_in_place$LT$core..option..Option$LT$http..method..Method$GT$$GT$*
+  .text._ZN4core3ptr89drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$hyper..body..chan..State$GT$$GT$*
+  .text._ZN4http10extensions*
+  .text._ZN4http3uri*
+  .text._ZN4http6header3map15hash_elem_using*
+  .text._ZN4http6header3map18HeaderMap$LT$T$GT$10try_entry*
+  .text._ZN4http6header3map18HeaderMap$LT$T$GT$11try_reserve*
+  .text._ZN4http6header3map18HeaderMap$LT$T$GT$16try_insert_entry*
+  .text._ZN4http6header3map18HeaderMap$LT$T$GT$20try_insert_phase_two*
+  .text._ZN4http6header3map18HeaderMap$LT$T$GT$5drain*
+  .text._ZN4http6header3map18HeaderMap$LT$T$GT$5entry*
+  .text._ZN4http6header3map18HeaderMap$LT$T$GT$6append*
+  .text._ZN4http6header3map18HeaderMap$LT$T$GT$7reserve*
+  .text._ZN4http6header3map20VacantEntry$LT$T$GT$*
+  .text._ZN4http6header3map22OccupiedEntry$LT$T$GT$*
+  .text._ZN4http6header4name*
+  .text._ZN4http6header5value*
   .text._ZN5alloc*
   .text._ZN5bytes*
-  .text._ZN5hyper*
-  .text._ZN*
-  .text*
+  .text._ZN5hyper4body*
+  .text._ZN5hyper5error*
+  .text._ZN5hyper5proto2h12io*
+  .text._ZN5hyper5proto2h14conn*
+  .text._ZN5hyper5proto2h14role*
+  .text._ZN5hyper5proto2h16decode*
+  .text._ZN5hyper5proto2h18dispatch*
+  .text._ZN5hyper6common*
+  .text._ZN5hyper6server*
+  .text._ZN5hyper7headers*
+  .text._ZN67_$LT$hyper..body..chan..Sender$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN67_$LT$hyper..body..incoming..Incoming$u20$as$u20$http_body..Body$GT$*
+  .text._ZN68_$LT$hyper..common..date..CachedDate$u20$as$u20$core..fmt..Write$GT$*
+  .text._ZN69_$LT$hyper..body..chan..Receiver$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN75_$LT$http..header..map..Drain$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN75_$LT$hyper..proto..h*
+  .text._ZN77_$LT$hyper..proto..h*
+  .text._ZN85_$LT$hyper..proto..h*
+  .text._ZN92_$LT$http..header..map..Drain$LT$T$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text.unlikely._ZN3std*
 )
 */libipnet-*.rlib:*(
   .text*
@@ -598,12 +677,13 @@ SECTIONS { .text.warm : {
 */libjiff-*.rlib:*(
   .text._ZN118_$LT$jiff..civil..date..DateArithmetic$u20$as$u20$core..convert..From$LT$jiff..signed_duration..SignedDuration$GT$$GT$*
   .text._ZN4jiff2tz*
-  .text._ZN4jiff3fmt6buffer*
-  .text._ZN4jiff3fmt8temporal*
+  .text._ZN4jiff3fmt6buffer14BorrowedBuffer*
+  .text._ZN4jiff3fmt8temporal15DateTimePrinter*
+  .text._ZN4jiff3fmt8temporal7printer*
   .text._ZN4jiff5civil*
   .text._ZN4jiff8duration*
   .text._ZN4jiff9timestamp*
-  .text._ZN92_$LT$core..result..Result$LT$T$C$E$GT$$u20$as$u20$jiff..error..ErrorContext$LT$T$C$E$GT$$GT$*
+  .text._ZN92_$LT$core..result..Result$LT$T$C$E$GT$$u20$as$u20$jiff..error..ErrorContext$LT$T$C$E$GT$$GT$7context*
   .text._ZN9jiff_core*
 )
 */libjiff_core-*.rlib:*(
@@ -614,29 +694,32 @@ SECTIONS { .text.warm : {
   .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next*
-  .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold*
   .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next*
+  .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
   .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN106_$LT$core..iter..adapters..flatten..Flatten$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN107_$LT$kmend_api..message..response..Body$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$*
   .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN10serde_core*
-  .text._ZN10serde_json2de*
+  .text._ZN10serde_json2de21Deserializer$LT$R$GT$*
   .text._ZN10serde_json3ser*
-  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$*
+  .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter*
   .text._ZN113_$LT$core..ops..try_trait..Wrapped$LT$T$C$A$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$A$C$$RP$$GT$$GT$*
-  .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next*
+  .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
   .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN11kmend_merge*
   .text._ZN135_$LT$kmend_merge..fields..set..FieldSet$u20$as$u20$core..iter..traits..collect..FromIterator$LT$kmend_merge..fields..path..Path$GT$$GT$*
-  .text._ZN136_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$*
+  .text._ZN136_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter*
   .text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A*
+  .text._ZN206_$LT$kmend_merge..server_side..entry.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$kmend_merge..server_side..entry..Written$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$*
   .text._ZN3std*
   .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$*
   .text._ZN45_$LT$$RF$T$u20$as$u20$core..fmt..UpperHex$GT$*
-  .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$*
+  .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut*
   .text._ZN4core3ops8function6FnOnce9call_once*
   .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$$LP$alloc..string..String$C$serde_json..value..Value$RP$$GT$$GT$*
   .text._ZN4core3ptr119drop_in_place$LT$kmend_api..discovery..documents..Typed$LT$kmend_api..discovery..documents..resource_list..List$GT$$GT$*
@@ -670,20 +753,27 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr95drop_in_place$LT$$LP$bytes..bytes..Bytes$C$kmend_merge..server_side..managers..Managers$RP$$GT$*
   .text._ZN4core3ptr96drop_in_place$LT$alloc..vec..Vec$LT$kmend_api..discovery..documents..aggregated..Version$GT$$GT$*
   .text._ZN4core3str*
-  .text._ZN4core4hash*
-  .text._ZN4core4iter*
+  .text._ZN4core4hash11BuildHasher8hash_one*
+  .text._ZN4core4iter6traits8iterator8Iterator8try_fold*
+  .text._ZN4core4iter8adapters*
   .text._ZN4core5array*
   .text._ZN4core5slice4sort6shared9smallsort11insert_tail*
   .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left*
   .text._ZN4jiff*
   .text._ZN53_$LT$T$u20$as$u20$core..slice..cmp..SliceContains$GT$*
+  .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$27bulk_build_from_sorted_iter*
   .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$*
+  .text._ZN5alloc11collections5btree3map25IntoIter$LT$K$C$V$C$A$GT$10dying_next*
   .text._ZN5alloc11collections5btree3map*
   .text._ZN5alloc11collections5btree4node210Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..Edge$GT$16insert_recursing*
+  .text._ZN5alloc11collections5btree6remove259_$LT$impl$u20$alloc..collections..btree..node..Handle$LT$alloc..collections..btree..node..NodeRef$LT$alloc..collections..btree..node..marker..Mut$C$K$C$V$C$alloc..collections..btree..node..marker..Leaf$GT$$C$alloc..collections..btree..node..marker..KV$GT$$GT$14remove_leaf_kv*
   .text._ZN5alloc11collections5btree6remove*
   .text._ZN5alloc11collections9vec_deque*
-  .text._ZN5alloc3str*
-  .text._ZN5alloc3vec*
+  .text._ZN5alloc3str17join_generic_copy*
+  .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice*
+  .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain*
+  .text._ZN5alloc3vec16in_place_collect108_$LT$impl$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$*
+  .text._ZN5alloc3vec16in_place_collect*
   .text._ZN5alloc4sync*
   .text._ZN5alloc7raw_vec*
   .text._ZN5bytes*
@@ -707,10 +797,12 @@ SECTIONS { .text.warm : {
   .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$*
   .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$*
+  .text._ZN89_$LT$serde_json..de..UnitVariantAccess$LT$R$GT$$u20$as$u20$serde_core..de..EnumAccess$GT$*
   .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$*
   .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
   .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any*
+  .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct*
   .text._ZN98_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..cmp..PartialEq$GT$*
   .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter*
   .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
@@ -719,7 +811,12 @@ SECTIONS { .text.warm : {
   .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert*
   .text._ZN9jiff_core*
   .text._ZN9kmend_api3api*
-  .text._ZN9kmend_api4read7present*
+  .text._ZN9kmend_api4read7present9Presenter5outer*
+  .text._ZN9kmend_api4read7present9Presenter5write*
+  .text._ZN9kmend_api4read7present9Presenter6object*
+  .text._ZN9kmend_api4read7present9Presenter7respond*
+  .text._ZN9kmend_api4read7present9Presenter8document*
+  .text._ZN9kmend_api4read7present9Presenter9negotiate*
   .text._ZN9kmend_api4time*
   .text._ZN9kmend_api5check*
   .text._ZN9kmend_api5kinds5rules*
@@ -770,12 +867,16 @@ SECTIONS { .text.warm : {
   .text._ZN12kmend_client7session7Session4find*
   .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
 )
+*/libkmend_manifest-*.rlib:*(
+  .text._ZN14kmend_manifest4yaml*
+  .text._ZN4core3ptr80drop_in_place$LT$alloc..vec..Vec$LT$kmend_manifest..duplicate..Duplicate$GT$$GT$*
+)
 */libkmend_merge-*.rlib:*(
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN10serde_core*
-  .text._ZN10serde_json*
+  .text._ZN10serde_json5value*
   .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$*
   .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN115_$LT$alloc..sync..Arc$LT$$u5b$T$u5d$$C$A$GT$$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$T$C$A$GT$$GT$$GT$*
@@ -785,12 +886,32 @@ SECTIONS { .text.warm : {
   .text._ZN3std*
   .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$*
   .text._ZN4core3ops*
-  .text._ZN4core3ptr*
+  .text._ZN4core3ptr100drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..string..String$C$serde_json..value..Value$RP$$GT$$GT$*
+  .text._ZN4core3ptr100drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$$LP$usize$C$serde_json..value..Value$RP$$GT$$GT$*
+  .text._ZN4core3ptr102drop_in_place$LT$std..collections..hash..set..HashSet$LT$$RF$str$C$foldhash..fast..RandomState$GT$$GT$*
+  .text._ZN4core3ptr107drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$$LP$kmend_merge..fields..path..Step$C$usize$RP$$GT$$GT$*
+  .text._ZN4core3ptr114drop_in_place$LT$alloc..vec..Vec$LT$$LP$kmend_merge..fields..path..Step$C$$RF$serde_json..value..Value$RP$$GT$$GT$*
+  .text._ZN4core3ptr121drop_in_place$LT$alloc..vec..Vec$LT$$LP$kmend_merge..fields..path..Step$C$bool$C$$RF$serde_json..value..Value$RP$$GT$$GT$*
+  .text._ZN4core3ptr129drop_in_place$LT$alloc..vec..Vec$LT$$LP$kmend_merge..server_side..entry..Manager$C$kmend_merge..fields..set..FieldSet$RP$$GT$$GT$*
+  .text._ZN4core3ptr222drop_in_place$LT$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$$LP$usize$C$$LP$usize$C$serde_json..value..Value$RP$$RP$$GT$$C$kmend_merge..strategic..list..sorted..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$*
+  .text._ZN4core3ptr236drop_in_place$LT$alloc..collections..btree..dedup_sorted_iter..DedupSortedIter$LT$alloc..string..String$C$serde_json..value..Value$C$alloc..vec..into_iter..IntoIter$LT$$LP$alloc..string..String$C$serde_json..value..Value$RP$$GT$$GT$$GT$*
+  .text._ZN4core3ptr260drop_in_place$LT$core..option..Option$LT$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$kmend_merge..fields..path..Path$GT$$C$kmend_merge..server_side..apply..conflicts..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$*
+  .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$*
+  .text._ZN4core3ptr56drop_in_place$LT$kmend_merge..json_patch..apply..Run$GT$*
+  .text._ZN4core3ptr59drop_in_place$LT$kmend_merge..server_side..entry..Entry$GT$*
+  .text._ZN4core3ptr61drop_in_place$LT$$u5b$kmend_merge..fields..set..Node$u5d$$GT$*
+  .text._ZN4core3ptr68drop_in_place$LT$alloc..vec..Vec$LT$serde_json..value..Value$GT$$GT$*
+  .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$kmend_merge..fields..path..Step$GT$$GT$*
+  .text._ZN4core3ptr84drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$serde_json..value..Value$GT$$GT$*
+  .text._ZN4core3ptr96drop_in_place$LT$alloc..vec..Vec$LT$$LP$$RF$str$C$kmend_merge..fields..set..FieldSet$RP$$GT$$GT$*
   .text._ZN4core4iter*
   .text._ZN4core5slice29_$LT$impl$u20$$u5b$T$u5d$$GT$*
   .text._ZN4core5slice4sort6shared9smallsort11insert_tail*
   .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left*
-  .text._ZN5alloc*
+  .text._ZN5alloc11collections5btree6remove*
+  .text._ZN5alloc3vec*
+  .text._ZN5alloc4sync*
+  .text._ZN5alloc5slice*
   .text._ZN61_$LT$serde_json..value..Value$u20$as$u20$core..hash..Hash$GT$*
   .text._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$*
   .text._ZN65_$LT$serde_json..value..Value$u20$as$u20$core..cmp..PartialEq$GT$*
@@ -801,19 +922,24 @@ SECTIONS { .text.warm : {
   .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$*
   .text._ZN99_$LT$alloc..collections..btree..map..IntoIter$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN9hashbrown*
-  .text.unlikely._ZN*
+  .text.unlikely._ZN5alloc*
+  .text.unlikely._ZN9hashbrown*
 )
 */libkmend_schema-*.rlib:*(
-  .text._ZN10serde_json*
+  .text._ZN10serde_json2de*
+  .text._ZN10serde_json5value*
+  .text._ZN12kmend_schema5field*
+  .text._ZN12kmend_schema5types*
   .text._ZN4core3str*
-  .text._ZN5alloc*
+  .text._ZN5alloc4sync*
 )
 */libkmend_server-*.rlib:*(
   .text*
 )
 */libkube_client-*.rlib:*(
-  .text._ZN4http*
-  .text._ZN5alloc*
+  .text._ZN4http6header*
+  .text._ZN5alloc11collections*
+  .text._ZN5alloc7raw_vec*
   .text._ZN5bytes*
 )
 */liblibmimalloc_sys-*.rlib:*(
@@ -840,15 +966,18 @@ SECTIONS { .text.warm : {
   .text.mi_zalloc*
 )
 */libmemchr-*.rlib:*(
-  .text._ZN6memchr*
+  .text._ZN6memchr4arch6x86_644avx*
+  .text._ZN6memchr6memmem8searcher18searcher_kind_avx*
 )
 */libminiz_oxide-*.rlib:*(
-  .text*
+  .text._R*
 )
 */libmio-*.rlib:*(
   .text*
 )
 */libpem-*.rlib:*(
+  .text._R*
+  .text._ZN3pem*
   .text*
 )
 */libpercent_encoding-*.rlib:*(
@@ -862,8 +991,8 @@ SECTIONS { .text.warm : {
 )
 */libregex_automata-*.rlib:*(
   .text._R*
-  .text._ZN5alloc*
-  .text._ZN6memchr*
+  .text._ZN5alloc4sync*
+  .text._ZN6memchr4arch*
   .text._ZN72_$LT$alloc..sync..Weak$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
 )
 */libring-*.rlib:*(
@@ -944,6 +1073,8 @@ SECTIONS { .text.warm : {
   .text._ZN4core5slice5index*
   .text._ZN4core6option*
   .text._ZN4ring*
+  .text._ZN5alloc11collections*
+  .text._ZN5alloc3vec*
   .text._ZN5alloc*
   .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
   .text._ZN67_$LT$rustls..conn..connection..Writer$u20$as$u20$std..io..Write$GT$*
@@ -952,7 +1083,9 @@ SECTIONS { .text.warm : {
   .text._ZN69_$LT$rustls..key_log..NoKeyLog$u20$as$u20$rustls..key_log..KeyLog$GT$*
   .text._ZN6rustls12common_state*
   .text._ZN6rustls12record_layer*
-  .text._ZN6rustls4conn*
+  .text._ZN6rustls4conn10connection*
+  .text._ZN6rustls4conn24InboundUnborrowedMessage*
+  .text._ZN6rustls4conn26ConnectionCore$LT$Data$GT$3new*
   .text._ZN6rustls4msgs*
   .text._ZN6rustls4rand*
   .text._ZN6rustls4x*
@@ -1023,7 +1156,16 @@ SECTIONS { .text.warm : {
   .text._ZN9hashbrown*
 )
 */librustls_pki_types-*.rlib:*(
-  .text*
+  .text._ZN102_$LT$rustls_pki_types..SubjectPublicKeyInfoDer$u20$as$u20$core..convert..AsRef$LT$$u5b$u8$u5d$$GT$$GT$*
+  .text._ZN105_$LT$rustls_pki_types..CertificateDer$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$*
+  .text._ZN105_$LT$rustls_pki_types..SubjectPublicKeyInfoDer$u20$as$u20$core..convert..From$LT$$RF$$u5b$u8$u5d$$GT$$GT$*
+  .text._ZN132_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$$RF$T$C$core..slice..iter..Iter$LT$T$GT$$GT$$GT$*
+  .text._ZN16rustls_pki_types8UnixTime*
+  .text._ZN45_$LT$$RF$T$u20$as$u20$core..fmt..LowerHex$GT$*
+  .text._ZN5alloc*
+  .text._ZN68_$LT$rustls_pki_types..PrivateKeyDer$u20$as$u20$zeroize..Zeroize$GT$*
+  .text._ZN69_$LT$rustls_pki_types..BytesInner$u20$as$u20$core..cmp..PartialEq$GT$*
+  .text._ZN76_$LT$rustls_pki_types..CertificateDer$u20$as$u20$core..ops..deref..Deref$GT$*
 )
 */libserde_json-*.rlib:*(
   .text._ZN10serde_json4read*
@@ -1035,6 +1177,7 @@ SECTIONS { .text.warm : {
   .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$*
   .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$*
   .text._ZN95_$LT$serde_json..value..de..VariantRefDeserializer$u20$as$u20$serde_core..de..VariantAccess$GT$*
+  .text.unlikely._ZN10serde_json4read*
   .text.unlikely._ZN*
 )
 */libsha2-*.rlib:*(
@@ -1065,9 +1208,10 @@ SECTIONS { .text.warm : {
   .text._ZN120_$LT$webpki..end_entity..EndEntityCert$u20$as$u20$core..convert..TryFrom$LT$$RF$rustls_pki_types..CertificateDer$GT$$GT$*
   .text._ZN43_$LT$u8$u20$as$u20$webpki..der..FromDer$GT$*
   .text._ZN45_$LT$bool$u20$as$u20$webpki..der..FromDer$GT$*
-  .text._ZN4core*
+  .text._ZN4core3ptr41drop_in_place$LT$webpki..error..Error$GT$*
+  .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$*
   .text._ZN59_$LT$webpki..error..Error$u20$as$u20$core..clone..Clone$GT$*
-  .text._ZN5alloc*
+  .text._ZN5alloc3vec*
   .text._ZN64_$LT$webpki..x*
   .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
   .text._ZN6webpki11signed_data*
@@ -1076,6 +1220,7 @@ SECTIONS { .text.warm : {
   .text._ZN6webpki4x*
   .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN77_$LT$alloc..raw_vec..RawVec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN9untrusted5input5Input8read_all*
   .text._ZN9untrusted*
 )
 */libyasna-*.rlib:*(
@@ -1087,7 +1232,7 @@ SECTIONS { .text.warm : {
 /* A command on a store */
 */kmend-*.o(
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
-  .text._ZN112_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$alloc..string..String$GT$$GT$*
+  .text._ZN112_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$alloc..string..String$GT$$GT$9from_iter*
   .text._ZN4core3ptr49drop_in_place$LT$kmend_client..apply..Options$GT$*
   .text._ZN4core3ptr52drop_in_place$LT$kmend..flags..apply..ApplyFlags$GT$*
   .text._ZN4core3ptr57drop_in_place$LT$indicatif..progress_bar..ProgressBar$GT$*
@@ -1096,6 +1241,7 @@ SECTIONS { .text.warm : {
   .text._ZN5kmend7context7Context10open_store*
   .text._ZN5kmend7context7Context12with_session*
   .text._ZN5kmend7context7Context8converse*
+  .text._ZN5kmend7printer4name*
   .text._ZN5kmend8commands5apply*
   .text._ZN67_$LT$kmend_api..api..Api$u20$as$u20$kmend_api..cluster..Cluster$GT$*
   .text._ZN69_$LT$kmend..editor..Editing$u20$as$u20$clap_builder..derive..Args$GT$*
@@ -1112,15 +1258,13 @@ SECTIONS { .text.warm : {
   .text._ZN91_$LT$kmend..commands..last_applied..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$*
 )
 */libclap_builder-*.rlib:*(
-  .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
-  .text._ZN131_$LT$clap_builder..builder..value_parser..PossibleValuesParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
   .text._ZN79_$LT$i*
 )
 */libconsole-*.rlib:*(
   .text._ZN4core*
   .text._ZN5alloc*
   .text._ZN65_$LT$console..term..Term$u20$as$u20$std..os..fd..raw..AsRawFd$GT$*
-  .text._ZN7console*
+  .text._ZN7console4term*
 )
 */libcrc32fast-*.rlib:*(
   .text*
@@ -1139,7 +1283,15 @@ SECTIONS { .text.warm : {
   .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN73_$LT$indicatif..style..Template$u20$as$u20$core..str..traits..FromStr$GT$*
   .text._ZN9hashbrown*
-  .text._ZN9indicatif*
+  .text._ZN9indicatif11draw_target*
+  .text._ZN9indicatif12progress_bar*
+  .text._ZN9indicatif5state*
+  .text._ZN9indicatif5style13ProgressStyle11default_bar*
+  .text._ZN9indicatif5style13ProgressStyle13set_tab_width*
+  .text._ZN9indicatif5style13ProgressStyle13with_template*
+  .text._ZN9indicatif5style13ProgressStyle3new*
+  .text._ZN9indicatif5style5width*
+  .text._ZN9indicatif5style7measure*
 )
 */libkmend_api-*.rlib:*(
   .text._ZN4core3ops*
@@ -1172,29 +1324,37 @@ SECTIONS { .text.warm : {
   .text._ZN12kmend_client4lint4walk*
   .text._ZN12kmend_client4lint5shape*
   .text._ZN12kmend_client4lint5traps*
-  .text._ZN12kmend_client5apply*
+  .text._ZN12kmend_client5apply10apply_item*
+  .text._ZN12kmend_client5apply11client_side*
+  .text._ZN12kmend_client5apply5apply*
+  .text._ZN12kmend_client5apply6retain*
+  .text._ZN12kmend_client5apply7Options*
   .text._ZN12kmend_client5write*
   .text._ZN12kmend_client6advice4spot7type_of*
   .text._ZN12kmend_client6advice5traps4find*
-  .text._ZN12kmend_client6advice5traps5write*
-  .text._ZN12kmend_client6advice5traps6losses*
+  .text._ZN12kmend_client6advice5traps5write5Write3new*
+  .text._ZN12kmend_client6advice5traps6losses22secret_in_last_applied*
   .text._ZN12kmend_client6create*
   .text._ZN12kmend_client6secret*
-  .text._ZN12kmend_client7refusal*
-  .text._ZN12kmend_client7session7Session5batch*
-  .text._ZN12kmend_client7session8schedule*
-  .text._ZN12kmend_client7session9discovery*
+  .text._ZN12kmend_client7refusal48_$LT$impl$u20$kmend_client..session..Session$GT$5write*
+  .text._ZN12kmend_client7session7Session5batch28_$u7b$$u7b$closure$u7d$$u7d$*
+  .text._ZN12kmend_client7session8schedule6Lookup*
+  .text._ZN12kmend_client7session9discovery48_$LT$impl$u20$kmend_client..session..Session$GT$11served_kind*
+  .text._ZN12kmend_client7session9discovery48_$LT$impl$u20$kmend_client..session..Session$GT$12resource_for*
   .text._ZN12kmend_client9lookahead*
+  .text._ZN12kmend_client9selection*
   .text._ZN3std4sync*
-  .text._ZN4core3ops8function6FnOnce*
+  .text._ZN4core3ops8function6FnOnce9call_once*
   .text._ZN4core3ptr176drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..array..iter..IntoIter$LT$core..option..Option$LT$kmend_client..lint..finding..Finding$GT$$C$*
   .text._ZN4core3ptr47drop_in_place$LT$kmend_schema..types..Shape$GT$*
   .text._ZN4core3ptr59drop_in_place$LT$kmend_api..message..response..Response$GT$*
   .text._ZN4core3ptr62drop_in_place$LT$kmend_client..advice..traps..write..Write$GT$*
   .text._ZN4core3ptr64drop_in_place$LT$$u5b$kmend_client..advice..traps..Trap$u5d$$GT$*
   .text._ZN4core4hash*
-  .text._ZN4core4iter*
-  .text._ZN5alloc11collections5btree3map*
+  .text._ZN4core4iter8adapters8peekable*
+  .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$5entry*
+  .text._ZN5alloc11collections5btree3map25BTreeMap$LT$K$C$V$C$A$GT$6remove*
+  .text._ZN5alloc11collections5btree3map5entry*
   .text._ZN5alloc11collections5btree6remove*
   .text._ZN5alloc3str*
   .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$16extend_desugared*
@@ -1205,12 +1365,13 @@ SECTIONS { .text.warm : {
   .text._ZN97_$LT$kmend_client..advice..review..Reviewer$u20$as$u20$kmend_client..session..review..Advisor$GT$*
   .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter*
   .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
-  .text._ZN9hashbrown*
+  .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert*
   .text._ZN9kmend_api*
   .text.unlikely._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash*
 )
 */libkmend_schema-*.rlib:*(
-  .text._ZN4core5slice*
+  .text._ZN12kmend_schema*
+  .text._ZN4core5slice4sort6shared*
 )
 */liblibsqlite3_sys-*.rlib:*(
   .text.agginfoFree*

@@ -14,7 +14,7 @@ const WEB: &str = "examples/web.yaml";
 const PATCH: &str = r#"{"spec":{"template":{"spec":{"containers":[{"name":"web","image":"nginx:1.28"}]}}}}"#;
 
 /// A pattern may take in so many bytes that are never run, besides as many as are.
-const SLACK: usize = 12 << 10;
+const SLACK: usize = 4 << 10;
 
 /// One function's section in the link.
 struct Section {

@@ -1,12 +1,11 @@
 //! Reading a command line as kubectl does, where that differs from clap's ways.
 
-use std::borrow::Cow;
 use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{Arg, ArgAction, Command, Parser};
+use clap::{Arg, ArgAction, ArgMatches, Command, Parser};
 
 /// The words that the process was started with.
 pub(crate) struct Invocation(Vec<OsString>);
@@ -22,44 +21,53 @@ impl Invocation {
     }
 
     pub(crate) fn parse<T: Parser>(&self) -> Result<T, clap::Error> {
-        let command = || if self.is_plugin() { T::command().bin_name("kubectl mend") } else { T::command() };
-        // A subcommand's flags and description are made when it is chosen. Help and errors need those of all.
-        let whole = || built(command());
-        let usual = command();
-        let words = subcommands_first(&usual, &self.0);
-        let mut matches = usual.try_get_matches_from(&words).or_else(|error| match error.kind() {
-            // Left to a second try, so that help and completions show switches without a value.
-            ErrorKind::TooManyValues => with_valued_switches(whole()).try_get_matches_from(&words),
-            _ => whole().try_get_matches_from(&words).map_err(with_tip),
-        })?;
+        let mut matches = self.plain_matches::<T>().map_or_else(|| self.any_matches::<T>(), Ok)?;
         T::from_arg_matches_mut(&mut matches)
     }
 
     /// The subcommand's name, even if the rest cannot be parsed.
     pub(crate) fn command<T: Parser>(&self) -> Option<String> {
-        let root = T::command();
+        let root = self.whole::<T>();
         Some(root.find_subcommand(subcommands_first(&root, &self.0).get(1)?)?.get_name().to_owned())
     }
-}
 
-fn built(mut command: Command) -> Command {
-    command.build();
-    command
+    /// Most lines are one subcommand and then its flags, and need no other subcommand to be built.
+    fn plain_matches<T: Parser>(&self) -> Option<ArgMatches> {
+        let matches = T::command().try_get_matches_from(&self.0).ok()?;
+        let (name, within) = matches.subcommand()?;
+        (self.0.get(1)? == name && within.subcommand().is_none()).then_some(matches)
+    }
+
+    fn any_matches<T: Parser>(&self) -> Result<ArgMatches, clap::Error> {
+        let root = self.whole::<T>();
+        let words = subcommands_first(&root, &self.0);
+        root.try_get_matches_from(&words).or_else(|error| match error.kind() {
+            // Left to a second try, so that help and completions show switches without a value.
+            ErrorKind::TooManyValues => with_valued_switches(self.whole::<T>()).try_get_matches_from(&words),
+            _ => Err(with_tip(error)),
+        })
+    }
+
+    fn whole<T: Parser>(&self) -> Command {
+        let mut root = if self.is_plugin() { T::command().bin_name("kubectl mend") } else { T::command() };
+        root.build();
+        root
+    }
 }
 
 /// Moves the names of subcommands before all flags, so that `create --dry-run secret …` gives the flag to `secret`.
 fn subcommands_first<'a>(root: &Command, words: &'a [OsString]) -> Vec<&'a OsString> {
-    let (mut words, mut command, mut flags) = (words.iter().peekable(), Cow::Borrowed(root), Vec::new());
+    let (mut words, mut command, mut flags) = (words.iter().peekable(), root, Vec::new());
     let mut sorted = Vec::from_iter(words.next());
     while let Some(word) = words.next_if(|word| command.has_subcommands() && *word != "--") {
         if let Some(subcommand) = command.find_subcommand(word) {
-            command = Cow::Owned(built(subcommand.clone()));
+            command = subcommand;
             sorted.push(word);
             continue;
         }
         flags.push(word);
         match word.to_str().filter(|word| word.starts_with('-')) {
-            Some(flag) if takes_next_word(&command, flag) => flags.extend(words.next()),
+            Some(flag) if takes_next_word(command, flag) => flags.extend(words.next()),
             Some(_) => {}
             None => break,
         }

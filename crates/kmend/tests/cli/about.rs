@@ -17,6 +17,26 @@ work
 }
 
 #[test]
+fn a_wrong_word_gets_a_tip() {
+    Sandbox::new().play(
+        "
+$ kmend apply web.yaml 2>&1 | grep tip:
+  tip: a file or a folder goes after -f
+$ kmend get pods -w 2>&1 | grep tip:
+  tip: kmend's commands do not watch; kubectl does, against `kmend serve --store DIR`
+",
+    );
+}
+
+#[test]
+fn help_describes_each_command() {
+    let help = Sandbox::new().run("kmend --help");
+    let commands: Vec<_> =
+        help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty()).collect();
+    assert!(commands.len() > 20 && commands.iter().all(|line| line.split_whitespace().count() > 1), "{help}");
+}
+
+#[test]
 fn completions_know_commands_and_flags() {
     let sandbox = Sandbox::new();
     for shell in ["bash", "zsh", "fish", "powershell"] {
