@@ -33,9 +33,11 @@ impl Invocation {
 
     /// Most lines are one subcommand and then its flags, and need no other subcommand to be built.
     fn plain_matches<T: Parser>(&self) -> Option<ArgMatches> {
-        let matches = T::command().try_get_matches_from(&self.0).ok()?;
-        let (name, within) = matches.subcommand()?;
-        (self.0.get(1)? == name && within.subcommand().is_none()).then_some(matches)
+        let root = T::command();
+        let chosen = root.find_subcommand(self.0.get(1)?)?.clone();
+        let narrow = Command::new("kmend").args_override_self(true);
+        let matches = narrow.args(root.get_arguments()).subcommand(chosen).try_get_matches_from(&self.0).ok()?;
+        matches.subcommand()?.1.subcommand().is_none().then_some(matches)
     }
 
     fn any_matches<T: Parser>(&self) -> Result<ArgMatches, clap::Error> {

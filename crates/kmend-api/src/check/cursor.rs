@@ -37,7 +37,13 @@ impl<'a> Report<'a> {
 
     /// A cursor on a whole object. `old` is the stored one, on an update.
     pub(crate) fn root(&'a self, value: &'a Value, old: Option<&'a Value>, ty: &'a Type) -> At<'a> {
-        At { value, old: Old::Known(old), ty, step: 0, report: self }
+        At { value, place: Place { old, ty, step: 0 }, pending: None, report: self }
+    }
+
+    fn after<'p>(&self, place: Place<'p>, step: Step) -> Place<'p> {
+        let mut steps = self.steps.borrow_mut();
+        steps.push((place.step, step));
+        Place { step: steps.len() as u32 - 1, ..place }
     }
 
     /// The faults, and the warnings.
@@ -53,53 +59,60 @@ impl<'a> Report<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct At<'a> {
     value: &'a Value,
-    old: Old<'a>,
-    ty: &'a Type,
-    step: u32,
+    place: Place<'a>,
+    /// Most fields are absent or plain, and pass on their value alone. For those, `place` stays the parent's until a
+    /// rule needs more, and this is the step that is left to take.
+    pending: Option<&'static str>,
     report: &'a Report<'a>,
 }
 
-/// Few rules ask for the old value of a plain field, so that is looked up only when one does.
 #[derive(Clone, Copy)]
-enum Old<'a> {
-    Known(Option<&'a Value>),
-    FieldOf(&'a Value, &'static str),
+struct Place<'a> {
+    old: Option<&'a Value>,
+    ty: &'a Type,
+    step: u32,
+}
+
+impl<'a> Place<'a> {
+    /// Under the same path.
+    fn child(self, name: &str) -> Place<'a> {
+        let ty = self.ty.child(name);
+        debug_assert!(ty.is_some(), "{:?} has no field {name}", self.ty);
+        Place { old: self.old.map(|old| &old[name]), ty: ty.unwrap_or(Type::any()), ..self }
+    }
 }
 
 /// Moving.
 impl<'a> At<'a> {
+    fn place(self) -> Place<'a> {
+        self.pending.map_or(self.place, |name| self.report.after(self.place.child(name), Step::Field(name)))
+    }
+
+    fn moved_to(self, place: Place<'a>) -> At<'a> {
+        At { place, pending: None, ..self }
+    }
+
     fn after(self, step: Step) -> At<'a> {
-        let mut steps = self.report.steps.borrow_mut();
-        steps.push((self.step, step));
-        At { step: steps.len() as u32 - 1, ..self }
+        self.moved_to(self.report.after(self.place(), step))
     }
 
-    fn child(self, name: &str, old: impl FnOnce(&'a Value, &Value) -> Old<'a>) -> At<'a> {
-        let ty = self.ty.child(name);
-        debug_assert!(ty.is_some(), "{:?} has no field {name}", self.ty);
-        let value = self.value.as_object().and_then(|fields| fields.get(name)).unwrap_or(&Value::Null);
-        let old = self.old().map_or(Old::Known(None), |parent| old(parent, value));
-        At { value, old, ty: ty.unwrap_or(Type::any()), ..self }
-    }
-
-    fn entry(self, name: &str) -> At<'a> {
-        self.child(name, |parent, _| Old::Known(Some(&parent[name])))
+    fn child(self, name: &str) -> At<'a> {
+        At { value: &self.value[name], ..self.moved_to(self.place().child(name)) }
     }
 
     /// A struct's field.
     // Inlined at its thousand calls, it would crowd the rules out of the instruction cache.
     #[inline(never)]
     pub(crate) fn field(self, name: &'static str) -> At<'a> {
-        let old = |parent: &'a Value, value: &Value| match value {
-            Value::Array(_) | Value::Object(_) => Old::Known(Some(&parent[name])),
-            _ => Old::FieldOf(parent, name),
-        };
-        self.child(name, old).after(Step::Field(name))
+        let value = self.value.as_object().and_then(|fields| fields.get(name)).unwrap_or(&Value::Null);
+        let field = At { value, place: self.place(), pending: Some(name), ..self };
+        debug_assert!(field.place.ty.child(name).is_some(), "{:?} has no field {name}", field.place.ty);
+        if value.is_object() || value.is_array() { field.moved_to(field.place()) } else { field }
     }
 
     /// A field that the server's messages call by another name, or by none if `shown` is empty.
     pub(crate) fn field_as(self, name: &str, shown: &'static str) -> At<'a> {
-        self.entry(name).under(shown)
+        self.child(name).under(shown)
     }
 
     /// The same value under a longer path, where the server's messages have a step that the object lacks.
@@ -119,25 +132,25 @@ impl<'a> At<'a> {
 
     /// The same value under the path of `other`.
     pub(crate) fn reported_at(self, other: At) -> At<'a> {
-        At { step: other.step, ..self }
+        self.moved_to(Place { step: other.place().step, ..self.place() })
     }
 
     /// The same value under a path that starts afresh with `shown`.
     pub(crate) fn reported_as(self, shown: &'static str) -> At<'a> {
-        At { step: 0, ..self }.under(shown)
+        self.moved_to(Place { step: 0, ..self.place() }).under(shown)
     }
 
     /// A map's value.
     pub(crate) fn key(self, key: &str) -> At<'a> {
-        self.entry(key).under_key(key)
+        self.child(key).under_key(key)
     }
 
     /// A list's item. Its old value is the item that had the same index.
     pub(crate) fn index(self, index: usize) -> At<'a> {
-        let ty = self.ty.item();
-        debug_assert!(ty.is_some(), "{:?} is no list", self.ty);
-        let (value, old) = (&self.value[index], Old::Known(self.old().map(|old| &old[index])));
-        At { value, old, ty: ty.unwrap_or(Type::any()), ..self }.after(Step::Index(index))
+        let Place { old, ty, step } = self.place();
+        debug_assert!(ty.item().is_some(), "{ty:?} is no list");
+        let item = Place { old: old.map(|old| &old[index]), ty: ty.item().unwrap_or(Type::any()), step };
+        At { value: &self.value[index], ..self.moved_to(item) }.after(Step::Index(index))
     }
 
     /// Each item of a list.
@@ -155,7 +168,7 @@ impl<'a> At<'a> {
     where
         'a: 'b,
     {
-        At { value, old: Old::Known(old), ..self }
+        At { value, place: Place { old, ..self.place() }, pending: None, report: self.report }
     }
 }
 
@@ -167,14 +180,11 @@ impl<'a> At<'a> {
 
     /// The stored value, null if the field was absent; `None` on a create.
     pub(crate) fn old(self) -> Option<&'a Value> {
-        match self.old {
-            Old::Known(old) => old,
-            Old::FieldOf(parent, name) => Some(&parent[name]),
-        }
+        self.place().old
     }
 
     pub(crate) fn ty(self) -> &'a Type {
-        self.ty
+        self.place().ty
     }
 
     pub(crate) fn str(self) -> &'a str {
@@ -201,16 +211,16 @@ impl<'a> At<'a> {
 
     /// Whether the field is absent, or an empty string, list or map. A struct that is there is never empty.
     pub(crate) fn is_empty(self) -> bool {
-        self.value.is_null() || self.value.is_blank() && self.ty.fields().is_empty()
+        self.value.is_null() || self.value.is_blank() && self.ty().fields().is_empty()
     }
 
     pub(crate) fn is_update(self) -> bool {
-        !matches!(self.old, Old::Known(None))
+        self.place.old.is_some()
     }
 
     /// Whether this is an update that changes the value. Quantities are compared by amount, and no list is an empty one.
     pub(crate) fn changed(self) -> bool {
-        self.old().is_some_and(|old| !crate::equality::same(self.value, old, self.ty))
+        self.old().is_some_and(|old| !crate::equality::same(self.value, old, self.ty()))
     }
 
     /// The `apiVersion` that the request used.
@@ -229,8 +239,9 @@ impl<'a> At<'a> {
     }
 
     pub(crate) fn path(self) -> String {
+        let last = self.place().step;
         let steps = self.report.steps.borrow();
-        let back = std::iter::successors(Some(&steps[self.step as usize]), |(before, step)| {
+        let back = std::iter::successors(Some(&steps[last as usize]), |(before, step)| {
             (!matches!(step, Step::Root)).then(|| &steps[*before as usize])
         });
         let mut path = String::new();
@@ -266,7 +277,7 @@ impl At<'_> {
 
     /// An absent scalar is shown as its zero.
     fn shown(self) -> Value {
-        match (self.value, self.ty.shape()) {
+        match (self.value, self.ty().shape()) {
             (Value::Null, Shape::Scalar(Scalar::String)) => "".into(),
             (Value::Null, Shape::Scalar(Scalar::Int32 | Scalar::Int64 | Scalar::IntOrString)) => 0.into(),
             (Value::Null, Shape::Scalar(Scalar::Bool)) => false.into(),

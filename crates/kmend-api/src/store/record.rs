@@ -94,7 +94,9 @@ impl Header<'_> {
 impl Record {
     /// The object without its `managedFields`.
     pub(crate) fn object(&self) -> Result<Value> {
-        let mut object: Value = parse(&self.content.object)?;
+        // Our own reader is the quicker, but defaults may have made the object deeper than a body may be.
+        let text = &self.content.object;
+        let mut object = kmend_manifest::parse_json(text).map_or_else(|_| parse(text), |parsed| Ok(parsed.value))?;
         if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
             self.add_version(metadata);
         }

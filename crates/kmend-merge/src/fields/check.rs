@@ -40,8 +40,12 @@ pub(crate) fn faults(value: &Value, ty: &Type, duplicates: Duplicates) -> Vec<St
 }
 
 fn item_faults(items: &[Value], list: &List, duplicates: Duplicates) -> Vec<String> {
-    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    let (mut found, mut seen, is_sound) = (Vec::new(), HashSet::new(), has_distinct_names(items, list));
     for (at, item) in items.iter().enumerate() {
+        let within = faults(item, list.item(), duplicates);
+        if is_sound && within.is_empty() {
+            continue;
+        }
         let step = match (list.kind() != ListKind::Atomic).then(|| Step::to_item(item, list)).transpose() {
             Ok(step) => step,
             Err(nameless) => {
@@ -54,12 +58,19 @@ fn item_faults(items: &[Value], list: &List, duplicates: Duplicates) -> Vec<Stri
         {
             found.push(format!(": duplicate entries for key {step}"));
         }
-        found.extend(faults(item, list.item(), duplicates).iter().map(|fault| match &step {
+        found.extend(within.iter().map(|fault| match &step {
             Some(step) => format!("{step}{fault}"),
             None => format!("[{at}]{fault}"),
         }));
     }
     found
+}
+
+/// Whether the items' first keys are strings that all differ: then each has a step of its own, which need not be made.
+fn has_distinct_names(items: &[Value], list: &List) -> bool {
+    let Some(key) = list.keys().next() else { return false };
+    let mut names = HashSet::with_capacity(items.len());
+    items.iter().all(|item| item[key].as_str().is_some_and(|name| names.insert(name)))
 }
 
 fn misfit(value: &Value, scalar: Scalar) -> Option<String> {

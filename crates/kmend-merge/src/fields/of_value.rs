@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::form::{Form, child, items};
 use super::path::Step;
 use super::set::{FieldSet, Node};
+use crate::value::is_flat;
 
 impl FieldSet {
     /// The fields that applying `object`, of type `ty`, would claim.
@@ -17,7 +18,8 @@ impl FieldSet {
                     let ty = field.map_or_else(|| child(ty, key), |field| field.ty());
                     let is_empty = value.is_null() || value.as_object().is_some_and(|map| map.is_empty());
                     let member = is_empty || field.is_none() || matches!(Form::of(ty, value), Form::Whole);
-                    Node { step: Step::field(key), member, below: FieldSet::of(value, ty) }
+                    let below = if is_flat(value) { FieldSet::default() } else { FieldSet::of(value, ty) };
+                    Node { step: Step::field(key), member, below }
                 });
                 FieldSet::from_nodes(nodes.collect())
             }
