@@ -3,18 +3,16 @@
 use jiff::Timestamp;
 
 pub(crate) struct Sources {
-    /// Set where a test has stopped the clock.
-    pub(crate) fixed_time: Option<Timestamp>,
     pub(crate) dice: fastrand::Rng,
 }
 
 impl Sources {
     pub(crate) fn real() -> Sources {
-        Sources { fixed_time: None, dice: fastrand::Rng::new() }
+        Sources { dice: fastrand::Rng::new() }
     }
 
     pub(crate) fn now(&self) -> Timestamp {
-        self.fixed_time.unwrap_or_else(Timestamp::now)
+        Timestamp::now()
     }
 
     /// The time as objects hold it.

@@ -15,12 +15,12 @@ pub(super) fn was_written<'a>(mut place: &'a str, operations: &'a [Value]) -> bo
     false
 }
 
-/// Whether comparing two values comes to a null item of a list before it comes to a difference.
+/// Whether comparing two values comes to a null item of a list in `wanted` before it comes to a difference.
 pub(super) fn meets_one_in_a_list(found: &Value, wanted: &Value) -> bool {
     match (found, wanted) {
         (Value::Array(found), Value::Array(wanted)) if found.len() == wanted.len() => {
             let mut verdicts = found.iter().zip(wanted).map(|(a, b)| {
-                let meets = a.is_null() || b.is_null() || meets_one_in_a_list(a, b);
+                let meets = b.is_null() || meets_one_in_a_list(a, b);
                 (meets || a != b).then_some(meets)
             });
             verdicts.find_map(|verdict| verdict).unwrap_or(false)

@@ -94,6 +94,7 @@ fn the_patches_that_panic_a_server_are_told_from_those_that_it_refuses() {
         ("[{op: test, path: /list, value: [a, null]}]", true),
         ("[{op: test, path: /missing}]", false),
         ("[{op: add, path: /a, value: {b: null}}, {op: add, path: /a/b/c, value: 1}]", false),
+        ("[{op: replace, path: /list/1, value: null}, {op: test, path: /list, value: [a, b]}]", false),
         ("[{op: test, path: /list, value: [z, null]}]", false),
         ("[{op: add, path: /count/a, value: 1}]", false),
     ] {
