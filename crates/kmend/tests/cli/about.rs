@@ -34,6 +34,7 @@ fn help_describes_each_command() {
     let commands: Vec<_> =
         help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty()).collect();
     assert!(commands.len() > 20 && commands.iter().all(|line| line.split_whitespace().count() > 1), "{help}");
+    assert!(help.contains("remove labels") && help.contains("remove annotations"), "{help}");
 }
 
 #[test]

@@ -10,17 +10,33 @@ use crate::context::Context;
 use crate::flags::{Scope, Write};
 use crate::printer::Output;
 
-pub(super) const LABEL_EXAMPLES: &str = "\
+const LABEL_EXAMPLES: &str = "\
 Examples:
   kmend label deployment web tier=front old-
   kmend label pods -l app=web env=prod --overwrite
   kmend label --local -f web.yaml team=shop -o yaml";
 
-pub(super) const ANNOTATE_EXAMPLES: &str = "\
+const ANNOTATE_EXAMPLES: &str = "\
 Examples:
   kmend annotate deployment web 'example.com/note=any text' old-
   kmend annotate services --all owner=ada --overwrite
   kmend annotate --local -f web.yaml reviewed=yes -o yaml";
+
+/// Add, change or remove labels
+#[derive(Args)]
+#[command(after_help = LABEL_EXAMPLES)]
+pub(crate) struct Label {
+    #[command(flatten)]
+    pub(super) marking: Marking,
+}
+
+/// Add, change or remove annotations
+#[derive(Args)]
+#[command(after_help = ANNOTATE_EXAMPLES)]
+pub(crate) struct Annotate {
+    #[command(flatten)]
+    pub(super) marking: Marking,
+}
 
 #[derive(Args)]
 #[command(mut_arg("field_selector", |arg| arg.conflicts_with("all")))]

@@ -20,12 +20,8 @@ use crate::exit::Exit;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
-    /// Add, change or remove labels
-    #[command(after_help = mark::LABEL_EXAMPLES)]
-    Label(mark::Marking),
-    /// Add, change or remove annotations
-    #[command(after_help = mark::ANNOTATE_EXAMPLES)]
-    Annotate(mark::Marking),
+    Label(mark::Label),
+    Annotate(mark::Annotate),
     #[command(subcommand)]
     Set(set::Set),
     #[command(subcommand)]
@@ -37,8 +33,8 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
         match self {
-            Command::Label(command) => command.run(Mark::Label, context),
-            Command::Annotate(command) => command.run(Mark::Annotation, context),
+            Command::Label(command) => command.marking.run(Mark::Label, context),
+            Command::Annotate(command) => command.marking.run(Mark::Annotation, context),
             Command::Set(command) => command.run(context),
             Command::Rollout(command) => command.run(context),
             Command::Run(command) => command.run(context),
