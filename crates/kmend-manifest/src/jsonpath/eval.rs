@@ -10,9 +10,6 @@ use super::parse::{Part, Selector, Slice};
 use super::text::to_go_text;
 use crate::json::write::sorted;
 
-/// How many values a search may pass through. Unions and ranges multiply, so a short template could fill all memory.
-const MAX_VALUES: usize = 20_000_000;
-
 /// To kubectl, the children of a string are its bytes.
 static BYTES: LazyLock<Vec<Value>> = LazyLock::new(|| (0..=u8::MAX).map(Value::from).collect());
 
@@ -24,12 +21,13 @@ fn mismatch<T>(message: impl Into<String>) -> Result<T, JsonPathError> {
 
 pub(super) struct Search {
     allow_missing_keys: bool,
+    /// How many more values it may pass through.
     allowance: usize,
 }
 
 impl Search {
-    pub(super) fn new(allow_missing_keys: bool) -> Self {
-        Self { allow_missing_keys, allowance: MAX_VALUES }
+    pub(super) fn new(allow_missing_keys: bool, allowance: usize) -> Self {
+        Self { allow_missing_keys, allowance }
     }
 
     pub(super) fn parts<'a>(

@@ -14,6 +14,12 @@ pub use text::to_go_text;
 
 use crate::json::write::{to_json, to_json_pretty};
 
+/// How many values a search may pass through: unions and ranges multiply, so a short template could fill all memory.
+/// A large document allows more, for each byte of its JSON.
+const USUAL_VALUES: usize = 100_000;
+const VALUES_PER_BYTE: usize = 100;
+const MOST_VALUES: usize = 20_000_000;
+
 /// A template for `kubectl get -o jsonpath`: text, with expressions in braces.
 ///
 /// Where kubectl visits a map's entries in a random order, this visits them by key.
@@ -91,8 +97,15 @@ impl JsonPath {
 
     /// The values of each expression and piece of text, with ranges unrolled.
     fn groups<'a>(&'a self, value: &'a Value) -> Result<Vec<Found<'a>>, JsonPathError> {
-        let mut groups = Vec::new();
-        Search::new(self.allow_missing_keys).parts(&self.parts, value, &mut groups)?;
-        Ok(groups)
+        let search = |allowance| {
+            let mut groups = Vec::new();
+            Search::new(self.allow_missing_keys, allowance).parts(&self.parts, value, &mut groups).map(|()| groups)
+        };
+        match search(USUAL_VALUES) {
+            Err(JsonPathError::TooMany) => {
+                search((USUAL_VALUES + VALUES_PER_BYTE * to_json(value).len()).min(MOST_VALUES))
+            }
+            outcome => outcome,
+        }
     }
 }

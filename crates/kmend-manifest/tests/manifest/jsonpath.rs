@@ -61,3 +61,11 @@ fn braces_and_the_first_dot_may_be_left_out_of_one_expression() {
     }
     assert!(JsonPath::parse_relaxed("{.a}{.b}").is_err());
 }
+
+#[test]
+fn only_a_large_document_may_give_many_values() {
+    let doubling = JsonPath::parse(&"{range}{}".repeat(18)).unwrap();
+    assert_eq!(doubling.render(&json!({"a": 1})), Err(JsonPathError::TooMany));
+    let items = JsonPath::parse("{range [*]}{@}{end}").unwrap();
+    assert_eq!(items.find(&json!(vec![0; 50_000])).unwrap().len(), 50_000);
+}
