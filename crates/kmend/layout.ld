@@ -7,11 +7,10 @@ SECTIONS { .text.warm : {
   .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter*
   .text._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN12clap_builder4util*
-  .text._ZN12clap_builder6parser5error*
   .text._ZN12clap_builder6parser7matches11arg_matches10ArgMatches14try_remove_one*
   .text._ZN12clap_builder6parser*
   .text._ZN12clap_builder7builder*
-  .text._ZN12kmend_client6source*
+  .text._ZN12kmend_client*
   .text._ZN135_$LT$clap_builder..builder..value_parser..EnumValueParser$LT$E$GT$$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$9parse_ref*
   .text._ZN36_$LT$T$u20$as$u20$core..any..Any$GT$*
   .text._ZN3std2io8buffered*
@@ -48,6 +47,7 @@ SECTIONS { .text.warm : {
   .text._ZN5kmend7printer6Output*
   .text._ZN5kmend7printer7Printer*
   .text._ZN5kmend8commands5patch*
+  .text._ZN67_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
   .text._ZN69_$LT$kmend..printer..Output$u20$as$u20$clap_builder..derive..Args$GT$*
   .text._ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN70_$LT$kmend..context..Globals$u20$as$u20$clap_builder..derive..Args$GT$*
@@ -71,6 +71,7 @@ SECTIONS { .text.warm : {
   .text._ZN7stacker*
   .text._ZN80_$LT$kmend..context..Globals$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
   .text._ZN83_$LT$kmend..flags..files..Files$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
+  .text._ZN83_$LT$kmend..flags..write..Write$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
   .text._ZN84_$LT$kmend..commands..about..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$*
   .text._ZN85_$LT$kmend..commands..advice..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$*
   .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
@@ -79,7 +80,6 @@ SECTIONS { .text.warm : {
   .text._ZN87_$LT$kmend..flags..objects..Objects$u20$as$u20$clap_builder..derive..FromArgMatches$GT$*
   .text._ZN88_$LT$kmend..commands..advice..compare..Compare$u20$as$u20$clap_builder..derive..Args$GT$*
   .text._ZN89_$LT$kmend..commands..imperative..Command$u20$as$u20$clap_builder..derive..Subcommand$GT$*
-  .text._ZN90_$LT$kmend..commands..imperative..set..Set$u20$as$u20$clap_builder..derive..Subcommand$GT$*
   .text._ZN92_$LT$kmend..commands..advice..secrets..SecretsFlag$u20$as$u20$clap_builder..derive..Args$GT$*
   .text._ZN92_$LT$kmend..commands..imperative..targets..Targets$u20$as$u20$clap_builder..derive..Args$GT$*
   .text._ZN94_$LT$kmend..commands..imperative..rollout..Workloads$u20$as$u20$clap_builder..derive..Args$GT$*
@@ -107,6 +107,7 @@ SECTIONS { .text.warm : {
   .text._ZN107_$LT$clap_builder..util..any_value..AnyValueId$u20$as$u20$core..cmp..PartialEq$LT$core..any..TypeId$GT$$GT$*
   .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter*
   .text._ZN111_$LT$clap_builder..builder..os_str..OsStr$u20$as$u20$core..convert..From$LT$$RF$std..ffi..os_str..OsStr$GT$$GT$*
+  .text._ZN114_$LT$clap_builder..builder..arg..Arg$u20$as$u20$core..convert..From$LT$$RF$clap_builder..builder..arg..Arg$GT$$GT$*
   .text._ZN121_$LT$clap_builder..builder..command..Command$u20$as$u20$core..ops..index..Index$LT$$RF$clap_builder..util..id..Id$GT$$GT$*
   .text._ZN126_$LT$clap_builder..builder..value_parser..BoolValueParser$u20$as$u20$clap_builder..builder..value_parser..TypedValueParser$GT$*
   .text._ZN128_$LT$clap_builder..builder..range..ValueRange$u20$as$u20$core..convert..From$LT$core..ops..range..RangeFrom$LT$usize$GT$$GT$$GT$*
@@ -366,7 +367,6 @@ SECTIONS { .text.warm : {
   .text.mi_page_free_list_extend.constprop.*
   .text.mi_page_map_alloc_submap_at*
   .text.mi_page_map_set_range_prim*
-  .text.mi_page_queue_enqueue_from_ex*
   .text.mi_page_queue_find_free_ex*
   .text.mi_page_queue_push*
   .text.mi_process_done_once*
@@ -390,6 +390,7 @@ SECTIONS { .text.warm : {
   .text.startup.mi_process_attach*
   .text.unix_mmap*
   .text.unlikely._mi_theap_empty_get*
+  .text.unlikely.mi_process_done_once*
 )
 */libpsm-*.rlib:*(
   .text*
@@ -438,7 +439,6 @@ SECTIONS { .text.warm : {
   .text._ZN10serde_core*
   .text._ZN10serde_json5value*
   .text._ZN113_$LT$core..ops..try_trait..Wrapped$LT$T$C$A$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$A$C$$RP$$GT$$GT$*
-  .text._ZN12kmend_client7session*
   .text._ZN12kmend_server*
   .text._ZN12tokio_rustls*
   .text._ZN134_$LT$hyper..proto..h*
@@ -457,15 +457,16 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr35drop_in_place$LT$http..uri..Uri$GT$*
   .text._ZN4core3ptr367drop_in_place$LT$kmend_server..server..Server..run..$u7b$$u7b$closure$u7d$$u7d$..__tokio_select_util..Out$LT$$LP$$RP$$C$core..option..Option$LT$core..result..Result$LT$$LP$$RP$$C$tokio..runtime..task..error..JoinError$GT$$GT$$C$core..result..Result$LT$$LP$tokio..net..tcp..stream..TcpStream$C$core..net..socket_addr..SocketAddr$RP$$C$std..io..error..Error$GT$$GT$$GT$*
   .text._ZN4core3ptr39drop_in_place$LT$rustls..quic..Quic$GT$*
+  .text._ZN4core3ptr40drop_in_place$LT$hyper..error..Error$GT$*
   .text._ZN4core3ptr411drop_in_place$LT$hyper_util..server..conn..auto..Connection$LT$hyper_util..rt..tokio..TokioIo$LT$tokio_rustls..server..TlsStream$LT$tokio..net..tcp..stream..TcpStream$GT$$GT$$C$hyper..service..util..ServiceFn$LT$kmend_server..connection..Connection..converse..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$hyper..body..incoming..Incoming$GT$$C$hyper_util..rt..tokio..executor..TokioExecutor$GT$$GT$*
   .text._ZN4core3ptr412drop_in_place$LT$hyper..server..conn..http*
   .text._ZN4core3ptr41drop_in_place$LT$http..request..Parts$GT$*
   .text._ZN4core3ptr41drop_in_place$LT$rustls..error..Error$GT$*
+  .text._ZN4core3ptr42drop_in_place$LT$alloc..string..String$GT$*
   .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$*
   .text._ZN4core3ptr42drop_in_place$LT$tokio..process..Child$GT$*
   .text._ZN4core3ptr44drop_in_place$LT$tokio..process..Command$GT$*
   .text._ZN4core3ptr45drop_in_place$LT$kmend_server..body..Body$GT$*
-  .text._ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$*
   .text._ZN4core3ptr47drop_in_place$LT$tokio..process..imp..Child$GT$*
   .text._ZN4core3ptr49drop_in_place$LT$http..header..map..HeaderMap$GT$*
   .text._ZN4core3ptr50drop_in_place$LT$hyper..proto..h*
@@ -475,6 +476,7 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr52drop_in_place$LT$hyper..body..incoming..Incoming$GT$*
   .text._ZN4core3ptr53drop_in_place$LT$tokio..runtime..builder..Builder$GT$*
   .text._ZN4core3ptr54drop_in_place$LT$rustls..common_state..CommonState$GT$*
+  .text._ZN4core3ptr57drop_in_place$LT$kmend_server..connection..Connection$GT$*
   .text._ZN4core3ptr64drop_in_place$LT$hyper..proto..h*
   .text._ZN4core3ptr67drop_in_place$LT$tokio..runtime..io..registration..Registration$GT$*
   .text._ZN4core3ptr67drop_in_place$LT$tokio..task..join_set..JoinSet$LT$$LP$$RP$$GT$$GT$*
@@ -517,7 +519,6 @@ SECTIONS { .text.warm : {
   .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$4poll*
   .text._ZN5tokio7runtime4task*
   .text._ZN5tokio7runtime7context7current*
-  .text._ZN5tokio7runtime7context7runtime13enter_runtime*
   .text._ZN5tokio7runtime7runtime*
   .text._ZN5tokio7runtime9scheduler12multi_thread*
   .text._ZN62_$LT$$RF$mut$u20$F$u20$as$u20$core..future..future..Future$GT$*
@@ -536,7 +537,6 @@ SECTIONS { .text.warm : {
   .text._ZN8tempfile*
   .text._ZN91_$LT$hyper..proto..h*
   .text._ZN92_$LT$tokio..process..imp..reap..Reaper$LT$W$C$Q$C$S$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
-  .text._ZN93_$LT$hyper..proto..h*
   .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN95_$LT$hyper_util..server..conn..auto..rewind..Rewind$LT$T$GT$$u20$as$u20$hyper..rt..io..Read$GT$*
   .text._ZN96_$LT$tokio..runtime..task..join..JoinHandle$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$*
@@ -691,11 +691,13 @@ SECTIONS { .text.warm : {
 )
 */libkmend_api-*.rlib:*(
   .text._R*
+  .text._ZN100_$LT$$RF$mut$u20$serde_json..ser..Serializer$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..Serializer$GT$*
   .text._ZN100_$LT$core..iter..adapters..take..Take$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next*
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold*
   .text._ZN103_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
+  .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next*
   .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
   .text._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
@@ -703,41 +705,34 @@ SECTIONS { .text.warm : {
   .text._ZN107_$LT$kmend_api..message..response..Body$u20$as$u20$core..convert..From$LT$alloc..vec..Vec$LT$u8$GT$$GT$$GT$*
   .text._ZN108_$LT$alloc..collections..btree..map..Iter$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN108_$LT$core..iter..adapters..filter..Filter$LT$I$C$P$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
-  .text._ZN10serde_core*
-  .text._ZN10serde_json2de21Deserializer$LT$R$GT$*
-  .text._ZN10serde_json3ser*
+  .text._ZN10serde_core3ser*
+  .text._ZN10serde_json5value8to_value*
   .text._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter*
-  .text._ZN113_$LT$core..ops..try_trait..Wrapped$LT$T$C$A$C$F$GT$$u20$as$u20$core..ops..function..FnMut$LT$$LP$A$C$$RP$$GT$$GT$*
   .text._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next*
-  .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
   .text._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$*
   .text._ZN11kmend_merge*
-  .text._ZN135_$LT$kmend_merge..fields..set..FieldSet$u20$as$u20$core..iter..traits..collect..FromIterator$LT$kmend_merge..fields..path..Path$GT$$GT$*
-  .text._ZN136_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LP$K$C$V$RP$$GT$$GT$9from_iter*
-  .text._ZN142_$LT$alloc..vec..Vec$LT$T$C$A*
-  .text._ZN206_$LT$kmend_merge..server_side..entry.._..$LT$impl$u20$serde_core..de..Deserialize$u20$for$u20$kmend_merge..server_side..entry..Written$GT$..deserialize..__FieldVisitor$u20$as$u20$serde_core..de..Visitor$GT$*
+  .text._ZN121_$LT$hashbrown..map..HashMap$LT$K$C$V$C$S$C$A$GT$$u20$as$u20$core..iter..traits..collect..Extend$LT$$LP$K$C$V$RP$$GT$$GT$*
   .text._ZN3std*
   .text._ZN44_$LT$$RF$T$u20$as$u20$core..fmt..Display$GT$*
   .text._ZN45_$LT$$RF$T$u20$as$u20$core..fmt..UpperHex$GT$*
   .text._ZN4core3ops8function5impls79_$LT$impl$u20$core..ops..function..FnMut$LT$A$GT$$u20$for$u20$$RF$mut$u20$F$GT$8call_mut*
   .text._ZN4core3ops8function6FnOnce9call_once*
+  .text._ZN4core3ptr105drop_in_place$LT$$u5b$$LP$bytes..bytes..Bytes$C$kmend_merge..server_side..managers..Managers$RP$$u5d$$GT$*
+  .text._ZN4core3ptr109drop_in_place$LT$alloc..vec..Vec$LT$alloc..sync..Arc$LT$kmend_api..custom..definition..Definition$GT$$GT$$GT$*
+  .text._ZN4core3ptr109drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$kmend_api..message..status..Details$GT$$GT$$GT$*
   .text._ZN4core3ptr116drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$$LP$alloc..string..String$C$serde_json..value..Value$RP$$GT$$GT$*
-  .text._ZN4core3ptr119drop_in_place$LT$kmend_api..discovery..documents..Typed$LT$kmend_api..discovery..documents..resource_list..List$GT$$GT$*
-  .text._ZN4core3ptr193drop_in_place$LT$std..collections..hash..map..HashMap$LT$alloc..string..String$C$alloc..collections..btree..set..BTreeSet$LT$kmend_api..store..key..Key$GT$$C$foldhash..fast..RandomState$GT$$GT$*
   .text._ZN4core3ptr331drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..array..iter..IntoIter$LT$$RF$str$C$*
   .text._ZN4core3ptr44drop_in_place$LT$kmend_api..state..State$GT$*
   .text._ZN4core3ptr45drop_in_place$LT$kmend_api..store..Change$GT$*
   .text._ZN4core3ptr45drop_in_place$LT$serde_json..value..Value$GT$*
   .text._ZN4core3ptr46drop_in_place$LT$kmend_api..shared..Shared$GT$*
-  .text._ZN4core3ptr479drop_in_place$LT$core..iter..adapters..flatten..FlatMap$LT$core..slice..iter..Iter$LT$kmend_api..discovery..catalog..Served$GT$$C$core..iter..adapters..chain..Chain$LT$core..iter..sources..once..Once$LT$kmend_api..discovery..documents..Row$GT$$C$core..iter..adapters..map..Map$LT$core..slice..iter..Iter$LT$kmend_api..discovery..catalog..Part$GT$$C$kmend_api..discovery..documents..Row..all..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$kmend_api..discovery..documents..Row..all$GT$$GT$*
   .text._ZN4core3ptr47drop_in_place$LT$kmend_api..store..key..Key$GT$*
+  .text._ZN4core3ptr52drop_in_place$LT$kmend_api..store..memory..Shelf$GT$*
   .text._ZN4core3ptr52drop_in_place$LT$kmend_api..store..record..Draft$GT$*
   .text._ZN4core3ptr52drop_in_place$LT$kmend_merge..fields..path..Path$GT$*
   .text._ZN4core3ptr53drop_in_place$LT$kmend_api..store..memory..Memory$GT$*
   .text._ZN4core3ptr53drop_in_place$LT$kmend_api..write..writer..Writer$GT$*
   .text._ZN4core3ptr55drop_in_place$LT$$u5b$serde_json..value..Value$u5d$$GT$*
-  .text._ZN4core3ptr55drop_in_place$LT$kmend_api..message..status..Status$GT$*
-  .text._ZN4core3ptr56drop_in_place$LT$kmend_api..message..status..Details$GT$*
   .text._ZN4core3ptr56drop_in_place$LT$kmend_api..resource..served..Served$GT$*
   .text._ZN4core3ptr56drop_in_place$LT$kmend_api..resource..target..Target$GT$*
   .text._ZN4core3ptr57drop_in_place$LT$$u5b$kmend_api..store..key..Key$u5d$$GT$*
@@ -746,16 +741,19 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr59drop_in_place$LT$kmend_merge..server_side..entry..Entry$GT$*
   .text._ZN4core3ptr64drop_in_place$LT$kmend_api..discovery..catalog..GroupVersion$GT$*
   .text._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$*
-  .text._ZN4core3ptr65drop_in_place$LT$kmend_merge..server_side..managers..Managers$GT$*
+  .text._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$kmend_api..message..status..Cause$GT$$GT$*
+  .text._ZN4core3ptr80drop_in_place$LT$alloc..vec..Vec$LT$kmend_api..discovery..catalog..Group$GT$$GT$*
+  .text._ZN4core3ptr80drop_in_place$LT$alloc..vec..Vec$LT$kmend_manifest..duplicate..Duplicate$GT$$GT$*
+  .text._ZN4core3ptr82drop_in_place$LT$alloc..vec..Vec$LT$kmend_merge..server_side..entry..Entry$GT$$GT$*
+  .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$kmend_api..selector..label..Requirement$GT$$GT$*
   .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$kmend_merge..server_side..error..Conflict$GT$$GT$*
-  .text._ZN4core3ptr90drop_in_place$LT$$LP$alloc..sync..Arc$LT$str$GT$$C$kmend_api..store..memory..Shelf$RP$$GT$*
+  .text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$kmend_api..discovery..documents..aggregated..Item$GT$$GT$*
   .text._ZN4core3ptr94drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$kmend_api..store..key..Key$GT$$GT$*
-  .text._ZN4core3ptr95drop_in_place$LT$$LP$bytes..bytes..Bytes$C$kmend_merge..server_side..managers..Managers$RP$$GT$*
-  .text._ZN4core3ptr96drop_in_place$LT$alloc..vec..Vec$LT$kmend_api..discovery..documents..aggregated..Version$GT$$GT$*
+  .text._ZN4core3ptr95drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$alloc..sync..Arc$LT$str$GT$$GT$$GT$*
   .text._ZN4core3str*
   .text._ZN4core4hash11BuildHasher8hash_one*
-  .text._ZN4core4iter6traits8iterator8Iterator8try_fold*
-  .text._ZN4core4iter8adapters*
+  .text._ZN4core4iter6traits*
+  .text._ZN4core4iter*
   .text._ZN4core5array*
   .text._ZN4core5slice4sort6shared9smallsort11insert_tail*
   .text._ZN4core5slice4sort6shared9smallsort25insertion_sort_shift_left*
@@ -770,12 +768,9 @@ SECTIONS { .text.warm : {
   .text._ZN5alloc11collections5btree6remove*
   .text._ZN5alloc11collections9vec_deque*
   .text._ZN5alloc3str17join_generic_copy*
-  .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$17extend_from_slice*
   .text._ZN5alloc3vec16Vec$LT$T$C$A$GT$6retain*
-  .text._ZN5alloc3vec16in_place_collect108_$LT$impl$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$u20$for$u20$alloc..vec..Vec$LT$T$GT$$GT$*
   .text._ZN5alloc3vec16in_place_collect*
   .text._ZN5alloc4sync*
-  .text._ZN5alloc7raw_vec*
   .text._ZN5bytes*
   .text._ZN63_$LT$A$u20$as$u20$core..slice..cmp..SlicePartialEq$LT$B$GT$$GT$*
   .text._ZN63_$LT$kmend_api..quote..Quoted$u20$as$u20$core..fmt..Display$GT$*
@@ -793,16 +788,13 @@ SECTIONS { .text.warm : {
   .text._ZN76_$LT$kmend_api..message..status..Qualified$u20$as$u20$core..fmt..Display$GT$*
   .text._ZN76_$LT$kmend_api..store..memory..Memory$u20$as$u20$kmend_api..store..Store$GT$*
   .text._ZN79_$LT$hashbrown..raw..RawTable$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
-  .text._ZN80_$LT$serde_json..de..MapAccess$LT$R$GT$$u20$as$u20$serde_core..de..MapAccess$GT$*
-  .text._ZN80_$LT$serde_json..de..SeqAccess$LT$R$GT$$u20$as$u20$serde_core..de..SeqAccess$GT$*
   .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
+  .text._ZN86_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeMap$GT$*
   .text._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$*
-  .text._ZN89_$LT$serde_json..de..UnitVariantAccess$LT$R$GT$$u20$as$u20$serde_core..de..EnumAccess$GT$*
+  .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$*
   .text._ZN91_$LT$serde_json..ser..Compound$LT$W$C$F$GT$$u20$as$u20$serde_core..ser..SerializeStruct$GT$*
   .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
   .text._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$*
-  .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any*
-  .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$18deserialize_struct*
   .text._ZN98_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..cmp..PartialEq$GT$*
   .text._ZN98_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter..SpecFromIter$LT$T$C$I$GT$$GT$9from_iter*
   .text._ZN99_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$*
@@ -811,14 +803,12 @@ SECTIONS { .text.warm : {
   .text._ZN9hashbrown3map28HashMap$LT$K$C$V$C$S$C$A$GT$6insert*
   .text._ZN9jiff_core*
   .text._ZN9kmend_api3api*
-  .text._ZN9kmend_api4read7present9Presenter5outer*
-  .text._ZN9kmend_api4read7present9Presenter5write*
-  .text._ZN9kmend_api4read7present9Presenter6object*
-  .text._ZN9kmend_api4read7present9Presenter7respond*
-  .text._ZN9kmend_api4read7present9Presenter8document*
-  .text._ZN9kmend_api4read7present9Presenter9negotiate*
+  .text._ZN9kmend_api4read7present*
   .text._ZN9kmend_api4time*
-  .text._ZN9kmend_api5check*
+  .text._ZN9kmend_api5check4meta*
+  .text._ZN9kmend_api5check5names*
+  .text._ZN9kmend_api5check6cursor2At4each*
+  .text._ZN9kmend_api5check6cursor*
   .text._ZN9kmend_api5kinds5rules*
   .text._ZN9kmend_api5kinds6common15security_labels*
   .text._ZN9kmend_api5kinds6common2ip*
@@ -851,6 +841,7 @@ SECTIONS { .text.warm : {
   .text._ZN9kmend_api7collect*
   .text._ZN9kmend_api7context*
   .text._ZN9kmend_api7message*
+  .text._ZN9kmend_api7openapi9Documents6answer*
   .text._ZN9kmend_api7sources*
   .text._ZN9kmend_api8dispatch*
   .text._ZN9kmend_api8equality*
@@ -1169,7 +1160,7 @@ SECTIONS { .text.warm : {
 )
 */libserde_json-*.rlib:*(
   .text._ZN10serde_json4read*
-  .text._ZN4core*
+  .text._ZN4core3ptr*
   .text._ZN57_$LT$usize$u20$as$u20$serde_json..value..index..Index$GT$*
   .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$*
   .text._ZN73_$LT$alloc..string..String$u20$as$u20$serde_json..value..index..Index$GT$*
@@ -1178,7 +1169,7 @@ SECTIONS { .text.warm : {
   .text._ZN89_$LT$serde_json..value..ser..SerializeMap$u20$as$u20$serde_core..ser..SerializeStruct$GT$*
   .text._ZN95_$LT$serde_json..value..de..VariantRefDeserializer$u20$as$u20$serde_core..de..VariantAccess$GT$*
   .text.unlikely._ZN10serde_json4read*
-  .text.unlikely._ZN*
+  .text.unlikely._ZN5alloc*
 )
 */libsha2-*.rlib:*(
   .text*
@@ -1234,7 +1225,7 @@ SECTIONS { .text.warm : {
   .text._ZN102_$LT$core..iter..adapters..map..Map$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold*
   .text._ZN112_$LT$alloc..string..String$u20$as$u20$core..iter..traits..collect..FromIterator$LT$alloc..string..String$GT$$GT$9from_iter*
   .text._ZN4core3ptr49drop_in_place$LT$kmend_client..apply..Options$GT$*
-  .text._ZN4core3ptr52drop_in_place$LT$kmend..flags..apply..ApplyFlags$GT$*
+  .text._ZN4core3ptr52drop_in_place$LT$kmend..flags..apply..MergeFlags$GT$*
   .text._ZN4core3ptr57drop_in_place$LT$indicatif..progress_bar..ProgressBar$GT$*
   .text._ZN4core3ptr59drop_in_place$LT$kmend_client..advice..review..Reviewer$GT$*
   .text._ZN4core3ptr78drop_in_place$LT$clap_builder..builder..value_parser..PossibleValuesParser$GT$*
@@ -1294,7 +1285,7 @@ SECTIONS { .text.warm : {
   .text._ZN9indicatif5style7measure*
 )
 */libkmend_api-*.rlib:*(
-  .text._ZN4core3ops*
+  .text._ZN4core3ops8function5impls*
   .text._ZN4core3ptr40drop_in_place$LT$rusqlite..row..Rows$GT$*
   .text._ZN4core3ptr41drop_in_place$LT$rusqlite..Connection$GT$*
   .text._ZN4core3ptr42drop_in_place$LT$std..io..error..Error$GT$*
@@ -1303,6 +1294,7 @@ SECTIONS { .text.warm : {
   .text._ZN4core3ptr53drop_in_place$LT$kmend_api..store..sqlite..Sqlite$GT$*
   .text._ZN4core3ptr53drop_in_place$LT$rusqlite..cache..CachedStatement$GT$*
   .text._ZN4core3ptr58drop_in_place$LT$rusqlite..raw_statement..RawStatement$GT$*
+  .text._ZN4core3ptr84drop_in_place$LT$core..option..Option$LT$kmend_api..store..error..StoreError$GT$$GT$*
   .text._ZN54_$LT$i*
   .text._ZN54_$LT$u32$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$*
   .text._ZN55_$LT$bool$u20$as$u20$rusqlite..types..to_sql..ToSql$GT$*
