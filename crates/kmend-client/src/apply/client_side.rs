@@ -7,7 +7,7 @@ use kmend_api::{PatchType, Request};
 use kmend_merge::{merge_patch, strategic};
 use serde_json::{Value, json};
 
-use super::Options;
+use super::{Options, brief};
 use crate::error::Error;
 use crate::item::{Item, Outcome};
 use crate::lookahead::Lookahead;
@@ -49,7 +49,7 @@ pub(super) fn apply(session: &Session, mut item: Item, ahead: &Lookahead, option
         if retries == 0 {
             session.review(Verb::Apply, &item, Some(&live), &request)?;
         }
-        match session.send(request) {
+        match brief::send(session, request, options) {
             Ok(object) => return Ok(Outcome::new(object, "configured")),
             Err(error) if error.has_code(409) && may_retry && !session.cluster().is_local() => retries += 1,
             Err(error) => break error,
@@ -74,7 +74,8 @@ fn create(session: &Session, item: &Item, options: &Options) -> Result<Outcome, 
     }
     let request = options.write.on(create::request_with(item, object)?, MANAGER);
     session.review(Verb::Apply, item, None, &request)?;
-    Ok(Outcome::new(session.write(item, request)?, "created"))
+    let object = brief::send(session, request, options).map_err(|error| session.refusal(item, error))?;
+    Ok(Outcome::new(object, "created"))
 }
 
 fn drop_nulls(value: &mut Value) {

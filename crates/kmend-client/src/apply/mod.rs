@@ -1,12 +1,11 @@
 //! `apply`: makes the cluster's objects agree with files.
 
+mod brief;
 pub(crate) mod client_side;
 pub(crate) mod prune;
 pub(crate) mod server_side;
 
 pub use prune::Prune;
-
-use serde_json::Value;
 
 use crate::delete;
 use crate::error::Error;
@@ -131,12 +130,7 @@ pub(crate) fn apply_item(
         session.warn(&format!("{}/{name} is being deleted", resource.label()));
     }
     if options.brief {
-        retain(&mut outcome.object, &["apiVersion", "kind", "metadata"]);
-        retain(&mut outcome.object["metadata"], &["name", "namespace", "uid"]);
+        brief::cut_down(&mut outcome.object);
     }
     Ok(outcome)
-}
-
-fn retain(map: &mut Value, keys: &[&str]) {
-    map.as_object_mut().into_iter().for_each(|map| map.retain(|key, _| keys.contains(&key.as_str())));
 }

@@ -168,3 +168,25 @@ fn a_forced_replacement_that_fails_after_its_trial_puts_the_old_object_back() {
     assert!(results[0].as_ref().unwrap_err().notes()[0].contains("was put back"));
     assert_eq!(cluster.stored("a")["data"]["size"], "small");
 }
+
+#[test]
+fn a_brief_apply_keeps_what_names_each_object_and_still_warns_of_one_that_is_going() {
+    let (api, warnings) = (Api::in_memory(), Mutex::new(Vec::new()));
+    let warn = |warning: &str| warnings.lock().unwrap().push(warning.to_owned());
+    let mut options = apply::Options::default();
+    options.brief = true;
+    let apply = |size: &str| {
+        let text = map("a", size).replace("name: a", "name: a, finalizers: [example.com/keep]");
+        apply::apply(&Session::new(&api).on_warning(&warn), &files(&text), &options).unwrap().remove(0).unwrap()
+    };
+    let outcomes = ["small", "small", "large"].map(apply);
+    let uid = api.call(Request::delete(format!("{MAPS}/a"))).into_result().unwrap()["metadata"]["uid"].take();
+    let metadata = json!({"name": "a", "namespace": "default", "uid": uid});
+    for (outcome, action) in outcomes.into_iter().zip(["created", "unchanged", "configured"]) {
+        assert_eq!(outcome.action, action);
+        assert_eq!(outcome.object, json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}));
+    }
+    assert!(warnings.lock().unwrap().is_empty());
+    apply("huge");
+    assert_eq!(*warnings.lock().unwrap(), ["configmap/a is being deleted"]);
+}
