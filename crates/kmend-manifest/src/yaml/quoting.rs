@@ -20,7 +20,7 @@ pub(super) fn style_for(text: &str) -> Style {
     let mut syntax = starts_with_indicator(text) || text.ends_with([' ', ':']);
     for character in text.chars() {
         match character {
-            'a'..='z' => {}
+            '$'..='~' | '!' | '"' => {}
             ' ' if previous == ':' => syntax = true,
             '#' if previous == ' ' => syntax = true,
             ' ' => indented |= is_break(previous),

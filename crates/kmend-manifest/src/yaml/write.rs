@@ -129,7 +129,18 @@ impl Page {
             Some(_) => "",
         });
         self.new_line(0);
-        text.chars().for_each(|character| self.put_in_lines(character, indent));
+        for line in text.split_inclusive('\n') {
+            let (words, end) = line.split_at(line.strip_suffix('\n').unwrap_or(line).len());
+            // In a literal, every other break is beyond ASCII.
+            let rest = if words.is_ascii() && !words.is_empty() {
+                self.new_line(indent);
+                self.put(words);
+                end
+            } else {
+                line
+            };
+            rest.chars().for_each(|character| self.put_in_lines(character, indent));
+        }
     }
 
     fn double_quoted(&mut self, text: &str, indent: Option<usize>) {
