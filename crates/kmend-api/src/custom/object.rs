@@ -29,13 +29,8 @@ impl Checks {
         if !status_only {
             constraints::check(object, old, schema, &Path::ROOT, &mut found);
         } else if let Some((status, schema)) = object.get("status").zip(schema.properties.get("status")) {
-            constraints::check(
-                status,
-                old.and_then(|old| old.get("status")),
-                schema,
-                &Path::Root("status"),
-                &mut found,
-            );
+            // No status counts as a null one, so an applied null is no change (case random/applied-null-status).
+            constraints::check(status, old.map(|old| &old["status"]), schema, &Path::Root("status"), &mut found);
         }
         if let Some(scale) = scale {
             scale.check(object, status_only, &mut found.faults);

@@ -1,16 +1,22 @@
 //! The last stage: storing or removing an object, with the side effects of its hooks. A dry run stops short of that.
 
+use std::cmp::Ordering;
+
 use kmend_merge::server_side::Managers;
 use serde_json::Value;
 
 use super::writer::{Live, Proposal, Writer};
-use super::{metadata, size};
+use super::{metadata, size, spelling};
 use crate::message::Status;
 use crate::store::{Draft, Key, Record};
 
 /// An inner object as it will be stored.
 pub(super) fn draft(writer: &mut Writer, mut object: Value, managers: &Managers) -> Result<Draft, Status> {
+    let had_null_status = object.get("status").is_some_and(Value::is_null);
     writer.target.served.settle(&mut object)?;
+    if had_null_status && object.get("status").is_none() {
+        writer.spelling.push_str(spelling::NULL_STATUS);
+    }
     Ok(Draft::new(&object, writer.state.managers.write(managers)?))
 }
 
@@ -42,9 +48,15 @@ pub(super) fn save(
 }
 
 /// An entry that gets its first time has changed in more than that, if the write had a change that was then undone.
+/// So has one that loses its time, and with it its place in the list (case random/a-lost-time-moves-its-entry).
 fn only_times_moved(before: &Managers, after: &Managers, starts_clock: bool) -> bool {
     let timed = |managers: &Managers| managers.iter().filter(|entry| entry.time.is_some()).count();
-    before.same_owners(after) && !(starts_clock && timed(after) > timed(before))
+    let counts = match timed(after).cmp(&timed(before)) {
+        Ordering::Greater => starts_clock,
+        Ordering::Less => before.iter().zip(after).any(|(a, b)| a.manager != b.manager),
+        Ordering::Equal => false,
+    };
+    !counts && before.same_owners(after)
 }
 
 pub(super) fn store(writer: &mut Writer, key: Key, before: Option<Record>, draft: Draft) -> Result<Record, Status> {

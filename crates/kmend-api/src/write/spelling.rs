@@ -11,6 +11,9 @@ use serde_json::Value;
 use crate::fields::Read;
 use crate::normalize;
 
+/// Of a custom object whose status an apply has set to null, which only a read drops.
+pub(super) const NULL_STATUS: &str = "status=null ";
+
 /// Of a built-in object before it is normalised: the null values in its maps of bytes, which read as `""`.
 pub(super) fn null_bytes(object: &Value, ty: &Type) -> String {
     let maps = object.entries().filter_map(|(name, map)| Some((map, ty.child(name)?)));
