@@ -43,17 +43,30 @@ fn merge<const KUBERNETES: bool>(target: &mut Value, patch: &Value) {
             *target = Map::new().into();
             merge::<KUBERNETES>(target, patch);
         }
-        (Value::String(text), Value::String(new)) => text.clone_from(new),
         (Value::Object(_), _) => *target = patch.clone(),
-        (_, _) if KUBERNETES => *target = without_nulls(patch),
-        (_, _) => *target = patch.clone(),
+        (_, _) => {
+            overwrite(target, patch);
+            if KUBERNETES {
+                drop_nulls(target);
+            }
+        }
     }
 }
 
-fn without_nulls(value: &Value) -> Value {
-    let mut copy = value.clone();
-    drop_nulls(&mut copy);
-    copy
+/// Makes `target` a copy of `source` in the memory that it has: a patch mostly replaces a list by one much like it.
+fn overwrite(target: &mut Value, source: &Value) {
+    match (target, source) {
+        (Value::String(text), Value::String(new)) => text.clone_from(new),
+        (Value::Array(items), Value::Array(new)) => {
+            items.truncate(new.len());
+            items.iter_mut().zip(new).for_each(|(item, new)| overwrite(item, new));
+            items.extend_from_slice(&new[items.len()..]);
+        }
+        (Value::Object(map), Value::Object(new)) if map.keys().eq(new.keys()) => {
+            map.values_mut().zip(new.values()).for_each(|(value, new)| overwrite(value, new));
+        }
+        (target, _) => *target = source.clone(),
+    }
 }
 
 /// The smallest patch that turns `old` into `new`. A null in `new` comes out as a deletion: no patch can set one.

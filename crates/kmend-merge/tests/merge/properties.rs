@@ -94,6 +94,17 @@ proptest! {
     }
 
     #[test]
+    fn a_list_in_a_merge_patch_leaves_no_trace_of_the_old_one(old in vec(document(), 0..5), new in vec(document(), 0..5), pods in vec(pod(), 2)) {
+        let patch = json!({"list": [pods[1], new]});
+        for apply in [merge_patch::apply, merge_patch::apply_rfc7386] {
+            let (mut replaced, mut added) = (json!({"list": [pods[0], old]}), json!({}));
+            apply(&mut replaced, &patch);
+            apply(&mut added, &patch);
+            prop_assert_eq!(replaced, added);
+        }
+    }
+
+    #[test]
     fn a_made_patch_turns_old_into_new(old in pod(), new in pod()) {
         let (mut merged, mut replaced) = (old.clone(), old.clone());
         strategic::apply(&mut merged, &strategic::two_way(&old, &new, pod_type()).unwrap(), pod_type()).unwrap();
