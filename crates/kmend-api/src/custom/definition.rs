@@ -210,6 +210,10 @@ impl Version {
         coerce::prune_resource(object, &self.checks().schema, unknown)
     }
 
+    pub(crate) fn embeds_resources(&self) -> bool {
+        self.checks().schema.holds.resources
+    }
+
     pub(crate) fn default(&self, object: &mut Value) {
         coerce::default(object, &self.checks().schema);
     }

@@ -12,8 +12,14 @@ use crate::store::{Draft, Key, Record};
 
 /// An inner object as it will be stored.
 pub(super) fn draft(writer: &mut Writer, mut object: Value, managers: &Managers) -> Result<Draft, Status> {
-    let had_null_status = object.get("status").is_some_and(Value::is_null);
-    writer.target.served.settle(&mut object)?;
+    let (served, is_verbatim) = (&writer.target.served, spelling::is_verbatim(writer));
+    let had_null_status = is_verbatim && object.get("status").is_some_and(Value::is_null);
+    let embeds = is_verbatim && served.as_custom().is_some_and(|(_, version)| version.embeds_resources());
+    let written = embeds.then(|| object.clone());
+    served.settle(&mut object)?;
+    if let Some(written) = written {
+        writer.spelling.push_str(&spelling::embedded(&written, &object));
+    }
     if had_null_status && object.get("status").is_none() {
         writer.spelling.push_str(spelling::NULL_STATUS);
     }

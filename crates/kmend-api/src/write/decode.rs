@@ -89,10 +89,10 @@ pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -
             if object["kind"].text().is_empty() {
                 return Err(format!("Object 'Kind' is missing in '{}'", kmend_manifest::to_json(&object)));
             }
-            if decoder == Decoder::Merged && writer.target.subresource.is_empty() {
-                writer.spelling = spelling::blank_metadata(&object);
-            }
+            let keeps_metadata = spelling::is_verbatim(writer) && writer.target.subresource.is_empty();
+            let written = keeps_metadata.then(|| spelling::WrittenMetadata::of(&object["metadata"]));
             normalize_as(Decoder::Text, &mut object["metadata"], builtin::object_meta(), &mut unknown)?;
+            writer.spelling = written.map(|written| written.unlike(&object["metadata"])).unwrap_or_default();
             unknown.iter_mut().for_each(|path| path.insert_str(0, "metadata."));
             // What an apply has merged is pruned only as it is stored, so its nulls meet validation.
             if decoder == Decoder::Text {

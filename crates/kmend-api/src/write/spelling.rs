@@ -4,10 +4,12 @@
 //! (`api/respelling-makes-a-new-version`). A record keeps a note of its spelling to do the same.
 
 use kmend_merge::fields::Path;
+use kmend_merge::json_patch;
 use kmend_merge::server_side::Managers;
 use kmend_schema::Type;
 use serde_json::Value;
 
+use super::writer::Writer;
 use crate::fields::Read;
 use crate::normalize;
 
@@ -31,11 +33,39 @@ pub(super) fn drop_overridden(object: &mut Value) {
     }
 }
 
-/// Of a custom object that an apply has merged: the empty maps and lists in its metadata, which only a read drops.
-pub(super) fn blank_metadata(object: &Value) -> String {
-    let names = ["annotations", "finalizers", "labels", "ownerReferences"].into_iter();
-    let blanks = names.filter_map(|name| Some((name, object["metadata"].get(name).filter(|value| value.is_blank())?)));
-    blanks.map(|(name, value)| format!("{name}={value} ")).collect()
+/// Whether this write stores a custom object as an apply has merged it. Any other decodes it, and so does a conversion.
+pub(super) fn is_verbatim(writer: &Writer) -> bool {
+    let custom = writer.target.served.as_custom();
+    writer.options.is_apply() && custom.is_some_and(|(definition, version)| version.name == definition.storage_version)
+}
+
+/// The parts of an object's metadata that the server does not overwrite, before they are normalised.
+pub(super) struct WrittenMetadata(Vec<(&'static str, Value)>);
+
+impl WrittenMetadata {
+    pub(super) fn of(metadata: &Value) -> WrittenMetadata {
+        let names = [
+            "annotations",
+            "deletionGracePeriodSeconds",
+            "deletionTimestamp",
+            "finalizers",
+            "generateName",
+            "labels",
+            "ownerReferences",
+        ];
+        WrittenMetadata(names.into_iter().filter_map(|name| Some((name, metadata.get(name)?.clone()))).collect())
+    }
+
+    /// Those that read otherwise than they were written: an empty map, say, or a null label.
+    pub(super) fn unlike(self, read: &Value) -> String {
+        let respelt = self.0.into_iter().filter(|(name, value)| read.get(name) != Some(value));
+        respelt.map(|(name, value)| format!("{name}={value} ")).collect()
+    }
+}
+
+/// Of a custom object with others embedded in it: what a read tidies in their metadata.
+pub(super) fn embedded(written: &Value, read: &Value) -> String {
+    json_patch::two_way(read, written).items().iter().map(|step| format!("{step} ")).collect()
 }
 
 /// Of a write to a built-in kind's scale, which alone sorts the keys of `fieldsV1` as text: port 443 before port 80.

@@ -1,6 +1,6 @@
 //! CustomResourceDefinitions, and the objects that they define.
 
-use kmend_api::{Api, Request, Status};
+use kmend_api::{Api, Method, PatchType, Request, Status};
 use serde_json::{Value, json};
 
 use crate::{collection, create, delete, faults, get, patch, path, yaml};
@@ -356,6 +356,35 @@ properties:
             let rules = json!([{"rule": format!("[0].all(x, [{expression}].size() == 1)")}]);
             let answer = create(&api, definition(ruled(rules))).and_then(|_| create(&api, sample()));
             prop_assert!(answer.is_ok() || answer.is_err_and(|status| status.code == 422));
+        }
+    }
+}
+
+#[test]
+fn an_apply_stores_metadata_as_written_unless_it_is_converted() {
+    let embedded =
+        yaml("{type: object, x-kubernetes-embedded-resource: true, x-kubernetes-preserve-unknown-fields: true}");
+    let mut things = definition(embedded);
+    let mut second = things["spec"]["versions"][0].clone();
+    (second["name"], second["storage"]) = ("v2".into(), false.into());
+    things["spec"]["versions"].as_array_mut().unwrap().push(second);
+
+    for (version, is_kept) in [("v1", true), ("v2", false)] {
+        for metadata in ["/metadata", "/spec/metadata"] {
+            let api = Api::in_memory();
+            create(&api, things.clone()).unwrap();
+            let mut one = thing(yaml("{apiVersion: v1, kind: Pod, metadata: {name: inner}}"));
+            one["apiVersion"] = format!("example.com/{version}").into();
+            one.pointer_mut(metadata).unwrap()["labels"] = json!({"zone": null});
+            let url = path(&one);
+            let request = Request::from_url(Method::Patch, &format!("{url}?fieldManager=m"));
+            let applied = api.call(request.with_body(PatchType::Apply.media_type(), one)).into_result().unwrap();
+            assert_eq!(applied.pointer(metadata).unwrap()["labels"], json!({"zone": ""}));
+
+            let touch = || patch(&api, &url, json!({})).unwrap()["metadata"]["resourceVersion"].clone();
+            let tidied = touch();
+            assert_eq!(tidied != applied["metadata"]["resourceVersion"], is_kept, "{version} {metadata}");
+            assert_eq!(touch(), tidied);
         }
     }
 }
