@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::cluster::{Cluster, ClusterError};
 use crate::message::{Method, Request, Response, Status};
 use crate::openapi::{Describe, Documents};
+use crate::resource::DEFINITIONS;
 use crate::scratch::{self, Scratch};
 use crate::shared::Shared;
 use crate::state::State;
@@ -71,7 +72,19 @@ impl Api {
             if !key.namespace().is_empty() {
                 dispatch::ensure_namespace(state, key.namespace())?;
             }
+            // A definition may come back with other content under a resource version that it has had.
+            if &*key.resource == DEFINITIONS {
+                state.catalog.forget();
+            }
             Ok(state.store.adopt(key, record)?)
+        })
+    }
+
+    /// Undoes [`Api::load`]: the object with this type, namespace and name is gone at once, whatever its finalizers.
+    pub fn unload(&self, object: Value) -> Result<(), Status> {
+        self.0.shared.transact(true, |state| {
+            let (key, _) = scratch::record_of(state, object)?;
+            Ok(state.store.evict(key)?)
         })
     }
 

@@ -44,13 +44,13 @@ impl Scratch {
     fn fetch_list(&self, resource: &str, namespace: &str) -> Result<()> {
         if !self.has_listed(resource, namespace) {
             let found = self.source.list(resource, namespace, self).map_err(unreadable)?;
-            found.into_iter().try_for_each(|(key, record)| self.adopt(key, Some(record)))?;
+            found.into_iter().try_for_each(|(key, record)| self.note(key, Some(record)))?;
             self.fetched.borrow_mut().insert(Key::new(resource, namespace, ""));
         }
         Ok(())
     }
 
-    fn adopt(&self, key: Key, record: Option<Record>) -> Result<()> {
+    fn note(&self, key: Key, record: Option<Record>) -> Result<()> {
         match (self.fetched.borrow_mut().insert(key.clone()), record) {
             (true, Some(record)) => self.memory.borrow_mut().adopt(key, record),
             _ => Ok(()),
@@ -65,7 +65,7 @@ impl Store for Scratch {
 
     fn get(&self, key: &Key) -> Result<Option<Record>> {
         if !self.fetched.borrow().contains(key) && !self.has_listed(&key.resource, key.namespace()) {
-            self.adopt(key.clone(), self.source.get(key, self).map_err(unreadable)?)?;
+            self.note(key.clone(), self.source.get(key, self).map_err(unreadable)?)?;
         }
         self.memory.borrow().get(key)
     }
@@ -91,6 +91,16 @@ impl Store for Scratch {
     fn write(&mut self, key: Key, before: Option<Record>, after: Option<Draft>) -> Result<Change> {
         self.fetched.get_mut().insert(key.clone());
         self.memory.get_mut().write(key, before, after)
+    }
+
+    fn adopt(&mut self, key: Key, record: Record) -> Result<()> {
+        self.fetched.get_mut().insert(key.clone());
+        self.memory.get_mut().adopt(key, record)
+    }
+
+    fn evict(&mut self, key: Key) -> Result<()> {
+        self.fetched.get_mut().insert(key.clone());
+        self.memory.get_mut().evict(key)
     }
 }
 

@@ -66,6 +66,11 @@ pub(crate) trait Store: Send {
         self.write(key, before, Some(record.content)).map(drop)
     }
 
+    /// Removes an object, if it is there. A copy of another store does not ask that store first.
+    fn evict(&mut self, key: Key) -> Result<()> {
+        self.get(&key)?.map_or(Ok(()), |before| self.write(key, Some(before), None).map(drop))
+    }
+
     /// Whether a commit goes to disk, and so is worth sharing.
     fn is_durable(&self) -> bool {
         false

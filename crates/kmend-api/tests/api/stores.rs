@@ -55,6 +55,18 @@ fn a_copy_reads_through_and_never_writes_back() {
 }
 
 #[test]
+fn a_copy_takes_what_is_loaded_and_unloaded_over_its_source() {
+    let source = Api::in_memory();
+    let (mut a, b) = (create(&source, config_map("a")).unwrap(), create(&source, config_map("b")).unwrap());
+    let copy = source.fork();
+    a["data"] = json!({"a": "loaded"});
+    copy.load(a.clone()).unwrap();
+    copy.unload(b).unwrap();
+    assert_eq!(get(&copy, &path(&a)).unwrap(), a);
+    assert_eq!(get(&copy, CONFIG_MAPS).unwrap()["items"].as_array().unwrap().len(), 1);
+}
+
+#[test]
 fn a_fork_knows_the_node_ports_that_are_taken() {
     let service = |name: &str| {
         let spec = json!({"type": "NodePort", "ports": [{"port": 80, "nodePort": 30001}]});
