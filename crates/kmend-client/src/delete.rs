@@ -115,7 +115,7 @@ fn delete_all(
     let exists = |path: &String| session.send(Request::get(path)).is_ok();
     let paths = items.iter().flatten().filter(|_| collects).flat_map(Item::path);
     let present: Mutex<HashSet<String>> = Mutex::new(paths.filter(exists).collect());
-    session.each_item(items, |item| {
+    session.each_item(items, options.dry_run, |item| {
         let was_present = lock(&present).remove(&item.path()?);
         match remove(session, &item, options) {
             Ok(lingering) => Ok(Some(Deletion { item, lingering })),

@@ -49,7 +49,7 @@ pub fn diff(session: &Session, selection: &Selection, options: &Options) -> Resu
     let manifests = selection.manifests()?;
     let ahead = Lookahead::new(session, &manifests);
     let items = manifests.into_iter().map(|manifest| session.item(manifest?).map(Ok)).collect::<Result<_, _>>()?;
-    let pairs = session.each_item(items, |item| compare(session, item, &ahead, &options));
+    let pairs = session.each_item(items, DryRun::Server, |item| compare(session, item, &ahead, &options));
     let mut pairs = pairs.into_iter().collect::<Result<Vec<_>, _>>()?;
     if let Some(prune) = prune {
         let leftovers = prune.leftovers(session, selection, pairs.iter().filter_map(|pair| pair.merged.as_ref()))?;

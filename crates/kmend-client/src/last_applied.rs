@@ -126,7 +126,7 @@ fn set_all(
     }
     if results.iter().all(Result::is_ok) {
         let options = WriteOptions { dry_run, ..WriteOptions::default() };
-        results.extend(session.each(stale, |(item, mut object)| {
+        results.extend(stale.into_iter().map(|(item, mut object)| {
             if dry_run != DryRun::Client {
                 object = session.write(&item, options.on(request(&item, &item.object)?, ""))?;
             }

@@ -166,7 +166,7 @@ pub fn patch(
     };
     session.commit(options.write.dry_run, || match session.given_or_fetched(selection, subresource)? {
         items if items.is_empty() => Err(Error::new("no objects are selected to patch")),
-        items => Ok(session.each_item(items, send)),
+        items => Ok(session.each_item(items, options.write.dry_run, send)),
     })
 }
 

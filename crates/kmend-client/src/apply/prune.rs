@@ -98,7 +98,7 @@ pub(super) fn delete_all(session: &Session, leftovers: Vec<Item>, options: &Opti
     let (policy, dry_run) = (options.deletion, options.write.dry_run);
     let how = delete::Options { policy, dry_run, will_wait: options.wait, ..Default::default() };
     let deadline = policy.deadline();
-    session.each_item(leftovers.into_iter().map(Ok).collect(), |item| {
+    session.each_item(leftovers.into_iter().map(Ok).collect(), dry_run, |item| {
         if let Some(uid) = delete::remove(session, &item, &how)?.filter(|_| options.wait) {
             delete::await_removal(session, &item, &uid, deadline)?;
         }

@@ -47,7 +47,7 @@ pub fn set_image(
         images.changed(&item)?.map(|changed| send_change(session, &item, changed, options, "kubectl-set")).transpose()
     };
     session.commit(options.dry_run, || {
-        images.results(session.fetch(selection, None)?, |items| session.each_item(items, set))
+        images.results(session.fetch(selection, None)?, |items| session.each_item(items, options.dry_run, set))
     })
 }
 

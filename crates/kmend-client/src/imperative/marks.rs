@@ -82,7 +82,8 @@ pub fn mark(
         let absent = if tells_of_absent { marks.absent_from(&item.object) } else { Vec::new() };
         Ok(Marked { absent, result: marks.send(session, &item, options) })
     };
-    let results = session.commit(options.dry_run, || Ok(session.each_item(session.fetch(selection, None)?, send)))?;
+    let results = session
+        .commit(options.dry_run, || Ok(session.each_item(session.fetch(selection, None)?, options.dry_run, send)))?;
     Ok(results.into_iter().map(|marked| marked.unwrap_or_else(|error| Marked::of(Err(error)))).collect())
 }
 

@@ -42,7 +42,7 @@ pub fn rollout(
     options: &WriteOptions,
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
     let send = |item| step.send(session, item, options);
-    session.commit(options.dry_run, || Ok(session.each_item(session.fetch(selection, None)?, send)))
+    session.commit(options.dry_run, || Ok(session.each_item(session.fetch(selection, None)?, options.dry_run, send)))
 }
 
 impl Rollout {

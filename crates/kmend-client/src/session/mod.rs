@@ -1,6 +1,7 @@
 //! A conversation with one cluster.
 
 mod discovery;
+mod overlap;
 mod review;
 mod schedule;
 mod schemas;

@@ -1,12 +1,12 @@
-//! The order in which objects are written: one by one in this process, and many at once on a real cluster.
+//! Working through a command's objects in their order, and finding each kind once its definition is written.
 
-use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::Session;
+use super::overlap::Overlap;
 use crate::error::{Error, ErrorKind};
 use crate::item::Item;
 use crate::json::{entries, text};
@@ -19,11 +19,12 @@ const DEFINITION: &str = "CustomResourceDefinition";
 const MOMENT: Duration = Duration::from_millis(50);
 
 impl Session<'_> {
-    /// Does `work` for each item, and gives the results in order. Items that cannot affect one another are worked on
-    /// at once, if the cluster is worth that.
+    /// Does `work` for each item, and gives the results in order. Its writes keep that order too, but for
+    /// neighbours that cannot depend on each other.
     pub(crate) fn each_item<R: Send>(
         &self,
         items: Vec<Result<Item, Error>>,
+        dry_run: DryRun,
         work: impl Fn(Item) -> Result<R, Error> + Sync,
     ) -> Vec<Result<R, Error>> {
         let (total, done) = (items.len(), AtomicUsize::new(0));
@@ -32,11 +33,15 @@ impl Session<'_> {
             self.progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
             result
         };
-        if self.cluster().concurrency() == 1 {
-            return items.into_iter().map(counted).collect();
+        if self.concurrency == 1 || dry_run != DryRun::None {
+            return self.each(items, counted);
         }
-        let round = |round| self.each(round, |(at, item)| (at, counted(item)));
-        in_order(rounds(items).into_iter().flat_map(round).collect())
+        let (mut waiting, mut results) = (items.into_iter().peekable(), Vec::with_capacity(total));
+        let mut overlap = Overlap::new(self);
+        while let Some(round) = overlap.next_round(&mut waiting) {
+            results.extend(self.each(round, counted));
+        }
+        results
     }
 
     /// Does `work` for each manifest. A kind is looked up only after the definitions that go before it are written.
@@ -53,7 +58,7 @@ impl Session<'_> {
             let items: Vec<_> = stretch.map(|manifest| lookup.item(manifest)).collect();
             let served: Vec<_> =
                 items.iter().map(|item| item.as_ref().ok().filter(|_| defines).map(served_by)).collect();
-            let done = self.each_item(items, &work);
+            let done = self.each_item(items, dry_run, &work);
             if defines && dry_run == DryRun::None {
                 let written = served.into_iter().zip(&done).filter(|(_, result)| result.is_ok());
                 lookup.defined.extend(written.filter_map(|(served, _)| served).flatten());
@@ -67,11 +72,6 @@ impl Session<'_> {
 
 fn kind_of(manifest: &Result<Manifest, Error>) -> &str {
     manifest.as_ref().map_or("", |manifest| text(&manifest.object["kind"]))
-}
-
-fn in_order<R>(mut results: Vec<(usize, R)>) -> Vec<R> {
-    results.sort_by_key(|&(at, _)| at);
-    results.into_iter().map(|(_, result)| result).collect()
 }
 
 /// Each `apiVersion` and `kind` that a definition serves.
@@ -114,78 +114,4 @@ impl Lookup<'_> {
             self.session.forget_resources();
         }
     }
-}
-
-/// How the writing of a kind bears on other objects.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Role {
-    Plain,
-    /// Others live in it, or are served by it.
-    Container,
-    /// It may change or refuse any write.
-    Gate,
-    /// Admission reads it.
-    Setting,
-    /// Admission reads settings to admit it.
-    Admitted,
-    Permissions,
-    /// Admission reads permissions to admit it.
-    Grant,
-}
-
-impl Role {
-    const ALL: [Role; 7] =
-        [Role::Plain, Role::Container, Role::Gate, Role::Setting, Role::Admitted, Role::Permissions, Role::Grant];
-
-    fn of(kind: &str) -> Role {
-        match kind {
-            "Namespace" | DEFINITION => Role::Container,
-            "APIService" | "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => Role::Gate,
-            "ValidatingAdmissionPolicy" | "ValidatingAdmissionPolicyBinding" | "ResourceQuota" => Role::Gate,
-            "PriorityClass" | "StorageClass" | "IngressClass" => Role::Gate,
-            "ServiceAccount" | "RuntimeClass" | "LimitRange" => Role::Setting,
-            "Pod" | "PersistentVolumeClaim" => Role::Admitted,
-            "Role" | "ClusterRole" => Role::Permissions,
-            "RoleBinding" | "ClusterRoleBinding" => Role::Grant,
-            _ => Role::Plain,
-        }
-    }
-
-    fn waits_for(self, earlier: Role) -> bool {
-        match (self, earlier) {
-            (Role::Container, Role::Container) => false,
-            (Role::Container | Role::Gate, _) | (_, Role::Container | Role::Gate) => true,
-            (Role::Admitted, Role::Setting) | (Role::Setting, Role::Admitted) | (Role::Grant, Role::Permissions) => {
-                true
-            }
-            _ => false,
-        }
-    }
-}
-
-type Round = Vec<(usize, Result<Item, Error>)>;
-
-/// Puts each item, with its place, in the first round after all the earlier items that it has to wait for.
-fn rounds(items: Vec<Result<Item, Error>>) -> Vec<Round> {
-    let mut rounds: Vec<Round> = Vec::new();
-    let (mut after_role, mut after_claim) = (HashMap::<Role, usize>::new(), HashMap::<String, usize>::new());
-    for (at, item) in items.into_iter().enumerate() {
-        let (role, claims) =
-            item.as_ref().map_or((Role::Plain, Vec::new()), |item| (Role::of(&item.resource.kind), claims(item)));
-        let roles =
-            Role::ALL.iter().filter(|&&earlier| role.waits_for(earlier)).filter_map(|role| after_role.get(role));
-        let round = roles.chain(claims.iter().filter_map(|claim| after_claim.get(claim))).copied().max().unwrap_or(0);
-        after_role.entry(role).and_modify(|next| *next = (*next).max(round + 1)).or_insert(round + 1);
-        after_claim.extend(claims.into_iter().map(|claim| (claim, round + 1)));
-        rounds.resize_with(rounds.len().max(round + 1), Vec::new);
-        rounds[round].push((at, item));
-    }
-    rounds
-}
-
-/// What goes to whoever asks first: an object's name, and a Service's node ports.
-fn claims(item: &Item) -> Vec<String> {
-    let name = (!item.name.is_empty()).then(|| format!("{item}/{}", item.namespace));
-    let node_ports = entries(&item.object["spec"]["ports"]).iter().filter_map(|port| port["nodePort"].as_i64());
-    name.into_iter().chain(node_ports.map(|port| port.to_string())).collect()
 }

@@ -1,7 +1,9 @@
 //! The client's verbs, on an API in memory.
 
 mod advice;
+mod cluster;
 mod imperative;
 mod inspect;
 mod lint;
+mod order;
 mod verbs;
