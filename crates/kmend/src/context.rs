@@ -12,6 +12,13 @@ use kmend_client::{Error, Session};
 use crate::console::Console;
 use crate::remote;
 
+/// The variable in which `kmend serve` tells its command where its kubeconfig is. `KUBECONFIG` would not do, since
+/// the command may point that at a real cluster.
+pub(crate) const SERVED_KUBECONFIG: &str = "KMEND_SERVE_KUBECONFIG";
+
+/// The context in that kubeconfig. Another may have been added and made current since it was written.
+const SERVED_CONTEXT: &str = "kmend";
+
 /// The flags that work before and after any subcommand.
 #[derive(Args)]
 #[command(next_help_heading = "Target")]
@@ -35,8 +42,13 @@ pub(crate) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(globals: Globals, is_plugin: bool, console: &'a Console) -> Context<'a> {
-        Context { console, globals, is_plugin }
+    pub(crate) fn new(globals: Globals, is_plugin: bool, console: &'a Console) -> Result<Context<'a>, Error> {
+        let context = Context { console, globals, is_plugin };
+        if context.impersonates() && !context.is_remote() {
+            return Err(Error::new("--as and --as-group need a real cluster, since the local store has no users")
+                .with_hint("name a cluster with --kubeconfig or --context"));
+        }
+        Ok(context)
     }
 
     /// The value of `--store`, whatever the environment says.
@@ -60,9 +72,21 @@ impl<'a> Context<'a> {
         self.globals.remote.names_a_cluster()
     }
 
-    /// Whether the target is a real cluster. `KUBECONFIG` alone never makes it so.
+    /// Whether `--as` or `--as-group` is given.
+    pub(crate) fn impersonates(&self) -> bool {
+        self.globals.remote.impersonates()
+    }
+
+    /// Whether the target is a real cluster or a server. `KUBECONFIG` alone never makes it so.
     pub(crate) fn is_remote(&self) -> bool {
-        self.names_a_cluster() || self.is_plugin && self.globals.store.is_none()
+        self.names_a_cluster() || self.is_plugin && self.globals.store.is_none() || self.served().is_some()
+    }
+
+    /// The kubeconfig of the `kmend serve` that this command runs under, unless something names another target.
+    fn served(&self) -> Option<PathBuf> {
+        let names_a_store = self.globals.store.is_some() || variable("KMEND_STORE").is_some();
+        let is_named = self.names_a_cluster() || self.is_plugin || names_a_store;
+        variable(SERVED_KUBECONFIG).filter(|_| !is_named).map(PathBuf::from)
     }
 
     /// Refuses a target for a command of kmend's own that works on files alone.
@@ -70,6 +94,9 @@ impl<'a> Context<'a> {
         match self.names_a_cluster() || self.globals.store.is_some() {
             true => {
                 Err(Error::new(format!("{command} reads only files, and takes no --store, --kubeconfig or --context")))
+            }
+            false if self.impersonates() => {
+                Err(Error::new(format!("{command} reads only files, and takes no --as or --as-group")))
             }
             false => Ok(()),
         }
@@ -128,7 +155,10 @@ impl<'a> Context<'a> {
             return Err(Error::new("--store names the local store, and --kubeconfig or --context a real cluster")
                 .with_hint("give only one of them"));
         }
-        remote::connect(&self.globals.remote)
+        match self.served() {
+            Some(kubeconfig) => remote::connect(&self.globals.remote.aimed_at(kubeconfig, SERVED_CONTEXT)),
+            None => remote::connect(&self.globals.remote),
+        }
     }
 
     /// Unless it `may_make` one, a store that does not exist is stood in for by an empty one in memory.
@@ -140,7 +170,9 @@ impl<'a> Context<'a> {
                 .data_dir()
                 .join("kmend"),
         };
-        if io::stderr().is_terminal() {
+        // A script that was written for kubectl would otherwise read of success, and have touched no cluster.
+        let may_mean_a_cluster = variable("KUBECONFIG").is_some() && self.globals.store.is_none();
+        if may_mean_a_cluster || io::stderr().is_terminal() {
             self.console.note(&format!("Using the local store in {}, not a cluster.", folder.display()));
         }
         let is_on_disk = may_make || Api::has_store(&folder);

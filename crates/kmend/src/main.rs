@@ -36,7 +36,9 @@ fn run() -> ExitCode {
     let invocation = Invocation::of_this_process();
     let console = Console::new();
     let exit = match invocation.parse::<commands::Cli>() {
-        Ok(cli) => cli.command.run(&Context::new(cli.globals, invocation.is_plugin(), &console)),
+        Ok(cli) => {
+            Context::new(cli.globals, invocation.is_plugin(), &console).and_then(|context| cli.command.run(&context))
+        }
         Err(usage) => match commands::lacking(&usage, || invocation.command::<commands::Cli>()) {
             Some(error) => Err(error),
             None if usage.print().is_err() || !usage.use_stderr() => Ok(Exit::Success),

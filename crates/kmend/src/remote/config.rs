@@ -8,8 +8,11 @@ use kmend_client::Error;
 use kube::Config;
 use kube::config::{AuthInfo, KubeConfigOptions, Kubeconfig, KubeconfigError};
 
+use super::Options;
+
 /// The settings of a context, or of the current one, in a file or else in the user's usual files.
-pub(super) async fn load(file: Option<&Path>, context: Option<&str>) -> Result<Config, Error> {
+pub(super) async fn load(flags: &Options) -> Result<Config, Error> {
+    let (file, context) = (flags.kubeconfig.as_deref(), flags.context.as_deref());
     let mut merged = Kubeconfig::default();
     for path in file.map_or_else(usual_files, |file| Ok(vec![file.to_owned()]))? {
         merged = Kubeconfig::read_from(&path)
@@ -36,8 +39,18 @@ pub(super) async fn load(file: Option<&Path>, context: Option<&str>) -> Result<C
         let url = format!("https://{}", config.cluster_url).parse();
         config.cluster_url = url.map_err(|_| Error::new("the kubeconfig's `server` is not a URL"))?;
     }
+    impersonate(&mut config.auth_info, flags)?;
     if is_exposed(&config.cluster_url) {
-        config.auth_info = AuthInfo::default();
+        // Whatever listens there, such as `kubectl proxy`, may add credentials of its own.
+        let AuthInfo { impersonate, impersonate_uid, impersonate_groups, impersonate_user_extra, .. } =
+            config.auth_info;
+        config.auth_info = AuthInfo {
+            impersonate,
+            impersonate_uid,
+            impersonate_groups,
+            impersonate_user_extra,
+            ..AuthInfo::default()
+        };
     }
     // kube would keep the newline at the end of the file, which no header can hold.
     if let Some(file) = config.auth_info.token_file.take() {
@@ -46,6 +59,22 @@ pub(super) async fn load(file: Option<&Path>, context: Option<&str>) -> Result<C
         config.auth_info.token = Some(token.trim().into());
     }
     Ok(config)
+}
+
+/// `--as` and `--as-group` each take the place of the kubeconfig's setting, and leave its others.
+fn impersonate(user: &mut AuthInfo, flags: &Options) -> Result<(), Error> {
+    user.impersonate = flags.as_user.clone().or(user.impersonate.take()).filter(|name| !name.is_empty());
+    if !flags.as_groups.is_empty() {
+        user.impersonate_groups = Some(flags.as_groups.clone());
+    }
+    let says_more = user.impersonate_uid.as_ref().is_some_and(|uid| !uid.is_empty())
+        || user.impersonate_groups.as_ref().is_some_and(|groups| !groups.is_empty())
+        || user.impersonate_user_extra.as_ref().is_some_and(|extra| !extra.is_empty());
+    if says_more && user.impersonate.is_none() {
+        return Err(Error::new("a group, a UID or extra fields can be impersonated only with a user")
+            .with_hint("give --as USER, or set `as` in the kubeconfig"));
+    }
+    Ok(())
 }
 
 /// Whether requests would leave this machine in the clear. As with kubectl, they then carry no credentials.

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
 use kmend_api::{Cluster, ClusterError, Method, Request, Response};
 use kmend_client::Error;
 
@@ -30,7 +31,7 @@ const MOST_READS: u32 = 3;
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
 /// The flags that choose a real cluster, and say how to reach it.
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[group(id = "remote")]
 pub(crate) struct Options {
     /// Work on the real cluster in this kubeconfig, instead of the local store
@@ -40,6 +41,14 @@ pub(crate) struct Options {
     /// Work on the real cluster of this kubeconfig context, instead of the local store
     #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
+
+    /// Act as this user on a real cluster, such as system:serviceaccount:NAMESPACE:NAME
+    #[arg(long = "as", global = true, value_name = "USER", value_parser = NonEmptyStringValueParser::new())]
+    as_user: Option<String>,
+
+    /// Act as a member of this group, with --as. May be repeated
+    #[arg(long = "as-group", global = true, value_name = "GROUP")]
+    as_groups: Vec<String>,
 
     /// Give up on a request to a real cluster after this long, such as 30s [default: never]
     #[arg(long, global = true, value_name = "DURATION", value_parser = timeout)]
@@ -54,6 +63,15 @@ fn timeout(text: &str) -> Result<Duration, &'static str> {
 impl Options {
     pub(crate) fn names_a_cluster(&self) -> bool {
         self.kubeconfig.is_some() || self.context.is_some()
+    }
+
+    pub(crate) fn impersonates(&self) -> bool {
+        self.as_user.is_some() || !self.as_groups.is_empty()
+    }
+
+    /// The same flags, for this context of this kubeconfig.
+    pub(crate) fn aimed_at(&self, kubeconfig: PathBuf, context: &str) -> Options {
+        Options { kubeconfig: Some(kubeconfig), context: Some(context.to_owned()), ..self.clone() }
     }
 }
 
@@ -70,7 +88,7 @@ pub(crate) struct Remote {
 /// Reads the kubeconfig and gets the credentials. Nothing is sent yet.
 pub(crate) fn connect(options: &Options) -> Result<Remote, Error> {
     let runtime = wire::runtime()?;
-    let config = runtime.block_on(config::load(options.kubeconfig.as_deref(), options.context.as_deref()))?;
+    let config = runtime.block_on(config::load(options))?;
     let (server, namespace) = (trouble::without_password(&config.cluster_url), config.default_namespace.clone());
     Ok(Remote {
         wire: Wire::new(runtime, config)?,

@@ -28,6 +28,7 @@ enum Act {
 struct Seen {
     request: Request,
     authorization: String,
+    impersonation: Vec<String>,
     code: u16,
 }
 
@@ -98,7 +99,7 @@ fn kubeconfig(url: &str, user: Value) -> String {
 fn converse(stream: TcpStream, api: &Api, seen: &Mutex<Vec<Seen>>, script: fn(&Request, usize) -> Act) -> Option<()> {
     let mut stream = BufReader::new(stream);
     loop {
-        let (request, authorization) = read_request(&mut stream)?;
+        let (request, authorization, impersonation) = read_request(&mut stream)?;
         let mut seen = seen.lock().unwrap();
         let is_scripted = |request: &Request| request.path.starts_with(CONFIG_MAPS);
         let earlier = seen.iter().filter(|seen| is_scripted(&seen.request)).count();
@@ -109,6 +110,7 @@ fn converse(stream: TcpStream, api: &Api, seen: &Mutex<Vec<Seen>>, script: fn(&R
         seen.push(Seen {
             request,
             authorization,
+            impersonation,
             code: if let Act::Answer(response) = &act { response.code } else { 0 },
         });
         drop(seen);
@@ -121,7 +123,7 @@ fn converse(stream: TcpStream, api: &Api, seen: &Mutex<Vec<Seen>>, script: fn(&R
     }
 }
 
-fn read_request(stream: &mut BufReader<TcpStream>) -> Option<(Request, String)> {
+fn read_request(stream: &mut BufReader<TcpStream>) -> Option<(Request, String, Vec<String>)> {
     let head: Vec<String> = stream.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let [method, url, _] = head.first()?.split(' ').collect::<Vec<_>>()[..] else { return None };
     let header = |name| head.iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).map(str::to_owned);
@@ -132,7 +134,8 @@ fn read_request(stream: &mut BufReader<TcpStream>) -> Option<(Request, String)> 
         .with_body(header("content-type").unwrap_or_default(), body)
         .with_accept(header("accept")?);
     (request.user_agent, request.if_none_match) = (header("user-agent")?.into(), header("if-none-match"));
-    Some((request, header("authorization").unwrap_or_default()))
+    let impersonation = head.iter().filter_map(|line| line.strip_prefix("impersonate-")).map(str::to_owned).collect();
+    Some((request, header("authorization").unwrap_or_default(), impersonation))
 }
 
 fn written(response: Response) -> Vec<u8> {
@@ -152,7 +155,10 @@ fn only_a_flag_or_the_plugin_name_chooses_a_real_cluster() {
     cluster.sandbox.play(
         "
 $ KUBECONFIG=config kmend create configmap here
+Using the local store in [..]/store, not a cluster.
 configmap/here created
+$ KUBECONFIG=config kmend --store $KMEND_STORE get configmaps -o name
+configmap/here
 ",
     );
     assert_eq!(cluster.codes("/"), [0; 0]);
@@ -172,6 +178,45 @@ error: the kubeconfig has no context \"prod\"
 ",
     );
     assert!(cluster.seen.lock().unwrap().iter().all(|seen| seen.authorization == format!("Bearer {TOKEN}")));
+}
+
+#[test]
+fn impersonation_is_sent_even_where_credentials_are_not() {
+    let cluster = Cluster::plain();
+    let user = json!({
+        "token": TOKEN, "as": "ada", "as-uid": "7", "as-groups": ["dev"], "as-user-extra": {"a.io/team": ["web"]},
+    });
+    // This address reaches the same socket, and does not count as loopback.
+    cluster.sandbox.file("config", kubeconfig(&cluster.url.replace("127.0.0.1", "0.0.0.0"), user));
+    let sent = |flags: &str| {
+        cluster.sandbox.play(&format!("$ kmend --kubeconfig config get --raw /version {flags} > /dev/null"));
+        let seen = cluster.seen.lock().unwrap().pop().unwrap();
+        assert_eq!(seen.authorization, "");
+        seen.impersonation.join("; ").to_lowercase()
+    };
+    assert_eq!(sent(""), "user: ada; uid: 7; group: dev; extra-a.io%2fteam: web");
+    assert_eq!(sent("--as bo"), "user: bo; uid: 7; group: dev; extra-a.io%2fteam: web");
+    assert_eq!(sent("--as-group a,b --as-group c"), "user: ada; uid: 7; group: a,b; group: c; extra-a.io%2fteam: web");
+}
+
+#[test]
+fn impersonation_that_cannot_work_is_refused() {
+    Cluster::plain().sandbox.play(
+        "
+$ kmend create configmap a --as ada
+error: --as and --as-group need a real cluster, since the local store has no users
+...
+[exit 1]
+$ kmend --kubeconfig config create configmap a --as-group dev
+error: a group, a UID or extra fields can be impersonated only with a user
+...
+[exit 1]
+$ kmend --kubeconfig config create configmap a --as ''
+error: a value is required for '--as <USER>' but none was supplied
+...
+[exit 1]
+",
+    );
 }
 
 #[test]

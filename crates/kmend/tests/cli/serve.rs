@@ -218,3 +218,26 @@ async fn create_until_refused(maps: Api<ConfigMap>, report: mpsc::UnboundedSende
 fn payload() -> Option<BTreeMap<String, String>> {
     Some([("ballast".into(), "x".repeat(20_000))].into())
 }
+
+#[test]
+fn a_nested_kmend_goes_to_the_server_unless_it_names_a_target() {
+    let script = "
+        kmend create configmap served
+        KMEND_STORE=own kmend create configmap stored 2> /dev/null
+        kmend --kubeconfig $KUBECONFIG get configmaps -o name
+        kmend --store own get configmaps -o name
+        sed 's/^current-context: .*/current-context: prod/' $KUBECONFIG > moved && cat moved > $KUBECONFIG
+        KUBECONFIG=elsewhere kmend get configmaps -o name
+    ";
+    Sandbox::new().file("script", script).play(
+        "
+$ kmend serve -- sh script
+configmap/served created
+configmap/stored created
+configmap/served
+configmap/stored
+configmap/served
+$ kmend get configmaps -o name
+",
+    );
+}

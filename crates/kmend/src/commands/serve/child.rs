@@ -10,6 +10,7 @@ use tokio::process::Command;
 
 use super::signals::Signals;
 use crate::console::Console;
+use crate::context::SERVED_KUBECONFIG;
 use crate::exit::Exit;
 
 /// Runs a program to its end, and gives the status that a shell would. Signals are its to act on, so that it still has
@@ -21,7 +22,11 @@ pub(super) async fn run(
     signals: &mut Signals,
     console: &Console,
 ) -> Result<Exit, Error> {
-    let mut child = match Command::new(program).args(arguments).env("KUBECONFIG", kubeconfig).spawn() {
+    let mut command = Command::new(program);
+    command.args(arguments).env("KUBECONFIG", kubeconfig);
+    // A `kmend` within the command goes to this server, unless the command itself names a store.
+    command.env(SERVED_KUBECONFIG, kubeconfig).env_remove("KMEND_STORE");
+    let mut child = match command.spawn() {
         Ok(child) => child,
         Err(cause) => {
             console.error(&Error::new(format!("cannot run {program:?}: {cause}")));

@@ -58,7 +58,7 @@ pub(crate) struct Serve {
     #[arg(long)]
     collect_garbage: bool,
 
-    /// Run this with KUBECONFIG set, then stop and pass on its exit status
+    /// Run this with KUBECONFIG set and kmend aimed at the server, then stop and pass on its exit status
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }
@@ -68,6 +68,9 @@ impl Serve {
         if context.names_a_cluster() {
             return Err(Error::new("serve runs a server of its own, and takes no --kubeconfig or --context")
                 .with_hint("--write-kubeconfig FILE says where its kubeconfig goes"));
+        }
+        if context.impersonates() {
+            return Err(Error::new("serve runs a server of its own, and takes no --as or --as-group"));
         }
         let destination = Destination::new(self.write_kubeconfig.as_deref())?;
         let manifests = self.files.selection()?;
