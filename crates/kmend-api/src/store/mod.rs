@@ -11,6 +11,8 @@ mod record;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 #[cfg(feature = "sqlite")]
+mod sqlite_erase;
+#[cfg(feature = "sqlite")]
 mod sqlite_file;
 
 pub use error::StoreError;

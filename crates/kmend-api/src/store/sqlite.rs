@@ -1,6 +1,7 @@
 //! A store on disk, which several processes may share.
 
 use std::cell::{Cell, RefCell};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,7 +9,7 @@ use bytes::Bytes;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params, Row, params};
 
-use super::{Change, Draft, Key, Record, Result, Store, StoreError, sqlite_file};
+use super::{Change, Draft, Key, Record, Result, Store, StoreError, sqlite_erase, sqlite_file};
 
 /// So many changes are kept at least. Older ones are dropped a few hundred at a time.
 const HISTORY_CHANGES: u64 = 2000;
@@ -22,6 +23,10 @@ pub(crate) struct Sqlite {
     /// The first error of this transaction, which dooms it.
     failure: RefCell<Option<StoreError>>,
     has_written: bool,
+    /// Whether closing may erase old versions: not while the store is being made, or once it has shown damage.
+    may_erase: Cell<bool>,
+    /// Held from before the erasing until the connection, which is dropped first, has closed.
+    closing: Option<File>,
 }
 
 impl Sqlite {
@@ -33,7 +38,9 @@ impl Sqlite {
             seed(Box::new(store)).commit()
         })?;
         let path = folder.join(sqlite_file::FILE_NAME);
-        Ok(Sqlite::new(sqlite_file::open(&path)?, path))
+        let store = Sqlite::new(sqlite_file::open(&path)?, path);
+        store.may_erase.set(true);
+        Ok(store)
     }
 
     pub(crate) fn exists(folder: &Path) -> bool {
@@ -41,10 +48,21 @@ impl Sqlite {
     }
 
     fn new(connection: Connection, path: PathBuf) -> Sqlite {
-        Sqlite { connection, path, revision: Cell::new(None), failure: RefCell::new(None), has_written: false }
+        Sqlite {
+            connection,
+            path,
+            revision: Cell::new(None),
+            failure: RefCell::new(None),
+            has_written: false,
+            may_erase: Cell::new(false),
+            closing: None,
+        }
     }
 
     fn fail(&self, error: StoreError) -> StoreError {
+        if matches!(error, StoreError::Damaged { .. }) {
+            self.may_erase.set(false);
+        }
         self.failure.borrow_mut().get_or_insert(error).clone()
     }
 
@@ -96,6 +114,10 @@ impl Sqlite {
         if cut < oldest + HISTORY_SLACK {
             return Ok(());
         }
+        // Where no version goes with the changes, none is left to be erased.
+        let sql = "UPDATE forgotten SET revision = ?1 + 1 WHERE resource = ?2 AND revision = ?3 \
+            AND NOT EXISTS (SELECT 1 FROM changes WHERE revision <= ?1 AND previous NOT NULL)";
+        self.execute(sql, params![cut.cast_signed(), sqlite_erase::ERASED, oldest.cast_signed()])?;
         let steps = [
             "DELETE FROM versions WHERE revision IN (SELECT previous FROM changes WHERE revision <= ?)",
             "REPLACE INTO forgotten SELECT resource, max(revision) FROM changes WHERE revision <= ? GROUP BY resource",
@@ -200,6 +222,16 @@ impl Store for Sqlite {
             let _ = self.connection.execute_batch("ROLLBACK");
         }
         outcome
+    }
+}
+
+/// Processes close one at a time, so the last of them finds itself alone. What fails here is left to the next one.
+impl Drop for Sqlite {
+    fn drop(&mut self) {
+        if self.may_erase.get() && self.connection.is_autocommit() {
+            self.closing = self.path.parent().and_then(|folder| sqlite_file::lock(folder).ok());
+            let _ = sqlite_erase::erase(&self.connection);
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
-use super::{Result, StoreError};
+use super::{Result, StoreError, sqlite_erase};
 
 pub(super) const FILE_NAME: &str = "store.db";
 const FORMAT: u32 = 1;
@@ -57,8 +57,7 @@ pub(super) fn create(folder: &Path, fill: impl FnOnce(Connection, &Path) -> Resu
         return Ok(());
     }
     private_folder(folder).map_err(io)?;
-    let lock = private_file(&folder.join("lock")).map_err(io)?;
-    lock.lock().map_err(io)?;
+    let _lock = lock(folder).map_err(io)?;
     if path.try_exists().map_err(io)? {
         return Ok(());
     }
@@ -78,7 +77,10 @@ pub(super) fn create(folder: &Path, fill: impl FnOnce(Connection, &Path) -> Resu
     connection.execute_batch(&format!("{settings}; BEGIN; {header}; {TABLES} COMMIT")).map_err(sqlite)?;
     fill(connection, &draft)?;
     connect(&draft)
-        .and_then(|connection| connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL"))
+        .and_then(|connection| {
+            connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL")?;
+            sqlite_erase::mark_as_rewritten(&connection)
+        })
         .map_err(sqlite)?;
     private_file(&draft).and_then(|file| file.sync_all()).and_then(|()| fs::rename(&draft, &path)).map_err(io)?;
     // Not every system can sync a folder.
@@ -88,12 +90,19 @@ pub(super) fn create(folder: &Path, fill: impl FnOnce(Connection, &Path) -> Resu
     Ok(())
 }
 
+/// Shuts out the other processes that are making or closing the store, until the file is dropped.
+pub(super) fn lock(folder: &Path) -> io::Result<File> {
+    let file = private_file(&folder.join("lock"))?;
+    file.lock().map(|()| file)
+}
+
 fn connect(path: &Path) -> rusqlite::Result<Connection> {
     // A relative path that starts with `file:` would be read as a URI.
     let path = Path::new(".").join(path);
     let connection =
         Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(PATIENCE)?;
+    connection.pragma_update(None, "secure_delete", true)?;
     connection.set_prepared_statement_cache_capacity(32);
     Ok(connection)
 }

@@ -1,5 +1,6 @@
 //! The store on disk, and scratch copies.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use kmend_api::{Api, Cluster};
@@ -83,4 +84,52 @@ fn a_saved_object_is_loaded_as_it_is() {
     saved["metadata"]["namespace"] = "elsewhere".into();
     api.load(saved.clone()).unwrap();
     assert_eq!(get(&api, &path(&saved)).unwrap(), saved);
+}
+
+/// The serial numbers of the values that any file in a folder holds, whole or in part.
+fn serials_in(folder: &std::path::Path) -> BTreeSet<u32> {
+    let files = std::fs::read_dir(folder).unwrap().map(|entry| std::fs::read(entry.unwrap().path()).unwrap());
+    let serial = |bytes: &[u8]| str::from_utf8(bytes.get(2..7)?).ok()?.parse::<u32>().ok();
+    files
+        .flat_map(|bytes| {
+            memchr::memmem::find_iter(&bytes, "@@").filter_map(|at| serial(&bytes[at..])).collect::<Vec<_>>()
+        })
+        .collect()
+}
+
+#[test]
+fn the_files_hold_no_old_value_whatever_the_writes() {
+    let (folder, mut dice) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    let (mut live, mut serial) = (BTreeMap::new(), 0);
+    // The long run outlasts the history, whose rows are then deleted.
+    for writes in [400, 30, 5, 60, 2400, 1, 40].into_iter().chain([15; 20]) {
+        let api = Api::open(folder.path()).unwrap();
+        let mut work = || {
+            for _ in 0..writes {
+                let (mut object, length) = (config_map(&format!("c{}", dice.u32(..300))), dice.usize(3..400));
+                serial += 1;
+                object["data"]["a"] =
+                    format!("@@{serial:05}").repeat(if length % 50 == 0 { 3000 } else { length }).into();
+                match live.insert(path(&object), serial) {
+                    None => create(&api, object),
+                    Some(_) if dice.bool() => patch(&api, &path(&object), object),
+                    Some(_) => delete(&api, &path(&object)).inspect(|_| _ = live.remove(&path(&object))),
+                }
+                .unwrap();
+            }
+        };
+        api.batch(&mut work).unwrap();
+        drop(api);
+        assert_eq!(serials_in(folder.path()), live.values().copied().collect());
+    }
+}
+
+#[test]
+fn history_stays_while_another_connection_is_open() {
+    let folder = tempfile::tempdir().unwrap();
+    let (watcher, writer) = (Api::open(folder.path()).unwrap(), Api::open(folder.path()).unwrap());
+    let mut watch = start(&watcher, "");
+    delete(&writer, &path(&create(&writer, config_map("a")).unwrap())).unwrap();
+    drop(writer);
+    assert_eq!(drain(&mut watch).iter().map(|event| &event["type"]).collect::<Vec<_>>(), ["ADDED", "DELETED"]);
 }

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod disk;
+mod erasure;
 mod format;
 mod kills;
 mod races;
