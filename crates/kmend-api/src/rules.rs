@@ -65,7 +65,7 @@ pub(crate) struct Rules {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum StatusWriters {
     Subresource,
-    /// A create too keeps the status that it brings.
+    /// A create too keeps the status that it brings, or what `prepare` leaves of it.
     AlsoCreate,
     /// Every write keeps it, and owns it.
     All,

@@ -9,7 +9,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::message::{Request, Status};
+use crate::message::{Request, Status, write_document};
 use crate::read::{self, Options, Presenter};
 use crate::resource::Target;
 use crate::shared::Shared;
@@ -164,7 +164,7 @@ impl Watch {
             Event::Object(_, record) => {
                 self.presenter.write(&mut line, &record, !std::mem::replace(&mut self.has_sent, true))?
             }
-            Event::Other(_, object) => kmend_manifest::write_json(&mut line, &object),
+            Event::Other(_, object) => write_document(&mut line, &object),
         }
         line.extend_from_slice(b"}\n");
         Ok(line.into())

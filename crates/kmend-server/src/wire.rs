@@ -91,11 +91,44 @@ pub(crate) fn is_for_people(request: &Request) -> bool {
 
 pub(crate) fn indented(mut answer: Response) -> Response {
     if answer.content_type == "application/json" {
-        let bytes = std::mem::take(&mut answer.body).into_bytes();
-        let parsed = kmend_manifest::parse_json(&bytes);
-        answer.body = parsed.map_or(bytes.into(), |parsed| format!("{:#}", parsed.value).into());
+        answer.body = indent(&std::mem::take(&mut answer.body).into_bytes()).into();
     }
     answer
+}
+
+/// Indents JSON text. Its keys keep their order, and its strings their escapes.
+fn indent(json: &[u8]) -> Vec<u8> {
+    let (mut text, mut depth, mut in_string, mut is_escaped) = (Vec::new(), 0_usize, false, false);
+    let new_line =
+        |text: &mut Vec<u8>, depth| text.extend(std::iter::once(b'\n').chain(std::iter::repeat_n(b' ', 2 * depth)));
+    for &byte in json {
+        if in_string {
+            (in_string, is_escaped) = (is_escaped || byte != b'"', !is_escaped && byte == b'\\');
+            text.push(byte);
+            continue;
+        }
+        let has_just_opened = matches!(text.last(), Some(b'{' | b'['));
+        match byte {
+            _ if byte.is_ascii_whitespace() => continue,
+            b'}' | b']' => {
+                depth = depth.saturating_sub(1);
+                if !has_just_opened {
+                    new_line(&mut text, depth);
+                }
+            }
+            _ if has_just_opened => new_line(&mut text, depth),
+            _ => {}
+        }
+        text.push(byte);
+        match byte {
+            b'"' => in_string = true,
+            b'{' | b'[' => depth += 1,
+            b',' => new_line(&mut text, depth),
+            b':' => text.push(b' '),
+            _ => {}
+        }
+    }
+    text
 }
 
 pub(crate) fn response(answer: Response) -> http::Response<Body> {

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{JSON, Status};
+use super::{JSON, Status, write_document};
 
 /// The body of a request or a response. Within one process, JSON travels without being written out.
 #[derive(Clone, Debug, Default)]
@@ -118,6 +118,9 @@ impl Response {
 
 impl From<Status> for Response {
     fn from(status: Status) -> Response {
-        Response { hangs_up: status.hangs_up, ..Response::new(status.code, status.to_value()) }
+        let mut json = Vec::new();
+        write_document(&mut json, &status.to_value());
+        json.push(b'\n');
+        Response { hangs_up: status.hangs_up, ..Response::new(status.code, json) }
     }
 }

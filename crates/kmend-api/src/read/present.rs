@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Page;
 use crate::discovery::accept::{self, Choice, not_acceptable};
-use crate::message::{Request, Response, Status, YAML};
+use crate::message::{Request, Response, Status, YAML, write_document};
 use crate::openapi::Describe;
 use crate::resource::{Served, Target};
 use crate::state::State;
@@ -107,7 +107,9 @@ impl Presenter {
             Form::Metadata if document["kind"] != "Status" => self.carried(Rows::Metadata, document),
             _ => document,
         };
-        self.respond(code, kmend_manifest::to_json(&shown).into())
+        let mut json = Vec::new();
+        write_document(&mut json, &shown);
+        self.respond(code, json)
     }
 
     pub(crate) fn list(&self, page: &Page) -> Result<Response, Status> {

@@ -181,11 +181,15 @@ impl Served {
         convert_custom(definition, object, self.api_version())
     }
 
-    /// The stored form of an inner object: what storing it and reading it back would leave.
-    pub(crate) fn settle(&self, object: &mut Value) -> Result<(), Status> {
+    /// The stored form of an inner object: what storing it and reading it back would leave. Tells whether a built-in
+    /// object lacked defaults that only the reading gives it.
+    pub(crate) fn settle(&self, object: &mut Value) -> Result<bool, Status> {
+        let mut lacked_defaults = false;
         match &self.origin {
             Origin::Builtin { stored, .. } => {
+                let written = kmend_manifest::to_json(object);
                 kinds::default(object, stored.ty);
+                lacked_defaults = written != kmend_manifest::to_json(object);
                 // Definitions are stored as JSON.
                 if stored.kind != "CustomResourceDefinition" {
                     null_empty_lists(object, stored.ty);
@@ -196,7 +200,7 @@ impl Served {
                 conform(definition, object)?;
             }
         }
-        Ok(())
+        Ok(lacked_defaults)
     }
 
     pub(crate) fn to_outer<'a>(&self, inner: Cow<'a, Value>) -> Cow<'a, Value> {

@@ -16,7 +16,9 @@ pub(super) fn draft(writer: &mut Writer, mut object: Value, managers: &Managers)
     let had_null_status = is_verbatim && object.get("status").is_some_and(Value::is_null);
     let embeds = is_verbatim && served.as_custom().is_some_and(|(_, version)| version.embeds_resources());
     let written = embeds.then(|| object.clone());
-    served.settle(&mut object)?;
+    if served.settle(&mut object)? {
+        writer.spelling.push_str(spelling::DEFAULTED_ON_READ);
+    }
     if let Some(written) = written {
         writer.spelling.push_str(&spelling::embedded(&written, &object));
     }

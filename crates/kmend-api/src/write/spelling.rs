@@ -16,6 +16,9 @@ use crate::normalize;
 /// Of a custom object whose status an apply has set to null, which only a read drops.
 pub(super) const NULL_STATUS: &str = "status=null ";
 
+/// Of a built-in object that was stored without some default, such as the labels of a Job whose template had none.
+pub(super) const DEFAULTED_ON_READ: &str = "defaults=on-read ";
+
 /// Of a built-in object before it is normalised: the null values in its maps of bytes, which read as `""`.
 pub(super) fn null_bytes(object: &Value, ty: &Type) -> String {
     let maps = object.entries().filter_map(|(name, map)| Some((map, ty.child(name)?)));

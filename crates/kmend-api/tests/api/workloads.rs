@@ -278,3 +278,26 @@ fn an_autoscaler_loses_nothing_when_it_is_written_as_v1() {
     expected["maxReplicas"] = 4.into();
     assert_eq!(get(&api, &path(&stored)).unwrap()["spec"], expected);
 }
+
+#[test]
+fn a_job_without_labels_is_stored_again_once() {
+    let api = Api::in_memory();
+    let job = yaml(
+        "{apiVersion: batch/v1, kind: Job, metadata: {name: j}, \
+          spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}",
+    );
+    let made = create(&api, job).unwrap();
+    let [first, second] = [(); 2].map(|()| patch(&api, &path(&made), json!({})).unwrap());
+    assert_eq!(first["metadata"]["labels"], made["metadata"]["labels"]);
+    assert_ne!(first["metadata"]["resourceVersion"], made["metadata"]["resourceVersion"]);
+    assert_eq!(second, first);
+}
+
+#[test]
+fn a_new_pod_keeps_the_class_of_its_status_and_nothing_else() {
+    let pod = yaml(
+        "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: a, image: a}]}, \
+          status: {qosClass: Burstable, phase: Running, podIP: 10.0.0.1}}",
+    );
+    assert_eq!(create(&Api::in_memory(), pod).unwrap()["status"], json!({"phase": "Pending", "qosClass": "Burstable"}));
+}

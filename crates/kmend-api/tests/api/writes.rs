@@ -149,3 +149,13 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_status_has_its_keys_in_the_order_of_go() {
+    let text = |url| String::from_utf8(Api::in_memory().call(Request::get(url)).body.into_bytes().into()).unwrap();
+    let start = r#"{"kind":"Status","apiVersion":"v1","metadata":{},"status":"Failure","message":"#;
+    let details = r#""reason":"NotFound","details":{"name":"a","group":"apps","kind":"deployments"},"code":404}"#;
+    let missing = format!("{start}\"deployments.apps \\\"a\\\" not found\",{details}\n");
+    assert_eq!(text("/apis/apps/v1/namespaces/default/deployments/a"), missing);
+    assert!(text("/api/v1/nothing").starts_with(start));
+}

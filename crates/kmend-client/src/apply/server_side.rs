@@ -20,7 +20,7 @@ pub(super) fn apply(session: &Session, item: &Item, options: &Options) -> Result
     let first = request(item, options)?;
     session.review(Verb::ServerSideApply, item, None, &first)?;
     let mut object = session.write(item, first)?;
-    if last_applied::of(&object).is_some()
+    if (last_applied::of(&object).is_some() || has_updater(&object))
         && let Err(error) = hand_over(session, item, &mut object, options)
     {
         session.warn(&format!("{item} was applied, but not handed over from client-side apply: {}", error.message()));
@@ -39,7 +39,7 @@ pub(crate) fn request(item: &Item, options: &Options) -> Result<Request, Error> 
 fn hand_over(session: &Session, item: &Item, object: &mut Value, options: &Options) -> Result<(), Error> {
     let path = item.subresource_path(options.subresource.as_deref())?;
     let manager = options.write.field_manager.as_deref().unwrap_or(MANAGER);
-    if manager == MANAGER && !managers(object)?.last_applied_is_applied() {
+    if manager == MANAGER && last_applied::of(object).is_some() && !managers(object)?.last_applied_is_applied() {
         // The annotation gets an owner of its own, so that it outlives the second apply.
         let mut keep = json!({"apiVersion": object["apiVersion"], "kind": object["kind"], "metadata": {
             "name": item.name, "annotations": {last_applied::KEY: last_applied::of(object)},
@@ -69,6 +69,13 @@ fn hand_over(session: &Session, item: &Item, object: &mut Value, options: &Optio
     }
     *object = session.send(request(item, options)?)?;
     Ok(())
+}
+
+/// Client-side apply may still own an annotation that the object has outgrown
+/// (case server-side/a-large-object-leaves-client-side-apply), so its absence decides nothing.
+fn has_updater(object: &Value) -> bool {
+    let entries = object["metadata"]["managedFields"].as_array();
+    entries.into_iter().flatten().any(|entry| entry["operation"] == "Update")
 }
 
 fn managers(object: &Value) -> Result<Managers, Error> {

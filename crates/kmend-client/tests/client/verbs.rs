@@ -190,3 +190,15 @@ fn a_brief_apply_keeps_what_names_each_object_and_still_warns_of_one_that_is_goi
     apply("huge");
     assert_eq!(*warnings.lock().unwrap(), ["configmap/a is being deleted"]);
 }
+
+#[test]
+fn an_object_that_outgrows_the_annotation_is_handed_over() {
+    let (api, mut options) = (Api::in_memory(), apply::Options::default());
+    let run = |data: &str, options: &apply::Options| {
+        let text = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndata: {data}");
+        apply::apply(&Session::new(&api), &files(&text), options).unwrap().remove(0).unwrap().object
+    };
+    run("{big: x, old: x}", &options);
+    (options.server_side, options.force_conflicts) = (true, true);
+    assert_eq!(run(&format!("{{big: {}}}", "x".repeat(300_000)), &options)["data"].get("old"), None);
+}

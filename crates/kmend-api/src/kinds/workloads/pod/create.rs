@@ -10,7 +10,9 @@ use crate::kinds::workloads::spec::profiles::{APP_ARMOR_ADVICE, APP_ARMOR_PREFIX
 use crate::kinds::workloads::spec::{self, placement, totals};
 
 pub(super) fn complete(pod: &mut Fields, context: &mut Context) {
-    let mut status = json!({"phase": "Pending", "qosClass": totals::qos_class(pod.get("spec"))});
+    // Of the status that was sent, the class stays, unchecked (case kinds/a-new-pod-brings-a-status).
+    let class = pod.get("status")["qosClass"].as_str().unwrap_or(totals::qos_class(pod.get("spec")));
+    let mut status = json!({"phase": "Pending", "qosClass": class});
     if !pod.get("spec")["schedulingGates"].is_blank() {
         status["conditions"] = json!([{
             "type": "PodScheduled",

@@ -16,10 +16,11 @@ use super::{spec, standards};
 use crate::context::Context;
 use crate::fields::{Fields, Read};
 use crate::message::Status;
-use crate::rules::{Generation, Rules, Selectable};
+use crate::rules::{Generation, Rules, Selectable, StatusWriters};
 
 pub(super) const POD: Rules = Rules {
     admit,
+    status: StatusWriters::AlsoCreate,
     prepare,
     generation: Generation::ON_SPEC,
     validate: validate::pod,

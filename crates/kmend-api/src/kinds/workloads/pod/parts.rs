@@ -99,8 +99,8 @@ fn validate_resize(pod: At) {
         return refuse_pod(pod, "windows pods cannot be resized");
     }
     validate::whole(pod);
-    if totals::qos_class(spec.value()) != totals::qos_class(&old["spec"]) {
-        let class = old.at("status.qosClass").text();
+    let class = old.at("status.qosClass").as_str().unwrap_or(totals::qos_class(&old["spec"]));
+    if totals::qos_class(spec.value()) != class {
         spec.fault_showing(Fault::Invalid, class, "Pod QOS Class may not change as a result of resizing");
     }
     let running =
