@@ -174,9 +174,9 @@ pub(crate) fn await_removal(session: &Session, item: &Item, uid: &str, deadline:
     while let Some(live) = session.find(Request::get(item.path()?))?.filter(|live| live["metadata"]["uid"] == uid) {
         let left = deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
         if session.cluster().is_local() {
-            return Err(held(item, &live, "is marked for deletion, and stays"));
+            return Err(held(session, item, &live, "is marked for deletion, and stays"));
         } else if left.is_zero() {
-            return Err(held(item, &live, "is still there at the end of the timeout"));
+            return Err(held(session, item, &live, "is still there at the end of the timeout"));
         }
         session.cluster().pause(pause.min(left));
         pause = (pause * 2).min(Duration::from_secs(1));
@@ -190,15 +190,22 @@ pub(crate) fn finalizers(live: &Value) -> Vec<&str> {
     entries(&live["metadata"]["finalizers"]).iter().chain(own).map(text).collect()
 }
 
-pub(crate) fn held(item: &Item, live: &Value, state: &str) -> Error {
+/// Whether an object is being deleted and nothing holds it any more, so that the write which leaves it so removes it.
+pub(crate) fn is_released(object: &Value) -> bool {
+    let metadata = &object["metadata"];
+    !metadata["deletionTimestamp"].is_null()
+        && metadata["deletionGracePeriodSeconds"].as_i64().unwrap_or(0) == 0
+        && finalizers(object).is_empty()
+}
+
+pub(crate) fn held(session: &Session, item: &Item, live: &Value, state: &str) -> Error {
     let (finalizers, error) = (finalizers(live), Error::of(ErrorKind::Unfinished, format!("{item} {state}")));
-    let patch = r#"--type=merge -p '{"metadata":{"finalizers":null}}'"#;
-    let place = if item.resource.namespaced { format!(" -n {}", item.namespace) } else { String::new() };
+    let release = session.command_on(item, "patch", &["--type=merge", "-p", r#"{"metadata":{"finalizers":null}}"#]);
     match finalizers[..] {
         [] => error,
         ["kubernetes"] => error.with_note("the finalizer kubernetes holds it until every object in it is gone"),
         _ => error
             .with_note(format!("it is held by the finalizer {}", finalizers.join(" and the finalizer ")))
-            .with_hint(format!("if no controller will see to that, run: kmend patch {item}{place} {patch}")),
+            .with_advice("if no controller will see to that, remove the finalizers", release),
     }
 }

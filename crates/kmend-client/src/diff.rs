@@ -52,8 +52,12 @@ pub fn diff(session: &Session, selection: &Selection, options: &Options) -> Resu
     let pairs = session.each_item(items, DryRun::Server, |item| compare(session, item, &ahead, &options));
     let mut pairs = pairs.into_iter().collect::<Result<Vec<_>, _>>()?;
     if let Some(prune) = prune {
+        prune.warn(session);
         let leftovers = prune.leftovers(session, selection, pairs.iter().filter_map(|pair| pair.merged.as_ref()))?;
-        pairs.extend(leftovers.into_iter().map(|item| Difference {
+        if let Some(failure) = leftovers.failure {
+            session.warn(&format!("pruning stops early: {}", failure.message()));
+        }
+        pairs.extend(leftovers.items.into_iter().map(|item| Difference {
             name: name(&item),
             live: Some(item.object),
             merged: None,

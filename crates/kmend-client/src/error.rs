@@ -18,6 +18,7 @@ struct Parts {
     places: Vec<Place>,
     notes: Vec<String>,
     hints: Vec<String>,
+    command: Option<String>,
     withheld: Option<Withheld>,
 }
 
@@ -47,7 +48,7 @@ pub enum ErrorKind {
     Unreachable,
     /// What was asked for has not come about: a finalizer holds the object, or a timeout has passed.
     Unfinished,
-    /// The write would lose data, and a safe [`Reviewer`](crate::advice::Reviewer) has kept it back.
+    /// The write would lose data, and a [`Reviewer`](crate::advice::Reviewer) has held it back.
     Unsafe,
 }
 
@@ -66,6 +67,7 @@ impl Error {
             places: Vec::new(),
             notes: Vec::new(),
             hints: Vec::new(),
+            command: None,
             withheld: None,
         }))
     }
@@ -110,6 +112,12 @@ impl Error {
         self
     }
 
+    /// Adds something to try, and the shell line that does it if there is one.
+    pub(crate) fn with_advice(mut self, hint: impl fmt::Display, command: Option<String>) -> Error {
+        self.0.command = command;
+        self.with_hint(hint)
+    }
+
     /// Its sort.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
@@ -140,6 +148,11 @@ impl Error {
         &self.0.hints
     }
 
+    /// A shell line that does what the hints suggest. Every word of it is quoted, and it names the target.
+    pub fn command(&self) -> Option<&str> {
+        self.0.command.as_deref()
+    }
+
     /// Whether the cluster answered 404.
     pub fn is_not_found(&self) -> bool {
         self.has_code(404)
@@ -161,7 +174,8 @@ impl fmt::Display for Error {
             }
         }
         self.notes().iter().try_for_each(|note| write!(f, "\nnote: {note}"))?;
-        self.hints().iter().try_for_each(|hint| write!(f, "\nhelp: {hint}"))
+        self.hints().iter().try_for_each(|hint| write!(f, "\nhelp: {hint}"))?;
+        self.command().iter().try_for_each(|command| write!(f, "\nrun: {command}"))
     }
 }
 

@@ -57,6 +57,10 @@ impl Item {
         Ok(self.resource.collection_path(&self.namespace))
     }
 
+    pub(crate) fn is_definition(&self) -> bool {
+        self.resource.group == "apiextensions.k8s.io" && self.resource.kind == "CustomResourceDefinition"
+    }
+
     /// Makes `error` point at a field in the item's file, or at the nearest thing there.
     pub(crate) fn point_at(&self, error: Error, field: &str) -> Error {
         error.with_place(self.origin.as_ref().map(|origin| origin.place_of(field)))

@@ -141,7 +141,7 @@ pub(crate) fn missing(item: &Item) -> Error {
         .with_hint("`kmend apply set-last-applied --create-annotation -f FILE` gives it one")
 }
 
-fn to_text(object: &Value) -> String {
+pub(crate) fn to_text(object: &Value) -> String {
     kmend_manifest::to_json(object) + "\n"
 }
 

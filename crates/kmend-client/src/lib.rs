@@ -54,7 +54,7 @@ pub use item::{Item, Outcome};
 pub use manifest::Manifest;
 pub use resource::Resource;
 pub use selection::Selection;
-pub use session::Session;
+pub use session::{Invocation, Session};
 pub use source::{Origin, Place, Source};
 pub use write::{DryRun, Validation, WriteOptions};
 

@@ -13,7 +13,7 @@ use crate::item::{Item, Outcome};
 use crate::json::text;
 use crate::resource::Resource;
 use crate::selection::Selection;
-use crate::session::{Session, Verb};
+use crate::session::{Intent, Session, Verb};
 use crate::source::{Place, Source};
 use crate::write::{DryRun, WriteOptions};
 
@@ -160,7 +160,7 @@ pub fn patch(
         }
         let request = options.write.on(patch.request(item.subresource_path(subresource)?), MANAGER);
         let live = item.origin.is_none().then_some(&item.object);
-        session.review(Verb::Patch(patch.patch_type), &item, live, &request)?;
+        session.review(&Intent { verb: Verb::Patch(patch.patch_type), item: &item, live, request: Some(&request) })?;
         let patched = session.send(request).map_err(|error| patch.refusal(session, &item, error))?;
         Ok(outcome(&item.object, patched))
     };

@@ -8,7 +8,7 @@ use crate::delete::{self, Cascade, Policy};
 use crate::error::Error;
 use crate::item::Item;
 use crate::json::entries;
-use crate::session::Session;
+use crate::session::{Cause, Removal, Session};
 use crate::write::{DryRun, WriteOptions};
 
 /// Puts `item` in the place of `live`, and gives the new object. `manager` is the verb's own field manager.
@@ -21,7 +21,7 @@ pub(crate) fn recreate(
     manager: &str,
 ) -> Result<Value, Error> {
     let rehearsal = WriteOptions { dry_run: DryRun::Server, ..write.clone() };
-    let trial = create::request_with(item, without_claims_of(&live, item.object.clone()))?;
+    let trial = trial(item, &live)?;
     if let Some(refusal) =
         session.send(rehearsal.on(trial, manager)).err().filter(|error| !is_due_to_the_old(error, item))
     {
@@ -29,9 +29,14 @@ pub(crate) fn recreate(
             .refusal(item, refusal)
             .with_note("nothing was deleted, because the new object would be refused [force-deletes-first]"));
     }
+    session.review_removal(&Removal {
+        item,
+        live: &live,
+        cause: Cause::Force { orphans: policy.cascade == Cascade::Orphan },
+    })?;
     if session.cluster().is_local() {
         if !delete::finalizers(&live).is_empty() {
-            return Err(delete::held(item, &live, "would not go away to make room, so it was not deleted"));
+            return Err(delete::held(session, item, &live, "would not go away to make room, so it was not deleted"));
         }
         // The other policies add a finalizer that only a controller removes.
         policy.cascade = Cascade::Background;
@@ -49,6 +54,11 @@ pub(crate) fn recreate(
             Err(cause) => format!("the old object had been deleted, and could not be put back: {}", cause.message()),
         })
     })
+}
+
+/// The request by whose dry run a cluster tells whether it would take `item` as a new object, while `live` is there.
+pub(crate) fn trial(item: &Item, live: &Value) -> Result<Request, Error> {
+    create::request_with(item, without_claims_of(live, item.object.clone()))
 }
 
 /// Whether a trial is refused only because the old object is still there, or because it is a trial.

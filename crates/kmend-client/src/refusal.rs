@@ -29,7 +29,12 @@ impl Session<'_> {
             }
             ("Invalid", causes @ [first, ..]) if first.field != "patch" => invalid(item, error, &status, causes),
             ("Invalid" | "BadRequest" | "InternalError" | "", _) => self.unreadable(item, error, &status),
-            ("NotFound", _) if is_about_a_namespace(&status) => item.point_at(error, "metadata.namespace"),
+            ("NotFound", _) if is_about_a_namespace(&status) && item.resource.namespaced => {
+                let create = self.command(&["create", "namespace", &item.namespace], None);
+                let create = create.filter(|_| !item.namespace.starts_with('-'));
+                item.point_at(error, "metadata.namespace")
+                    .with_advice("create it first, or earlier in the files", create)
+            }
             ("Conflict", _) => item.point_at(error, "metadata.resourceVersion"),
             _ => item.point_at(error, "metadata.name"),
         };
@@ -125,27 +130,23 @@ fn is_about_a_namespace(status: &Status) -> bool {
     status.details.as_ref().is_some_and(|details| details.kind == "namespaces")
 }
 
-fn hints(item: &Item, status: &Status) -> Vec<String> {
+fn hints(item: &Item, status: &Status) -> Vec<&'static str> {
     let says = |words: &str| status.message.contains(words);
     let rules = [
-        (
-            status.reason == "NotFound" && is_about_a_namespace(status) && item.resource.namespaced,
-            format!("create it first, earlier in the files or with `kmend create namespace {}`", item.namespace),
-        ),
-        (status.reason == "AlreadyExists", "`kmend apply` also takes an object that exists".into()),
+        (status.reason == "AlreadyExists", "`kmend apply` also takes an object that exists"),
         (
             says("immutable") || says("may not change") || says("updates to statefulset spec"),
-            "this cannot change in place; --force, on apply or replace, deletes the object and creates it again".into(),
+            "this cannot change in place; --force, on apply or replace, deletes the object and creates it again",
         ),
         (
             says("metadata.annotations: Too long"),
-            "client-side apply copies the whole file into an annotation; --server-side does not".into(),
+            "client-side apply copies the whole file into an annotation; --server-side does not",
         ),
         (
             says("the object has been modified") && !item.object["metadata"]["resourceVersion"].is_null(),
-            "the object has changed since it was read; read it again, or leave metadata.resourceVersion out".into(),
+            "the object has changed since it was read; read it again, or leave metadata.resourceVersion out",
         ),
-        (status.code == 415, "a custom resource takes no strategic patch; pass --type=merge or --type=json".into()),
+        (status.code == 415, "a custom resource takes no strategic patch; pass --type=merge or --type=json"),
     ];
     rules.into_iter().filter_map(|(applies, hint)| applies.then_some(hint)).collect()
 }

@@ -8,7 +8,7 @@ use crate::item::{Item, Outcome};
 use crate::json::text;
 use crate::recreate::recreate;
 use crate::selection::Selection;
-use crate::session::{Session, Verb};
+use crate::session::{Intent, Session, Verb};
 use crate::write::{DryRun, WriteOptions};
 use crate::{create, delete, last_applied};
 
@@ -82,7 +82,8 @@ fn in_place(session: &Session, item: &Item, options: &Options) -> Result<Value, 
         }
     }
     let request = options.write.on(Request::put(path, object), MANAGER);
-    session.review(Verb::Replace { force: false }, item, live.as_ref(), &request)?;
+    let verb = Verb::Replace { force: false };
+    session.review(&Intent { verb, item, live: live.as_ref(), request: Some(&request) })?;
     session.write(item, request).map_err(|error| match error.is_not_found() {
         true => error.with_hint("replace needs an object that exists; `kmend apply` also creates one"),
         false => error,
@@ -97,7 +98,8 @@ fn by_force(
 ) -> Result<(Value, Option<Item>), Error> {
     let live = session.find(Request::get(item.path()?))?;
     let request = write.on(create::request(&item)?, MANAGER);
-    session.review(Verb::Replace { force: true }, &item, live.as_ref(), &request)?;
+    let (verb, found) = (Verb::Replace { force: true }, live.as_ref().unwrap_or(&Value::Null));
+    session.review(&Intent { verb, item: &item, live: Some(found), request: Some(&request) })?;
     Ok(match live {
         Some(live) => (recreate(session, &item, live, policy, write, MANAGER)?, Some(item)),
         None => (session.write(&item, request)?, None),

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use kmend_schema::{Type, builtin, openapi};
 use serde_json::{Value, json};
 
-use crate::json::take_entries;
+use crate::json::{take_entries, text};
 
 /// A resource in one version, such as `deployments` in `apps/v1`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -92,6 +92,13 @@ impl Resource {
         let singular = kind.to_lowercase();
         let (group, version, kind, plural) = (group.into(), version.into(), kind.into(), format!("{singular}s"));
         Resource { group, version, kind, plural, singular, namespaced: true, ..Resource::default() }
+    }
+
+    /// The resource in one version of a CustomResourceDefinition's `spec`, as far as its URLs go.
+    pub(crate) fn defined_by(spec: &Value, version: &str) -> Resource {
+        let [group, kind, plural] = [&spec["group"], &spec["names"]["kind"], &spec["names"]["plural"]].map(text);
+        let (group, version, kind, plural) = (group.into(), version.into(), kind.into(), plural.into());
+        Resource { group, version, kind, plural, namespaced: spec["scope"] == "Namespaced", ..Resource::default() }
     }
 
     pub(crate) fn builtin(api_version: &str, kind: &str) -> Option<Resource> {

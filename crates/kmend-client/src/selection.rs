@@ -129,7 +129,9 @@ impl Session<'_> {
         } else if self.enforces_namespace() && item.namespace != self.namespace() {
             let (own, given) = (&item.namespace, self.namespace());
             let error = Error::new(format!("{item} is in the namespace {own:?}, but the command is for {given:?}"));
-            return Err(item.point_at(error, "metadata.namespace").with_hint(format!("pass --namespace={own}")));
+            return Err(item
+                .point_at(error, "metadata.namespace")
+                .with_hint("leave --namespace out, or give the file's"));
         }
         Ok(item)
     }

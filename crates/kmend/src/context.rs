@@ -7,7 +7,7 @@ use std::sync::Arc;
 use clap::Args;
 use etcetera::BaseStrategy;
 use kmend_api::{Api, Cluster};
-use kmend_client::{Error, Session};
+use kmend_client::{Error, Invocation, Session};
 
 use crate::console::Console;
 use crate::remote;
@@ -118,6 +118,7 @@ impl<'a> Context<'a> {
         collects: bool,
         work: impl FnOnce(Session) -> Result<T, Error>,
     ) -> Result<T, Error> {
+        let work = |session: Session| work(session.with_invocation(self.invocation()));
         if self.is_remote() {
             let cluster = self.connect()?;
             return self.converse(&cluster, cluster.namespace(), work);
@@ -129,6 +130,7 @@ impl<'a> Context<'a> {
 
     /// Runs `work` in a session that only reads the target, and gives it a copy of that to write on. Makes no store.
     pub(crate) fn with_copy<T>(&self, work: impl FnOnce(Session, Api) -> Result<T, Error>) -> Result<T, Error> {
+        let work = |session: Session, copy| work(session.with_invocation(self.invocation()), copy);
         if self.is_remote() {
             let cluster = Arc::new(self.connect()?);
             let copy = Api::scratch(cluster.clone());
@@ -141,6 +143,28 @@ impl<'a> Context<'a> {
     /// Runs `work` in a session with a cluster in this process, instead of the target.
     pub(crate) fn with_cluster<T>(&self, cluster: &dyn Cluster, work: impl FnOnce(Session) -> T) -> T {
         self.converse(cluster, self.local_namespace().as_deref().unwrap_or("default"), work)
+    }
+
+    /// How a suggested command reaches this target, even from a shell with other variables.
+    fn invocation(&self) -> Invocation {
+        let (mut line, text) = (Invocation::default(), |path: &Path| path.to_string_lossy().into_owned());
+        let program: &[&str] = if self.is_plugin { &["kubectl", "mend"] } else { &["kmend"] };
+        line.program = program.iter().map(|&word| word.to_owned()).collect();
+        if !self.is_remote() {
+            let store = self.globals.store.clone().or_else(|| variable("KMEND_STORE").map(PathBuf::from));
+            line.target.extend(store.map(|folder| ("--store", text(&folder))));
+            return line;
+        }
+        let served = self.served().map(|kubeconfig| self.globals.remote.aimed_at(kubeconfig, SERVED_CONTEXT));
+        line.target = served.as_ref().unwrap_or(&self.globals.remote).naming();
+        match variable("KUBECONFIG").filter(|_| line.target.iter().all(|(flag, _)| *flag != "--kubeconfig")) {
+            Some(file) if std::env::split_paths(&file).count() == 1 => {
+                line.target.insert(0, ("--kubeconfig", text(Path::new(&file))));
+            }
+            Some(files) => _ = line.program.splice(..0, ["env".to_owned(), format!("KUBECONFIG={}", files.display())]),
+            None => {}
+        }
+        line
     }
 
     fn converse<T>(&self, cluster: &dyn Cluster, usual_namespace: &str, work: impl FnOnce(Session) -> T) -> T {

@@ -34,6 +34,7 @@ pub(crate) fn render(severity: Severity, error: &Error, printable: Escape) -> St
     let more = more.map(|count| Level::NOTE.message(format!("and {count} more")));
     let notes = error.notes().iter().map(|note| Level::NOTE.message(printable(note)));
     let hints = error.hints().iter().map(|hint| Level::HELP.message(printable(hint)));
+    let hints = hints.chain(error.command().map(|command| Level::HELP.with_name("run").message(printable(command))));
     Renderer::styled()
         .term_width(2 * LONGEST_LINE)
         .render(&[group.elements(more.into_iter().chain(notes).chain(hints))])

@@ -8,6 +8,9 @@ use super::spot::{Side, Spot};
 use crate::secret;
 use crate::source::Place;
 
+/// The ways from a workload to its Pod's spec.
+pub(super) const POD_SPECS: [&str; 2] = ["spec.template.spec.", "spec.jobTemplate.spec.template.spec."];
+
 /// What becomes of a field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -91,6 +94,5 @@ impl Change {
 
 /// A [`Change`]'s path without the way to the Pod's spec, if it lies in one: `containers[app].image`.
 pub fn short_path(path: &str) -> &str {
-    let ways = ["spec.template.spec.", "spec.jobTemplate.spec.template.spec."];
-    ways.iter().find_map(|way| path.strip_prefix(way)).unwrap_or(path)
+    POD_SPECS.iter().find_map(|way| path.strip_prefix(way)).unwrap_or(path)
 }

@@ -10,6 +10,8 @@ use crate::secret::is_secret;
 pub struct Options {
     /// Whether a Secret's values are shown. Otherwise each becomes `***`, in the last-applied annotation too.
     pub show_secrets: bool,
+    /// Which writes a plan shows as held back: see [`Reviewer::safe`](super::Reviewer::safe).
+    pub safe: Option<bool>,
 }
 
 impl Options {

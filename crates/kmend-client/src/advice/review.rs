@@ -1,21 +1,22 @@
-//! Naming the traps in a real write, before it is sent.
+//! Naming the traps in a real write before it is sent, and holding back one that would lose data.
 
 use std::fmt;
 
-use kmend_api::Request;
-use kmend_schema::Type;
-use serde_json::Value;
+use kmend_api::{PatchType, Request};
+use serde_json::{Value, json};
 
 use super::defaults::Defaults;
 use super::spot::type_of;
-use super::traps::{self, Write};
+use super::traps::{self, Safety, Trap, Write};
 use crate::error::{Error, ErrorKind};
+use crate::item::Item;
 use crate::json::entries;
 use crate::last_applied;
 use crate::resource::schemaless;
-use crate::session::{Advisor, Intent, Session, Verb};
+use crate::session::{Advisor, Intent, Removal, Session, Verb};
 
-/// Warns of each trap that a write is about to meet.
+/// Warns of each trap that a write is about to meet. On a real cluster it also refuses a write that would destroy what
+/// the user did not ask to remove.
 ///
 /// ```
 /// use kmend_client::{Selection, Session, Source, advice::Reviewer, apply};
@@ -29,7 +30,7 @@ use crate::session::{Advisor, Intent, Session, Verb};
 /// ```
 pub struct Reviewer<'a> {
     warn: Box<dyn Fn(&Error) + Send + Sync + 'a>,
-    is_safe: bool,
+    safe: Option<bool>,
     defaults: Defaults,
 }
 
@@ -43,50 +44,80 @@ impl<'a> Session<'a> {
 impl<'a> Reviewer<'a> {
     /// `warn` hears of each trap, with its place and its fix.
     pub fn new(warn: impl Fn(&Error) + Send + Sync + 'a) -> Self {
-        Reviewer { warn: Box::new(warn), is_safe: false, defaults: Defaults::default() }
+        Reviewer { warn: Box::new(warn), safe: None, defaults: Defaults::default() }
     }
 
-    /// Sets whether a write that would lose data is refused.
+    /// With `true`, every write that would lose data is refused, on any target. With `false`, none is.
     #[must_use]
-    pub fn safe(self, is_safe: bool) -> Self {
-        Reviewer { is_safe, ..self }
+    pub fn safe(self, safe: impl Into<Option<bool>>) -> Self {
+        Reviewer { safe: safe.into(), ..self }
+    }
+
+    /// Refuses by the first trap that calls for it, and warns of the others.
+    fn heed(&self, session: &Session, item: &Item, traps: Vec<Trap>, deed: &str) -> Result<(), Error> {
+        let (safety, mut refusal) = (Safety::of(self.safe, session), None);
+        for trap in traps {
+            let warning = trap.finding.to_error();
+            let warning = warning.clone().with_message(format!("{item}: {}", warning.message()));
+            match refusal {
+                None if safety.holds_back(&trap) => refusal = Some(warning.with_kind(ErrorKind::Unsafe)),
+                _ => (self.warn)(&warning),
+            }
+        }
+        let note = || format!("the object was not {deed}, {}", safety.reason());
+        refusal.map_or(Ok(()), |refusal| Err(refusal.with_note(note())))
     }
 }
 
 impl fmt::Debug for Reviewer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Reviewer").field("is_safe", &self.is_safe).finish_non_exhaustive()
+        f.debug_struct("Reviewer").field("safe", &self.safe).finish_non_exhaustive()
     }
 }
 
 impl Advisor for Reviewer<'_> {
     fn review(&self, session: &Session, &Intent { verb, item, live, request }: &Intent) -> Result<(), Error> {
-        if item.name.is_empty() || item.path().is_ok_and(|path| request.path.len() > path.len()) {
+        let is_of_a_subresource = |path: String| request.is_some_and(|request| request.path.len() > path.len());
+        if item.name.is_empty() || item.path().is_ok_and(is_of_a_subresource) {
             return Ok(());
         }
-        let is_unread = live.is_none() && !matches!(verb, Verb::Apply | Verb::Replace { force: true });
-        let read = match is_unread.then(|| session.find(Request::get(&request.path))) {
-            Some(Err(error)) if self.is_safe => return Err(error.with_note("--safe needs to read the object first")),
-            read => read.and_then(Result::ok).flatten(),
-        };
-        let live = live.or(read.as_ref()).unwrap_or(&Value::Null);
-        let find = |ty: &Type| traps::find(&Write::new(verb, item, ty, live, Some(request), &self.defaults));
-        // A custom resource's type costs many times what its write does, so it is fetched only if it could matter.
-        let is_plain = item.resource.compiled_type().is_none() && shows_traps_without_type(verb, live);
-        if is_plain && find(schemaless()).is_empty() {
-            return Ok(());
-        }
-        let mut refusal = None;
-        for trap in find(&type_of(Some(session), item)) {
-            let warning = trap.finding.to_error();
-            let warning = warning.clone().with_message(format!("{item}: {}", warning.message()));
-            match refusal {
-                None if trap.loses_data && self.is_safe => refusal = Some(warning.with_kind(ErrorKind::Unsafe)),
-                _ => (self.warn)(&warning),
+        let read = match live.is_none().then(|| read_to_patch(session, item)) {
+            // Whoever may neither read nor patch is left to hear that from the write itself.
+            Some(Err(error)) if Safety::of(self.safe, session) != Safety::Off && !is_denied(&error, verb) => {
+                return Err(error.with_note("what the write would lose cannot be told; --safe=false sends it anyway"));
             }
+            read => read.and_then(Result::ok).unwrap_or_default(),
+        };
+        let live = live.unwrap_or(&read);
+        // A custom resource's type costs many times what its write does, so it is fetched only if it could matter.
+        if item.resource.compiled_type().is_none()
+            && shows_traps_without_type(verb, live)
+            && traps::find(&Write::new(verb, item, schemaless(), live, request, &self.defaults)).is_empty()
+        {
+            return Ok(());
         }
-        refusal.map_or(Ok(()), |refusal| Err(refusal.with_note("the object was not written, because of --safe")))
+        let ty = type_of(Some(session), item);
+        let write = Write::new(verb, item, &ty, live, request, &self.defaults).on(session);
+        self.heed(session, item, traps::find(&write), "written")
     }
+
+    fn review_removal(&self, session: &Session, removal: &Removal) -> Result<(), Error> {
+        self.heed(session, removal.item, Vec::from_iter(traps::of_removal(session, removal)), "deleted")
+    }
+}
+
+fn is_denied(error: &Error, verb: Verb) -> bool {
+    error.has_code(403) && !matches!(verb, Verb::Replace { .. })
+}
+
+/// The live object, or null. A user who may patch it and not get it is shown it by the dry run of an empty patch.
+pub(super) fn read_to_patch(session: &Session, item: &Item) -> Result<Value, Error> {
+    let (session, path) = (session.quiet(), item.path()?);
+    let found = session.find(Request::get(&path)).or_else(|error| match error.has_code(403) {
+        true => session.find(Request::patch(&path, PatchType::Merge, json!({})).with_param("dryRun", "All")),
+        false => Err(error),
+    });
+    found.map(Option::unwrap_or_default)
 }
 
 /// Server-side apply needs the list keys only to see what an applier shares with others.

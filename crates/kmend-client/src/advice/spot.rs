@@ -10,6 +10,7 @@ use kmend_merge::server_side::{Entry, Managers};
 use kmend_schema::{Field, ListKind, Shape, Type};
 use serde_json::Value;
 
+use super::change::POD_SPECS;
 use crate::item::Item;
 use crate::json::{entries, to_token};
 use crate::last_applied;
@@ -29,7 +30,7 @@ pub(super) enum Side {
     /// The last-applied annotation.
     Last,
     /// As kmend's own write path would store it, where `After` is a real cluster's word.
-    Replayed,
+    Modelled,
 }
 
 const SIDES: usize = 5;
@@ -181,6 +182,36 @@ impl<'v> Spot<'v> {
             differs && spot.is_divisible()
         });
         found
+    }
+
+    /// The smallest spots that the write removes, outside the status.
+    pub(super) fn removed(self: &Rc<Self>) -> Vec<Rc<Spot<'v>>> {
+        let mut spots = self.differences();
+        spots.retain(|spot| !spot.has(Side::After) && !spot.lineage().any(Spot::is_status));
+        spots
+    }
+
+    /// The spot with this [label](Spot::label), which may leave out the way to a Pod's spec.
+    pub(super) fn find(self: &Rc<Self>, path: &str) -> Option<Rc<Spot<'v>>> {
+        let path = path.strip_prefix('.').unwrap_or(path);
+        [""].iter().chain(&POD_SPECS).find_map(|way| self.behind(&format!(".{way}{path}")))
+    }
+
+    fn behind(self: &Rc<Self>, path: &str) -> Option<Rc<Spot<'v>>> {
+        let within = |child: Rc<Spot<'v>>| {
+            let name = child.key().map_or_else(|| child.item_name(), str::to_owned);
+            let dotted = path.strip_prefix(&format!(".{name}")).filter(|_| child.key().is_some());
+            child.behind(dotted.or(path.strip_prefix(&format!("[{name}]")))?)
+        };
+        if path.is_empty() { Some(Rc::clone(self)) } else { self.children().into_iter().find_map(within) }
+    }
+
+    /// The fields that identify it, if it is an item of a keyed list.
+    pub(super) fn list_keys(&self) -> Option<Vec<&'v str>> {
+        match self.parent.as_ref()?.ty.shape() {
+            Shape::List(list) => Some(list.keys().collect()),
+            _ => None,
+        }
     }
 
     pub(super) fn children(self: &Rc<Self>) -> Vec<Rc<Spot<'v>>> {
@@ -341,7 +372,7 @@ fn by_position(lists: &[&[Value]; SIDES]) -> Vec<Indexes> {
     let row = |(old, new): (Option<usize>, Option<usize>)| {
         let as_after = |side: Side| new.filter(|&at| at < lists[side as usize].len());
         let last = if last.len() == before.len() { old } else { old.and_then(|at| in_last.get(&before[at]).copied()) };
-        [old, new, as_after(Side::File), last, as_after(Side::Replayed)]
+        [old, new, as_after(Side::File), last, as_after(Side::Modelled)]
     };
     pairs.into_iter().map(row).collect()
 }

@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::item::{Item, Outcome};
 use crate::lookahead::Lookahead;
 use crate::recreate::recreate;
-use crate::session::{Session, Verb};
+use crate::session::{Intent, Session, Verb};
 use crate::write::DryRun;
 use crate::{create, last_applied};
 
@@ -41,14 +41,17 @@ pub(super) fn apply(session: &Session, mut item: Item, ahead: &Lookahead, option
     let mut retries = 0;
     let refusal = loop {
         let Some((patch_type, patch)) = three_way(session, &item, &live, options)? else {
+            // What reading the file has lost, such as an object before a missing `---`, may be the very change.
+            if item.origin.as_ref().is_some_and(|origin| !origin.written.is_intact()) {
+                session.review(&Intent { verb: Verb::Apply, item: &item, live: Some(&live), request: None })?;
+            }
             return Ok(Outcome::new(live, "unchanged"));
         };
         // A patch that names a stale version would only be refused again.
         let may_retry = retries < RETRIES && patch["metadata"]["resourceVersion"].is_null();
         let request = options.write.on(Request::patch(&path, patch_type, patch), MANAGER);
-        if retries == 0 {
-            session.review(Verb::Apply, &item, Some(&live), &request)?;
-        }
+        // A retry is reviewed again, since what the other writer added may be what it loses.
+        session.review(&Intent { verb: Verb::Apply, item: &item, live: Some(&live), request: Some(&request) })?;
         match brief::send(session, request, options) {
             Ok(object) => return Ok(Outcome::new(object, "configured")),
             Err(error) if error.has_code(409) && may_retry && !session.cluster().is_local() => retries += 1,
@@ -73,7 +76,7 @@ fn create(session: &Session, item: &Item, options: &Options) -> Result<Outcome, 
         return Ok(Outcome::new(object, "created"));
     }
     let request = options.write.on(create::request_with(item, object)?, MANAGER);
-    session.review(Verb::Apply, item, None, &request)?;
+    session.review(&Intent { verb: Verb::Apply, item, live: Some(&Value::Null), request: Some(&request) })?;
     let object = brief::send(session, request, options).map_err(|error| session.refusal(item, error))?;
     Ok(Outcome::new(object, "created"))
 }

@@ -103,8 +103,9 @@ fn apply_and_prune(
             return results;
         }
         let applied = results.iter().flatten().map(|outcome| &outcome.object);
+        prune.warn(session);
         match prune.leftovers(session, selection, applied) {
-            Ok(leftovers) => results.extend(prune::delete_all(session, leftovers, options)),
+            Ok(leftovers) => results.extend(leftovers.delete_all(session, options)),
             Err(error) => results.push(Err(error)),
         }
     }
@@ -123,7 +124,7 @@ pub(crate) fn apply_item(
     }
     let (resource, name) = (item.resource.clone(), item.name.clone());
     let mut outcome = match options.server_side {
-        true => server_side::apply(session, &item, options)?,
+        true => server_side::apply(session, &item, ahead, options)?,
         false => client_side::apply(session, item, ahead, options)?,
     };
     if !outcome.object["metadata"]["deletionTimestamp"].is_null() {

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Options;
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::item::{Item, Outcome};
 use crate::json::text;
 use crate::resource::Resource;
 use crate::selection::Selection;
-use crate::session::Session;
+use crate::session::{Cause, Removal, Session};
 use crate::{delete, last_applied};
 
 /// The kinds that are searched when none is named.
@@ -33,6 +33,10 @@ const USUAL_KINDS: [&str; 16] = [
     "core/v1/Namespace",
     "core/v1/PersistentVolume",
 ];
+
+const USUAL_KINDS_WARNING: &str = "Deprecated: kubectl apply will no longer prune non-namespaced resources by default \
+    when used with the --namespace flag in a future release. To preserve the current behaviour, list the resources you \
+    want to target explicitly in the --prune-allowlist flag.";
 
 /// The kinds to prune. The selection's labels say which of their objects.
 #[derive(Clone, Debug, Default)]
@@ -61,13 +65,20 @@ impl Prune {
             .collect()
     }
 
+    /// Gives kubectl's warning that its usual kinds reach beyond the namespace.
+    pub(crate) fn warn(&self, session: &Session) {
+        if self.allowlist.is_empty() {
+            session.warn(USUAL_KINDS_WARNING);
+        }
+    }
+
     /// What is to be pruned beside the applied objects: in their namespaces, and then cluster-wide.
     pub(crate) fn leftovers<'v>(
         &self,
         session: &Session,
         selection: &Selection,
         applied: impl Iterator<Item = &'v Value>,
-    ) -> Result<Vec<Item>, Error> {
+    ) -> Result<Leftovers, Error> {
         let metadata = applied.map(|object| (text(&object["metadata"]["uid"]), text(&object["metadata"]["namespace"])));
         let (kept, namespaces): (HashSet<&str>, BTreeSet<&str>) = metadata.unzip();
         let resources = self.resources(session)?;
@@ -77,14 +88,20 @@ impl Prune {
             in_scope.map(move |resource| (resource, selection.list_request(resource, namespace)))
         });
         let found = session.each(searches.collect(), |(resource, request)| session.listed(resource, &request));
-        let mut leftovers: Vec<Item> = found.into_iter().flatten().collect::<Result<_, _>>()?;
-        let mut seen = HashSet::new();
-        leftovers.retain(|item| {
+        let mut left = Leftovers { items: Vec::new(), uids: HashSet::new(), failure: None };
+        for item in found.into_iter().flatten().map_while(|item| item.map_err(|cause| left.failure = Some(cause)).ok())
+        {
             let metadata = &item.object["metadata"];
             let (uid, was_applied) = (text(&metadata["uid"]), metadata["annotations"].get(last_applied::KEY).is_some());
-            was_applied && !kept.contains(uid) && seen.insert(uid.to_owned())
+            if was_applied && !kept.contains(uid) && left.uids.insert(uid.to_owned()) {
+                left.items.push(item);
+            }
+        }
+        left.failure = left.failure.map(|cause| {
+            let error = cause.with_note("pruning stops at this kind");
+            error.with_hint("name the kinds that you may list and delete with --prune-allowlist")
         });
-        Ok(leftovers)
+        Ok(left)
     }
 }
 
@@ -94,14 +111,42 @@ fn parts(entry: &str) -> Option<(&str, &str)> {
     Some((api_version.strip_prefix("core/").or(api_version.strip_prefix('/')).unwrap_or(api_version), kind))
 }
 
-pub(super) fn delete_all(session: &Session, leftovers: Vec<Item>, options: &Options) -> Vec<Result<Outcome, Error>> {
-    let (policy, dry_run) = (options.deletion, options.write.dry_run);
-    let how = delete::Options { policy, dry_run, will_wait: options.wait, ..Default::default() };
-    let deadline = policy.deadline();
-    session.each_item(leftovers.into_iter().map(Ok).collect(), dry_run, |item| {
-        if let Some(uid) = delete::remove(session, &item, &how)?.filter(|_| options.wait) {
-            delete::await_removal(session, &item, &uid, deadline)?;
+/// The objects to prune, in kubectl's order.
+pub(crate) struct Leftovers {
+    pub(crate) items: Vec<Item>,
+    uids: HashSet<String>,
+    /// Why the next kind could not be listed. As with kubectl, the kinds before it are pruned, and none after it.
+    pub(crate) failure: Option<Error>,
+}
+
+impl Leftovers {
+    /// Deletes them one by one, up to the first that the cluster refuses.
+    pub(super) fn delete_all(self, session: &Session, options: &Options) -> Vec<Result<Outcome, Error>> {
+        let (deadline, mut results) = (options.deletion.deadline(), Vec::new());
+        for item in &self.items {
+            let result = self.delete(session, item, options).and_then(|lingering| match lingering {
+                Some(uid) if options.wait => delete::await_removal(session, item, &uid, deadline),
+                _ => Ok(()),
+            });
+            let is_refused = result.as_ref().is_err_and(stops_pruning);
+            results.push(result.map(|()| Outcome::new(item.object.clone(), "pruned")));
+            if is_refused {
+                return results;
+            }
         }
-        Ok(Outcome::new(item.object, "pruned"))
-    })
+        results.into_iter().chain(self.failure.map(Err)).collect()
+    }
+
+    /// Deletes one of them, and gives its UID if it may still be there.
+    pub(crate) fn delete(&self, session: &Session, item: &Item, options: &Options) -> Result<Option<String>, Error> {
+        session.review_removal(&Removal { item, live: &item.object, cause: Cause::Prune(&self.uids) })?;
+        let (policy, dry_run) = (options.deletion, options.write.dry_run);
+        let how = delete::Options { policy, dry_run, will_wait: options.wait, ..Default::default() };
+        // It may have gone with its owner, or with its definition, since it was listed.
+        delete::remove(session, item, &how).or_else(|error| if error.is_not_found() { Ok(None) } else { Err(error) })
+    }
+}
+
+fn stops_pruning(error: &Error) -> bool {
+    matches!(error.kind(), ErrorKind::Refused | ErrorKind::Unreachable)
 }

@@ -8,17 +8,21 @@ use super::Options;
 use crate::error::Error;
 use crate::item::{Item, Outcome};
 use crate::last_applied;
-use crate::session::{Session, Verb};
+use crate::lookahead::Lookahead;
+use crate::session::{Intent, Session, Verb};
 use crate::write::WriteOptions;
 
-const MANAGER: &str = "kubectl";
+pub(crate) const MANAGER: &str = "kubectl";
 
 /// How often the hand-over is tried when somebody else writes first.
 const ATTEMPTS: usize = 5;
 
-pub(super) fn apply(session: &Session, item: &Item, options: &Options) -> Result<Outcome, Error> {
+pub(super) fn apply(session: &Session, item: &Item, ahead: &Lookahead, options: &Options) -> Result<Outcome, Error> {
     let first = request(item, options)?;
-    session.review(Verb::ServerSideApply, item, None, &first)?;
+    if session.is_reviewed() && options.subresource.is_none() {
+        let live = ahead.live(session, item).ok().map(Option::unwrap_or_default);
+        session.review(&Intent { verb: Verb::ServerSideApply, item, live: live.as_ref(), request: Some(&first) })?;
+    }
     let mut object = session.write(item, first)?;
     if (last_applied::of(&object).is_some() || has_updater(&object))
         && let Err(error) = hand_over(session, item, &mut object, options)

@@ -63,7 +63,7 @@ impl Rollout {
         match (self, spec["paused"] == true) {
             (Rollout::Restart, true) => {
                 let error = Error::new(format!("{item} is paused, and so cannot be restarted"));
-                return Err(error.with_hint(format!("run `kmend rollout resume {item}` first")));
+                return Err(error.with_advice("resume it first", session.command_on(&item, "rollout resume", &[])));
             }
             (Rollout::Pause, true) => return Err(Error::new(format!("{item} is already paused"))),
             (Rollout::Resume, false) => return Err(Error::new(format!("{item} is not paused"))),

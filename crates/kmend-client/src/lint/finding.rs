@@ -38,10 +38,14 @@ pub struct Finding {
     pub message: String,
     /// What to do about it.
     pub fix: Option<String>,
+    /// A shell line that does so, if one can.
+    pub command: Option<String>,
     /// Where in a file it is.
     pub place: Option<Place>,
     /// The changes to the file that mend it, if there is only one right way.
     pub(super) edits: Vec<Edit>,
+    /// Whether something that the file says is lost when it is read.
+    pub(crate) loses_text: bool,
 }
 
 /// New text for a stretch of a file's decoded text.
@@ -53,11 +57,22 @@ pub(super) struct Edit {
 
 impl Finding {
     pub(crate) fn error(id: &'static str, message: impl Into<String>) -> Finding {
-        Finding { id, severity: Severity::Error, message: message.into(), fix: None, place: None, edits: Vec::new() }
+        let (severity, message, edits) = (Severity::Error, message.into(), Vec::new());
+        Finding { id, severity, message, fix: None, command: None, place: None, edits, loses_text: false }
     }
 
     pub(crate) fn warning(id: &'static str, message: impl Into<String>) -> Finding {
         Finding { severity: Severity::Warning, ..Finding::error(id, message) }
+    }
+
+    /// An error as a finding, at the first of its places.
+    pub fn of(id: &'static str, error: &Error) -> Finding {
+        let labelled = error.places().iter().filter(|place| !place.label.is_empty());
+        let details = labelled.map(|place| format!("line {}: {}", place.line, place.label));
+        let lines = [error.message().to_owned()].into_iter().chain(details).chain(error.notes().iter().cloned());
+        let finding = Finding::error(id, lines.collect::<Vec<_>>().join("\n")).at(error.places().first().cloned());
+        let fix = Some(error.hints().join("\n")).filter(|fix| !fix.is_empty());
+        Finding { fix, command: error.command().map(str::to_owned), ..finding }
     }
 
     pub(crate) fn with_fix(self, fix: impl Into<String>) -> Finding {
@@ -99,6 +114,7 @@ impl Finding {
             "severity": self.severity.to_string(),
             "message": self.message,
             "fix": self.fix,
+            "command": self.command,
             "file": place.map(|place| place.source.name()),
             "line": place.map(|place| place.line),
             "column": place.map(|place| place.column),
@@ -108,6 +124,6 @@ impl Finding {
     /// The same, to be shown as errors are. The id follows the message.
     pub fn to_error(&self) -> Error {
         let error = Error::new(format!("{} [{}]", self.message, self.id)).with_place(self.place.clone());
-        self.fix.iter().fold(error, Error::with_hint)
+        self.fix.iter().fold(error, |error, fix| error.with_advice(fix, self.command.clone()))
     }
 }

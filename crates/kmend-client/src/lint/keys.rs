@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use kmend_manifest::{Node, Style};
+use kmend_manifest::{Node, Style, parse_plain};
 
 use super::finding::Finding;
 use crate::source::Origin;
@@ -20,7 +20,8 @@ pub(super) fn find(origin: &Origin) -> Vec<Finding> {
         } else {
             "start a new document with `---`, or indent this as far as the document's first key"
         };
-        findings.push(Finding::warning("ignored-text", message).with_fix(fix).at(origin.source.place(position)));
+        let finding = Finding::warning("ignored-text", message).with_fix(fix).at(origin.source.place(position));
+        findings.push(Finding { loses_text: true, ..finding });
     }
     let root = origin.written.root();
     let glued = missing_separators(origin, root);
@@ -53,14 +54,36 @@ fn examine(origin: &Origin, node: Node, tell_repeats: bool, findings: &mut Vec<F
             findings.push(finding.with_fix(format!("write `{quoted}`")).at(place()).rewriting(Some(key), quoted));
         }
         // Two spellings that collide, such as `NO` and `off`, have been told of already.
-        if let Some(earlier) = seen.insert(written, key).filter(|_| tell_repeats) {
-            let line = earlier.position().line;
-            let message = format!("`{written}` is already a key on line {line}, whose value is silently lost");
-            findings.push(Finding::warning("repeated-yaml-key", message).with_fix("join the two into one").at(place()));
+        if let Some(earlier) = seen.insert(written, value).filter(|_| tell_repeats) {
+            let (line, loses_text) = (earlier.key().unwrap_or(earlier).position().line, differ(earlier, value));
+            let effect = if loses_text { "whose value is silently lost" } else { "with the same value" };
+            let message = format!("`{written}` is already a key on line {line}, {effect}");
+            let finding = Finding::warning("repeated-yaml-key", message).with_fix("join the two into one").at(place());
+            findings.push(Finding { loses_text, ..finding });
         }
         examine(origin, value, true, findings);
     }
     node.items().for_each(|item| examine(origin, item, true, findings));
+}
+
+/// Whether two nodes stand for different values.
+fn differ(a: Node, b: Node) -> bool {
+    let read = |node: Node, text: &str| match node.style() {
+        Style::Plain => parse_plain(text.as_bytes()).unwrap_or_else(|_| text.into()),
+        _ => text.into(),
+    };
+    let parts = |node| {
+        let items = Node::items(node).enumerate().map(|(at, item)| (Err(at), item));
+        items.chain(node.entries().into_iter().map(|(key, value)| (Ok(key), value))).collect::<HashMap<_, _>>()
+    };
+    match (a.scalar(), b.scalar()) {
+        (Some(ours), Some(theirs)) => ours != theirs || read(a, ours) != read(b, theirs),
+        (None, None) => {
+            let (ours, theirs) = (parts(a), parts(b));
+            ours.len() != theirs.len() || ours.iter().any(|(key, &a)| theirs.get(key).is_none_or(|&b| differ(a, b)))
+        }
+        _ => true,
+    }
 }
 
 /// Finds where one object runs into the next: `kind` comes twice.
@@ -76,6 +99,7 @@ fn missing_separators(origin: &Origin, root: Node) -> Vec<Finding> {
     let opener = if is_sure { &entries[0].0 } else { "kind" };
     let first_line = root.text().split_inclusive('\n').next().unwrap_or_default();
     let line_end = if first_line.ends_with("\r\n") { "\r\n" } else { "\n" };
+    let loses_text = entries.iter().any(|(name, value)| root.get(name).is_some_and(|kept| differ(*value, kept)));
     let separator = |(_, value): &(_, Node)| {
         let message =
             "a second object begins here with no `---` before it, so the two are read as one, and the first is lost";
@@ -83,6 +107,7 @@ fn missing_separators(origin: &Origin, root: Node) -> Vec<Finding> {
         let finding = Finding::warning("repeated-yaml-key", message)
             .with_fix("put a `---` line between the objects")
             .at(origin.source.place(position));
+        let finding = Finding { loses_text, ..finding };
         if is_sure { finding.with_edit(position.offset..position.offset, format!("---{line_end}")) } else { finding }
     };
     entries.iter().filter(|(name, _)| name == opener).skip(1).map(separator).collect()

@@ -151,7 +151,7 @@ fn aggregated_role(subject: &Subject) -> Option<Finding> {
     subject.object.get("rules").filter(|_| is_aggregated)?;
     let message = "this ClusterRole gathers its rules from others, yet sets `rules`: client-side apply wipes what was \
                    gathered, and server-side apply conflicts";
-    let fix = "drop `rules`; if it was applied before, run apply set-last-applied on the new file first";
+    let fix = "drop `rules`; if it was applied before, disown that field first";
     Some(Finding::warning("aggregated-role-has-rules", message).with_fix(fix).at(subject.place_of("rules")))
 }
 
@@ -174,10 +174,7 @@ fn exported_metadata(subject: &Subject) -> Option<Finding> {
     .find(|(key, _)| is_set(key))?;
     let exported = ["resourceVersion", "uid", "creationTimestamp", "generation", "selfLink", "managedFields"];
     let exported: Vec<&str> = exported.into_iter().filter(is_set).collect();
-    let fix = format!(
-        "drop {} from metadata; if it was applied before, then run apply set-last-applied",
-        exported.join(", ")
-    );
+    let fix = format!("drop {} from metadata; if it was applied before, then disown those fields", exported.join(", "));
     let finding = Finding::warning("exported-metadata", format!("metadata.{key} is the server's to set: {effect}"));
     Some(finding.with_fix(fix).at(subject.place_of(&format!("metadata.{key}"))))
 }

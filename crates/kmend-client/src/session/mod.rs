@@ -1,5 +1,6 @@
 //! A conversation with one cluster.
 
+mod command;
 mod discovery;
 mod overlap;
 mod review;
@@ -12,8 +13,9 @@ use std::{fmt, panic, thread};
 use kmend_api::{Cluster, Request, Response};
 use serde_json::Value;
 
+pub use self::command::Invocation;
 use self::discovery::Catalog;
-pub(crate) use self::review::{Advisor, Intent, Verb};
+pub(crate) use self::review::{Advisor, Cause, Intent, Removal, Verb};
 use self::schemas::Schemas;
 use crate::error::Error;
 use crate::resource::Resource;
@@ -46,6 +48,7 @@ pub struct Session<'a> {
     on_progress: &'a (dyn Fn(usize, usize) + Sync),
     concurrency: usize,
     advisor: Option<&'a dyn Advisor>,
+    invocation: Option<Invocation>,
     catalog: Catalog,
     schemas: Schemas,
 }
@@ -61,6 +64,7 @@ impl<'a> Session<'a> {
             on_progress: &|_, _| (),
             concurrency: cluster.concurrency().max(1),
             advisor: None,
+            invocation: None,
             catalog: Catalog::default(),
             schemas: Schemas::default(),
         }
@@ -79,6 +83,22 @@ impl<'a> Session<'a> {
     /// Hears how many objects are done, and of how many.
     pub fn on_progress(self, on_progress: &'a (dyn Fn(usize, usize) + Sync)) -> Session<'a> {
         Session { on_progress, ..self }
+    }
+
+    /// Says how a shell line reaches the cluster. Without that, advice suggests no command.
+    pub fn with_invocation(self, invocation: Invocation) -> Session<'a> {
+        Session { invocation: Some(invocation), ..self }
+    }
+
+    /// A session like this one on another cluster, which tells nobody of its warnings or its progress.
+    pub(crate) fn on<'b>(&self, cluster: &'b dyn Cluster) -> Session<'b> {
+        let session = Session::new(cluster).with_namespace(&self.namespace, self.namespace_is_enforced);
+        Session { invocation: self.invocation.clone(), ..session.with_concurrency(self.concurrency) }
+    }
+
+    /// A session for requests that the user did not ask for, and whose warnings would only puzzle.
+    pub(crate) fn quiet(&self) -> Session<'a> {
+        self.on(self.cluster)
     }
 
     /// Has `advisor` review each write of `apply`, `patch` and `replace` before it is sent.

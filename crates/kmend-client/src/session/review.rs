@@ -1,5 +1,7 @@
 //! The review of a write before it is sent.
 
+use std::collections::HashSet;
+
 use kmend_api::{PatchType, Request};
 use serde_json::Value;
 
@@ -7,10 +9,11 @@ use super::Session;
 use crate::error::Error;
 use crate::item::Item;
 
-/// Reviews writes before they are sent. See [`Session::with_advisor`].
+/// Reviews writes before they are sent. It may warn, and its error stops the write of that object and no other.
 pub(crate) trait Advisor: Sync {
-    /// May warn through the session. An error stops the write of this object, and no other.
     fn review(&self, session: &Session, intent: &Intent) -> Result<(), Error>;
+
+    fn review_removal(&self, session: &Session, removal: &Removal) -> Result<(), Error>;
 }
 
 /// A write that is about to be sent.
@@ -20,10 +23,10 @@ pub(crate) struct Intent<'a> {
     pub(crate) verb: Verb,
     /// The object's address and origin. For `apply` and `replace`, its object is the file's.
     pub(crate) item: &'a Item,
-    /// The object in the cluster, if there is one and the verb has read it. Server-side apply reads none.
+    /// The object in the cluster, or null if there is none. `None` if the verb has not read it.
     pub(crate) live: Option<&'a Value>,
-    /// The request that will be sent.
-    pub(crate) request: &'a Request,
+    /// The request that will be sent, unless the object is as its file says.
+    pub(crate) request: Option<&'a Request>,
 }
 
 /// The verbs whose writes are reviewed.
@@ -42,8 +45,35 @@ pub(crate) enum Verb {
     },
 }
 
+/// A deletion that a verb is about to make on its way.
+#[derive(Debug)]
+pub(crate) struct Removal<'a> {
+    pub(crate) item: &'a Item,
+    pub(crate) live: &'a Value,
+    pub(crate) cause: Cause<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Cause<'a> {
+    /// `--force` makes room for a new object.
+    Force {
+        /// Whether what the object owns is left in place.
+        orphans: bool,
+    },
+    /// `--prune` deletes the objects with these UIDs, and this is one of them.
+    Prune(&'a HashSet<String>),
+}
+
 impl Session<'_> {
-    pub(crate) fn review(&self, verb: Verb, item: &Item, live: Option<&Value>, request: &Request) -> Result<(), Error> {
-        self.advisor.map_or(Ok(()), |advisor| advisor.review(self, &Intent { verb, item, live, request }))
+    pub(crate) fn is_reviewed(&self) -> bool {
+        self.advisor.is_some()
+    }
+
+    pub(crate) fn review(&self, intent: &Intent) -> Result<(), Error> {
+        self.advisor.map_or(Ok(()), |advisor| advisor.review(self, intent))
+    }
+
+    pub(crate) fn review_removal(&self, removal: &Removal) -> Result<(), Error> {
+        self.advisor.map_or(Ok(()), |advisor| advisor.review_removal(self, removal))
     }
 }

@@ -8,7 +8,7 @@ use kmend_client::patch::{self, Patch};
 use kmend_client::{Selection, Session, Source, apply, create, replace};
 use serde_json::json;
 
-const BED: &str = "
+pub(crate) const BED: &str = "
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: {name: beds.example.com}
@@ -23,14 +23,14 @@ spec:
     schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
 ";
 
-fn object(kind: &str, fields: &str) -> String {
+pub(crate) fn object(kind: &str, fields: &str) -> String {
     let version = if kind == "Bed" { "example.com/v1" } else { "v1" };
     let metadata = if fields.contains("metadata") { "" } else { "metadata: {name: it}, " };
     format!("{{apiVersion: {version}, kind: {kind}, {metadata}{fields}}}")
 }
 
 /// A Deployment with more fields in its spec, its Pod and its container. Each of those is empty or ends with a comma.
-fn deployment(spec: &str, pod: &str, container: &str) -> String {
+pub(crate) fn deployment(spec: &str, pod: &str, container: &str) -> String {
     let template = format!(
         "{{metadata: {{labels: {{a: b, c: d}}}}, spec: {{{pod} containers: [{{{container} name: app, image: i:1}}]}}}}"
     );
@@ -40,12 +40,12 @@ fn deployment(spec: &str, pod: &str, container: &str) -> String {
     )
 }
 
-fn files(text: &str) -> Selection {
+pub(crate) fn files(text: &str) -> Selection {
     Selection::of([Source::new("it.yaml", format!("---\n{text}"))])
 }
 
 /// `apply`, `server-side`, `take` (server-side, with conflicts forced) or `force`.
-fn options(how: &str) -> apply::Options {
+pub(crate) fn options(how: &str) -> apply::Options {
     let mut options = apply::Options::default();
     (options.server_side, options.force_conflicts, options.force) =
         (matches!(how, "server-side" | "take"), how == "take", how == "force");
@@ -53,7 +53,7 @@ fn options(how: &str) -> apply::Options {
 }
 
 /// Writes a file as `how` says; `merge KIND` and `strategic KIND` send it as a patch. Gives whether that succeeds.
-fn write(session: &Session, how: &str, text: &str) -> bool {
+pub(crate) fn write(session: &Session, how: &str, text: &str) -> bool {
     match how.split_once(' ') {
         Some((ty, kind)) => {
             let ty = if ty == "merge" { PatchType::Merge } else { PatchType::Strategic };
@@ -103,7 +103,7 @@ fn trap(id: &str, history: &[(&str, &str)], met: (&str, &str), missed: (&str, &s
 
 #[test]
 fn ssa_takeover_deletes() {
-    let (whole, part) = (deployment("paused: true,", "", ""), deployment("", "", ""));
+    let [whole, part] = ["a: x, b: x", "c: x"].map(|data| object("ConfigMap", &format!("data: {{{data}}}")));
     trap("ssa-takeover-deletes", &[("apply", &whole)], ("server-side", &part), ("server-side", &whole));
 }
 

@@ -6,4 +6,6 @@ mod imperative;
 mod inspect;
 mod lint;
 mod order;
+mod rehearsal;
+mod safety;
 mod verbs;

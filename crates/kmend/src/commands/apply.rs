@@ -56,7 +56,7 @@ impl Apply {
         }
         let mut printer = self.output.printer(context.console, options.write.dry_run)?.unseparated();
         options.brief = !printer.shows_objects();
-        let reviewer = self.guard.reviewer(context.console);
+        let reviewer = self.guard.reviewer(context.console)?;
         let results =
             context.with_session(|session| apply::apply(&session.with_reviewer(&reviewer), &selection, &options))?;
         match printer.shows_objects() {

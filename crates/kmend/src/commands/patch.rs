@@ -104,7 +104,7 @@ impl Patch {
             printer.report(items.into_iter().map(|item| patch.apply_to(item?)));
             return Ok(Exit::Success);
         }
-        let reviewer = self.guard.reviewer(context.console);
+        let reviewer = self.guard.reviewer(context.console)?;
         printer.report(
             context.with_session(|session| {
                 patch::patch(&session.with_reviewer(&reviewer), &selection, &patch, &options)

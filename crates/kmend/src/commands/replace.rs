@@ -68,7 +68,7 @@ impl Replace {
         }
         (options.save_config, options.subresource) = (self.save_config, self.subresource);
         let mut printer = self.output.printer(context.console, dry_run)?;
-        let reviewer = self.guard.reviewer(context.console);
+        let reviewer = self.guard.reviewer(context.console)?;
         let results = context
             .with_session(|session| replace::replace(&session.with_reviewer(&reviewer), &selection, &options))?;
         if self.force && results.is_empty() {

@@ -69,6 +69,15 @@ impl Options {
         self.as_user.is_some() || !self.as_groups.is_empty()
     }
 
+    /// The flags that were given to name the cluster and the user, with their values.
+    pub(crate) fn naming(&self) -> Vec<(&'static str, String)> {
+        let kubeconfig = self.kubeconfig.as_ref().map(|path| path.to_string_lossy().into_owned());
+        let single =
+            [("--kubeconfig", kubeconfig), ("--context", self.context.clone()), ("--as", self.as_user.clone())];
+        let groups = self.as_groups.iter().map(|group| ("--as-group", group.clone()));
+        single.into_iter().filter_map(|(flag, value)| Some((flag, value?))).chain(groups).collect()
+    }
+
     /// The same flags, for this context of this kubeconfig.
     pub(crate) fn aimed_at(&self, kubeconfig: PathBuf, context: &str) -> Options {
         Options { kubeconfig: Some(kubeconfig), context: Some(context.to_owned()), ..self.clone() }

@@ -1,4 +1,4 @@
-//! plan, blame, mkpatch, `patch --compare` and `--safe`. `docs/plan.md` holds the main transcripts.
+//! plan, blame, mkpatch, `patch --compare` and `--safe`. `docs/plan.md` and `docs/findings.md` hold the main transcripts.
 
 use crate::sandbox::Sandbox;
 
@@ -36,12 +36,14 @@ fn a_plan_prunes_and_reads_saved_objects() {
 $ kmend apply -f both.yaml > /dev/null; kmend get configmaps -o yaml > live.yaml; rm -r $KMEND_STORE
 $ kmend plan -f a.yaml --live live.yaml --prune --all
 warning: 2 of 2 live objects have no managedFields[..]
+warning: Deprecated: kubectl apply will no longer prune non-namespaced resources[..]
 configmap/a: update
   ~ data.k  old → new  a.yaml:4
 configmap/b: delete
   note: it was applied before, and is in none of the files
+unconfirmed: the plan rests on saved objects, and no cluster was asked
 
-1 to update, 1 to delete
+1 to update, 1 to delete; 2 unconfirmed
 [exit 1]",
     );
 }

@@ -66,7 +66,7 @@ fn json_and_sarif() {
             .unwrap()
     };
     let finding = json!({
-        "id": "unquoted-string", "severity": "error", "file": "a b.yaml", "line": 5, "column": 9,
+        "id": "unquoted-string", "severity": "error", "file": "a b.yaml", "line": 5, "column": 9, "command": null,
         "message": "data.port: `3306` is read as a number, but a string belongs here", "fix": "quote it: `\"3306\"`",
     });
     assert_eq!(printed("json"), json!({"findings": [finding]}));

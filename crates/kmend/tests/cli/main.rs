@@ -3,6 +3,7 @@
 mod about;
 mod advice;
 mod architecture;
+mod commands;
 mod imperative;
 mod inspect;
 mod lint;

@@ -10,23 +10,17 @@ use super::{Action, Planned};
 use crate::advice::Options;
 use crate::advice::change::{Change, Op};
 use crate::advice::defaults::Defaults;
-use crate::advice::traps::{self, Trap, Write};
+use crate::advice::traps::Trap;
 use crate::apply;
 use crate::error::Error;
 use crate::item::Item;
 use crate::json::{entries, text};
 use crate::lint::Finding;
 use crate::secret;
-use crate::session::Verb;
 
 pub(super) fn explain(replay: Replay, applying: &apply::Options, defaults: &Defaults, options: &Options) -> Planned {
-    let Replay { item, ty, before, .. } = &replay;
+    let Replay { item, before, traps, .. } = &replay;
     let action = action(before, &replay.after);
-    let verb = if applying.server_side { Verb::ServerSideApply } else { Verb::Apply };
-    let traps = match item.origin.is_some() && applying.subresource.is_none() {
-        true => traps::find(&Write::new(verb, item, ty, before, replay.request.as_ref(), defaults)),
-        false => Vec::new(),
-    };
     let masked = options.hides(&item.object);
     let (mut changes, mut notes, mut findings) = (Vec::new(), Vec::new(), Vec::new());
     match &replay.after {
@@ -34,22 +28,26 @@ pub(super) fn explain(replay: Replay, applying: &apply::Options, defaults: &Defa
             let refusal = if options.show_secrets { refusal.clone().unmasked() } else { refusal.clone() };
             findings.extend(refused(&refusal, item, applying.force && before.is_object()));
         }
+        Ok(Value::Null) if item.origin.is_some() => {
+            notes.push("it is being deleted, and this drops its last finalizer".to_owned());
+        }
         Ok(Value::Null) => notes.push("it was applied before, and is in none of the files".to_owned()),
         Ok(after) => {
             let reasons = Reasons::new(&replay, after, action, applying);
             let overruled = reasons.overruled_at_birth();
             notes.extend((!overruled.is_empty()).then(|| format!("changed by the server: {}", overruled.join(", "))));
             changes = reasons.changes(defaults, masked);
-            mark(&mut changes, &traps);
+            mark(&mut changes, traps);
             notes.extend(consequence(item, before, after, action, &changes));
         }
     }
-    findings.extend(traps.into_iter().map(|trap| trap.finding));
+    findings.extend(replay.traps.into_iter().map(|trap| trap.finding));
     notes.extend(replay.notes);
     let mut result = replay.after.ok().filter(Value::is_object);
     result.iter_mut().filter(|_| masked).for_each(secret::mask);
     let Item { resource, namespace, name, .. } = replay.item;
-    Planned { resource, namespace, name, action, result, changes, findings, notes }
+    let (held_back, unconfirmed) = (replay.held_back, replay.doubt);
+    Planned { resource, namespace, name, action, result, changes, findings, notes, held_back, unconfirmed }
 }
 
 fn action(before: &Value, after: &Result<Value, Error>) -> Action {
@@ -71,13 +69,9 @@ fn action(before: &Value, after: &Result<Value, Error>) -> Action {
 }
 
 fn refused(refusal: &Error, item: &Item, is_forced: bool) -> Vec<Finding> {
-    let labelled = refusal.places().iter().filter(|place| !place.label.is_empty());
-    let details =
-        labelled.map(|place| format!("line {}: {}", place.line, place.label)).chain(refusal.notes().iter().cloned());
-    let message = [refusal.message().to_owned()].into_iter().chain(details).collect::<Vec<_>>().join("\n");
-    let place = refusal.places().first().cloned().or_else(|| Some(item.origin.as_ref()?.place_of("metadata.name")));
-    let mut finding = Finding::error("refused", message).at(place.clone());
-    finding.fix = Some(refusal.hints().join("\n")).filter(|fix| !fix.is_empty());
+    let mut finding = Finding::of("refused", refusal);
+    let place = finding.place.take().or_else(|| Some(item.origin.as_ref()?.place_of("metadata.name")));
+    let finding = finding.at(place.clone());
     let would_delete = is_forced && refusal.has_code(422);
     let message = "kubectl would delete the object before it learns that the new one is refused; kmend deletes nothing";
     let trap =

@@ -1,7 +1,12 @@
-//! `plan`: an apply, replayed on a copy of the cluster and then explained.
+//! `plan`: an apply, replayed where it stores nothing and then explained.
 
+mod allocations;
+mod dry_runs;
+mod earlier;
 mod explain;
+mod model;
 mod reasons;
+mod rehearsal;
 mod replay;
 
 use std::fmt;
@@ -13,6 +18,7 @@ use serde_json::{Value, json};
 use super::Options;
 use super::change::Change;
 use super::defaults::Defaults;
+use super::traps::Safety;
 use crate::apply;
 use crate::error::Error;
 use crate::lint::Finding;
@@ -42,7 +48,7 @@ pub enum Action {
     Unchanged,
     /// It is deleted and created again.
     Recreate,
-    /// It is pruned.
+    /// It is pruned, or loses the last finalizer that holds it.
     Delete,
     /// The apply fails, for the reason in a finding with the id `refused`.
     Refused,
@@ -82,6 +88,10 @@ pub struct Planned {
     pub findings: Vec<Finding>,
     /// What else follows, such as that its Pods restart.
     pub notes: Vec<String>,
+    /// Why the apply will not make this write, as the end of a sentence.
+    pub held_back: Option<String>,
+    /// Why the target has not confirmed the outcome, which then rests on kmend's own rules.
+    pub unconfirmed: Option<String>,
 }
 
 impl fmt::Display for Planned {
@@ -100,6 +110,9 @@ impl Planned {
             "name": self.name,
             "action": self.action.to_string(),
             "notes": self.notes,
+            "heldBack": self.held_back.is_some(),
+            "confirmed": self.unconfirmed.is_none(),
+            "whyUnconfirmed": self.unconfirmed,
         });
         value["changes"] = self.changes.iter().map(Change::to_value).collect();
         value["findings"] = self.findings.iter().map(Finding::to_value).collect();
@@ -115,12 +128,24 @@ impl Plan {
     pub fn count(&self, action: Action) -> usize {
         self.objects.iter().filter(|object| object.action == action).count()
     }
+
+    /// Whether the apply would end in failure.
+    pub fn fails(&self) -> bool {
+        let fails = |object: &Planned| object.action == Action::Refused || object.held_back.is_some();
+        !self.errors.is_empty() || self.objects.iter().any(fails)
+    }
+
+    /// Its form in `-o json`.
+    pub fn into_value(self) -> Value {
+        let errors: Value = self.errors.iter().map(|error| Finding::of("error", error).to_value()).collect();
+        Value::from_iter([("errors", errors), ("objects", self.objects.into_iter().map(Planned::into_value).collect())])
+    }
 }
 
 /// Says what applying the selection's files would do, and writes nothing to the session's cluster.
 ///
-/// The apply runs on `copy`, which is that cluster's [`Api::fork`] or [`Api::scratch`]. A real cluster is also asked
-/// for its dry run, since its admission may do more.
+/// `copy` is that cluster's [`Api::fork`] or [`Api::scratch`]. On a real cluster, that cluster's dry run decides each
+/// step, and the copy only fills in what no dry run can see.
 ///
 /// ```
 /// use kmend_client::advice::{Action, plan};
@@ -142,12 +167,8 @@ pub fn plan(
     applying: &apply::Options,
     options: &Options,
 ) -> Result<Plan, Error> {
-    let (replayed, errors) = replay::run(session, copy, selection, applying)?;
-    let replayed = match session.cluster().is_local() {
-        true => replayed,
-        false => session.each(replayed, |replay| replay.confirmed_by(session)),
-    };
-    let defaults = Defaults::default();
+    let (safety, defaults) = (Safety::of(options.safe, session), Defaults::default());
+    let (replayed, errors) = replay::run(session, copy, selection, applying, (safety, &defaults))?;
     let objects = replayed.into_iter().map(|replay| explain::explain(replay, applying, &defaults, options)).collect();
     Ok(Plan { objects, errors })
 }

@@ -12,7 +12,7 @@ use super::Action;
 use super::replay::Replay;
 use crate::advice::change::{Change, Op, short_path};
 use crate::advice::defaults::{Asked, Defaults};
-use crate::advice::spot::Side::{After, Before, File, Last, Replayed};
+use crate::advice::spot::Side::{After, Before, File, Last, Modelled};
 use crate::advice::spot::Spot;
 use crate::advice::traps::is_controller;
 use crate::apply::{Options, client_side};
@@ -35,9 +35,8 @@ pub(super) struct Reasons<'a> {
 
 impl<'a> Reasons<'a> {
     pub(super) fn new(replay: &'a Replay, after: &'a Value, action: Action, options: &'a Options) -> Self {
-        let Replay { item, before, request, .. } = replay;
-        let name = request.as_ref().and_then(|request| request.param("fieldManager"));
-        let name = name.or(options.write.field_manager.as_deref()).unwrap_or(client_side::MANAGER);
+        let Replay { item, before, manager, .. } = replay;
+        let name = manager.as_deref().or(options.write.field_manager.as_deref()).unwrap_or(client_side::MANAGER);
         let (operation, last) = match options.server_side {
             true => (Operation::Apply, Value::Null),
             false => (Operation::Update, last_applied::parsed(item, before).unwrap_or_default()),
@@ -54,10 +53,10 @@ impl<'a> Reasons<'a> {
     }
 
     pub(super) fn changes(&self, defaults: &Defaults, masked: bool) -> Vec<Change> {
-        let Replay { item, ty, before, replayed, .. } = self.replay;
+        let Replay { item, ty, before, modelled, .. } = self.replay;
         let before = if before.is_null() { &NOTHING } else { before };
         let sides =
-            [(Before, before), (After, self.after), (File, &self.file), (Last, &self.last), (Replayed, replayed)];
+            [(Before, before), (After, self.after), (File, &self.file), (Last, &self.last), (Modelled, modelled)];
         let (mut changes, mut unfiled) = (Vec::new(), Vec::new());
         Spot::root(ty, sides).walk(&mut |spot| {
             let mut tell = |op: Option<Op>, reason: String| {
@@ -94,12 +93,12 @@ impl<'a> Reasons<'a> {
         changes
     }
 
-    /// The fields of a new object in which a real cluster's dry run disagrees with the replay.
+    /// The fields of a new object in which a real cluster's dry run disagrees with kmend's rules.
     pub(super) fn overruled_at_birth(&self) -> Vec<String> {
-        if self.action != Action::Create || self.replay.replayed.is_null() {
+        if self.action != Action::Create || self.replay.modelled.is_null() {
             return Vec::new();
         }
-        let spots = Spot::root(&self.replay.ty, [(Before, &self.replay.replayed), (After, self.after)]).differences();
+        let spots = Spot::root(&self.replay.ty, [(Before, &self.replay.modelled), (After, self.after)]).differences();
         let told = spots.iter().filter(|spot| !is_generated(spot) && !spot.lineage().any(Spot::is_status));
         told.map(|spot| short_path(&spot.label()).to_owned()).collect()
     }
@@ -188,12 +187,12 @@ impl<'a> Reasons<'a> {
         is_replaced && spot.lineage().skip(1).any(|outer| outer.at(File).is_array())
     }
 
-    /// Whether a real cluster's dry run disagrees with the replay here. What it generates is no disagreement.
+    /// Whether a real cluster's dry run disagrees with kmend's rules here. What it generates is no disagreement.
     fn is_overruled(&self, spot: &Spot) -> bool {
-        self.replay.replayed.is_object()
+        self.replay.modelled.is_object()
             && self.action != Action::Create
             && !is_generated(spot)
-            && spot.get(Replayed) != spot.get(After)
+            && spot.get(Modelled) != spot.get(After)
     }
 
     /// The names of its other owners.
@@ -236,7 +235,7 @@ fn with_string_data(mut file: Cow<Value>) -> Cow<Value> {
 }
 
 /// Whether a server draws its value anew each time.
-fn is_generated(spot: &Spot) -> bool {
+pub(super) fn is_generated(spot: &Spot) -> bool {
     let is_token =
         |item: &Spot| [Before, After].iter().any(|&side| text(&item.at(side)["name"]).starts_with("kube-api-access-"));
     let key = spot.key().unwrap_or_default();

@@ -116,7 +116,7 @@ fn exported_version(write: &Write) -> Option<Trap> {
     let is_deleted = write.sent["metadata"].get("resourceVersion").is_some_and(Value::is_null);
     (is_deleted && write.verb == Verb::Apply && write.is_custom()).then(|| {
         let message = "the file that was last applied had a resourceVersion, so this apply tries to delete that field";
-        let fix = format!("first run: kmend apply set-last-applied -f {}", write.file_name());
-        Trap::new("exported-metadata", message.into(), fix)
+        let fix = "first take it out of the last-applied annotation";
+        Trap::new("exported-metadata", message.into(), fix).run(write.disown("metadata.resourceVersion"))
     })
 }

@@ -8,7 +8,7 @@ use kmend_manifest::to_go_text;
 use kmend_schema::Shape;
 use serde_json::Value;
 
-use super::{Trap, Write, is_controller, named};
+use super::{Loss, Trap, Write, is_controller, named, takeover};
 use crate::advice::spot::Side::{After, Before, File, Last};
 use crate::advice::spot::Spot;
 use crate::json::entries;
@@ -25,12 +25,13 @@ pub(super) fn find(write: &Write) -> Vec<Trap> {
             }
             traps.extend(custom_list_replaced(write));
         }
-        Verb::ServerSideApply => traps.extend(takeover(write)),
+        Verb::ServerSideApply => traps.extend(takeover::find(write)),
         Verb::Patch(PatchType::Merge) => traps.extend(merge_patch_replaces_list(write)),
         Verb::Replace { .. } => traps.extend(replace_drops_fields(write)),
         Verb::Patch(_) => {}
     }
-    traps.into_iter().map(Trap::losing).collect()
+    let loss = if matches!(write.verb, Verb::Apply | Verb::ServerSideApply) { Loss::Unasked } else { Loss::Replaced };
+    traps.into_iter().map(|trap| trap.losing(loss)).collect()
 }
 
 fn replicas_reset(write: &Write) -> Option<Trap> {
@@ -40,25 +41,28 @@ fn replicas_reset(write: &Write) -> Option<Trap> {
     if !write.file()["spec"]["replicas"].is_null() || !write.merged()["spec"]["replicas"].is_null() {
         return None;
     }
-    let fix = match write.verb {
-        Verb::Apply => format!("to keep {count}, first run: kmend apply set-last-applied -f {}", write.file_name()),
-        Verb::ServerSideApply => format!("to keep {count}, first let another field manager apply replicas: {count}"),
-        _ => format!("to keep {count}, write replicas: {count}, or use apply"),
+    let spots = vec![write.spot(&["spec", "replicas"])];
+    // No dry run shows what the hand-over to server-side apply removes.
+    let spots = if write.verb == Verb::Apply { write.unless_kept(spots) } else { spots };
+    let (fix, command) = match write.verb {
+        Verb::Replace { .. } => (format!("to keep {count}, write replicas: {count}, or use apply"), None),
+        _ if spots.first()?.is_null_in_file() => {
+            (format!("to keep {count}, drop the line, and disown the field"), None)
+        }
+        _ => (format!("to keep {count}, first give up that one field"), write.disown("spec.replicas")),
     };
     let message = format!("the file no longer sets spec.replicas, so the default scales this from {count} to 1");
-    Some(Trap::new("replicas-reset", message, fix).about(write, &[write.spot(&["spec", "replicas"])]))
+    Some(Trap::new("replicas-reset", message, fix).about(write, &spots).run(command))
 }
 
-fn takeover(write: &Write) -> Option<Trap> {
-    last_applied::of(write.live)?;
-    let sides = [(Before, &write.applied()?.object), (After, write.merged()), (File, write.file())];
-    let lost = write.without_defaults(removed(&Spot::root(write.ty, sides)));
-    let message = format!(
-        "this apply takes over all that client-side apply set, and deletes what the file omits: {}",
-        named(&lost)?
-    );
-    let fix = "apply the whole manifest, or send a fragment with `kmend patch`";
-    Some(Trap::new("ssa-takeover-deletes", message, fix).about(write, &lost))
+/// Those of the spots that somebody else has set. What the applier alone owns and
+/// never wrote, the server or a webhook has filled in.
+fn set_by_others<'v>(write: &Write, mut spots: Vec<Rc<Spot<'v>>>) -> Vec<Rc<Spot<'v>>> {
+    spots.retain(|spot| {
+        let owners = spot.owners(write.managers());
+        owners.is_empty() || owners.iter().any(|owner| owner.manager.name != write.manager())
+    });
+    write.without_defaults(spots)
 }
 
 fn duplicate_removals(write: &Write) -> Vec<Trap> {
@@ -71,7 +75,7 @@ fn duplicate_removals(write: &Write) -> Vec<Trap> {
                 counts
             };
             let (last, mut file) = (counts(Last), counts(File));
-            for kept in list.items().into_iter().filter(|item| item.has(File) && item.has(Before)) {
+            for kept in list.items().into_iter().filter(|item| item.has(File) && item.has(Before) && !item.has(After)) {
                 let key = &kept.at(File)[name];
                 if file.remove(key).is_some_and(|count| last.get(key).is_some_and(|&before| before > count)) {
                     let message = format!(
@@ -79,7 +83,7 @@ fn duplicate_removals(write: &Write) -> Vec<Trap> {
                         list.key().unwrap_or_default(),
                         to_go_text(key)
                     );
-                    let fix = "apply a second time, or use replace";
+                    let fix = "use replace, or apply twice with --safe=false";
                     traps.push(Trap::new("duplicate-removal-deletes-all", message, fix).about(write, &[kept]));
                 }
             }
@@ -99,7 +103,7 @@ fn dropped_maps(write: &Write) -> Vec<Trap> {
                 theirs.extend((spot.has(Before) && !spot.has(Last)).then(|| Rc::clone(spot)));
                 spot.has(Last) && spot.key().is_some() && is_merged(spot)
             });
-            let theirs = write.without_defaults(theirs);
+            let theirs = write.unless_kept(set_by_others(write, theirs));
             traps.extend(named(&theirs).map(|names| {
                 let message = format!("`{key}` has left the file, so it goes whole, with what others added: {names}");
                 let empty = if dropped.at(Before).is_array() { "[]" } else { "{}" };
@@ -121,15 +125,22 @@ fn custom_list_replaced(write: &Write) -> Option<Trap> {
     if !write.is_custom() || write.sent.is_null() {
         return None;
     }
-    let mut lost = write.root().differences();
-    lost.retain(|spot| match (spot.at(Before), spot.get(After)) {
-        (Value::Array(before), Some(Value::Array(after))) => {
-            let ours: HashSet<_> = after.iter().chain(entries(spot.at(Last))).collect();
-            before.iter().any(|value| !ours.contains(value))
-        }
-        (_, after) => after.is_none() && !spot.has(Last) && !spot.is_null_in_file() && lies_in_list(spot, |_| true),
-    });
-    let lost = write.without_defaults(lost);
+    let lost_in = |after| {
+        let sides = [(Before, write.live), (After, after), (File, write.file()), (Last, write.last())];
+        let mut lost = Spot::root(write.ty, sides).differences();
+        lost.retain(|spot| match (spot.at(Before), spot.get(After)) {
+            (Value::Array(before), Some(Value::Array(after))) => {
+                let ours: HashSet<_> = after.iter().chain(entries(spot.at(Last))).collect();
+                before.iter().any(|value| !ours.contains(value))
+            }
+            (_, Some(_)) => false,
+            (_, None) => !spot.has(Last) && !spot.is_null_in_file() && lies_in_list(spot, |_| true),
+        });
+        set_by_others(write, lost)
+    };
+    let lost = Some(lost_in(write.merged())).filter(|lost| !lost.is_empty())?;
+    // A webhook may put it back.
+    let lost = write.foreseen().map_or(lost, lost_in);
     let message = format!(
         "client-side apply replaces a custom resource's lists whole, and so deletes what others put in {}",
         named(&lost)?
@@ -139,7 +150,7 @@ fn custom_list_replaced(write: &Write) -> Option<Trap> {
 }
 
 fn merge_patch_replaces_list(write: &Write) -> Option<Trap> {
-    let mut lost = removed(&write.root());
+    let mut lost = write.root().removed();
     lost.retain(|spot| lies_in_list(spot, |list| list.is_collection() && !entries(list.at(File)).is_empty()));
     // A list of plain values is written whole on purpose: that is how a finalizer is removed.
     lost.retain(|spot| spot.key().is_some() || !matches!(spot.ty.shape(), Shape::Scalar(_)));
@@ -154,7 +165,7 @@ fn merge_patch_replaces_list(write: &Write) -> Option<Trap> {
 
 fn replace_drops_fields(write: &Write) -> Option<Trap> {
     let from_files = ["kubectl-create", "kubectl-replace", "kubectl-client-side-apply", "kubectl", write.manager()];
-    let mut lost = removed(&write.root());
+    let mut lost = write.root().removed();
     lost.retain(|spot| {
         let owners = spot.owners(write.managers());
         let is_ours = |name: &String| from_files.contains(&name.as_str());
@@ -164,12 +175,6 @@ fn replace_drops_fields(write: &Write) -> Option<Trap> {
     let lost = write.without_defaults(lost);
     let message = format!("replace deletes what others set and the file omits: {}", named(&lost)?);
     Some(Trap::new("replace-drops-fields", message, "add them to the file, or use apply").about(write, &lost))
-}
-
-fn removed<'v>(root: &Rc<Spot<'v>>) -> Vec<Rc<Spot<'v>>> {
-    let mut spots = root.differences();
-    spots.retain(|spot| !spot.has(After) && !spot.lineage().any(Spot::is_status));
-    spots
 }
 
 fn lies_in_list(spot: &Spot, is_wanted: impl Fn(&Spot) -> bool) -> bool {
@@ -192,5 +197,7 @@ pub(super) fn secret_in_last_applied(write: &Write) -> Option<Trap> {
     let message =
         "the last-applied annotation holds a readable copy of this Secret's values, which outlives a later patch";
     let fix = "remove the annotation, and then use apply --server-side";
-    is_laid_open.then(|| Trap::new("secret-in-last-applied", message.into(), fix))
+    let remove =
+        || last_applied::of(write.live).and_then(|_| write.command("annotate", &[&format!("{}-", last_applied::KEY)]));
+    is_laid_open.then(|| Trap::new("secret-in-last-applied", message.into(), fix).run(remove()))
 }

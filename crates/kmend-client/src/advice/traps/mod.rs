@@ -3,18 +3,26 @@
 //! Every real write passes through here, so each rule begins with a cheap test, and the merge is worked out only for
 //! a rule that gets past it.
 
+mod definitions;
 mod failures;
 mod losses;
+mod removals;
+mod safety;
 mod stays;
+mod takeover;
 mod write;
 
 use std::rc::Rc;
 
 use kmend_api::PatchType;
 
+pub(super) use self::removals::of_removal;
+use self::safety::Loss;
+pub(super) use self::safety::Safety;
 pub(super) use self::write::{Write, is_controller};
 use super::change::short_path;
 use super::spot::Spot;
+use crate::json::entries;
 use crate::lint::{self, Finding};
 use crate::session::Verb;
 
@@ -25,13 +33,12 @@ pub(super) struct Trap {
     pub(super) finding: Finding,
     /// The labels of the fields that it is about.
     pub(super) fields: Vec<String>,
-    /// Whether the write would succeed, and destroy something.
-    pub(super) loses_data: bool,
+    loss: Loss,
 }
 
 impl Trap {
     fn new(id: &'static str, message: String, fix: impl Into<String>) -> Trap {
-        Trap { finding: Finding::warning(id, message).with_fix(fix), fields: Vec::new(), loses_data: false }
+        Trap { finding: Finding::warning(id, message).with_fix(fix), fields: Vec::new(), loss: Loss::Nothing }
     }
 
     /// Says which fields it is about, and points at the first.
@@ -41,8 +48,14 @@ impl Trap {
         self
     }
 
-    fn losing(self) -> Trap {
-        Trap { loses_data: true, ..self }
+    /// Gives the shell line that carries out its fix.
+    fn run(mut self, command: Option<String>) -> Trap {
+        self.finding.command = command;
+        self
+    }
+
+    fn losing(self, loss: Loss) -> Trap {
+        Trap { loss, ..self }
     }
 }
 
@@ -52,6 +65,7 @@ pub(super) fn find(write: &Write) -> Vec<Trap> {
     traps.extend(losses::secret_in_last_applied(write));
     if write.live.is_object() && write.verb != (Verb::Replace { force: true }) {
         traps.extend([losses::find, stays::find, failures::find].into_iter().flat_map(|find| find(write)));
+        traps.extend(definitions::find(write));
     }
     traps
 }
@@ -66,22 +80,29 @@ fn in_the_file(write: &Write) -> Vec<Trap> {
     let findings = lint::traps(write.item, Some(write.ty), kind).into_iter();
     // With the live object at hand, `stringData` is worth a word only when a key is dropped from it.
     let findings = findings.filter(|finding| finding.id != stays::STRING_DATA).map(|finding| {
-        let loses_data = match finding.id {
-            "repeated-yaml-key" | "ignored-text" => true,
-            "aggregated-role-has-rules" => write.verb == Verb::Apply && write.live["rules"][0].is_object(),
-            _ => false,
-        };
-        Trap { finding, fields: Vec::new(), loses_data }
+        let is_aggregated = finding.id == "aggregated-role-has-rules";
+        let loss =
+            if finding.loses_text || is_aggregated && wipes_rules(write) { Loss::Unasked } else { Loss::Nothing };
+        let command = (is_aggregated && write.last().get("rules").is_some()).then(|| write.disown("rules"));
+        Trap { finding, fields: Vec::new(), loss }.run(command.flatten())
     });
     findings.collect()
 }
 
-/// `a, b and c`, or `None` if there are none.
+fn wipes_rules(write: &Write) -> bool {
+    let kept = || entries(&write.merged()["rules"]);
+    write.verb == Verb::Apply && entries(&write.live["rules"]).iter().any(|rule| !kept().contains(rule))
+}
+
+/// The paths of these spots, as by [`listed`].
 fn named(spots: &[Rc<Spot>]) -> Option<String> {
-    let mut names: Vec<_> = spots.iter().take(MOST_NAMED).map(|spot| short_path(&spot.label()).to_owned()).collect();
-    if spots.len() > MOST_NAMED {
-        names.push(format!("{} more", spots.len() - MOST_NAMED));
-    }
+    listed(spots.iter().map(|spot| short_path(&spot.label()).to_owned()))
+}
+
+/// `a, b and c`, or `None` if there are none.
+fn listed(mut all: impl Iterator<Item = String>) -> Option<String> {
+    let mut names: Vec<_> = all.by_ref().take(MOST_NAMED).collect();
+    names.extend(Some(all.count()).filter(|&more| more > 0).map(|more| format!("{more} more")));
     let last = names.pop()?;
     Some(if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) })
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use kmend_merge::fields::{Path, Step};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Trap, Write, is_controller, named};
 use crate::advice::spot::Side::{After, Before, File};
@@ -31,7 +31,9 @@ fn string_data(write: &Write) -> Option<Trap> {
     kept.retain(|spot| spot.has(After) && !spot.has(File) && spot.key().is_some_and(is_dropped));
     let message = format!("a key that leaves `stringData` is never removed, so the Secret keeps {}", named(&kept)?);
     let fix = "remove it with a patch, and write the keys under `data`";
-    Some(Trap::new(STRING_DATA, message, fix).about(write, &kept))
+    let nulls: Value = kept.iter().filter_map(|spot| spot.key()).map(|key| (key, Value::Null)).collect();
+    let remove = write.command("patch", &["--type=merge", "-p", &json!({"data": nulls}).to_string()]);
+    Some(Trap::new(STRING_DATA, message, fix).about(write, &kept).run(remove))
 }
 
 fn service_account_alias(write: &Write) -> Option<Trap> {

@@ -2,21 +2,24 @@
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::rc::Rc;
 
-use kmend_api::{Body, PatchType, Request};
-use kmend_merge::json_patch::{self, Dialect};
+use kmend_api::{PatchType, Request};
+use kmend_merge::fields::{Path, Step};
 use kmend_merge::server_side::{Applied, Entry, FieldManager, Managers, Operation};
-use kmend_merge::{merge_patch, strategic};
 use kmend_schema::Type;
 use serde_json::Value;
 
 use crate::advice::defaults::{Asked, Defaults};
+use crate::advice::merge;
 use crate::advice::spot::{Side, Spot};
+use crate::apply::{client_side, server_side};
+use crate::error::Error;
 use crate::item::Item;
 use crate::json::{remove_metadata, text};
 use crate::last_applied;
-use crate::session::Verb;
+use crate::session::{Session, Verb};
 use crate::source::Origin;
 
 pub(in crate::advice) struct Write<'a> {
@@ -27,12 +30,15 @@ pub(in crate::advice) struct Write<'a> {
     pub(super) live: &'a Value,
     /// The request's body: a patch, or a whole object. Null if nothing needs to be sent.
     pub(super) sent: Cow<'a, Value>,
+    /// Whom to ask what the write alone does not tell.
+    pub(super) session: Option<&'a Session<'a>>,
     request: Option<&'a Request>,
     defaults: &'a Defaults,
     last: OnceCell<Value>,
     managers: OnceCell<Managers>,
     applied: OnceCell<Option<Applied>>,
     merged: OnceCell<Value>,
+    foreseen: OnceCell<Option<Value>>,
 }
 
 impl<'a> Write<'a> {
@@ -44,13 +50,70 @@ impl<'a> Write<'a> {
         request: Option<&'a Request>,
         defaults: &'a Defaults,
     ) -> Write<'a> {
-        let sent = match request.map(|request| &request.body) {
-            Some(Body::Json(value)) => Cow::Borrowed(value),
-            Some(Body::Bytes(json)) => Cow::Owned(serde_json::from_slice(json).unwrap_or_default()),
-            _ => Cow::Owned(Value::Null),
-        };
-        let (last, managers, applied, merged) = Default::default();
-        Write { verb, item, ty, live, sent, request, defaults, last, managers, applied, merged }
+        let sent = request.map_or(Cow::Owned(Value::Null), merge::body);
+        let (last, managers, applied, merged, foreseen) = Default::default();
+        Write {
+            verb,
+            item,
+            ty,
+            live,
+            sent,
+            session: None,
+            request,
+            defaults,
+            last,
+            managers,
+            applied,
+            merged,
+            foreseen,
+        }
+    }
+
+    /// Lets the rules ask the target, and suggest commands for it.
+    pub(in crate::advice) fn on(self, session: &'a Session<'a>) -> Write<'a> {
+        Write { session: Some(session), ..self }
+    }
+
+    /// The target's answer to a dry run of a request, if there is a target to ask.
+    pub(super) fn dry_run(&self, request: Request) -> Option<Result<Value, Error>> {
+        let request = if request.param("dryRun").is_some() { request } else { request.with_param("dryRun", "All") };
+        Some(self.session?.quiet().send(request))
+    }
+
+    /// What the target would store, if it says so.
+    pub(super) fn foreseen(&self) -> Option<&Value> {
+        self.foreseen.get_or_init(|| self.dry_run(self.request?.clone())?.ok()).as_ref()
+    }
+
+    /// Leaves out the spots that the target's dry run shows to stay, as they do where a webhook puts them back.
+    pub(super) fn unless_kept<'v>(&self, mut spots: Vec<Rc<Spot<'v>>>) -> Vec<Rc<Spot<'v>>> {
+        if let Some(stored) = spots.first().and_then(|_| self.foreseen()) {
+            let changed = Spot::root(self.ty, [(Side::Before, self.live), (Side::After, stored)]).differences();
+            let holders: HashSet<_> = changed.iter().flat_map(|spot| spot.lineage().map(Spot::label)).collect();
+            let changed: HashSet<_> = changed.iter().map(|spot| spot.label()).collect();
+            spots.retain(|spot| {
+                holders.contains(&spot.label()) || spot.lineage().any(|outer| changed.contains(&outer.label()))
+            });
+        }
+        spots
+    }
+
+    pub(super) fn command(&self, verb: &str, rest: &[&str]) -> Option<String> {
+        self.session?.command_on(self.item, verb, rest)
+    }
+
+    /// The command by which this applier gives up a field.
+    pub(super) fn disown(&self, path: &str) -> Option<String> {
+        let usual = [client_side::MANAGER, server_side::MANAGER];
+        let mut managers = Vec::new();
+        if self.verb == Verb::ServerSideApply && !usual.contains(&self.manager()) {
+            let annotation = Path::dotted("metadata.annotations").join(Step::field(last_applied::KEY));
+            let annotators = self.managers().owners(&annotation).map(|entry| entry.manager.name.as_str());
+            managers
+                .extend([self.manager()].into_iter().chain(annotators).map(|name| format!("--field-manager={name}")));
+            managers.dedup();
+        }
+        self.command("disown", &[path].into_iter().chain(managers.iter().map(String::as_str)).collect::<Vec<_>>())
     }
 
     pub(super) fn is_patch(&self) -> bool {
@@ -76,12 +139,6 @@ impl<'a> Write<'a> {
 
     pub(super) fn origin(&self) -> Option<&Origin> {
         self.item.origin.as_ref().filter(|_| !self.is_patch())
-    }
-
-    /// The file's name, for a command that the user may copy.
-    pub(super) fn file_name(&self) -> &str {
-        let is_plain = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c));
-        self.origin().map(|origin| origin.source.name()).filter(is_plain).unwrap_or("FILE")
     }
 
     pub(super) fn last(&self) -> &Value {
@@ -121,25 +178,17 @@ impl<'a> Write<'a> {
     }
 
     fn merge(&self) -> Option<Value> {
-        let content_type = &self.request?.content_type;
-        let mut object = match self.verb {
-            Verb::Replace { .. } => return Some(self.item.object.clone()),
+        let request = self.request?;
+        match self.verb {
+            Verb::Replace { .. } => Some(self.item.object.clone()),
             Verb::ServerSideApply => {
                 let Applied { object, mut managers, .. } = self.applied()?.clone();
                 let is_handed_over =
                     last_applied::of(&object).is_some() && managers.hand_over_client_side(self.manager());
-                return if is_handed_over { Some(self.apply(&object, managers)?.object) } else { Some(object) };
+                if is_handed_over { Some(self.apply(&object, managers)?.object) } else { Some(object) }
             }
-            _ => self.live.clone(),
-        };
-        if content_type == PatchType::Strategic.media_type() {
-            strategic::apply(&mut object, &self.sent, self.ty).ok()?;
-        } else if content_type == PatchType::Json.media_type() {
-            json_patch::apply(&mut object, &self.sent, Dialect::Kubernetes).ok()?;
-        } else {
-            merge_patch::apply(&mut object, &self.sent);
+            _ => merge::patched(self.live, request, self.ty).ok(),
         }
-        Some(object).filter(Value::is_object)
     }
 
     /// The live object beside the merged one, the file and, for client-side apply, the last file.

@@ -1,7 +1,8 @@
-//! plan, blame and mkpatch, and the advice that other commands give.
+//! plan, blame, disown and mkpatch, and the advice that other commands give.
 
 mod blame;
 mod compare;
+mod disown;
 mod layout;
 mod mkpatch;
 mod plan;
@@ -15,12 +16,14 @@ pub(crate) use self::compare::{Compare, Patching};
 use crate::console::Console;
 use crate::context::Context;
 use crate::exit::Exit;
+use crate::syntax::boolean;
 
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
     Plan(plan::Plan),
     Blame(blame::Blame),
+    Disown(disown::Disown),
     Mkpatch(mkpatch::Mkpatch),
 }
 
@@ -29,21 +32,32 @@ impl Command {
         match self {
             Command::Plan(command) => command.run(context),
             Command::Blame(command) => command.run(context),
+            Command::Disown(command) => command.run(context),
             Command::Mkpatch(command) => command.run(context),
         }
     }
 }
 
-/// The flags by which `apply`, `patch` and `replace` are warned of traps.
+/// `--safe`, for `apply`, `patch`, `replace` and `plan`.
 #[derive(Args)]
 pub(crate) struct Guard {
-    /// Refuse a write that would lose data, instead of warning of it
-    #[arg(long)]
-    safe: bool,
+    /// Refuse every write that would lose data; if false, only warn [default: $KMEND_SAFE, or on a real cluster refuse
+    /// what destroys more than was asked]
+    #[arg(long, value_name = "true|false", value_parser = boolean)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    safe: Option<bool>,
 }
 
 impl Guard {
-    pub(crate) fn reviewer<'a>(&self, console: &'a Console) -> Reviewer<'a> {
-        Reviewer::new(|warning| console.warning(warning)).safe(self.safe)
+    fn safe(&self) -> Result<Option<bool>, Error> {
+        let Some(text) = std::env::var_os("KMEND_SAFE").filter(|text| self.safe.is_none() && !text.is_empty()) else {
+            return Ok(self.safe);
+        };
+        let unclear = |cause| Error::new(format!("KMEND_SAFE is {text:?}, and {cause}"));
+        boolean(&text.to_string_lossy()).map(Some).map_err(unclear)
+    }
+
+    pub(crate) fn reviewer<'a>(&self, console: &'a Console) -> Result<Reviewer<'a>, Error> {
+        Ok(Reviewer::new(|warning| console.warning(warning)).safe(self.safe()?))
     }
 }

@@ -6,10 +6,10 @@ mod text;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use kmend_client::advice::{self, Action, Planned};
+use kmend_client::advice::{self, Action};
 use kmend_client::{Error, Selection, Session, apply};
-use serde_json::Value;
 
+use super::Guard;
 use super::secrets::SecretsFlag;
 use crate::context::Context;
 use crate::exit::Exit;
@@ -17,7 +17,8 @@ use crate::flags::{ApplyFlags, Files};
 use crate::prose;
 
 const EXAMPLES: &str = "\
-Exit status: 0 if nothing would change, 1 if something would, 2 for a refusal or an error.
+Exit status: 0 if nothing would change, 1 if something would, 2 for a refusal, a write that will be held
+back, or an error.
 
 Examples:
   kmend plan -f web.yaml
@@ -42,6 +43,9 @@ pub(crate) struct Plan {
 
     #[command(flatten)]
     secrets: SecretsFlag,
+
+    #[command(flatten)]
+    guard: Guard,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -55,25 +59,22 @@ impl Plan {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
         let (selection, options, console) =
             (self.flags.selection()?, self.flags.options(context.console)?, context.console);
+        let mut showing = self.secrets.options();
+        showing.safe = self.guard.safe()?;
         let plan = match self.live.is_empty() {
-            true => context.with_copy(|session, copy| {
-                advice::plan(&session, &copy, &selection, &options, &self.secrets.options())
-            })?,
-            false => self.against_saved(context, &selection, &options)?,
+            true => context.with_copy(|session, copy| advice::plan(&session, &copy, &selection, &options, &showing))?,
+            false => self.against_saved(context, &selection, &options, &showing)?,
         };
         plan.errors.iter().for_each(|error| console.error(error));
-        let exit = match plan.count(Action::Refused) {
-            0 if plan.count(Action::Unchanged) == plan.objects.len() => Exit::Success,
-            0 => Exit::Found,
-            _ => Exit::Failure,
+        let exit = match plan.fails() {
+            false if plan.count(Action::Unchanged) == plan.objects.len() => Exit::Success,
+            false => Exit::Found,
+            true => Exit::Failure,
         };
         match self.output {
             Format::Text => console.print_styled(&text::render(&plan, prose::width())),
             Format::Markdown => console.print(&markdown::render(&plan)),
-            Format::Json => {
-                let objects: Value = plan.objects.into_iter().map(Planned::into_value).collect();
-                console.print(&kmend_manifest::to_json_pretty(&Value::from_iter([("objects", objects)])));
-            }
+            Format::Json => console.print(&kmend_manifest::to_json_pretty(&plan.into_value())),
         }
         Ok(exit)
     }
@@ -83,14 +84,18 @@ impl Plan {
         context: &Context,
         selection: &Selection,
         options: &apply::Options,
+        showing: &advice::Options,
     ) -> Result<advice::Plan, Error> {
         context.without_target("plan --live")?;
         let live = Files { paths: self.live.clone(), recursive: false }.selection()?;
         let saved = advice::Snapshot::load(&live, selection, context.namespace_flag())?;
         saved.warnings.iter().for_each(|warning| context.console.warn(warning));
-        context.with_cluster(&saved.api, |session: Session| {
+        let mut plan = context.with_cluster(&saved.api, |session: Session| {
             let session = session.with_namespace(&saved.namespace, context.namespace_flag().is_some());
-            advice::plan(&session, &saved.api.fork(), selection, options, &self.secrets.options())
-        })
+            advice::plan(&session, &saved.api.fork(), selection, options, showing)
+        })?;
+        let why = "the plan rests on saved objects, and no cluster was asked";
+        plan.objects.iter_mut().for_each(|object| object.unconfirmed = Some(why.into()));
+        Ok(plan)
     }
 }

@@ -9,7 +9,7 @@ use similar::{ChangeTag, TextDiff};
 use unicode_width::UnicodeWidthStr;
 
 use crate::commands::advice::layout::{brief, column_width, cut, padded};
-use crate::prose::{one_line, wrapped};
+use crate::prose::{counted, one_line, wrapped};
 
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
@@ -26,6 +26,7 @@ const MOST_LINES: usize = 40;
 const LONGEST_LINE: usize = 240;
 
 pub(super) fn render(plan: &Plan, width: usize) -> String {
+    let shared = shared_doubt(plan);
     let objects = plan.objects.iter().zip(names(plan)).map(|(object, name)| {
         let colour = match object.action {
             Action::Create => AnsiColor::Green.on_default(),
@@ -33,10 +34,24 @@ pub(super) fn render(plan: &Plan, width: usize) -> String {
             Action::Unchanged => DIM,
             _ => AnsiColor::Red.on_default(),
         };
-        format!("{BOLD}{name}{BOLD:#}: {colour}{}{colour:#}\n{}", object.action, body(object, "  ", width))
+        format!(
+            "{BOLD}{name}{BOLD:#}: {colour}{}{colour:#}\n{}",
+            object.action,
+            body(object, shared.is_none(), "  ", width)
+        )
     });
-    let page: String = objects.collect();
-    if plan.objects.len() > 1 { format!("{page}\n{}", wrapped("", "", &summary(plan), width)) } else { page }
+    let mut page: String = objects.collect();
+    page.extend(shared.map(|why| wrapped("unconfirmed: ", "  ", why, width)));
+    match plan.objects.len() + plan.errors.len() {
+        0 | 1 => page,
+        _ => format!("{page}\n{}", wrapped("", "", &summary(plan), width)),
+    }
+}
+
+/// The one reason for which several objects, and all that the plan has, are unconfirmed. It is then said once.
+pub(super) fn shared_doubt(plan: &Plan) -> Option<&str> {
+    let second = plan.objects.get(1)?.unconfirmed.as_deref();
+    second.filter(|_| plan.objects.iter().all(|object| object.unconfirmed.as_deref() == second))
 }
 
 /// Each object's name, and its namespace if they do not all have one.
@@ -61,23 +76,35 @@ pub(super) fn summary(plan: &Plan) -> String {
     let counts = words.map(|(action, words)| (plan.count(action), words));
     let counts: Vec<_> =
         counts.iter().filter(|(count, _)| *count > 0).map(|(count, words)| format!("{count} {words}")).collect();
-    if counts.is_empty() { "no objects".to_owned() } else { counts.join(", ") }
+    let count = |is_so: fn(&&Planned) -> bool| plan.objects.iter().filter(is_so).count();
+    let caveats = [
+        (count(|object| object.held_back.is_some()), "held back"),
+        (count(|object| object.unconfirmed.is_some()), "unconfirmed"),
+    ];
+    let caveats = caveats.iter().filter(|(count, _)| *count > 0).map(|(count, words)| format!("{count} {words}"));
+    let errors = (!plan.errors.is_empty()).then(|| counted(plan.errors.len(), "error"));
+    let actions = if counts.is_empty() { "no objects".to_owned() } else { counts.join(", ") };
+    [actions].into_iter().chain(caveats).chain(errors).collect::<Vec<_>>().join("; ")
 }
 
 /// What stands below an object's name. A new object's fields are the file's, and are not repeated.
-pub(super) fn body(object: &Planned, margin: &str, width: usize) -> String {
+pub(super) fn body(object: &Planned, tells_doubt: bool, margin: &str, width: usize) -> String {
     let rows: Vec<_> = object.changes.iter().filter(|_| object.action != Action::Create).map(Row::of).collect();
     let columns = [
         column_width(rows.iter().map(|row| row.path.as_str()), WIDEST_PATH),
         column_width(rows.iter().map(|row| row.values.as_str()), WIDEST_VALUES),
     ];
     let changes = rows.iter().map(|row| row.render(margin, columns, width));
-    let notes =
-        object.notes.iter().map(|note| wrapped(&format!("{margin}note: "), &format!("{margin}      "), note, width));
-    changes.chain(notes).chain(object.findings.iter().map(|finding| self::finding(finding, margin, width))).collect()
+    let held_back = object.held_back.as_ref().map(|why| format!("the apply will not make this write, {why}"));
+    let remarks = object.notes.iter().map(|note| ("note: ", note));
+    let remarks = remarks.chain(object.unconfirmed.iter().filter(|_| tells_doubt).map(|why| ("unconfirmed: ", why)));
+    let remarks = remarks.chain(held_back.iter().map(|why| ("held back: ", why)));
+    let remarks =
+        remarks.map(|(label, text)| wrapped(&format!("{margin}{label}"), &format!("{margin}      "), text, width));
+    changes.chain(remarks).chain(object.findings.iter().map(|finding| self::finding(finding, margin, width))).collect()
 }
 
-fn finding(finding: &Finding, margin: &str, width: usize) -> String {
+pub(super) fn finding(finding: &Finding, margin: &str, width: usize) -> String {
     let colour =
         if finding.severity == Severity::Error { AnsiColor::Red } else { AnsiColor::Yellow }.on_default().bold();
     let place =
@@ -87,7 +114,9 @@ fn finding(finding: &Finding, margin: &str, width: usize) -> String {
     let message = finding.message.lines().map(|line| wrapped(&indent, &indent, line, width));
     let fixes = finding.fix.iter().flat_map(|fix| fix.lines());
     let fixes = fixes.map(|fix| wrapped(&format!("{indent}fix: "), &format!("{indent}     "), fix, width));
-    [heading].into_iter().chain(message).chain(fixes).collect()
+    // A command stays on one line, to be copied.
+    let command = finding.command.as_ref().map(|command| format!("{indent}run: {}\n", one_line(command)));
+    [heading].into_iter().chain(message).chain(fixes).chain(command).collect()
 }
 
 struct Row<'a> {
