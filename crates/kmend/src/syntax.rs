@@ -20,6 +20,11 @@ impl Invocation {
         self.0.first().and_then(|program| Path::new(program).file_stem()).is_some_and(|name| name == "kubectl-mend")
     }
 
+    /// Whether `-` is given for a file, so that standard input is not free for a credential program to ask on.
+    pub(crate) fn names_standard_input(&self) -> bool {
+        self.0.iter().any(|word| ["-", "-f-", "-f=-", "--filename=-"].iter().any(|form| word == form))
+    }
+
     pub(crate) fn parse<T: Parser>(&self) -> Result<T, clap::Error> {
         let mut matches = self.plain_matches::<T>().map_or_else(|| self.any_matches::<T>(), Ok)?;
         T::from_arg_matches_mut(&mut matches)

@@ -12,27 +12,39 @@ use crate::error::Error;
 use crate::json::entries;
 use crate::resource::{Resource, root_of};
 
-/// The OpenAPI documents that a session has read, each of them once.
+const INDEX: &str = "/openapi/v3";
+
+/// An OpenAPI document, if there is one, or why it cannot be had.
+type Document = Result<Option<Arc<Value>>, Error>;
+
+/// The OpenAPI documents that a session has asked for, each of them once.
 #[derive(Default)]
 pub(super) struct Schemas {
-    index: Mutex<Option<Value>>,
-    documents: Mutex<HashMap<String, Option<Arc<Value>>>>,
+    index: Mutex<Option<Result<Value, Error>>>,
+    documents: Mutex<HashMap<String, Document>>,
     types: Mutex<HashMap<(String, String), Option<Type>>>,
 }
 
 impl Session<'_> {
     /// The cluster's OpenAPI v3 document for a group version, if it has one.
-    pub(crate) fn openapi(&self, api_version: &str) -> Result<Option<Arc<Value>>, Error> {
-        let mut documents = lock(&self.schemas.documents);
-        if let Some(document) = documents.get(api_version) {
-            return Ok(document.clone());
-        }
-        let document = match self.openapi_url(api_version)? {
-            Some(url) => self.find(Request::from_url(Method::Get, &url))?.map(Arc::new),
-            None => None,
+    pub(crate) fn openapi(&self, api_version: &str) -> Document {
+        let read = || match self.openapi_url(api_version)? {
+            Some(url) => Ok(self.find(Request::from_url(Method::Get, &url))?.map(Arc::new)),
+            None => Ok(None),
         };
-        documents.insert(api_version.to_owned(), document.clone());
-        Ok(document)
+        lock(&self.schemas.documents).entry(api_version.to_owned()).or_insert_with(read).clone()
+    }
+
+    /// As [`Session::openapi`], for a merge. Like kubectl's, that goes on without a document that is refused.
+    fn openapi_if_given(&self, api_version: &str) -> Document {
+        self.openapi(api_version).or_else(|error| {
+            let code = error.status().map(|status| status.code).ok_or(error)?;
+            self.warn(&format!(
+                "the cluster answers {code} for its OpenAPI, so the types of Kubernetes {} are used",
+                builtin::VERSION
+            ));
+            Ok(None)
+        })
     }
 
     /// The type of a resource's objects, built-in or custom. `None` if the cluster does not describe it.
@@ -49,7 +61,7 @@ impl Session<'_> {
         }
         let described = match self.cluster().is_local() {
             true => self.defined_type(resource)?,
-            false => self.openapi(&key.0)?.and_then(|document| openapi::kind(&document, &key.0, &key.1)),
+            false => self.openapi_if_given(&key.0)?.and_then(|document| openapi::kind(&document, &key.0, &key.1)),
         };
         Ok(types.entry(key).or_insert(described.or_else(|| built_in.cloned())).clone())
     }
@@ -59,7 +71,7 @@ impl Session<'_> {
         let api_version = resource.api_version();
         let takes_them = builtin::kind(&api_version, &resource.kind).is_some()
             || !self.cluster().is_local()
-                && self.openapi(&api_version)?.is_some_and(|document| {
+                && self.openapi_if_given(&api_version)?.is_some_and(|document| {
                     let patch = &document["paths"][resource.object_path("{namespace}", "{name}")]["patch"];
                     patch["requestBody"]["content"].get(kmend_api::PatchType::Strategic.media_type()).is_some()
                 });
@@ -79,13 +91,13 @@ impl Session<'_> {
     fn openapi_url(&self, api_version: &str) -> Result<Option<String>, Error> {
         let root = root_of(api_version);
         if self.cluster().is_local() {
-            return Ok(Some(format!("/openapi/v3/{root}")));
+            return Ok(Some(format!("{INDEX}/{root}")));
         }
         let mut index = lock(&self.schemas.index);
-        let index = match &mut *index {
-            Some(index) => index,
-            empty => empty.insert(self.find(Request::get("/openapi/v3"))?.unwrap_or_default()),
-        };
-        Ok(index["paths"].get(root).and_then(|entry| entry["serverRelativeURL"].as_str()).map(str::to_owned))
+        let index = index.get_or_insert_with(|| self.find(Request::get(INDEX)).map(Option::unwrap_or_default));
+        let index = index.as_ref().map_err(Error::clone)?;
+        let url = index["paths"].get(root).and_then(|entry| entry["serverRelativeURL"].as_str());
+        // A gateway may put its own path in front, which the server's URL holds already.
+        Ok(url.map(|url| url[url.find(INDEX).unwrap_or(0)..].to_owned()))
     }
 }

@@ -1,7 +1,16 @@
-//! The way to real clusters.
+//! The way to real clusters: the counterpart of client-go's `rest` package and its transport.
 
+mod address;
 mod cache;
-mod config;
+mod connector;
+mod credentials;
+mod exec;
+mod kubeconfig;
+mod login;
+mod no_proxy;
+mod proxy;
+mod redirect;
+mod tls;
 mod trouble;
 mod wire;
 
@@ -14,6 +23,7 @@ use kmend_api::{Cluster, ClusterError, Method, Request, Response};
 use kmend_client::Error;
 
 use self::cache::Cache;
+use self::kubeconfig::Settings;
 use self::trouble::Trouble;
 use self::wire::{Wire, header};
 use crate::syntax;
@@ -88,24 +98,22 @@ impl Options {
 pub(crate) struct Remote {
     wire: Wire,
     cache: Cache,
-    /// The cluster's URL, without any password in it.
-    server: String,
     namespace: String,
     timeout: Option<Duration>,
 }
 
 /// Reads the kubeconfig and gets the credentials. Nothing is sent yet.
 pub(crate) fn connect(options: &Options) -> Result<Remote, Error> {
-    let runtime = wire::runtime()?;
-    let config = runtime.block_on(config::load(options))?;
-    let (server, namespace) = (trouble::without_password(&config.cluster_url), config.default_namespace.clone());
-    Ok(Remote {
-        wire: Wire::new(runtime, config)?,
-        cache: Cache::of(&server),
-        server,
-        namespace,
-        timeout: options.request_timeout.filter(|timeout| !timeout.is_zero()),
-    })
+    let Settings { cluster, mut user, namespace } =
+        kubeconfig::load(options.kubeconfig.as_deref(), options.context.as_deref())?;
+    // Each flag takes the place of one setting, and leaves the others.
+    user.as_user = options.as_user.clone().unwrap_or(user.as_user);
+    if !options.as_groups.is_empty() {
+        user.as_groups.clone_from(&options.as_groups);
+    }
+    let wire = Wire::new(&cluster, user)?;
+    let timeout = options.request_timeout.filter(|timeout| !timeout.is_zero());
+    Ok(Remote { cache: Cache::of(&wire.server.to_string()), wire, namespace, timeout })
 }
 
 impl Remote {
@@ -126,7 +134,6 @@ impl Remote {
             tries += 1;
             let answer = self.wire.exchange(&request, deadline);
             let wait = match &answer {
-                Ok(response) if response.code == 401 => return Err(Trouble::Unauthorized),
                 Ok(response) if tries < MOST_TRIES => asked_wait(response),
                 Err(Trouble::Dropped) if request.method == Method::Get && tries < MOST_READS => {
                     Some(Duration::from_millis(100) * tries)
@@ -155,7 +162,7 @@ impl Cluster for Remote {
     fn call(&self, request: Request) -> Result<Response, ClusterError> {
         let writes = request.method != Method::Get && request.param("dryRun").is_none();
         let answer = self.cache.through(request, |request| self.persist(request));
-        answer.map_err(|trouble| ClusterError::new(trouble.told(&self.server, writes)))
+        answer.map_err(|trouble| ClusterError::new(trouble.told(&self.wire.server, writes)))
     }
 
     fn concurrency(&self) -> usize {

@@ -1,49 +1,115 @@
 //! One request and its answer, over HTTP.
 
-use std::panic::{self, AssertUnwindSafe};
 use std::time::Instant;
 
-use http::header::{ACCEPT, CONTENT_TYPE, IF_NONE_MATCH, USER_AGENT, WARNING};
+use bytes::Bytes;
+use http::HeaderMap;
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, IF_NONE_MATCH, PROXY_AUTHORIZATION, USER_AGENT, WARNING};
+use http_body_util::{BodyExt, Full};
 use kmend_api::{Body, Request, Response};
 use kmend_client::Error;
-use kube::{Client, Config};
 use tokio::runtime::{Builder, Runtime};
 
+use super::address::Address;
+use super::kubeconfig::{Cluster, User};
+use super::login::{Login, Logins};
+use super::proxy::Proxies;
 use super::trouble::Trouble;
+use super::{connector, credentials, redirect};
 
 const JSON: &str = "application/json";
 
 /// A pool of connections that any thread may use, and wait on.
 pub(super) struct Wire {
-    client: Client,
+    pub(super) server: Address,
+    proxies: Proxies,
+    /// These go with every request, since whatever listens, such as `kubectl proxy`, may add credentials of its own.
+    impersonation: HeaderMap,
+    logins: Logins,
     /// Taken only to be shut down.
     runtime: Option<Runtime>,
 }
 
-pub(super) fn runtime() -> Result<Runtime, Error> {
-    let built = Builder::new_multi_thread().worker_threads(1).enable_all().build();
-    built.map_err(|cause| Error::new(format!("cannot start a thread for the network: {cause}")))
-}
-
 impl Wire {
-    pub(super) fn new(runtime: Runtime, config: Config) -> Result<Wire, Error> {
-        // kube panics on a token that no header can hold, and a credential program's cannot be checked beforehand.
-        let hook = panic::take_hook();
-        panic::set_hook(Box::new(|_| ()));
-        let client = panic::catch_unwind(AssertUnwindSafe(|| runtime.block_on(async { Client::try_from(config) })));
-        panic::set_hook(hook);
-        let client =
-            client.map_err(|_| Error::new("the kubeconfig's token has a line break or a control character"))?;
-        let client = client.map_err(|cause| Error::new(Trouble::from(cause).told("", false)))?;
-        Ok(Wire { client, runtime: Some(runtime) })
+    pub(super) fn new(cluster: &Cluster, user: User) -> Result<Wire, Error> {
+        let (server, proxies) = (server(cluster)?, Proxies::new(&cluster.proxy_url)?);
+        let impersonation = credentials::impersonation(&user)?;
+        let logins = Logins::new(&server, &proxies, cluster, user)?;
+        let runtime = Builder::new_multi_thread().worker_threads(1).enable_all().build();
+        let runtime = runtime.map_err(|cause| Error::new(format!("cannot start a thread for the network: {cause}")))?;
+        Ok(Wire { server, proxies, impersonation, logins, runtime: Some(runtime) })
     }
 
+    /// Sends a request, and follows its redirects.
     pub(super) fn exchange(&self, request: &Request, deadline: Option<Instant>) -> Result<Response, Trouble> {
-        let outgoing =
-            encode(request).map_err(|cause| Trouble::Unsendable(format!("cannot send the request: {cause}")))?;
+        let mut target = Address::parse(&format!("{}{}", self.server, request.url()))
+            .filter(|_| request.path.starts_with('/'))
+            .ok_or_else(|| Trouble::Unsendable(format!("cannot send a request for {:?}", request.path)))?;
+        for _ in 0..redirect::LONGEST_CHAIN {
+            let response = match target.has_origin_of(&self.server) {
+                true => self.ask_cluster(request, &target, deadline)?,
+                false => self.ask_stranger(request, &target, deadline)?,
+            };
+            match redirect::next(request, &target, &response)? {
+                Some(next) => target = next,
+                None => return Ok(response),
+            }
+        }
+        Err(Trouble::Misdirected(format!("{} times over", redirect::LONGEST_CHAIN)))
+    }
+
+    fn ask_cluster(&self, request: &Request, target: &Address, deadline: Option<Instant>) -> Result<Response, Trouble> {
+        let attempt = || {
+            let login = self.logins.current().map_err(Trouble::Unsendable)?;
+            let response = self.send(&login, request, target, deadline)?;
+            Ok((self.logins.is_worth_renewing(&login, response.code), response))
+        };
+        let (tries_again, first) = attempt()?;
+        let response = if tries_again { attempt()?.1 } else { first };
+        if response.code == 401 { Err(Trouble::Unauthorized) } else { Ok(response) }
+    }
+
+    /// Another host or port gets neither the token nor the client certificate.
+    fn ask_stranger(
+        &self,
+        request: &Request,
+        target: &Address,
+        deadline: Option<Instant>,
+    ) -> Result<Response, Trouble> {
+        let response = self.send(&self.logins.anonymous, request, target, deadline)?;
+        match response.code {
+            401 | 403 => Err(Trouble::Misdirected(format!(
+                "to {}, which refuses a request without credentials; they go only to the kubeconfig's server",
+                target.origin()
+            ))),
+            _ => Ok(response),
+        }
+    }
+
+    fn send(
+        &self,
+        login: &Login,
+        request: &Request,
+        to: &Address,
+        deadline: Option<Instant>,
+    ) -> Result<Response, Trouble> {
+        let proxy = self.proxies.towards(to).map_err(Trouble::Unsendable)?;
+        let mut outgoing =
+            encode(request, to).map_err(|cause| Trouble::Unsendable(format!("cannot send the request: {cause}")))?;
+        let headers = outgoing.headers_mut();
+        headers.extend(self.impersonation.clone());
+        headers.extend(login.credentials.authorization.clone().map(|value| (AUTHORIZATION, value)));
+        let proxy_user = proxy.as_ref().filter(|proxy| connector::forwards(proxy, to)).and_then(Address::user);
+        headers.extend(proxy_user.map(|(user, password)| (PROXY_AUTHORIZATION, credentials::basic(&user, &password))));
         let exchange = async {
-            let (head, body) = self.client.send(outgoing).await?.into_parts();
-            Ok(decode(&head, body.collect_bytes().await?))
+            let answer = login.client.request(outgoing).await.map_err(|cause| match cause.is_connect() {
+                true => {
+                    Trouble::Unreachable { route: self.route(to, proxy), cause: connector::root(&cause).to_string() }
+                }
+                false => Trouble::Dropped,
+            });
+            let (head, body) = answer?.into_parts();
+            Ok(decode(&head, body.collect().await.or(Err(Trouble::Dropped))?.to_bytes()))
         };
         self.runtime.as_ref().ok_or(Trouble::Dropped)?.block_on(async {
             match deadline {
@@ -53,6 +119,12 @@ impl Wire {
                 None => exchange.await,
             }
         })
+    }
+
+    fn route(&self, target: &Address, proxy: Option<Address>) -> String {
+        let redirected =
+            (!target.has_origin_of(&self.server)).then(|| format!(" by its redirect to {}", target.origin()));
+        redirected.into_iter().chain(proxy.map(|proxy| format!(" through the proxy {proxy}"))).collect()
     }
 }
 
@@ -65,7 +137,21 @@ impl Drop for Wire {
     }
 }
 
-fn encode(request: &Request) -> Result<http::Request<kube::client::Body>, http::Error> {
+/// kubectl speaks plain HTTP to a server without a scheme. That is done here only on loopback, with no setting for TLS.
+fn server(cluster: &Cluster) -> Result<Address, Error> {
+    let with_scheme = |scheme| Address::parse(&format!("{scheme}://{}", cluster.server));
+    let address = match with_scheme("http") {
+        _ if cluster.server.contains("://") => Address::parse(&cluster.server),
+        Some(plain) if plain.is_loopback() && !cluster.insecure_skip_tls_verify && cluster.authority()?.is_none() => {
+            Some(plain)
+        }
+        _ => with_scheme("https"),
+    };
+    let address = address.filter(|address| matches!(address.scheme().as_str(), "http" | "https"));
+    address.ok_or_else(|| Error::new("the kubeconfig's `server` is not an http or https URL"))
+}
+
+fn encode(request: &Request, target: &Address) -> Result<http::Request<Full<Bytes>>, http::Error> {
     let body = request.body.clone().into_bytes();
     let or_json = |media_type| Some(if str::is_empty(media_type) { JSON } else { media_type });
     let headers = [
@@ -74,12 +160,12 @@ fn encode(request: &Request) -> Result<http::Request<kube::client::Body>, http::
         (USER_AGENT, Some(&*request.user_agent).filter(|agent| !agent.is_empty())),
         (IF_NONE_MATCH, request.if_none_match.as_deref()),
     ];
-    let start = http::Request::builder().method(request.method.as_str()).uri(request.url());
+    let start = http::Request::builder().method(request.method.as_str()).uri(target.url());
     let given = headers.into_iter().filter_map(|(name, value)| Some((name, value?)));
     given.fold(start, |builder, (name, value)| builder.header(name, value)).body(body.into())
 }
 
-fn decode(head: &http::response::Parts, body: bytes::Bytes) -> Response {
+fn decode(head: &http::response::Parts, body: Bytes) -> Response {
     let mut response = Response::new(head.status.as_u16(), if body.is_empty() { Body::Empty } else { body.into() });
     for (name, value) in &head.headers {
         let value = String::from_utf8_lossy(value.as_bytes()).into_owned();

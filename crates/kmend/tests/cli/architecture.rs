@@ -12,7 +12,7 @@ const CRATES: [(&str, &str); 7] = [
     ("kmend-api", "tokio hyper rustls kube k8s-openapi clap anstream"),
     ("kmend-client", "rusqlite tokio hyper rustls kube k8s-openapi clap anstream"),
     ("kmend-server", "kmend-client kmend-merge rusqlite kube k8s-openapi clap"),
-    ("kmend", "rusqlite"),
+    ("kmend", "rusqlite kube"),
 ];
 
 fn folder(name: &str) -> PathBuf {

@@ -1,8 +1,10 @@
 //! `kmend explain`.
 
 use clap::Args;
+use kmend_api::Api;
 use kmend_client::Error;
 use kmend_client::inspect::{self, ExplainOptions, Explanation, FieldSummary, Subject};
+use kmend_schema::builtin;
 
 use crate::context::Context;
 
@@ -51,7 +53,19 @@ impl Explain {
         let text = context.with_session(|session| {
             let subject = Subject::find(&session, &self.path, self.api_version.as_deref().filter(|v| !v.is_empty()))?;
             context.console.print(&heading(&subject));
-            let explanation = inspect::explain(&session, &subject, &options)?;
+            let explanation = inspect::explain(&session, &subject, &options).or_else(|refusal| {
+                // kubectl would read the cluster's OpenAPI v2 instead.
+                let is_built_in = builtin::kind(&subject.resource.api_version(), &subject.resource.kind).is_some();
+                let code = refusal.status().map(|status| status.code).filter(|_| is_built_in).ok_or(refusal)?;
+                let release = builtin::VERSION;
+                let told = format!(
+                    "the cluster answers {code} for its OpenAPI, so the types of Kubernetes {release} are used"
+                );
+                context.console.warn(&told);
+                let api = Api::in_memory();
+                api.set_describe(crate::descriptions::describe);
+                context.with_cluster(&api, |own| inspect::explain(&own, &subject, &options))
+            })?;
             let mut text = String::new();
             if self.merge {
                 text += &format!("FIELD: {} <{}>\n", subject.fields.join("."), explanation.ty);

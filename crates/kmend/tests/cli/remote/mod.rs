@@ -1,153 +1,20 @@
 //! The transport to real clusters, against a server on loopback that can misbehave.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
+mod certificates;
+mod gateways;
+mod kubeconfigs;
+mod mock;
+mod proxies;
+
+use std::io::{BufReader, Read};
+use std::net::TcpListener;
 use std::thread;
 
-use kmend_api::{Api, Method, Request, Response, Status};
-use serde_json::{Value, json};
+use kmend_api::Response;
+use serde_json::json;
 
+use self::mock::{Act, CONFIG_MAPS, Cluster, TOKEN, kubeconfig, refusal};
 use crate::sandbox::Sandbox;
-
-const TOKEN: &str = "s3cr3t-t0ken";
-const CONFIG_MAPS: &str = "/api/v1/namespaces/shop/configmaps";
-
-/// What the server does with a request.
-enum Act {
-    Serve,
-    Answer(Response),
-    HangUp,
-    /// Promises a long body, and hangs up within it.
-    BreakOff,
-    /// Says nothing until the client has gone.
-    Stall,
-}
-
-/// One request as it arrived, and the status that it got.
-struct Seen {
-    request: Request,
-    authorization: String,
-    impersonation: Vec<String>,
-    code: u16,
-}
-
-/// A plain HTTP server over an [`Api`], and a sandbox whose `config` names it.
-struct Cluster {
-    sandbox: Sandbox,
-    api: Api,
-    url: String,
-    seen: Arc<Mutex<Vec<Seen>>>,
-}
-
-impl Cluster {
-    /// `script` is given each request for ConfigMaps, and how many of them came before.
-    fn start(script: fn(&Request, usize) -> Act) -> Cluster {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let cluster = Cluster { sandbox: Sandbox::new(), api: Api::in_memory(), url, seen: Arc::default() };
-        cluster.api.call(Request::post("/api/v1/namespaces", json!({"metadata": {"name": "shop"}})));
-        cluster.log_in(json!({"token": TOKEN}));
-        let (api, seen) = (cluster.api.clone(), Arc::clone(&cluster.seen));
-        thread::spawn(move || {
-            for stream in listener.incoming() {
-                let (api, seen) = (api.clone(), Arc::clone(&seen));
-                thread::spawn(move || converse(stream.ok()?, &api, &seen, script));
-            }
-        });
-        cluster
-    }
-
-    fn plain() -> Cluster {
-        Cluster::start(|_, _| Act::Serve)
-    }
-
-    fn log_in(&self, user: Value) {
-        self.sandbox.file("config", kubeconfig(&self.url, user));
-    }
-
-    fn add(&self, name: &str) -> &Cluster {
-        assert!(self.api.call(Request::post(CONFIG_MAPS, json!({"metadata": {"name": name}}))).is_success());
-        self
-    }
-
-    /// The status of each request so far whose path starts so.
-    fn codes(&self, path: &str) -> Vec<u16> {
-        self.seen
-            .lock()
-            .unwrap()
-            .iter()
-            .filter(|seen| seen.request.path.starts_with(path))
-            .map(|seen| seen.code)
-            .collect()
-    }
-}
-
-fn kubeconfig(url: &str, user: Value) -> String {
-    let config = json!({
-        "clusters": [{"name": "c", "cluster": {"server": url}}],
-        "users": [{"name": "u", "user": user}],
-        "contexts": [
-            {"name": "shop", "context": {"cluster": "c", "user": "u", "namespace": "shop"}},
-            {"name": "bare", "context": {"cluster": "c", "user": "u"}},
-        ],
-        "current-context": "shop",
-    });
-    config.to_string()
-}
-
-fn converse(stream: TcpStream, api: &Api, seen: &Mutex<Vec<Seen>>, script: fn(&Request, usize) -> Act) -> Option<()> {
-    let mut stream = BufReader::new(stream);
-    loop {
-        let (request, authorization, impersonation) = read_request(&mut stream)?;
-        let mut seen = seen.lock().unwrap();
-        let is_scripted = |request: &Request| request.path.starts_with(CONFIG_MAPS);
-        let earlier = seen.iter().filter(|seen| is_scripted(&seen.request)).count();
-        let act = match if is_scripted(&request) { script(&request, earlier) } else { Act::Serve } {
-            Act::Serve => Act::Answer(api.call(request.clone())),
-            act => act,
-        };
-        seen.push(Seen {
-            request,
-            authorization,
-            impersonation,
-            code: if let Act::Answer(response) = &act { response.code } else { 0 },
-        });
-        drop(seen);
-        match act {
-            Act::Answer(response) => stream.get_mut().write_all(&written(response)).ok()?,
-            Act::BreakOff => return stream.get_mut().write_all(b"HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{").ok(),
-            Act::Stall => return stream.read_to_end(&mut Vec::new()).ok().map(drop),
-            Act::Serve | Act::HangUp => return None,
-        }
-    }
-}
-
-fn read_request(stream: &mut BufReader<TcpStream>) -> Option<(Request, String, Vec<String>)> {
-    let head: Vec<String> = stream.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let [method, url, _] = head.first()?.split(' ').collect::<Vec<_>>()[..] else { return None };
-    let header = |name| head.iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": ")).map(str::to_owned);
-    let mut body = vec![0; header("content-length").map_or(0, |length| length.parse().unwrap())];
-    stream.read_exact(&mut body).ok()?;
-    let methods = [Method::Get, Method::Post, Method::Put, Method::Patch, Method::Delete];
-    let mut request = Request::from_url(methods.into_iter().find(|known| known.as_str() == method)?, url)
-        .with_body(header("content-type").unwrap_or_default(), body)
-        .with_accept(header("accept")?);
-    (request.user_agent, request.if_none_match) = (header("user-agent")?.into(), header("if-none-match"));
-    let impersonation = head.iter().filter_map(|line| line.strip_prefix("impersonate-")).map(str::to_owned).collect();
-    Some((request, header("authorization").unwrap_or_default(), impersonation))
-}
-
-fn written(response: Response) -> Vec<u8> {
-    let headers: String = response.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-    let body = response.body.into_bytes();
-    [format!("HTTP/1.1 {} \r\n{headers}content-length: {}\r\n\r\n", response.code, body.len()).as_bytes(), &body]
-        .concat()
-}
-
-fn refusal(code: u16, message: &str) -> Response {
-    Status::new(code, "", message).into()
-}
 
 #[test]
 fn only_a_flag_or_the_plugin_name_chooses_a_real_cluster() {
@@ -186,8 +53,7 @@ fn impersonation_is_sent_even_where_credentials_are_not() {
     let user = json!({
         "token": TOKEN, "as": "ada", "as-uid": "7", "as-groups": ["dev"], "as-user-extra": {"a.io/team": ["web"]},
     });
-    // This address reaches the same socket, and does not count as loopback.
-    cluster.sandbox.file("config", kubeconfig(&cluster.url.replace("127.0.0.1", "0.0.0.0"), user));
+    cluster.configure(json!({"server": cluster.distant_url()}), user);
     let sent = |flags: &str| {
         cluster.sandbox.play(&format!("$ kmend --kubeconfig config get --raw /version {flags} > /dev/null"));
         let seen = cluster.seen.lock().unwrap().pop().unwrap();
@@ -195,7 +61,7 @@ fn impersonation_is_sent_even_where_credentials_are_not() {
         seen.impersonation.join("; ").to_lowercase()
     };
     assert_eq!(sent(""), "user: ada; uid: 7; group: dev; extra-a.io%2fteam: web");
-    assert_eq!(sent("--as bo"), "user: bo; uid: 7; group: dev; extra-a.io%2fteam: web");
+    assert_eq!(sent("--as zoë"), "user: zoë; uid: 7; group: dev; extra-a.io%2fteam: web");
     assert_eq!(sent("--as-group a,b --as-group c"), "user: ada; uid: 7; group: a,b; group: c; extra-a.io%2fteam: web");
 }
 
@@ -318,7 +184,7 @@ fn a_closed_port_is_out_of_reach() {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let url = format!("http://ada:{TOKEN}@{}", socket.local_addr().unwrap());
-    Sandbox::new().file("config", kubeconfig(&url, json!({}))).play(
+    Sandbox::new().file("config", kubeconfig(json!({"server": url}), json!({}))).play(
         "
 $ kmend --kubeconfig config get configmaps
 error: cannot reach the cluster at http://127.0.0.1:[..]: Connection refused[..]
@@ -394,7 +260,7 @@ fn a_malformed_kubeconfig_is_not_quoted() {
     Sandbox::new().file("config", format!("users:\n- name: u\n  user: {TOKEN}\n")).play(
         "
 $ kmend --kubeconfig config get configmaps
-error: the kubeconfig \"config\" is malformed at line 3, column 9
+error: the kubeconfig \"config\" is malformed at line 3, column 9: users[0].user has the wrong type
 [exit 1]
 ",
     );
@@ -426,7 +292,7 @@ fn a_server_without_a_scheme_is_spoken_to_by_tls() {
     let address = listener.local_addr().unwrap().to_string();
     let first_byte =
         thread::spawn(move || BufReader::new(listener.accept().unwrap().0).bytes().next().unwrap().unwrap());
-    let config = kubeconfig(&address, json!({})).replace(r#""server""#, r#""insecure-skip-tls-verify":true,"server""#);
+    let config = kubeconfig(json!({"server": address, "insecure-skip-tls-verify": true}), json!({}));
     Sandbox::new().file("config", config).play(
         "
 $ kmend --kubeconfig config get --raw /version
