@@ -107,6 +107,15 @@ fn only_a_fragment_is_held_at_the_move_to_server_side_apply() {
     holds(&history, ("server-side", &map("a: x, b: x")), &[]);
     holds(&history, ("server-side", &map("a: x, d: x")), &["ssa-takeover-deletes"]);
 
+    let secret = |labels, key| {
+        format!("{{apiVersion: v1, kind: Secret, metadata: {{name: a, labels: {{{labels}}}}}, stringData: {{{key}}}}}")
+    };
+    holds(&[("apply", &secret("a: x", ""))], ("server-side", &secret("", "")), &[]);
+    let cluster = cluster(&[("apply", &secret("a: x, b: x", "key: x"))]);
+    let planned = plan(&cluster, &secret("", "key: x"), &options("server-side")).objects.remove(0);
+    let takeover = planned.findings.iter().find(|finding| finding.id == "ssa-takeover-deletes").unwrap();
+    assert!(takeover.message.ends_with("omits: metadata.labels.a and metadata.labels.b"), "{takeover:?}");
+
     let service = |ports| object("Service", &format!("spec: {{selector: {{a: b, c: d, e: f}}, {ports}}}"));
     let history = [("apply", &*service("ports: [{port: 80}]"))];
     holds(&history, ("server-side", &service("")), &["ssa-takeover-deletes"]);

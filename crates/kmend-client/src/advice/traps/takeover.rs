@@ -13,10 +13,14 @@ pub(super) fn find(write: &Write) -> Option<Trap> {
     let first = &write.applied()?.object;
     let sides = [(Before, write.live), (After, write.merged()), (File, write.file()), (Modelled, first)];
     let mut lost = Spot::root(write.ty, sides).removed();
-    lost.retain(|spot| spot.has(Modelled));
+    // A Secret's `stringData` fills `data` again.
+    let comes_back =
+        |spot: &Spot| matches!(spot.keys()[..], ["data", key] if write.file()["stringData"][key].is_string());
+    lost.retain(|spot| spot.has(Modelled) && !comes_back(spot));
     let lost = write.without_defaults(lost);
-    // A whole manifest that drops a field means to.
-    let names = named(&lost).filter(|_| omits_most(write) || cannot_stand_alone(write))?;
+    // A whole manifest that drops a field means to, even if that is a Namespace's only label.
+    let is_one_mark = matches!(&lost[..], [only] if matches!(only.keys()[..], ["metadata", _, _]));
+    let names = named(&lost).filter(|_| omits_most(write) && !is_one_mark || cannot_stand_alone(write))?;
     let message =
         format!("this apply takes over all that client-side apply set, and deletes what the file omits: {names}");
     let fix = "apply the whole manifest, or send a fragment with `kmend patch`";
