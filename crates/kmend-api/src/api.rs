@@ -6,15 +6,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde_json::Value;
 
 use crate::cluster::{Cluster, ClusterError};
-use crate::message::{Method, Request, Response, Status};
-use crate::openapi::{Describe, Documents};
+use crate::discovery::openapi::{Describe, Documents};
+use crate::read::Watch;
+use crate::request::{Method, Request, Response, Status};
 use crate::resource::DEFINITIONS;
 use crate::scratch::{self, Scratch};
 use crate::shared::Shared;
 use crate::state::State;
 use crate::store::{Memory, Store};
-use crate::watch::Watch;
-use crate::{collect, discovery, dispatch};
+use crate::{discovery, dispatch, garbage_collector};
 
 /// A Kubernetes API server without the network. Clones share one set of objects.
 ///
@@ -74,7 +74,7 @@ impl Api {
             }
             // A definition may come back with other content under a resource version that it has had.
             if &*key.resource == DEFINITIONS {
-                state.catalog.forget();
+                state.mapper.forget();
             }
             Ok(state.store.adopt(key, record)?)
         })
@@ -92,7 +92,7 @@ impl Api {
     pub fn call(&self, request: Request) -> Response {
         let shared = &self.0.shared;
         let definitions =
-            |group: Option<&str>| shared.transact(false, |state| state.catalog.definitions(&*state.store, group));
+            |group: Option<&str>| shared.transact(false, |state| state.mapper.definitions(&*state.store, group));
         let about_itself = discovery::answer(&request, &definitions).or_else(|| {
             let mut describe: Describe = |_, _| None;
             if request.path.starts_with("/openapi/") {
@@ -105,7 +105,7 @@ impl Api {
             // A delete's body, not its query, says whether it is a dry run.
             shared.transact(writes || request.method == Method::Delete, |state| {
                 let response = dispatch::answer(state, request);
-                collect::sweep(state)?;
+                garbage_collector::sweep(state)?;
                 Ok(response)
             })
         });

@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::time::Duration;
 
-use crate::message::{Request, Response};
+use crate::request::{Request, Response};
 
 /// Whatever answers Kubernetes requests: an [`Api`](crate::Api) in this process, or a connection to a real cluster.
 pub trait Cluster: Send + Sync {

@@ -3,9 +3,9 @@
 use serde_json::json;
 
 use crate::discovery::{self, accept};
-use crate::fields::Read;
-use crate::message::{JSON, Method, PROTOBUF, PatchType, Request, Response, Status, YAML};
+use crate::object::Read;
 use crate::read::{self, Presenter};
+use crate::request::{JSON, Method, PROTOBUF, PatchType, Request, Response, Status, YAML};
 use crate::resource::Target;
 use crate::state::State;
 use crate::store::{Key, Store};
@@ -130,9 +130,9 @@ pub(crate) fn ensure_namespace(state: &mut State, name: &str) -> Result<(), Stat
 }
 
 fn create(state: &mut State, object: serde_json::Value) -> Result<(), Status> {
-    let served = state.catalog.of_kind(&*state.store, object["apiVersion"].text(), object["kind"].text())?;
+    let served = state.mapper.of_kind(&*state.store, object["apiVersion"].text(), object["kind"].text())?;
     let served = served.ok_or_else(Status::no_such_path)?;
-    let key = Key::new(served.shelf.clone(), object["metadata"]["namespace"].text(), "");
+    let key = Key::new(served.group_resource.clone(), object["metadata"]["namespace"].text(), "");
     let request = Request::post("", object).with_param("fieldManager", OWN_MANAGER);
     write::run(state, &Target::stored(served, &key), request, &mut Vec::new()).map(drop)
 }

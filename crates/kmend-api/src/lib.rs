@@ -14,42 +14,36 @@
 //! ```
 
 mod api;
-mod check;
+#[cfg_attr(not(feature = "cel"), path = "cel/absent.rs")]
+mod cel;
 mod cluster;
-mod collect;
-mod context;
-mod custom;
+mod crd;
 mod discovery;
 mod dispatch;
-mod equality;
-mod fields;
+mod garbage_collector;
+mod go;
+mod json_schema;
 mod kinds;
-mod message;
-mod normalize;
-mod openapi;
-mod protobuf;
-mod quantity;
-mod quote;
+mod object;
 mod read;
+mod request;
 mod resource;
-mod rules;
 mod scratch;
 mod selector;
 mod shared;
 mod sources;
 mod state;
 mod store;
-mod table;
-mod time;
-mod watch;
+mod strategy;
+mod validation;
 mod write;
 
 pub use api::Api;
 pub use cluster::{Cluster, ClusterError};
-pub use message::{Body, Cause, Details, Method, PatchType, Request, Response, Status};
-pub use normalize::round_trip;
-pub use openapi::Describe;
-pub use quantity::{Quantity, QuantityError};
+pub use discovery::openapi::Describe;
+pub use object::normalize::round_trip;
+pub use object::quantity::{Quantity, QuantityError};
+pub use read::Watch;
+pub use request::{Body, Cause, Details, Method, PatchType, Request, Response, Status};
 pub use selector::{FieldSelector, LabelSelector, SelectorError};
 pub use store::StoreError;
-pub use watch::Watch;

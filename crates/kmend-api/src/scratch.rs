@@ -7,9 +7,9 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use crate::cluster::Cluster;
-use crate::fields::Read;
-use crate::message::{Request, Status};
-use crate::resource::{Catalog, DEFINITIONS, Served};
+use crate::object::Read;
+use crate::request::{Request, Status};
+use crate::resource::{DEFINITIONS, RestMapper, Served};
 use crate::shared::Shared;
 use crate::state::State;
 use crate::store::{Change, Draft, Key, Memory, Record, Result, Store, StoreError};
@@ -121,7 +121,7 @@ impl Source for Arc<Shared> {
 /// What admission looks up may be closed to a user who can write the object itself. It then counts as absent.
 impl Source for Arc<dyn Cluster> {
     fn get(&self, key: &Key, copy: &dyn Store) -> std::result::Result<Option<Record>, Status> {
-        let Some(served) = Catalog::default().stored_as(copy, &key.resource)? else { return Ok(None) };
+        let Some(served) = RestMapper::default().stored_as(copy, &key.resource)? else { return Ok(None) };
         let object = match ask(&**self, Request::get(served.path(key.namespace(), key.name()))) {
             Err(status) if status.code == 403 && &*key.resource == "namespaces" => {
                 serde_json::json!({"metadata": {"name": key.name()}})
@@ -141,7 +141,7 @@ impl Source for Arc<dyn Cluster> {
         namespace: &str,
         copy: &dyn Store,
     ) -> std::result::Result<Vec<(Key, Record)>, Status> {
-        let Some(served) = Catalog::default().stored_as(copy, resource)? else { return Ok(Vec::new()) };
+        let Some(served) = RestMapper::default().stored_as(copy, resource)? else { return Ok(Vec::new()) };
         let (mut found, mut next) = (Vec::new(), String::new());
         loop {
             let request =
@@ -168,7 +168,7 @@ fn ask(cluster: &dyn Cluster, request: Request) -> std::result::Result<Value, St
 /// The record of an object that was saved from some cluster.
 pub(crate) fn record_of(state: &State, object: Value) -> std::result::Result<(Key, Record), Status> {
     let (api_version, kind) = (object["apiVersion"].text(), object["kind"].text());
-    let served = state.catalog.of_kind(&*state.store, api_version, kind)?;
+    let served = state.mapper.of_kind(&*state.store, api_version, kind)?;
     let unknown = || Status::bad_request(format!("no resource has the kind {kind:?} in version {api_version:?}"));
     as_stored(&served.ok_or_else(unknown)?, object)
 }
@@ -181,7 +181,7 @@ fn as_stored(served: &Served, mut object: Value) -> std::result::Result<(Key, Re
         "" => "default",
         namespace => namespace,
     };
-    let key = Key::new(served.shelf.clone(), namespace, metadata["name"].text());
+    let key = Key::new(served.group_resource.clone(), namespace, metadata["name"].text());
     if served.is_namespaced() {
         metadata["namespace"] = key.namespace().into();
     }
@@ -189,5 +189,5 @@ fn as_stored(served: &Served, mut object: Value) -> std::result::Result<(Key, Re
     let managers = Some(&metadata["managedFields"]).filter(|list| !list.is_blank()).map(kmend_manifest::to_json);
     object["apiVersion"] = served.api_version().into();
     object["kind"] = served.kind().name.into();
-    Ok((key, Draft::new(&served.to_inner(object), managers.unwrap_or_default().into()).at(revision)))
+    Ok((key, Draft::new(&served.to_internal(object), managers.unwrap_or_default().into()).at(revision)))
 }

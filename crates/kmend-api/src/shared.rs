@@ -7,7 +7,7 @@ use std::task::Waker;
 
 use foldhash::HashMap;
 
-use crate::message::Status;
+use crate::request::Status;
 use crate::resource::DEFINITIONS;
 use crate::state::State;
 use crate::store::StoreError;
@@ -96,7 +96,7 @@ impl Shared {
         }
         let result = outcome.get_or_init(|| state.store.commit()).clone();
         if result.is_err() {
-            state.catalog.forget();
+            state.mapper.forget();
         }
         if open.sharers > 1 {
             self.committed.notify_all();

@@ -17,7 +17,7 @@ impl Sources {
 
     /// The time as objects hold it.
     pub(crate) fn now_text(&self) -> String {
-        crate::time::text(self.now())
+        crate::go::time::text(self.now())
     }
 
     /// A random UUID of version 4.

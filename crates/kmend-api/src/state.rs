@@ -1,14 +1,14 @@
 //! What requests read and change.
 
-use crate::message::{Request, Route, Status};
-use crate::openapi::Describe;
-use crate::resource::{Catalog, Target};
+use crate::discovery::openapi::Describe;
+use crate::request::{Request, Route, Status};
+use crate::resource::{RestMapper, Target};
 use crate::sources::Sources;
 use crate::store::{Change, Draft, Key, RecentManagers, Record, Store};
 
 pub(crate) struct State {
     pub(crate) store: Box<dyn Store>,
-    pub(crate) catalog: Catalog,
+    pub(crate) mapper: RestMapper,
     pub(crate) managers: RecentManagers,
     pub(crate) sources: Sources,
     pub(crate) describe: Describe,
@@ -24,7 +24,7 @@ impl State {
     pub(crate) fn new(store: Box<dyn Store>) -> State {
         State {
             store,
-            catalog: Catalog::default(),
+            mapper: RestMapper::default(),
             managers: RecentManagers::default(),
             sources: Sources::real(),
             describe: |_, _| None,
@@ -37,7 +37,7 @@ impl State {
 
     pub(crate) fn target(&self, request: &Request) -> Result<Target, Status> {
         let route = Route::parse(&request.path).ok_or_else(Status::no_such_path)?;
-        let served = self.catalog.find(&*self.store, route.group, route.version, route.plural)?;
+        let served = self.mapper.find(&*self.store, route.group, route.version, route.plural)?;
         Target::of(&route, served.ok_or_else(Status::no_such_path)?)
     }
 

@@ -1,6 +1,6 @@
 //! The `Accept` header.
 
-use crate::message::{JSON, PROTOBUF, Status, YAML};
+use crate::request::{JSON, PROTOBUF, Status, YAML};
 
 /// One media type that a client takes, with its parameters.
 #[derive(Clone, Copy)]

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use kmend_schema::{Resource, builtin};
 use sha2::{Digest, Sha256};
 
-use crate::custom::{Definition, Version, version_rank};
+use crate::crd::{Definition, Version, version_rank};
 
 const CUSTOM_VERBS: &[&str] = &["delete", "deletecollection", "get", "list", "patch", "create", "update", "watch"];
 const TERMINATING_VERBS: &[&str] = &["delete", "deletecollection", "get", "list", "watch"];

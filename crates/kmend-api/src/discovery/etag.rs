@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::message::{Body, Request, Response};
+use crate::request::{Body, Request, Response};
 
 /// A hash of `content`, in hexadecimal.
 pub(crate) fn hash(content: impl AsRef<[u8]>) -> String {

@@ -4,14 +4,15 @@ pub(crate) mod accept;
 pub(crate) mod catalog;
 mod documents;
 pub(crate) mod etag;
+pub(crate) mod openapi;
 
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::json;
 
-use crate::custom::Definition;
-use crate::message::{Method, Request, Response, Status, YAML};
+use crate::crd::Definition;
+use crate::request::{Method, Request, Response, Status, YAML};
 use catalog::{Group, GroupVersion};
 
 pub(crate) const TEXT: &str = "text/plain; charset=utf-8";

@@ -1,23 +1,43 @@
-//! The rules and defaults of the built-in kinds.
+//! The strategies and defaults of the built-in kinds, with a module for each API group.
+//!
+//! In Kubernetes these are `pkg/registry/GROUP` (the strategy) and `pkg/apis/GROUP` (defaults and validation).
 
-mod cluster;
+mod admissionregistration;
+pub(crate) mod apiextensions;
+mod apiregistration;
+mod apps;
+mod autoscaling;
+mod batch;
+mod bootstrap;
+mod certificates;
 mod common;
-mod workloads;
+mod coordination;
+mod core;
+mod discovery;
+mod flowcontrol;
+mod networking;
+mod node;
+mod policy;
+mod rbac;
+mod resource;
+mod scheduling;
+mod storage;
+mod table;
 
 use std::sync::LazyLock;
 
-pub(crate) use cluster::{initial_objects, sent_empty};
+pub(crate) use bootstrap::initial_objects;
+pub(crate) use common::empties::sent_empty;
 use kmend_schema::{Shape, Type, builtin};
 use serde_json::Value;
 
-use crate::custom;
-use crate::fields::Fields;
-use crate::rules::Rules;
+use crate::object::Fields;
+use crate::strategy::Strategy;
 
-/// The rules of a built-in kind.
-pub(crate) fn rules(api_version: &str, kind: &str) -> &'static Rules {
-    let mut all = [workloads::RULES, cluster::RULES, custom::RULES].into_iter().flatten();
-    all.find(|rules| (rules.1, rules.0) == (kind, api_version)).map_or(&Rules::PLAIN, |rules| &rules.2)
+/// The strategy of a built-in kind.
+pub(crate) fn strategy(api_version: &str, kind: &str) -> &'static Strategy {
+    let found = table::STRATEGIES.iter().find(|row| (row.1, row.0) == (kind, api_version));
+    found.map_or(&Strategy::PLAIN, |row| &row.2)
 }
 
 type Defaulter = fn(&mut Fields);
@@ -25,9 +45,7 @@ type Defaulter = fn(&mut Fields);
 /// Each built-in type's defaults, by the type's index.
 static DEFAULTS: LazyLock<Vec<Option<Defaulter>>> = LazyLock::new(|| {
     let mut by_index = vec![None; builtin::types().len()];
-    for (name, defaulter) in
-        [workloads::DEFAULTS, cluster::DEFAULTS, custom::DEFAULTS].into_iter().flatten().copied().flatten()
-    {
+    for (name, defaulter) in table::DEFAULTS.iter().copied().flatten() {
         let index = builtin::named(name).and_then(Type::index).unwrap_or_else(|| panic!("{name} is no built-in type"));
         assert!(by_index[index].replace(*defaulter).is_none(), "{name} has defaults twice");
     }

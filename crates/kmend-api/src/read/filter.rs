@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::fields::Read;
-use crate::message::{Request, Status};
-use crate::quote::Quoted;
+use crate::go::Quoted;
+use crate::object::Read;
+use crate::request::{Request, Status};
 use crate::resource::{Served, Target};
 use crate::selector::{FieldSelector, LabelSelector, SelectorError};
 use crate::store::{Key, Record};
@@ -26,11 +26,11 @@ impl Filter {
         let mut fields: FieldSelector = request.param("fieldSelector").unwrap_or_default().parse().map_err(refuse)?;
         let served = target.served.clone();
         // A built-in kind without fields of its own takes the namespace even if it has none.
-        let is_plain = served.as_builtin().is_some() && served.rules.selectable.is_empty();
+        let is_plain = served.as_builtin().is_some() && served.strategy.selectable.is_empty();
         let is_known = |field: &str| {
             field == NAME
                 || field == NAMESPACE && (served.is_namespaced() || is_plain)
-                || served.rules.selectable.iter().any(|(name, _)| *name == field)
+                || served.strategy.selectable.iter().any(|(name, _)| *name == field)
                 || served.as_custom().is_some_and(|(_, version)| version.selectable.iter().any(|name| name == field))
         };
         if let Some(field) = fields.fields().find(|field| !is_known(field)) {
@@ -54,7 +54,7 @@ impl Filter {
     /// The only object that can pass, if the selector names one.
     pub(super) fn only_key(&self) -> Option<Key> {
         let name = self.fields.required(NAME).filter(|_| self.served.is_namespaced() != self.namespace.is_empty())?;
-        Some(Key::new(self.served.shelf.clone(), &self.namespace, name))
+        Some(Key::new(self.served.group_resource.clone(), &self.namespace, name))
     }
 
     pub(crate) fn passes(&self, key: &Key, record: &Record) -> Result<bool, Status> {
@@ -66,7 +66,7 @@ impl Filter {
         let needs_object = self.fields.fields().any(|field| ![NAME, NAMESPACE].contains(&field));
         let object = if needs_object { self.served.load(record)? } else { Value::Null };
         Ok(self.fields.matches(|field| {
-            match (field, self.served.rules.selectable.iter().find(|(name, _)| *name == field)) {
+            match (field, self.served.strategy.selectable.iter().find(|(name, _)| *name == field)) {
                 (NAME, _) => key.name().to_owned(),
                 (NAMESPACE, _) => key.namespace().to_owned(),
                 (_, Some((_, read))) => read(&object),

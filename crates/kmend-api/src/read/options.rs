@@ -1,9 +1,9 @@
 //! The query of a list or a watch.
 
 use super::filter::Filter;
-use crate::check::Fault;
-use crate::message::{Request, Status};
+use crate::request::{Request, Status};
 use crate::resource::Target;
+use crate::validation::Fault;
 
 const MATCH: &str = "resourceVersionMatch";
 const NOT_OLDER: &str = "NotOlderThan";

@@ -5,7 +5,7 @@ use std::ops::Bound;
 
 use super::Options;
 use super::token::Token;
-use crate::message::{Cause, Status};
+use crate::request::{Cause, Status};
 use crate::resource::Target;
 use crate::state::State;
 use crate::store::{Key, Record};
@@ -25,7 +25,7 @@ pub(crate) struct Page {
 type Undo = BTreeMap<Key, Option<Record>>;
 
 pub(crate) fn page(state: &State, target: &Target, options: &Options) -> Result<Page, Status> {
-    let (store, shelf, filter) = (&*state.store, &target.served.shelf, &options.filter);
+    let (store, group_resource, filter) = (&*state.store, &target.served.group_resource, &options.filter);
     let latest = store.revision()?;
     let token = options.resume.as_deref().map(Token::read).transpose()?;
     let wanted = token.as_ref().map_or(options.revision, |token| token.rv);
@@ -46,9 +46,10 @@ pub(crate) fn page(state: &State, target: &Target, options: &Options) -> Result<
     }
 
     let size = if filter.is_empty() { options.limit.saturating_add(1) } else { options.limit.max(CHUNK) };
-    let mut after = token.as_ref().map(|token| Key { resource: shelf.clone(), path: token.after.as_str().into() });
+    let mut after =
+        token.as_ref().map(|token| Key { resource: group_resource.clone(), path: token.after.as_str().into() });
     loop {
-        let chunk = store.list(shelf, &target.namespace, after.as_ref(), size)?;
+        let chunk = store.list(group_resource, &target.namespace, after.as_ref(), size)?;
         let end = chunk.last().filter(|_| chunk.len() == size).map(|(key, _)| key.clone());
         let range = (
             after.as_ref().map_or(Bound::Unbounded, Bound::Excluded),
@@ -87,7 +88,7 @@ fn undo(state: &State, target: &Target, revision: u64, is_resumed: bool) -> Resu
         };
         Status::new(410, "Expired", message)
     };
-    let changes = state.store.changes(&target.served.shelf, revision, usize::MAX)?.ok_or_else(expired)?;
+    let changes = state.store.changes(&target.served.group_resource, revision, usize::MAX)?.ok_or_else(expired)?;
     let within =
         changes.into_iter().filter(|change| target.namespace.is_empty() || change.key.namespace() == target.namespace);
     let mut undo = Undo::new();
@@ -96,7 +97,7 @@ fn undo(state: &State, target: &Target, revision: u64, is_resumed: bool) -> Resu
 }
 
 fn count_after(state: &State, target: &Target, last: &Key, undo: &Undo) -> Result<usize, Status> {
-    let now = state.store.keys(&target.served.shelf, &target.namespace, Some(last))?;
+    let now = state.store.keys(&target.served.group_resource, &target.namespace, Some(last))?;
     let unchanged = now.iter().filter(|key| !undo.contains_key(key)).count();
     Ok(unchanged + undo.iter().filter(|(key, record)| *key > last && record.is_some()).count())
 }

@@ -7,13 +7,13 @@ use kmend_manifest::write_json;
 use serde_json::{Value, json};
 
 use super::Page;
+use super::table::Printer;
 use crate::discovery::accept::{self, Choice, not_acceptable};
-use crate::message::{Request, Response, Status, YAML, write_document};
-use crate::openapi::Describe;
+use crate::discovery::openapi::Describe;
+use crate::request::{Request, Response, Status, YAML, write_document};
 use crate::resource::{Served, Target};
 use crate::state::State;
 use crate::store::{Draft, Header, Record};
-use crate::table::Printer;
 
 const METADATA: &str = "PartialObjectMetadata";
 const METADATA_LIST: &str = "PartialObjectMetadataList";
@@ -131,7 +131,7 @@ impl Presenter {
                 json.extend_from_slice(b",\"items\":[");
                 for (index, record) in records.enumerate() {
                     json.extend((index > 0).then_some(b','));
-                    self.outer(record)?.write(&mut json, if is_custom { self.header() } else { Header::None });
+                    self.external(record)?.write(&mut json, if is_custom { self.header() } else { Header::None });
                 }
                 json.extend_from_slice(b"]}");
             }
@@ -156,7 +156,7 @@ impl Presenter {
     /// Writes one object. A watch's Tables name their columns only once.
     pub(crate) fn write(&self, json: &mut Vec<u8>, record: &Record, with_columns: bool) -> Result<(), Status> {
         match self.form {
-            Form::Whole => self.outer(record)?.write(json, self.header()),
+            Form::Whole => self.external(record)?.write(json, self.header()),
             Form::Table(rows) => {
                 let metadata = json!({"resourceVersion": record.revision.to_string()});
                 write_json(json, &self.tabulate([record].into_iter(), rows, metadata, with_columns)?);
@@ -174,8 +174,9 @@ impl Presenter {
 
     /// The object of a watch's bookmark.
     pub(crate) fn bookmark(&self, metadata: Value) -> Value {
-        let mut object =
-            crate::normalize::zero(self.served.as_builtin().map_or(kmend_schema::Type::any(), |resource| resource.ty));
+        let mut object = crate::object::normalize::zero(
+            self.served.as_builtin().map_or(kmend_schema::Type::any(), |resource| resource.ty),
+        );
         object["apiVersion"] = self.served.api_version().into();
         object["kind"] = self.served.kind().name.into();
         object["metadata"] = metadata;
@@ -204,12 +205,12 @@ impl Presenter {
         Header::Of { api_version: self.served.api_version(), kind: self.served.kind().name }
     }
 
-    fn outer<'a>(&self, record: &'a Record) -> Result<Cow<'a, Record>, Status> {
+    fn external<'a>(&self, record: &'a Record) -> Result<Cow<'a, Record>, Status> {
         if self.served.sends_as_stored(record) {
             return Ok(Cow::Borrowed(record));
         }
-        let mut object = self.served.to_outer(Cow::Owned(self.served.load(record)?));
-        if let Some(hidden) = &self.served.rules.hidden {
+        let mut object = self.served.to_external(Cow::Owned(self.served.load(record)?));
+        if let Some(hidden) = &self.served.strategy.hidden {
             (hidden.hide)(object.to_mut());
         }
         Ok(Cow::Owned(Draft::new(&object, record.content.managers.clone()).at(record.revision)))
@@ -252,7 +253,7 @@ impl Presenter {
             row["object"] = match rows {
                 Rows::Nothing => Value::Null,
                 Rows::Metadata => self.metadata(record)?,
-                Rows::Whole => self.outer(record)?.whole()?,
+                Rows::Whole => self.external(record)?.whole()?,
             };
             Ok(row)
         };

@@ -5,9 +5,9 @@ use base64::{Engine, alphabet};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::fields::Read;
-use crate::message::Status;
-use crate::quote::Quoted;
+use crate::go::Quoted;
+use crate::object::Read;
+use crate::request::Status;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &alphabet::URL_SAFE,

@@ -1,9 +1,9 @@
 //! From a URL to what it names: a resource that is served, and perhaps one of its objects.
 
-mod catalog;
+mod rest_mapper;
 mod served;
 mod target;
 
-pub(crate) use catalog::{Catalog, DEFINITIONS, stored_builtins};
+pub(crate) use rest_mapper::{DEFINITIONS, RestMapper, stored_builtins};
 pub(crate) use served::Served;
 pub(crate) use target::Target;

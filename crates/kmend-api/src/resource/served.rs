@@ -6,29 +6,29 @@ use std::sync::Arc;
 use kmend_schema::{Resource, Type, builtin};
 use serde_json::Value;
 
-use crate::custom::{Definition, Version};
-use crate::fields::Read;
+use crate::crd::{Definition, Version};
 use crate::kinds;
-use crate::message::{Qualified, Status};
-use crate::normalize::null_empty_lists;
-use crate::rules::{Generation, Rules, StatusWriters};
+use crate::object::Read;
+use crate::object::normalize::null_empty_lists;
+use crate::request::{Qualified, Status};
 use crate::store::Record;
+use crate::strategy::{Generation, StatusWriters, Strategy};
 
 /// All custom resources have these rules, and their schemas.
-static CUSTOM: Rules = Rules {
+static CUSTOM: Strategy = Strategy {
     generation: Generation::OnContent,
     strict_finalizers: false,
     rechecks_meta: false,
 
     put_needs_version: true,
-    ..Rules::PLAIN
+    ..Strategy::PLAIN
 };
 
 #[derive(Clone)]
 pub(crate) struct Served {
     /// The name under which the store keeps its objects.
-    pub(crate) shelf: Arc<str>,
-    pub(crate) rules: &'static Rules,
+    pub(crate) group_resource: Arc<str>,
+    pub(crate) strategy: &'static Strategy,
     origin: Origin,
 }
 
@@ -39,22 +39,31 @@ enum Origin {
 }
 
 /// `pods`, `deployments.apps`.
-fn shelf_name(resource: &Resource) -> String {
+fn group_resource_of(resource: &Resource) -> String {
     Qualified { name: resource.plural, group: resource.group }.to_string()
 }
 
 impl Served {
     pub(crate) fn builtin(resource: &'static Resource) -> Served {
-        let rules = kinds::rules(resource.api_version, resource.kind);
-        let stored = rules.view.as_ref().and_then(|view| builtin_of(view.stored_as, resource.kind)).unwrap_or(resource);
-        Served { shelf: shelf_name(stored).into(), rules, origin: Origin::Builtin { resource, stored } }
+        let strategy = kinds::strategy(resource.api_version, resource.kind);
+        let stored =
+            strategy.view.as_ref().and_then(|view| builtin_of(view.stored_as, resource.kind)).unwrap_or(resource);
+        Served {
+            group_resource: group_resource_of(stored).into(),
+            strategy,
+            origin: Origin::Builtin { resource, stored },
+        }
     }
 
     /// One version of a definition, which was stored at `revision`.
     pub(super) fn custom(definition: Arc<Definition>, revision: u64, version: usize) -> Served {
         let api_version = format!("{}/{}", definition.group, definition.versions[version].name).into();
-        let shelf = definition.name.as_str().into();
-        Served { shelf, rules: &CUSTOM, origin: Origin::Custom { definition, revision, version, api_version } }
+        let group_resource = definition.name.as_str().into();
+        Served {
+            group_resource,
+            strategy: &CUSTOM,
+            origin: Origin::Custom { definition, revision, version, api_version },
+        }
     }
 
     pub(crate) fn as_builtin(&self) -> Option<&'static Resource> {
@@ -115,7 +124,7 @@ impl Served {
     }
 
     /// The type of its objects as the rules see them.
-    pub(crate) fn inner_ty(&self) -> &Type {
+    pub(crate) fn internal_ty(&self) -> &Type {
         if let Origin::Builtin { stored, .. } = self.origin { stored.ty } else { self.ty() }
     }
 
@@ -142,12 +151,12 @@ impl Served {
 
     /// Whether an ordinary update leaves `status` as it is, and owns none of it.
     pub(crate) fn guards_status(&self) -> bool {
-        self.has_status() && self.rules.status != StatusWriters::All
+        self.has_status() && self.strategy.status != StatusWriters::All
     }
 
     /// The warning that every request for it gets.
     pub(crate) fn deprecation(&self) -> Option<&str> {
-        match (self.as_custom(), &*self.shelf) {
+        match (self.as_custom(), &*self.group_resource) {
             (Some((_, version)), _) => version.deprecation.as_deref(),
             (_, "endpoints") => Some("v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice"),
             (_, "componentstatuses") => Some("v1 ComponentStatus is deprecated in v1.19+"),
@@ -164,10 +173,10 @@ impl Served {
     }
 }
 
-/// An object has three forms. It is *stored*; the rules see its *inner* form; clients send and get its *outer* one.
+/// An object has three forms. It is *stored*; the rules see its *internal* form; clients send and get its *external* one.
 /// The first two are the same for a built-in kind, and the last two for a custom one.
 impl Served {
-    /// The inner form of a stored object. A custom one is read by today's schema, not by the one that it was written with.
+    /// The internal form of a stored object. A custom one is read by today's schema, not by the one that it was written with.
     pub(crate) fn load(&self, record: &Record) -> Result<Value, Status> {
         let mut object = record.object()?;
         self.recall(&mut object)?;
@@ -181,7 +190,7 @@ impl Served {
         convert_custom(definition, object, self.api_version())
     }
 
-    /// The stored form of an inner object: what storing it and reading it back would leave. Tells whether a built-in
+    /// The stored form of an internal object: what storing it and reading it back would leave. Tells whether a built-in
     /// object lacked defaults that only the reading gives it.
     pub(crate) fn settle(&self, object: &mut Value) -> Result<bool, Status> {
         let mut lacked_defaults = false;
@@ -203,26 +212,26 @@ impl Served {
         Ok(lacked_defaults)
     }
 
-    pub(crate) fn to_outer<'a>(&self, inner: Cow<'a, Value>) -> Cow<'a, Value> {
-        match &self.rules.view {
-            Some(view) => Cow::Owned(with_version((view.from_stored)(inner.into_owned()), self.api_version())),
-            None => inner,
+    pub(crate) fn to_external<'a>(&self, internal: Cow<'a, Value>) -> Cow<'a, Value> {
+        match &self.strategy.view {
+            Some(view) => Cow::Owned(with_version((view.from_stored)(internal.into_owned()), self.api_version())),
+            None => internal,
         }
     }
 
-    pub(crate) fn to_inner(&self, outer: Value) -> Value {
-        match &self.rules.view {
-            Some(view) => with_version((view.to_stored)(outer), view.stored_as),
-            None => outer,
+    pub(crate) fn to_internal(&self, external: Value) -> Value {
+        match &self.strategy.view {
+            Some(view) => with_version((view.to_stored)(external), view.stored_as),
+            None => external,
         }
     }
 
-    /// Whether a stored object is in its outer form already, and so can be sent without being read.
+    /// Whether a stored object is in its external form already, and so can be sent without being read.
     pub(crate) fn sends_as_stored(&self, record: &Record) -> bool {
         match &self.origin {
             Origin::Builtin { .. } => {
-                self.rules.view.is_none()
-                    && !self.rules.hidden.as_ref().is_some_and(|hidden| record.mentions(hidden.word))
+                self.strategy.view.is_none()
+                    && !self.strategy.hidden.as_ref().is_some_and(|hidden| record.mentions(hidden.word))
             }
             Origin::Custom { definition, revision, version, .. } => {
                 record.revision > *revision && definition.versions[*version].name == definition.storage_version
@@ -245,7 +254,7 @@ impl Served {
             return Some(with_version(object, to));
         }
         let [from, to] = [from, to].map(|version| builtin_of(version, self.kind().name).map(Served::builtin));
-        Some(to?.to_outer(Cow::Owned(from?.to_inner(object))).into_owned())
+        Some(to?.to_external(Cow::Owned(from?.to_internal(object))).into_owned())
     }
 }
 

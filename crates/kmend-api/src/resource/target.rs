@@ -1,10 +1,10 @@
 //! What a request is for.
 
 use super::Served;
-use crate::check::names;
-use crate::message::{Route, Status};
-use crate::quote::Quoted;
+use crate::go::Quoted;
+use crate::request::{Route, Status};
 use crate::store::Key;
+use crate::validation::names;
 
 /// A resource, and perhaps a namespace, an object and a subresource. What it does not name is empty.
 #[derive(Clone)]
@@ -37,7 +37,7 @@ impl Target {
     }
 
     pub(crate) fn key(&self) -> Key {
-        Key::new(self.served.shelf.clone(), &self.namespace, &self.name)
+        Key::new(self.served.group_resource.clone(), &self.namespace, &self.name)
     }
 
     pub(crate) fn not_found(&self) -> Status {

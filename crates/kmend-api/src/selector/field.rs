@@ -1,3 +1,5 @@
+//! Field selectors, such as `metadata.name=web`.
+
 use std::str::FromStr;
 
 use super::SelectorError;

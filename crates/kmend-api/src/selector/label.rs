@@ -1,3 +1,5 @@
+//! Label selectors, as text and as the `LabelSelector` of an object.
+
 use std::collections::BTreeSet;
 use std::fmt;
 use std::iter::Peekable;
@@ -6,9 +8,9 @@ use std::str::FromStr;
 use serde_json::{Value, json};
 
 use super::SelectorError;
-use crate::check::{Fault, names};
-use crate::fields::Read;
-use crate::message::Cause;
+use crate::object::Read;
+use crate::request::Cause;
+use crate::validation::{Fault, names};
 
 /// A label selector. The default one selects everything.
 ///

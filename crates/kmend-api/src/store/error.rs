@@ -1,6 +1,8 @@
+//! Why a store cannot be used.
+
 use std::path::PathBuf;
 
-use crate::message::Status;
+use crate::request::Status;
 
 /// Why a store cannot be used. None of these leaves it changed.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -1,3 +1,5 @@
+//! The name under which a store keeps an object.
+
 use std::sync::Arc;
 
 /// Names an object. Keys sort as the real server lists: by resource, then by the bytes of `namespace/name`.

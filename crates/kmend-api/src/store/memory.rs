@@ -15,7 +15,7 @@ const HISTORY_BYTES: usize = 32 << 20;
 #[derive(Default)]
 pub(crate) struct Memory {
     revision: u64,
-    resources: HashMap<Arc<str>, Shelf>,
+    resources: HashMap<Arc<str>, Objects>,
     dependents: HashMap<String, BTreeSet<Key>>,
     /// The resource of each remembered change, oldest first.
     history: VecDeque<Arc<str>>,
@@ -24,7 +24,7 @@ pub(crate) struct Memory {
 
 /// One resource's objects and changes.
 #[derive(Default)]
-struct Shelf {
+struct Objects {
     objects: BTreeMap<Arc<str>, Record>,
     changes: VecDeque<Change>,
     /// The revision of the last change that was dropped.
@@ -32,7 +32,7 @@ struct Shelf {
 }
 
 impl Memory {
-    fn shelve(&mut self, change: &Change) -> Result<()> {
+    fn index(&mut self, change: &Change) -> Result<()> {
         let (lost, present) = change.owners()?;
         for uid in lost {
             if self.dependents.get_mut(&uid).is_some_and(|keys| keys.remove(&change.key) && keys.is_empty()) {
@@ -56,19 +56,19 @@ impl Memory {
         self.history.push_back(change.key.resource.clone());
         self.resources.entry(change.key.resource.clone()).or_default().changes.push_back(change);
         while (self.history.len() > HISTORY_CHANGES || self.history_bytes > HISTORY_BYTES)
-            && let Some(shelf) = self.history.pop_front().and_then(|resource| self.resources.get_mut(&resource))
-            && let Some(oldest) = shelf.changes.pop_front()
+            && let Some(kept) = self.history.pop_front().and_then(|resource| self.resources.get_mut(&resource))
+            && let Some(oldest) = kept.changes.pop_front()
         {
-            shelf.forgotten = oldest.revision;
+            kept.forgotten = oldest.revision;
             self.history_bytes -= weight(&oldest);
         }
     }
 
     fn range(&self, resource: &str, namespace: &str, after: Option<&Key>) -> impl Iterator<Item = (Key, &Record)> {
         let (low, high) = Key::bounds(namespace, after);
-        let shelf = self.resources.get_key_value(resource).filter(|_| low < high);
-        shelf.into_iter().flat_map(move |(resource, shelf)| {
-            let found = shelf.objects.range::<str, _>((Bound::Excluded(&*low), Bound::Excluded(&*high)));
+        let kept = self.resources.get_key_value(resource).filter(|_| low < high);
+        kept.into_iter().flat_map(move |(resource, kept)| {
+            let found = kept.objects.range::<str, _>((Bound::Excluded(&*low), Bound::Excluded(&*high)));
             found.map(|(path, record)| (Key { resource: resource.clone(), path: path.clone() }, record))
         })
     }
@@ -80,7 +80,7 @@ impl Store for Memory {
     }
 
     fn get(&self, key: &Key) -> Result<Option<Record>> {
-        Ok(self.resources.get(&key.resource).and_then(|shelf| shelf.objects.get(&key.path)).cloned())
+        Ok(self.resources.get(&key.resource).and_then(|kept| kept.objects.get(&key.path)).cloned())
     }
 
     fn list(&self, resource: &str, namespace: &str, after: Option<&Key>, limit: usize) -> Result<Vec<(Key, Record)>> {
@@ -96,20 +96,20 @@ impl Store for Memory {
     }
 
     fn changes(&self, resource: &str, after: u64, limit: usize) -> Result<Option<Vec<Change>>> {
-        let Some(shelf) = self.resources.get(resource) else { return Ok(Some(Vec::new())) };
-        let first = shelf.changes.partition_point(|change| change.revision <= after);
-        Ok((after >= shelf.forgotten).then(|| shelf.changes.range(first..).take(limit).cloned().collect()))
+        let Some(kept) = self.resources.get(resource) else { return Ok(Some(Vec::new())) };
+        let first = kept.changes.partition_point(|change| change.revision <= after);
+        Ok((after >= kept.forgotten).then(|| kept.changes.range(first..).take(limit).cloned().collect()))
     }
 
     fn adopt(&mut self, key: Key, record: Record) -> Result<()> {
         self.revision = self.revision.max(record.revision);
         let before = self.get(&key)?;
-        self.shelve(&Change { revision: record.revision, key, before, after: Some(record) })
+        self.index(&Change { revision: record.revision, key, before, after: Some(record) })
     }
 
     fn write(&mut self, key: Key, before: Option<Record>, after: Option<Draft>) -> Result<Change> {
         let change = Change::new(self.revision + 1, key, before, after);
-        self.shelve(&change)?;
+        self.index(&change)?;
         self.revision = change.revision;
         self.remember(change.clone());
         Ok(change)

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use super::{Result, StoreError};
-use crate::fields::Read;
+use crate::object::Read;
 
 const METADATA: &[u8] = b"\"metadata\":{";
 

@@ -5,13 +5,13 @@ use serde_json::{Value, json};
 
 use super::writer::{Answer, Writer};
 use super::{commit, delete, metadata};
-use crate::check::Fault;
-use crate::fields::Read;
-use crate::message::{Cause, Status};
+use crate::go::time;
+use crate::object::Read;
+use crate::request::{Cause, Status};
 use crate::resource::Target;
 use crate::selector::selects;
 use crate::store::{Draft, Key, Record};
-use crate::time;
+use crate::validation::Fault;
 
 pub(super) fn act(writer: &mut Writer, mut sent: Value) -> Result<(u16, Answer), Status> {
     let (target, name) = (writer.target, sent["metadata"]["name"].text().to_owned());
@@ -22,7 +22,7 @@ pub(super) fn act(writer: &mut Writer, mut sent: Value) -> Result<(u16, Answer),
     if !target.name.is_empty() && target.name != name {
         return Err(Status::bad_request(format!("name in URL does not match name in {} object", sent["kind"].text())));
     }
-    let pods = writer.state.catalog.stored_as(&*writer.state.store, "pods")?.ok_or_else(Status::no_such_path)?;
+    let pods = writer.state.mapper.stored_as(&*writer.state.store, "pods")?.ok_or_else(Status::no_such_path)?;
     let pod = Target::stored(pods, &Key::new("pods", &target.namespace, &name));
     let mut writer = Writer::new(writer.state, &pod, writer.options.clone(), writer.warnings);
     if target.subresource == "eviction" {
@@ -53,7 +53,7 @@ fn bind(writer: &mut Writer, binding: &Value) -> Result<(), Status> {
         None => pod["spec"].get("schedulingGates").map(|_| "has non-empty .spec.schedulingGates".to_owned()),
     };
     if let Some(obstacle) = obstacle {
-        let resource = crate::message::Qualified { name: "pods/binding", group: "" };
+        let resource = crate::request::Qualified { name: "pods/binding", group: "" };
         return Err(Status::conflict(resource, name, format_args!("pod {name} {obstacle}")));
     }
     pod["spec"]["nodeName"] = node.into();

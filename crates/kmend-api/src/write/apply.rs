@@ -7,9 +7,9 @@ use super::body::{self, Format, Read};
 use super::options::Strictness;
 use super::writer::{Proposal, Writer};
 use super::{decode, ownership};
-use crate::fields::Read as _;
-use crate::message::{Body, Status};
-use crate::normalize::Decoder;
+use crate::object::fields::Read as _;
+use crate::object::normalize::Decoder;
+use crate::request::{Body, Status};
 
 pub(super) fn applied(
     writer: &mut Writer,

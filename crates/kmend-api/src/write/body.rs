@@ -4,7 +4,7 @@ use bytes::Bytes;
 use kmend_manifest::{Duplicate, Error, Parsed};
 use serde_json::Value;
 
-use crate::message::{Body, JSON, PROTOBUF, Status, YAML};
+use crate::request::{Body, JSON, PROTOBUF, Status, YAML};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Format {
@@ -60,7 +60,9 @@ impl Format {
         let read = match self {
             Format::Json => text(kmend_manifest::parse_json(&bytes)),
             Format::Yaml => text(kmend_manifest::parse_yaml(&bytes)),
-            Format::Protobuf => crate::protobuf::decode(&bytes).map(|value| Read { value, duplicates: Vec::new() }),
+            Format::Protobuf => {
+                crate::object::protobuf::decode(&bytes).map(|value| Read { value, duplicates: Vec::new() })
+            }
         };
         read.map_err(|cause| Unreadable { cause, bytes })
     }

@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::writer::{Live, Proposal, Writer};
 use super::{metadata, size, spelling};
-use crate::message::Status;
+use crate::request::Status;
 use crate::store::{Draft, Key, Record};
 
-/// An inner object as it will be stored.
+/// An internal object as it will be stored.
 pub(super) fn draft(writer: &mut Writer, mut object: Value, managers: &Managers) -> Result<Draft, Status> {
     let (served, is_verbatim) = (&writer.target.served, spelling::is_verbatim(writer));
     let had_null_status = is_verbatim && object.get("status").is_some_and(Value::is_null);
@@ -81,7 +81,7 @@ pub(super) fn remove(writer: &mut Writer, Live { record, mut object }: Live) -> 
     if writer.options.dry_run {
         return Ok(record);
     }
-    writer.hook(writer.target.served.rules.release, &mut object, None)?;
+    writer.hook(writer.target.served.strategy.release, &mut object, None)?;
     let revision = writer.state.write(writer.target.key(), Some(record.clone()), None)?;
     write_side_effects(writer)?;
     Ok(record.content.at(revision))

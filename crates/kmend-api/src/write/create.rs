@@ -6,11 +6,11 @@ use super::decode::Sent;
 use super::validate::validate;
 use super::writer::{Proposal, Writer};
 use super::{commit, metadata, ownership};
-use crate::fields::{Fields, Read};
-use crate::message::{Cause, Qualified, Status};
-use crate::normalize::zero;
-use crate::rules::{Generation, StatusWriters};
+use crate::object::normalize::zero;
+use crate::object::{Fields, Read};
+use crate::request::{Cause, Qualified, Status};
 use crate::store::{Key, Record};
+use crate::strategy::{Generation, StatusWriters};
 
 /// How often a generated name may turn out to be taken.
 const NAME_TRIES: usize = 8;
@@ -30,33 +30,33 @@ pub(super) fn post(writer: &mut Writer, mut sent: Sent) -> Result<Record, Status
     create(writer, proposal)
 }
 
-/// Takes an object in its outer form.
+/// Takes an object in its external form.
 pub(super) fn create(writer: &mut Writer, Proposal { object, managers }: Proposal) -> Result<Record, Status> {
-    let (target, served, rules) = (writer.target, &writer.target.served, writer.target.served.rules);
-    let mut object = served.to_inner(object);
+    let (target, served, strategy) = (writer.target, &writer.target.served, writer.target.served.strategy);
+    let mut object = served.to_internal(object);
     // An apply alone can make an object that is marked for deletion.
     if !writer.options.is_apply() {
         metadata::wipe(&mut object);
     }
     metadata::drop_repeated_owners(&mut object, writer);
     check_welcome(writer, &object["metadata"])?;
-    writer.hook(rules.admit, &mut object, None)?;
+    writer.hook(strategy.admit, &mut object, None)?;
 
     let key = identify(writer, &mut metadata::of(&mut object))?;
-    if served.has_status() && rules.status == StatusWriters::Subresource {
-        let ty = served.inner_ty();
+    if served.has_status() && strategy.status == StatusWriters::Subresource {
+        let ty = served.internal_ty();
         let mut fields = Fields::of(&mut object, ty);
         match served.as_builtin().and(ty.child("status")) {
             Some(status) => fields.set("status", zero(status)),
             None => _ = fields.map().remove("status"),
         }
     }
-    if !matches!(rules.generation, Generation::Never) {
+    if !matches!(strategy.generation, Generation::Never) {
         metadata::of(&mut object).set("generation", 1);
     }
-    writer.hook(rules.prepare, &mut object, None)?;
+    writer.hook(strategy.prepare, &mut object, None)?;
     validate(writer, &object, None, &managers)?;
-    writer.hook(rules.confirm, &mut object, None)?;
+    writer.hook(strategy.confirm, &mut object, None)?;
 
     let sent_version: u64 = object["metadata"]["resourceVersion"].text().parse().unwrap_or(0);
     if sent_version != 0 && target.name.is_empty() && !writer.options.dry_run {
@@ -110,7 +110,7 @@ fn identify(writer: &mut Writer, metadata: &mut Fields) -> Result<Key, Status> {
     metadata.remove("selfLink");
     metadata.set("uid", state.sources.uid());
     metadata.set("creationTimestamp", state.sources.now_text());
-    let key = |name: &str| Key::new(target.served.shelf.clone(), &target.namespace, name);
+    let key = |name: &str| Key::new(target.served.group_resource.clone(), &target.namespace, name);
     if metadata.str("name").is_empty() && !metadata.str("generateName").is_empty() {
         for _ in 0..NAME_TRIES {
             metadata.set("name", state.sources.name(metadata.str("generateName")));

@@ -4,15 +4,14 @@ use kmend_schema::builtin;
 use serde_json::{Value, json};
 
 use super::body::{self, Format, Read, Unreadable};
-use super::lookalikes;
 use super::options::Strictness;
-use super::spelling;
 use super::writer::{Carried, Writer};
-use crate::fields::Read as _;
+use super::{lookalikes, spelling};
+use crate::go::Quoted;
 use crate::kinds;
-use crate::message::{Body, Status};
-use crate::normalize::{Decoder, normalize_as};
-use crate::quote::Quoted;
+use crate::object::fields::Read as _;
+use crate::object::normalize::{Decoder, normalize_as};
+use crate::request::{Body, Status};
 
 /// Kubernetes reports no more unknown fields than this.
 const MOST_UNKNOWN: usize = 100;
@@ -105,7 +104,7 @@ pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -
                 check_kind(&object, carried)?;
             }
             writer.spelling = spelling::null_bytes(&object, carried.ty);
-            writer.brought_empty = kinds::sent_empty(writer.target.served.rules.minds_empty, &object, carried.ty);
+            writer.brought_empty = kinds::sent_empty(writer.target.served.strategy.minds_empty, &object, carried.ty);
             normalize_as(decoder, &mut object, carried.ty, &mut unknown)?;
             object["apiVersion"] = carried.api_version.into();
             object["kind"] = carried.kind.into();

@@ -7,16 +7,16 @@ use serde_json::{Value, json};
 use super::body::Format;
 use super::writer::{Answer, Live, Writer};
 use super::{commit, metadata, options};
-use crate::check::Fault;
-use crate::fields::Read;
-use crate::message::{Body, Request, Status};
-use crate::normalize::normalize;
+use crate::go::time;
+use crate::object::Read;
+use crate::object::normalize::normalize;
 use crate::read::{self, Page};
+use crate::request::{Body, Request, Status};
 use crate::resource::Target;
-use crate::rules::Dependents;
 use crate::state::State;
 use crate::store::{Draft, Record};
-use crate::time;
+use crate::strategy::Dependents;
+use crate::validation::Fault;
 
 pub(crate) const ORPHAN: &str = "orphan";
 pub(crate) const FOREGROUND: &str = "foregroundDeletion";
@@ -80,11 +80,11 @@ impl Options {
 }
 
 pub(super) fn delete(writer: &mut Writer, options: &Options) -> Result<(u16, Answer), Status> {
-    let (target, served, rules) = (writer.target, &writer.target.served, writer.target.served.rules);
-    if &*served.shelf == "namespaces" && IMMORTAL.contains(&target.name.as_str()) {
+    let (target, served, strategy) = (writer.target, &writer.target.served, writer.target.served.strategy);
+    if &*served.group_resource == "namespaces" && IMMORTAL.contains(&target.name.as_str()) {
         return Err(Status::forbidden(served.resource(), &target.name, "this namespace may not be deleted"));
     }
-    if &*served.shelf == "jobs.batch" && options.policy().is_none() {
+    if &*served.group_resource == "jobs.batch" && options.policy().is_none() {
         writer.warnings.push(
             "child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them \
              or set propagationPolicy=Orphan to suppress this warning"
@@ -95,13 +95,13 @@ pub(super) fn delete(writer: &mut Writer, options: &Options) -> Result<(u16, Ans
     check_preconditions(target, &live.object["metadata"], &options.preconditions)?;
 
     let mut object = live.object.clone();
-    writer.hook(rules.before_delete, &mut object, Some(&live.object))?;
+    writer.hook(strategy.before_delete, &mut object, Some(&live.object))?;
     let is_marked = |object: &Value| !object["metadata"]["deletionTimestamp"].is_null();
     let stays = if is_marked(&object) && !is_marked(&live.object) {
-        set_policy_finalizers(&mut object, rules.dependents, options);
+        set_policy_finalizers(&mut object, strategy.dependents, options);
         true
     } else {
-        is_marked(&object) && (rules.is_held)(&object) || mark(writer, &mut object, options)
+        is_marked(&object) && (strategy.is_held)(&object) || mark(writer, &mut object, options)
     };
     if stays {
         let code = if options.orphans == Some(false) { 202 } else { 200 };
@@ -109,12 +109,12 @@ pub(super) fn delete(writer: &mut Writer, options: &Options) -> Result<(u16, Ans
     }
 
     // An object that has a grace period, even of 0, is seen to be marked before it goes.
-    let is_graceful = rules.grace_period.is_some() && object != live.object;
+    let is_graceful = strategy.grace_period.is_some() && object != live.object;
     let live = if is_graceful { Live { record: save_marked(writer, live, object.clone())?, object } } else { live };
     let mut details =
         json!({"name": target.name, "kind": served.resource().name, "uid": live.object["metadata"]["uid"]});
     let last = commit::remove(writer, live)?;
-    if rules.delete_returns_object {
+    if strategy.delete_returns_object {
         return Ok((200, Answer::Object(last)));
     }
     if !served.resource().group.is_empty() {
@@ -169,11 +169,11 @@ pub(super) fn check_preconditions(target: &Target, metadata: &Value, wanted: &Va
 
 /// Sets an object's time of deletion, if it needs one, and tells whether the object stays for now.
 fn mark(writer: &Writer, object: &mut Value, options: &Options) -> bool {
-    let (rules, now) = (writer.target.served.rules, writer.state.sources.now());
+    let (strategy, now) = (writer.target.served.strategy, writer.state.sources.now());
     let due = object["metadata"]["deletionTimestamp"].text().parse::<Timestamp>().ok();
     let given = object["metadata"]["deletionGracePeriodSeconds"].int();
     let later = |time: Timestamp, seconds| time.saturating_add(SignedDuration::from_secs(seconds)).unwrap_or(time);
-    let graceful = match (rules.grace_period, due, options.grace_period) {
+    let graceful = match (strategy.grace_period, due, options.grace_period) {
         (Some(period), None, asked) => Some(period(object, asked)).map(|seconds| (later(now, seconds), seconds)),
         (Some(_), Some(due), Some(asked)) if asked < given => match later(due, asked - given) {
             sooner if sooner < now => Some((now, asked.min(1))),
@@ -182,7 +182,7 @@ fn mark(writer: &Writer, object: &mut Value, options: &Options) -> bool {
         (Some(_), Some(_), _) if given > 0 => return true,
         _ => None,
     };
-    set_policy_finalizers(object, rules.dependents, options);
+    set_policy_finalizers(object, strategy.dependents, options);
     let is_held = !object["metadata"]["finalizers"].is_blank();
     let Some((time, seconds)) = graceful.or(is_held.then(|| (due.map_or(now, |due| due.min(now)), 0))) else {
         return false;

@@ -8,9 +8,8 @@ use std::borrow::Cow;
 use kmend_schema::{ListKind, Scalar, Shape, Type};
 use serde_json::Value;
 
-use crate::fields::Read;
-use crate::normalize::null_bytes;
-use crate::quantity::Quantity;
+use crate::object::normalize::null_bytes;
+use crate::object::{Quantity, Read};
 
 /// The JSON pointers of these lists, in an object that is not yet normalised.
 pub(super) fn find(value: &Value, ty: &Type) -> Vec<String> {

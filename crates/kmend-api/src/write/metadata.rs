@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashSet};
 use serde_json::Value;
 
 use super::writer::Writer;
-use crate::check::{At, meta, names};
-use crate::fields::{Fields, Read};
-use crate::message::Status;
-use crate::quote::Quoted;
+use crate::go::Quoted;
+use crate::object::{Fields, Read};
+use crate::request::Status;
 use crate::resource::Target;
-use crate::rules::Rules;
+use crate::strategy::Strategy;
+use crate::validation::{At, meta, names};
 
 pub(super) fn of(object: &mut Value) -> Fields<'_> {
     Fields::of(&mut object["metadata"], kmend_schema::builtin::object_meta())
@@ -81,31 +81,31 @@ pub(super) fn drop_repeated_owners(object: &mut Value, writer: &mut Writer) {
 }
 
 /// The checks that a kind makes of a new object's metadata.
-pub(super) fn check_new(metadata: At, rules: &Rules, namespaced: bool) {
-    meta::object_meta(metadata, rules.name, namespaced);
-    check_finalizers(metadata, rules);
+pub(super) fn check_new(metadata: At, strategy: &Strategy, namespaced: bool) {
+    meta::object_meta(metadata, strategy.name, namespaced);
+    check_finalizers(metadata, strategy);
 }
 
 /// The checks of a changed object's metadata. The real server makes them for all kinds, and then again for each, so
 /// that it reports a fault several times.
-pub(super) fn check_changed(metadata: At, rules: &Rules, namespaced: bool, is_part: bool) {
+pub(super) fn check_changed(metadata: At, strategy: &Strategy, namespaced: bool, is_subresource: bool) {
     meta::object_meta(metadata, names::path_segment, namespaced);
     meta::object_meta_update(metadata);
     if metadata.faults() > 0 {
         meta::object_meta_update(metadata);
     }
-    check_finalizers(metadata, rules);
-    if rules.rechecks_meta && !is_part {
+    check_finalizers(metadata, strategy);
+    if strategy.rechecks_meta && !is_subresource {
         if metadata.faults() > 0 {
-            check_new(metadata, rules, namespaced)
+            check_new(metadata, strategy, namespaced)
         } else {
-            meta::names_of(metadata, rules.name)
+            meta::names_of(metadata, strategy.name)
         }
     }
 }
 
-fn check_finalizers(metadata: At, rules: &Rules) {
-    if rules.strict_finalizers {
+fn check_finalizers(metadata: At, strategy: &Strategy) {
+    if strategy.strict_finalizers {
         metadata.field("finalizers").each(meta::finalizer_has_domain);
     }
 }

@@ -31,7 +31,7 @@ pub(crate) use delete::{FOREGROUND, ORPHAN, delete_collection};
 pub(crate) use scale::scale_of;
 pub(crate) use writer::Answer;
 
-use crate::message::{Method, Request, Status};
+use crate::request::{Method, Request, Status};
 use crate::resource::Target;
 use crate::state::State;
 use options::Options;

@@ -1,8 +1,8 @@
 //! The query of a create, an update or a patch.
 
-use crate::check::Fault;
-use crate::message::{Cause, Method, PatchType, Request, Status};
-use crate::quote::is_printable;
+use crate::go::quote::is_printable;
+use crate::request::{Cause, Method, PatchType, Request, Status};
+use crate::validation::Fault;
 
 const LONGEST_MANAGER: usize = 128;
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::decode::Sent;
 use super::lookalikes;
 use super::writer::{Proposal, Writer};
-use crate::message::{Cause, Status};
+use crate::request::{Cause, Status};
 use crate::resource::Served;
 
 /// Records a write that is no apply. As on the real server, one whose ownership cannot be worked out goes through, and
@@ -37,10 +37,10 @@ fn with_manager<T>(writer: &Writer, work: impl FnOnce(&FieldManager) -> T) -> T 
     let mut unowned = Vec::new();
     let mut manager =
         FieldManager::new(carried.ty, carried.api_version).subresource(&writer.target.subresource).at(&now);
-    if let Some(part) = writer.part() {
-        unowned.extend(part.unowned);
+    if let Some(subresource) = writer.subresource() {
+        unowned.extend(subresource.unowned);
     } else if writer.target.subresource.is_empty() {
-        unowned.extend(served.rules.unowned.iter().copied().chain(served.guards_status().then_some("status")));
+        unowned.extend(served.strategy.unowned.iter().copied().chain(served.guards_status().then_some("status")));
     }
     let versions = Versions(served);
     if carried.kind == served.kind().name {

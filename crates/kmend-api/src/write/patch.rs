@@ -10,12 +10,12 @@ use super::decode::{self, Sent};
 use super::options::Strictness;
 use super::writer::Writer;
 use super::{patched_text, size};
-use crate::check::Fault;
-use crate::fields::Read as _;
-use crate::message::{Body, PatchType, Qualified, Request, Status};
-use crate::normalize::Decoder;
-use crate::quote::Quoted;
+use crate::go::Quoted;
+use crate::object::fields::Read as _;
+use crate::object::normalize::Decoder;
+use crate::request::{Body, PatchType, Qualified, Request, Status};
 use crate::resource::Target;
+use crate::validation::Fault;
 
 const MOST_OPERATIONS: usize = 10_000;
 

@@ -6,7 +6,7 @@ use kmend_manifest::{write_json, write_json_string};
 use kmend_schema::Type;
 use serde_json::{Value, json};
 
-use crate::fields::Read;
+use crate::object::Read;
 
 /// `ty` is `None` for a custom resource, which has no struct.
 pub(super) fn write(object: &Value, patch: &Value, ty: Option<&Type>) -> String {

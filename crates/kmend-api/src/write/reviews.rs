@@ -6,7 +6,7 @@ use serde_json::json;
 use super::decode::Sent;
 use super::ownership;
 use super::writer::{Answer, Proposal, Writer};
-use crate::fields::Read;
+use crate::object::Read;
 
 pub(super) fn answer(writer: &Writer, sent: Sent) -> Answer {
     let Proposal { object: mut review, managers } = ownership::record(writer, None, sent, Managers::default());

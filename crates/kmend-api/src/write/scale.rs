@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 
 use super::metadata;
 use super::writer::Proposal;
-use crate::check::{Report, meta, names};
-use crate::fields::Read;
-use crate::message::{Qualified, Status};
-use crate::normalize::normalize;
+use crate::object::Read;
+use crate::object::normalize::normalize;
+use crate::request::{Qualified, Status};
 use crate::resource::{Served, Target};
 use crate::selector::LabelSelector;
 use crate::store::Record;
+use crate::validation::{Report, meta, names};
 
 /// Stands for the replicas of a custom object that has none, to tell whether a write sets them.
 const UNSET: i32 = i32::MIN;

@@ -4,7 +4,7 @@ use kmend_manifest::MAX_DEPTH;
 use kmend_schema::{Scalar, Shape, Type};
 use serde_json::Value;
 
-use crate::message::{Body, Status};
+use crate::request::{Body, Status};
 use crate::resource::Served;
 use crate::store::Draft;
 
@@ -43,7 +43,7 @@ pub(super) fn fit(served: &Served, draft: &mut Draft, is_apply: bool) -> Result<
         return Ok(());
     }
     let size = match served.as_builtin().filter(|resource| resource.kind != "CustomResourceDefinition") {
-        Some(_) => protobuf_size(&draft.clone().at(0).object()?, served.inner_ty()),
+        Some(_) => protobuf_size(&draft.clone().at(0).object()?, served.internal_ty()),
         None => draft.object.len(),
     };
     let whole = size + draft.managers.len();

@@ -10,8 +10,7 @@ use kmend_schema::Type;
 use serde_json::Value;
 
 use super::writer::Writer;
-use crate::fields::Read;
-use crate::normalize;
+use crate::object::{Read, normalize};
 
 /// Of a custom object whose status an apply has set to null, which only a read drops.
 pub(super) const NULL_STATUS: &str = "status=null ";

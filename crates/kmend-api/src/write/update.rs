@@ -9,13 +9,12 @@ use super::decode::Sent;
 use super::validate::validate;
 use super::writer::{Answer, Live, Proposal, Writer};
 use super::{apply, commit, create, metadata, ownership, patch, scale, spelling};
-use crate::check::Fault;
-use crate::equality;
-use crate::fields::Read;
-use crate::message::{Body, PatchType, Status};
+use crate::object::{Read, equality};
+use crate::request::{Body, PatchType, Status};
 use crate::resource::{Served, Target};
-use crate::rules::{Generation, Part};
 use crate::store::Record;
+use crate::strategy::{Generation, Subresource};
+use crate::validation::Fault;
 
 pub(super) enum Edit {
     Replace(Sent),
@@ -27,7 +26,7 @@ pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer
     let live = writer.state.store.get(&target.key())?.map(|record| writer.live(record)).transpose()?;
     if let Edit::Replace(sent) = &mut edit {
         metadata::check_name(&mut sent.object, target)?;
-        if live.is_some() || served.rules.put_creates {
+        if live.is_some() || served.strategy.put_creates {
             check_uid(target, &sent.object, live.as_ref())?;
         }
     }
@@ -43,8 +42,8 @@ pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer
         }
         return Ok((200, Answer::Document(scale::scale_of(target, &replace(writer, live, proposal)?)?)));
     }
-    let proposal = propose(writer, edit, Some(&served.to_outer(Cow::Borrowed(&live.object))), managers)?;
-    let proposal = Proposal { object: served.to_inner(proposal.object), ..proposal };
+    let proposal = propose(writer, edit, Some(&served.to_external(Cow::Borrowed(&live.object))), managers)?;
+    let proposal = Proposal { object: served.to_internal(proposal.object), ..proposal };
     Ok((200, Answer::Object(replace(writer, live, proposal)?)))
 }
 
@@ -65,7 +64,7 @@ fn propose(writer: &mut Writer, edit: Edit, live: Option<&Value>, managers: Mana
 
 fn create_missing(writer: &mut Writer, edit: Edit) -> Result<Record, Status> {
     let target = writer.target;
-    if !target.subresource.is_empty() || !writer.options.is_apply() && !target.served.rules.put_creates {
+    if !target.subresource.is_empty() || !writer.options.is_apply() && !target.served.strategy.put_creates {
         return Err(target.not_found());
     }
     let proposal = propose(writer, edit, None, Managers::default())?;
@@ -102,32 +101,32 @@ fn check_uid(target: &Target, sent: &Value, live: Option<&Live>) -> Result<(), S
     )))
 }
 
-/// Puts a proposal, in its inner form, in the place of the live object.
+/// Puts a proposal, in its internal form, in the place of the live object.
 fn replace(writer: &mut Writer, live: Live, Proposal { mut object, managers }: Proposal) -> Result<Record, Status> {
-    let (target, served, part) = (writer.target, &writer.target.served, writer.part());
-    let (rules, old) = (served.rules, &live.object);
+    let (target, served, subresource) = (writer.target, &writer.target.served, writer.subresource());
+    let (strategy, old) = (served.strategy, &live.object);
     metadata::drop_repeated_owners(&mut object, writer);
     if target.subresource.is_empty() {
-        writer.hook(rules.admit, &mut object, Some(old))?;
+        writer.hook(strategy.admit, &mut object, Some(old))?;
     }
     check_version(target, &mut object, live.record.revision)?;
     writer.starts_clock = writer.starts_clock && object != *old;
 
     metadata::of(&mut object).set("generation", old["metadata"]["generation"].clone());
-    restore(served, part, &mut object, old);
-    writer.hook(part.map_or(rules.prepare, |part| part.prepare), &mut object, Some(old))?;
+    restore(served, subresource, &mut object, old);
+    writer.hook(subresource.map_or(strategy.prepare, |subresource| subresource.prepare), &mut object, Some(old))?;
     if target.subresource != "status" && starts_generation(served, &object, old) {
         metadata::of(&mut object).set("generation", old["metadata"]["generation"].int().saturating_add(1));
     }
     metadata::carry_over(&mut object, old);
     validate(writer, &object, Some(old), &managers)?;
-    if part.is_none() {
-        writer.hook(rules.confirm, &mut object, Some(old))?;
+    if subresource.is_none() {
+        writer.hook(strategy.confirm, &mut object, Some(old))?;
     }
 
     let was = &old["metadata"];
     let is_due = !was["deletionTimestamp"].is_null() && was["deletionGracePeriodSeconds"].int() == 0;
-    if is_due && object["metadata"]["finalizers"].is_blank() && !(rules.is_held)(&object) {
+    if is_due && object["metadata"]["finalizers"].is_blank() && !(strategy.is_held)(&object) {
         let revision = live.record.revision;
         commit::remove(writer, live)?;
         return Ok(commit::draft(writer, object, &managers)?.at(revision));
@@ -144,7 +143,7 @@ fn check_version(target: &Target, object: &mut Value, stored: u64) -> Result<(),
             .map_err(|_| Status::unexplained(format_args!("strconv.ParseUint: parsing {text:?}: invalid syntax")))?,
     };
     match sent {
-        0 if target.served.rules.put_needs_version => {
+        0 if target.served.strategy.put_needs_version => {
             let fault =
                 Fault::Invalid.at("metadata.resourceVersion", Some(&0.into()), "must be specified for an update");
             Err(Status::invalid(target.served.resource(), &target.name, vec![fault]))
@@ -160,13 +159,13 @@ fn check_version(target: &Target, object: &mut Value, stored: u64) -> Result<(),
 }
 
 /// Takes back what a write to this URL may not change.
-fn restore(served: &Served, part: Option<&Part>, object: &mut Value, old: &Value) {
-    match part {
+fn restore(served: &Served, subresource: Option<&Subresource>, object: &mut Value, old: &Value) {
+    match subresource {
         Some(_) if served.as_custom().is_some() => {
             let sent = std::mem::replace(object, old.clone());
             copy(&sent, object, "status");
         }
-        Some(part) => part.restored.iter().for_each(|path| copy(old, object, path)),
+        Some(subresource) => subresource.restored.iter().for_each(|path| copy(old, object, path)),
         None if served.guards_status() => copy(old, object, "status"),
         None => {}
     }
@@ -187,10 +186,10 @@ fn copy(from: &Value, to: &mut Value, path: &str) {
 }
 
 fn starts_generation(served: &Served, object: &Value, old: &Value) -> bool {
-    match served.rules.generation {
+    match served.strategy.generation {
         Generation::Never => false,
         Generation::On(paths) => paths.iter().any(|path| {
-            let ty = path.split('.').try_fold(served.inner_ty(), |ty, name| ty.child(name));
+            let ty = path.split('.').try_fold(served.internal_ty(), |ty, name| ty.child(name));
             !ty.is_some_and(|ty| equality::same(object.at(path), old.at(path), ty))
         }),
         Generation::OnContent => {

@@ -5,10 +5,10 @@ use serde_json::Value;
 
 use super::writer::Writer;
 use super::{metadata, options};
-use crate::check::{At, Report, meta, names};
-use crate::fields::Read;
-use crate::message::{Qualified, Status};
+use crate::object::Read;
+use crate::request::{Qualified, Status};
 use crate::resource::Served;
+use crate::validation::{At, Report, meta, names};
 
 pub(super) fn validate(
     writer: &mut Writer,
@@ -16,31 +16,31 @@ pub(super) fn validate(
     old: Option<&Value>,
     managers: &Managers,
 ) -> Result<(), Status> {
-    let (served, part) = (&writer.target.served, writer.part());
-    let (rules, namespaced) = (served.rules, served.is_namespaced());
+    let (served, subresource) = (&writer.target.served, writer.subresource());
+    let (strategy, namespaced) = (served.strategy, served.is_namespaced());
     let report = Report::new(served.api_version());
-    let root = report.root(object, old, served.inner_ty());
+    let root = report.root(object, old, served.internal_ty());
     let meta = root.field("metadata");
     match old {
-        None => metadata::check_new(meta, rules, namespaced),
-        Some(_) => metadata::check_changed(meta, rules, namespaced, part.is_some()),
+        None => metadata::check_new(meta, strategy, namespaced),
+        Some(_) => metadata::check_changed(meta, strategy, namespaced, subresource.is_some()),
     }
     for (index, entry) in managers.iter().enumerate().filter(|(_, entry)| entry.manager.name != writer.options.manager)
     {
         let field = format!("metadata.managedFields[{index}].manager");
         options::manager_faults(&field, &entry.manager.name).for_each(|fault| meta.add(fault));
     }
-    match (served.as_custom(), part) {
+    match (served.as_custom(), subresource) {
         (Some((_, version)), _) => {
             if has_own_type(root, served) {
-                version.validate(root, part.is_some());
+                version.validate(root, subresource.is_some());
             }
             if root.faults() == 0 {
                 metadata::warn_of_finalizers(meta);
             }
         }
-        (None, Some(part)) => (part.validate)(root),
-        (None, None) => (rules.validate)(root),
+        (None, Some(subresource)) => (subresource.validate)(root),
+        (None, None) => (strategy.validate)(root),
     }
     // Whatever a kind allows, a name must fit in a URL.
     if old.is_none() && root.faults() == 0 {

@@ -5,14 +5,13 @@ use kmend_schema::{Type, builtin};
 use serde_json::Value;
 
 use super::options::Options;
-use crate::context::Context;
-use crate::custom::Version;
-use crate::fields::Fields;
-use crate::message::Status;
+use crate::crd::Version;
+use crate::object::Fields;
+use crate::request::Status;
 use crate::resource::Target;
-use crate::rules::{Hook, Part};
 use crate::state::State;
 use crate::store::{Key, Record};
+use crate::strategy::{Context, Hook, Subresource};
 
 pub(super) struct Writer<'a> {
     pub(super) state: &'a mut State,
@@ -37,7 +36,7 @@ pub(super) struct Proposal {
     pub(super) managers: Managers,
 }
 
-/// The stored object, and its inner form.
+/// The stored object, and its internal form.
 pub(super) struct Live {
     pub(super) record: Record,
     pub(super) object: Value,
@@ -99,17 +98,17 @@ impl<'a> Writer<'a> {
     }
 
     /// The rules of the subresource, if it is one that carries the whole object.
-    pub(super) fn part(&self) -> Option<&'static Part> {
+    pub(super) fn subresource(&self) -> Option<&'static Subresource> {
         let name = self.target.subresource.as_str();
-        let listed = self.target.served.rules.parts.iter().find(|part| part.name == name);
-        listed.or((name == "status").then_some(&Part::STATUS))
+        let listed = self.target.served.strategy.subresources.iter().find(|subresource| subresource.name == name);
+        listed.or((name == "status").then_some(&Subresource::STATUS))
     }
 
     pub(super) fn live(&self, record: Record) -> Result<Live, Status> {
         Ok(Live { object: self.target.served.load(&record)?, record })
     }
 
-    /// Runs one of the kind's hooks on an object in its inner form.
+    /// Runs one of the kind's hooks on an object in its internal form.
     pub(super) fn hook(&mut self, hook: Hook, object: &mut Value, old: Option<&Value>) -> Result<(), Status> {
         let served = &self.target.served;
         let mut context = Context {
@@ -127,7 +126,7 @@ impl<'a> Writer<'a> {
             store: &*self.state.store,
             side_effects: std::mem::take(&mut self.side_effects),
         };
-        let outcome = hook(&mut Fields::of(object, served.inner_ty()), &mut context);
+        let outcome = hook(&mut Fields::of(object, served.internal_ty()), &mut context);
         self.side_effects = context.side_effects;
         outcome
     }

@@ -2,9 +2,8 @@
 
 use serde_json::Value;
 
-use crate::check::At;
-use crate::fields::Fields;
-use crate::quantity::Quantity;
+use crate::object::{Fields, Quantity};
+use crate::validation::At;
 
 pub(crate) fn positive(amount: At) {
     if Quantity::of(amount.value()).signum() <= 0 {

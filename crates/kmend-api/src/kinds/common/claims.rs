@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use crate::check::{At, Fault, meta, names};
-use crate::fields::Read;
-use crate::kinds::common::amounts;
-use crate::rules::TypeDefaults;
+use super::amounts;
+use crate::object::Read;
+use crate::strategy::TypeDefaults;
+use crate::validation::{At, Fault, meta, names};
 
 pub(crate) const DEFAULTS: &[TypeDefaults] = &[
     ("io.k8s.api.core.v1.PersistentVolumeClaimSpec", |spec| spec.default("volumeMode", "Filesystem")),

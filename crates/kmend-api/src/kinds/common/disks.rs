@@ -1,9 +1,9 @@
 //! The sources of storage that both a Pod's volume and a PersistentVolume can have.
 
 use super::ip;
-use crate::check::{At, Fault, names};
-use crate::fields::Fields;
-use crate::rules::TypeDefaults;
+use crate::object::Fields;
+use crate::strategy::TypeDefaults;
+use crate::validation::{At, Fault, names};
 
 pub(crate) const DEFAULTS: &[TypeDefaults] = &[
     ("io.k8s.api.core.v1.HostPathVolumeSource", |source| source.default("type", "")),

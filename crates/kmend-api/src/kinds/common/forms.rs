@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use serde_json::Value;
 
-use crate::check::{At, Fault, names};
-use crate::fields::Read;
+use crate::object::Read;
+use crate::validation::{At, Fault, names};
 
 /// A domain of at least `labels` labels, which may end in a dot.
 pub(crate) fn domain(name: At, labels: usize) {

@@ -5,9 +5,9 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 use serde_json::Value;
 
-use crate::check::{At, names};
-use crate::fields::Read;
-use crate::quote::Quoted;
+use crate::go::Quoted;
+use crate::object::Read;
+use crate::validation::{At, names};
 
 /// An address in any lenient form. One that IPv6 maps from IPv4 counts as IPv4.
 pub(crate) fn parse(text: &str) -> Option<IpAddr> {

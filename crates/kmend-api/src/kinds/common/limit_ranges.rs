@@ -4,10 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::context::Context;
-use crate::fields::{Fields, Read};
-use crate::message::Status;
-use crate::quantity::Quantity;
+use crate::object::{Fields, Quantity, Read};
+use crate::request::Status;
+use crate::strategy::Context;
 
 /// Refuses a write with what `problems` finds against the entries of the first LimitRange that it breaks.
 pub(crate) fn enforce(context: &Context, problems: impl Fn(&Value) -> Vec<String>) -> Result<(), Status> {

@@ -1,7 +1,7 @@
 //! Selectors of Nodes.
 
 use super::node_labels;
-use crate::check::{At, names};
+use crate::validation::{At, names};
 
 /// A `NodeSelector`.
 pub(crate) fn selector(selector: At) {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use crate::check::At;
+use crate::validation::At;
 
 /// The items of a list whose key an earlier item has too.
 pub(crate) fn repeats<'a, Key: Eq + Hash>(list: At<'a>, key: impl Fn(At<'a>) -> Key) -> impl Iterator<Item = At<'a>> {

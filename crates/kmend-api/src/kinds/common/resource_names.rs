@@ -1,8 +1,8 @@
 //! The names of resources, and the amounts that each may have.
 
 use super::{amounts, forms};
-use crate::check::{At, names};
-use crate::quantity::Quantity;
+use crate::object::Quantity;
+use crate::validation::{At, names};
 
 /// What a quota counts one by one.
 const COUNTS: &[&str] = &[

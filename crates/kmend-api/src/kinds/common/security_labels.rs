@@ -4,8 +4,8 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::check::Fault;
-use crate::message::Cause;
+use crate::request::Cause;
+use crate::validation::Fault;
 
 pub(crate) const PREFIX: &str = "pod-security.kubernetes.io/";
 

@@ -8,8 +8,8 @@ use std::fmt::Display;
 use kmend_schema::{Field, Scalar, Shape, Type};
 use serde_json::Value;
 
-use crate::check::{At, Fault};
-use crate::fields::Read;
+use crate::object::Read;
+use crate::validation::{At, Fault};
 use names::{HOST_FIELDS, go_name, in_order};
 
 /// The value on one line.

@@ -1,0 +1,145 @@
+//! The expressions of webhooks, admission policies and device selectors. They are checked, and never run.
+
+use super::check::{Checker, Records};
+use super::expression::{Role, Unfit};
+use super::ty::{self, Ty};
+use super::{literals, syntax};
+use crate::validation::Fault;
+
+const VARIABLES: &str = "kubernetes.variables";
+
+/// The types of object that the server declares, with their fields. One without a type is a string.
+const RECORDS: &[(&str, &str)] = &[
+    (
+        "kubernetes.AdmissionRequest",
+        "name; namespace; operation; subResource; requestSubResource; dryRun bool; options dyn; \
+         kind kubernetes.GroupVersionKind; requestKind kubernetes.GroupVersionKind; userInfo kubernetes.UserInfo; \
+         resource kubernetes.GroupVersionResource; requestResource kubernetes.GroupVersionResource",
+    ),
+    ("kubernetes.GroupVersionKind", "group; version; kind"),
+    ("kubernetes.GroupVersionResource", "group; version; resource"),
+    ("kubernetes.UserInfo", "username; uid; groups list(string); extra map(string, list(string))"),
+    (
+        "kubernetes.Namespace",
+        "metadata kubernetes.NamespaceMetadata; spec kubernetes.NamespaceSpec; status kubernetes.NamespaceStatus",
+    ),
+    (
+        "kubernetes.NamespaceMetadata",
+        "name; generateName; namespace; UID; resourceVersion; generation int; labels map(string, string); \
+         annotations map(string, string); finalizers list(string); creationTimestamp timestamp; \
+         deletionTimestamp timestamp; deletionGracePeriodSeconds int",
+    ),
+    ("kubernetes.NamespaceSpec", "finalizers list(string)"),
+    ("kubernetes.NamespaceStatus", "phase; conditions list(kubernetes.NamespaceCondition)"),
+    ("kubernetes.NamespaceCondition", "type; status; reason; message; lastTransitionTime timestamp"),
+    ("kubernetes.authorization.Authorizer", "requestResource ResourceCheck"),
+    (
+        "kubernetes.DRADevice",
+        "driver; attributes map(string, map(string, dyn)); capacity map(string, map(string, Quantity))",
+    ),
+];
+
+/// Why the server refuses an expression.
+type Problem = (Fault, String);
+
+/// What the expressions of one object can name.
+pub(crate) struct Scope {
+    has_parameters: bool,
+    records: Records,
+}
+
+impl Scope {
+    pub(crate) fn new(has_parameters: bool) -> Scope {
+        let field = |declared: &'static str| {
+            let (name, mut ty) = declared.split_once(' ').unwrap_or((declared, "string"));
+            (name.to_owned(), Ty::read(&mut ty))
+        };
+        let records = RECORDS.iter().map(|(name, fields)| (*name, fields.split("; ").map(field).collect()));
+        Scope { has_parameters, records: records.collect() }
+    }
+
+    /// Checks an expression. Those that follow can name it, if it is a variable's.
+    pub(crate) fn check(&mut self, source: &str, role: Role) -> Result<(), Problem> {
+        let Role::Variable(name) = role else { return self.type_of(source, role).map(drop) };
+        self.records.entry(VARIABLES).or_default();
+        let outcome = self.type_of(source, role);
+        let ty = outcome.as_ref().map_or(Ty::Dyn, remembered);
+        self.records.entry(VARIABLES).or_default().insert(name.to_owned(), ty);
+        outcome.map(drop)
+    }
+
+    /// What kmend cannot read passes, and may be of any type.
+    fn type_of(&self, source: &str, role: Role) -> Result<Ty, Problem> {
+        let failed = |problem| (Fault::Invalid, format!("compilation failed: {problem}"));
+        if syntax::check_depth(source).is_err() {
+            return Ok(Ty::Dyn);
+        }
+        let parsed = syntax::parse(source).map_err(failed)?;
+        let root = match self.checker(role).whole(&parsed, source) {
+            Ok(root) => root,
+            Err(Unfit::Refused(problem)) => return Err(failed(problem)),
+            Err(Unfit::Beyond(_)) => return Ok(Ty::Dyn),
+        };
+        if let Some(problem) = misfit(&root.ty, role) {
+            return Err((Fault::Invalid, problem));
+        }
+        match literals::unusable(&root) {
+            Some(problem) => Err((Fault::Internal, format!("program instantiation failed: {problem}"))),
+            None => Ok(root.ty),
+        }
+    }
+
+    fn checker(&self, role: Role) -> Checker<'_> {
+        let mut checker = Checker::knowing(&self.records);
+        if role == Role::DeviceSelector {
+            checker.has_bind = true;
+            checker.declare("device", Ty::plain("kubernetes.DRADevice"));
+            return checker;
+        }
+
+        for (name, ty, is_offered) in [
+            ("object", Ty::Dyn, true),
+            ("oldObject", Ty::Dyn, true),
+            ("params", Ty::Dyn, self.has_parameters),
+            ("request", Ty::plain("kubernetes.AdmissionRequest"), true),
+            ("namespaceObject", Ty::plain("kubernetes.Namespace"), true),
+            ("authorizer", Ty::plain("kubernetes.authorization.Authorizer"), role != Role::Message),
+            ("variables", Ty::plain(VARIABLES), self.records.contains_key(VARIABLES)),
+        ] {
+            if is_offered {
+                checker.declare(name, ty);
+            }
+        }
+        checker
+    }
+}
+
+/// Why a role has no use for a type. A field of `object` is `dyn`, and so is neither a bool nor a string.
+fn misfit(ty: &Ty, role: Role) -> Option<String> {
+    let (fits, wanted) = match role {
+        Role::Variable(_) => return None,
+        Role::MatchCondition | Role::Validation => (*ty == ty::BOOL, "bool but got"),
+        Role::Message => (*ty == ty::STRING, "string but got"),
+        Role::AuditAnnotation => (*ty == ty::STRING || ty.name() == ty::NULL, "one of [string null_type] but got"),
+        Role::DeviceSelector => (*ty == ty::BOOL || *ty == Ty::Dyn, "bool or the unknown type, not"),
+    };
+    (!fits).then(|| format!("must evaluate to {wanted} {}", in_full(ty)))
+}
+
+/// A type without the short names that other errors use.
+fn in_full(ty: &Ty) -> String {
+    match ty {
+        Ty::Named(name, params) if params.is_empty() => (*name).to_owned(),
+        Ty::Named(name, params) => format!("{name}({})", params.iter().map(in_full).collect::<Vec<_>>().join(", ")),
+        _ => ty.to_string(),
+    }
+}
+
+/// A variable keeps only those parts of its type that CEL has built in.
+fn remembered(ty: &Ty) -> Ty {
+    match ty.name() {
+        name @ ("list" | "map") => Ty::Named(name, ty.params().iter().map(remembered).collect()),
+        "bool" | "bytes" | "double" | "int" | "uint" | "string" | ty::NULL | ty::DURATION | ty::TIMESTAMP => ty.clone(),
+        _ => Ty::Dyn,
+    }
+}

@@ -1,0 +1,257 @@
+//! What a cluster's controllers do after a delete, done at once and with ordinary writes.
+//!
+//! The objects of a deleted definition always go, as the real server sees to that itself. Dependents and the contents
+//! of a namespace go only if garbage is collected.
+
+use std::collections::VecDeque;
+
+use foldhash::HashSet;
+use serde_json::{Value, json};
+
+use crate::kinds::apiextensions::CLEANUP_FINALIZER;
+use crate::object::Read;
+use crate::request::{JSON, PatchType, Request, Status};
+use crate::resource::{DEFINITIONS, Target, stored_builtins};
+use crate::state::State;
+use crate::store::{Change, Key, Record};
+use crate::write::{self, FOREGROUND, ORPHAN};
+
+/// Follows up the writes so far, and those that this makes.
+pub(crate) fn sweep(state: &mut State) -> Result<(), Status> {
+    let mut collector = Collector { state, queue: VecDeque::new(), queued: HashSet::default() };
+    loop {
+        std::mem::take(&mut collector.state.unswept).iter().try_for_each(|change| collector.notice(change))?;
+        let Some(key) = collector.queue.pop_front() else { return Ok(()) };
+        collector.queued.remove(&key);
+        collector.review(&key)?;
+    }
+}
+
+struct Collector<'a> {
+    state: &'a mut State,
+    /// The objects to look at, none twice.
+    queue: VecDeque<Key>,
+    queued: HashSet<Key>,
+}
+
+#[derive(PartialEq)]
+enum Owner {
+    Present,
+    /// It is being deleted in the foreground, and waits for its dependents.
+    Waiting,
+    Gone,
+}
+
+impl Collector<'_> {
+    fn enqueue(&mut self, keys: impl IntoIterator<Item = Key>) {
+        self.queue.extend(keys.into_iter().filter(|key| self.queued.insert(key.clone())));
+    }
+
+    fn metadata(&self, key: &Key) -> Result<Option<Value>, Status> {
+        Ok(self.state.store.get(key)?.as_ref().map(Record::metadata).transpose()?)
+    }
+
+    /// Queues the objects whose fate a write may have changed.
+    fn notice(&mut self, Change { key, before, after, .. }: &Change) -> Result<(), Status> {
+        let collects = self.state.collects_garbage;
+        match after {
+            Some(record) if collects || &*key.resource == DEFINITIONS => {
+                if is_marked(record) || collects && is_owned(record) {
+                    self.enqueue([key.clone()]);
+                }
+            }
+            Some(_) => {}
+            None => self.enqueue([Key::new(DEFINITIONS, "", &key.resource)]),
+        }
+        let Some(before) = before.as_ref().filter(|before| collects && (after.is_none() || is_owned(before))) else {
+            return Ok(());
+        };
+        let metadata = before.metadata()?;
+        for reference in metadata["ownerReferences"].items() {
+            if let (Owner::Waiting, owner) = self.owner(reference, key.namespace())? {
+                self.enqueue(owner);
+            }
+        }
+        if after.is_none() {
+            self.enqueue(self.state.store.dependents(metadata["uid"].text())?);
+            self.enqueue([Key::new("namespaces", "", key.namespace())]);
+        }
+        Ok(())
+    }
+
+    fn review(&mut self, key: &Key) -> Result<(), Status> {
+        let found = if key.name().is_empty() { None } else { self.state.store.get(key)? };
+        let Some(record) = found.filter(|record| is_marked(record) || is_owned(record)) else { return Ok(()) };
+        let metadata = record.metadata()?;
+        let (collects, uid) = (self.state.collects_garbage, metadata["uid"].text());
+        if metadata["deletionTimestamp"].is_null() {
+            return if collects { self.review_owners(key, &metadata) } else { Ok(()) };
+        }
+        let mut done = Vec::new();
+        if &*key.resource == DEFINITIONS && self.empty(key.name(), "")? {
+            done.push(CLEANUP_FINALIZER);
+        }
+        if collects && has_finalizer(&metadata, ORPHAN) {
+            for dependent in self.state.store.dependents(uid)? {
+                self.keep_only(&dependent, "ownerReferences", |reference| reference["uid"] != uid)?;
+            }
+            done.push(ORPHAN);
+        }
+        if collects && has_finalizer(&metadata, FOREGROUND) && !self.is_blocked(uid)? {
+            done.push(FOREGROUND);
+        }
+        self.keep_only(key, "finalizers", |name| !done.contains(&name.text()))?;
+        if collects && &*key.resource == "namespaces" { self.finish_namespace(key, &record) } else { Ok(()) }
+    }
+
+    /// Deletes an object whose owners are all gone or going. If one stays, the others are struck off.
+    fn review_owners(&mut self, key: &Key, metadata: &Value) -> Result<(), Status> {
+        let references = metadata["ownerReferences"].items();
+        let owners = references.iter().map(|reference| Ok(self.owner(reference, key.namespace())?.0));
+        let owners: Vec<Owner> = owners.collect::<Result<_, Status>>()?;
+        if owners.contains(&Owner::Present) {
+            let present = references.iter().zip(&owners).filter(|(_, owner)| **owner == Owner::Present);
+            let present: HashSet<&str> = present.map(|(reference, _)| reference["uid"].text()).collect();
+            return self.keep_only(key, "ownerReferences", |reference| present.contains(reference["uid"].text()));
+        }
+        let has_dependents = !self.state.store.dependents(metadata["uid"].text())?.is_empty();
+        match &owners[..] {
+            [] => Ok(()),
+            // Owners in a circle would wait for each other for ever.
+            _ if owners.contains(&Owner::Waiting) && self.has_waiting_dependent(metadata)? => {
+                self.delete(key, "Background")
+            }
+            _ if has_dependents && owners.contains(&Owner::Waiting) || has_finalizer(metadata, FOREGROUND) => {
+                self.delete(key, "Foreground")
+            }
+            _ => self.delete(key, if has_finalizer(metadata, ORPHAN) { "Orphan" } else { "Background" }),
+        }
+    }
+
+    fn has_waiting_dependent(&self, metadata: &Value) -> Result<bool, Status> {
+        for key in self.state.store.dependents(metadata["uid"].text())? {
+            if self.metadata(&key)?.is_some_and(|found| waits(&found)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// An owner whose kind is not served cannot be looked for, and counts as present.
+    fn owner(&self, reference: &Value, namespace: &str) -> Result<(Owner, Option<Key>), Status> {
+        let State { mapper, store, .. } = &*self.state;
+        let served = mapper.of_kind(&**store, reference["apiVersion"].text(), reference["kind"].text())?;
+        let Some(served) = served.filter(|served| !served.is_namespaced() || !namespace.is_empty()) else {
+            return Ok((Owner::Present, None));
+        };
+        let key = Key::new(
+            served.group_resource.clone(),
+            if served.is_namespaced() { namespace } else { "" },
+            reference["name"].text(),
+        );
+        let owner = match self.metadata(&key)? {
+            Some(metadata) if metadata["uid"] == reference["uid"] => {
+                if waits(&metadata) {
+                    Owner::Waiting
+                } else {
+                    Owner::Present
+                }
+            }
+            _ => Owner::Gone,
+        };
+        Ok((owner, Some(key)))
+    }
+
+    /// Starts deleting an owner's dependents, and tells whether one that it must wait for is still there.
+    fn is_blocked(&mut self, uid: &str) -> Result<bool, Status> {
+        let mut is_blocked = false;
+        for key in self.state.store.dependents(uid)? {
+            let Some(metadata) = self.metadata(&key)? else {
+                continue;
+            };
+            let blocks = |reference: &Value| reference["uid"] == uid && reference["blockOwnerDeletion"].flag();
+            is_blocked |= metadata["ownerReferences"].items().iter().any(blocks);
+            if metadata["deletionTimestamp"].is_null() {
+                self.review_owners(&key, &metadata)?;
+            }
+        }
+        Ok(is_blocked)
+    }
+
+    fn finish_namespace(&mut self, key: &Key, record: &Record) -> Result<(), Status> {
+        let custom = self.state.store.keys(DEFINITIONS, "", None)?.into_iter().map(|key| key.name().into());
+        let mut is_empty = true;
+        for group_resource in stored_builtins().map(|served| served.group_resource).chain(custom) {
+            is_empty &= self.empty(&group_resource, key.name())?;
+        }
+        let Some(mut namespace) = self.state.store.get(key)?.as_ref().map(Record::object).transpose()? else {
+            return Ok(());
+        };
+        if let Some(finalizers) = namespace.pointer_mut("/spec/finalizers").and_then(Value::as_array_mut)
+            && is_empty
+            && record.mentions("\"kubernetes\"")
+        {
+            finalizers.retain(|name| name != "kubernetes");
+            self.send(key, "finalize", Request::put("", namespace))?;
+        }
+        Ok(())
+    }
+
+    /// Deletes a resource's objects, in one namespace or in all, and tells whether none is left.
+    fn empty(&mut self, group_resource: &str, namespace: &str) -> Result<bool, Status> {
+        for (key, record) in self.state.store.list(group_resource, namespace, None, usize::MAX)? {
+            let metadata = record.metadata()?;
+            if metadata["deletionTimestamp"].is_null() || metadata["deletionGracePeriodSeconds"].int() > 0 {
+                self.delete(&key, "Background")?;
+            }
+        }
+        Ok(self.state.store.list(group_resource, namespace, None, 1)?.is_empty())
+    }
+
+    /// No kubelet will report that a Pod has ended, so none gets a grace period.
+    fn delete(&mut self, key: &Key, policy: &str) -> Result<(), Status> {
+        self.send(
+            key,
+            "",
+            Request::delete("").with_body(JSON, json!({"propagationPolicy": policy, "gracePeriodSeconds": 0})),
+        )
+    }
+
+    /// Takes items out of a list in an object's metadata.
+    fn keep_only(&mut self, key: &Key, list: &str, keep: impl Fn(&Value) -> bool) -> Result<(), Status> {
+        let Some(metadata) = self.metadata(key)? else {
+            return Ok(());
+        };
+        let kept: Vec<&Value> = metadata[list].items().iter().filter(|item| keep(item)).collect();
+        if kept.len() == metadata[list].items().len() {
+            return Ok(());
+        }
+        self.send(key, "", Request::patch("", PatchType::Merge, json!({"metadata": {list: kept}})))
+    }
+
+    /// A refusal leaves the object as it is, as it would for a controller. A store that fails says so at its commit.
+    fn send(&mut self, key: &Key, subresource: &str, request: Request) -> Result<(), Status> {
+        if let Some(served) = self.state.mapper.stored_as(&*self.state.store, &key.resource)? {
+            let target = Target { subresource: subresource.to_owned(), ..Target::stored(served, key) };
+            let request = request.with_param("fieldManager", "kube-controller-manager");
+            let _ = write::run(self.state, &target, request, &mut Vec::new());
+        }
+        Ok(())
+    }
+}
+
+fn is_marked(record: &Record) -> bool {
+    record.mentions("\"deletionTimestamp\":\"")
+}
+
+fn is_owned(record: &Record) -> bool {
+    record.mentions("\"ownerReferences\":[")
+}
+
+fn has_finalizer(metadata: &Value, name: &str) -> bool {
+    metadata["finalizers"].items().iter().any(|held| held == name)
+}
+
+fn waits(metadata: &Value) -> bool {
+    !metadata["deletionTimestamp"].is_null() && has_finalizer(metadata, FOREGROUND)
+}

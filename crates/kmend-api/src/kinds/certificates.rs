@@ -1,0 +1,207 @@
+//! CertificateSigningRequest.
+
+use serde_json::{Value, json};
+
+use super::common::{forms, pem_blocks};
+use crate::go::Quoted;
+use crate::kinds::common::repeats::{distinct, distinct_in};
+use crate::object::{Fields, Read};
+use crate::request::Status;
+use crate::strategy::{Context, Strategy, Subresource};
+use crate::validation::{At, Fault, names};
+
+pub(super) const REQUEST: Strategy = Strategy {
+    prepare,
+    name: names::path_segment,
+    validate,
+    confirm: refuse_masters,
+    unowned: &["spec"],
+    subresources: &[
+        Subresource {
+            name: "status",
+            restored: &["spec"],
+            unowned: &["spec", "status.conditions"],
+            prepare: prepare_status,
+            validate: |request| validate_status(request, &["Approved", "Denied"]),
+        },
+        Subresource {
+            name: "approval",
+            restored: &["spec", "status.certificate"],
+            unowned: &["spec", "status.certificate"],
+            prepare: time_conditions,
+            validate: |request| validate_status(request, &[]),
+        },
+    ],
+    selectable: &[("spec.signerName", |request| request.at("spec.signerName").text().to_owned())],
+    ..Strategy::PLAIN
+};
+
+const USAGES: &[&str] = &[
+    "any",
+    "cert sign",
+    "client auth",
+    "code signing",
+    "content commitment",
+    "crl sign",
+    "data encipherment",
+    "decipher only",
+    "digital signature",
+    "email protection",
+    "encipher only",
+    "ipsec end system",
+    "ipsec tunnel",
+    "ipsec user",
+    "key agreement",
+    "key encipherment",
+    "microsoft sgc",
+    "netscape sgc",
+    "ocsp signing",
+    "s/mime",
+    "server auth",
+    "signing",
+    "timestamping",
+];
+
+/// The conditions that settle a request for good.
+const FINAL: [&str; 3] = ["Approved", "Denied", "Failed"];
+
+/// The requester is whoever sends the request, and every caller is the administrator. Later changes are ignored.
+fn prepare(request: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    if let Some(old) = context.old {
+        request.set("spec", old["spec"].clone());
+        return Ok(());
+    }
+    let mut spec = request.object("spec");
+    spec.set("username", "admin");
+    spec.set("uid", "1");
+    spec.set("groups", json!(["system:masters", "system:authenticated"]));
+    spec.remove("extra");
+    Ok(())
+}
+
+fn validate(request: At) {
+    let spec = request.field("spec");
+    let encoded = spec.field("request");
+    if pem_blocks::decode(encoded.value()).first().is_none_or(|block| block.tag() != "CERTIFICATE REQUEST") {
+        encoded.fault_showing(Fault::Invalid, encoded.value().clone(), "PEM block type must be CERTIFICATE REQUEST");
+    }
+    distinct(spec.field("usages").required().each(|usage| _ = usage.one_of(USAGES)));
+    spec.field("signerName").required().check(signer);
+    let lifetime = spec.field("expirationSeconds");
+    if lifetime.exists() && lifetime.int() < 600 {
+        lifetime.invalid("may not specify a duration less than 600 seconds (10 minutes)");
+    }
+}
+
+fn signer(name: At) {
+    if name.str() == "kubernetes.io/legacy-unknown" {
+        return name.invalid("the legacy signerName is not allowed via this API version");
+    }
+    let Some((domain, path)) = name.str().split_once('/').filter(|(_, path)| !path.contains('/')) else {
+        return name.invalid("must be a fully qualified domain and path of the form 'example.com/signer-name'");
+    };
+    if domain.len() > 253 {
+        name.too_long(253);
+    }
+    let first_bad_label = |part: &str, rule: names::Rule| {
+        if let Some((label, problems)) =
+            part.split('.').map(|label| (label, rule(label))).find(|(_, problems)| !problems.is_empty())
+        {
+            forms::part(name, part, |_| {
+                problems.iter().map(|problem| format!("validating label {}: {problem}", Quoted(label))).collect()
+            });
+        }
+    };
+    first_bad_label(domain, names::dns_label);
+    if !domain.contains('.') {
+        name.fault_showing(Fault::Invalid, domain, "should be a domain with at least two segments separated by dots");
+    }
+    first_bad_label(path, names::dns_subdomain);
+    name.max_bytes(571);
+}
+
+/// No client certificate may make its holder a master.
+fn refuse_masters(request: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    const SIGNER: &str = "kubernetes.io/kube-apiserver-client";
+    // In DER: the identifier of an organisation's name, a byte for the type of string, and the name after its length.
+    const ORGANISATION: &[u8] = b"\x06\x03\x55\x04\x0a";
+    const MASTERS: &[u8] = b"\x0esystem:masters";
+    let spec = request.get("spec");
+    if context.old.is_some() || spec["signerName"] != SIGNER {
+        return Ok(());
+    }
+    let blocks = pem_blocks::decode(&spec["request"]);
+    let mut windows =
+        blocks.iter().take(1).flat_map(|block| block.contents().windows(ORGANISATION.len() + 1 + MASTERS.len()));
+    if windows.any(|bytes| bytes.starts_with(ORGANISATION) && bytes.ends_with(MASTERS)) {
+        return Err(context.forbidden(format_args!("use of {SIGNER} signer with system:masters group is not allowed")));
+    }
+    Ok(())
+}
+
+fn of_type<'a>(conditions: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
+    conditions.items().iter().filter(move |condition| condition["type"] == kind)
+}
+
+/// Only `approval` changes a verdict: here, one that is sent back keeps its stored form.
+fn prepare_status(request: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    let old = context.old.map_or(&Value::Null, |old| old.at("status.conditions"));
+    for mut condition in request.object("status").each("conditions") {
+        let kind = condition.str("type").to_owned();
+        if let Some(Value::Object(stored)) = of_type(old, &kind).next().filter(|_| FINAL[..2].contains(&kind.as_str()))
+        {
+            condition.map().clone_from(stored);
+        }
+    }
+    time_conditions(request, context)
+}
+
+fn time_conditions(request: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    let (old, now) = (context.old.map_or(&Value::Null, |old| old.at("status.conditions")), context.sources.now_text());
+    for mut condition in request.object("status").each("conditions") {
+        let stored = of_type(old, condition.str("type")).find(|stored| stored["status"] == *condition.get("status"));
+        let since = stored.and_then(|stored| stored["lastTransitionTime"].as_str()).unwrap_or(&now).to_owned();
+        condition.default("lastUpdateTime", now.as_str());
+        condition.default("lastTransitionTime", since);
+    }
+    Ok(())
+}
+
+/// `reserved` are the conditions that this write may not add.
+fn validate_status(request: At, reserved: &[&str]) {
+    let (conditions, certificate) =
+        (request.field("status").field("conditions"), request.field("status").field("certificate"));
+    let mut verdict = None;
+    for condition in conditions.items() {
+        let (kind, status) = (condition.field("type").required().str(), condition.field("status").required());
+        status.one_of(if FINAL.contains(&kind) { &["True"] } else { &["False", "True", "Unknown"] });
+        if FINAL[..2].contains(&kind) && *verdict.get_or_insert(kind) != kind {
+            conditions.fault_showing(Fault::Invalid, kind, "Approved and Denied conditions are mutually exclusive");
+        }
+    }
+    distinct_in(conditions, "type");
+    if certificate.exists() && certificate.changed() {
+        issued(certificate);
+    }
+    let counts =
+        |kind| [conditions.old().unwrap_or(&Value::Null), conditions.value()].map(|list| of_type(list, kind).count());
+    for kind in FINAL.into_iter().filter(|kind| matches!(counts(kind), [had, has] if has < had)) {
+        conditions.forbidden(format_args!("updates may not remove a condition of type \"{kind}\""));
+    }
+    for kind in reserved.iter().filter(|kind| matches!(counts(kind), [had, has] if has > had)) {
+        conditions.forbidden(format_args!("updates may not add a condition of type \"{kind}\""));
+    }
+    if certificate.changed() && certificate.old().is_some_and(|old| !old.is_blank()) {
+        certificate.forbidden("updates may not modify existing certificate content");
+    }
+}
+
+fn issued(certificate: At) {
+    let blocks = pem_blocks::decode(certificate.value());
+    let problem = match blocks.iter().find(|block| block.tag() != "CERTIFICATE") {
+        Some(other) => format!("only CERTIFICATE PEM blocks are allowed, found {}", Quoted(other.tag())),
+        None if blocks.is_empty() => "must contain at least one CERTIFICATE PEM block".to_owned(),
+        None => return,
+    };
+    certificate.fault_showing(Fault::Invalid, "<certificate data>", problem);
+}

@@ -1,0 +1,18 @@
+//! The core group, whose `apiVersion` is `v1`. The Events of `events.k8s.io` are stored as its own, and so are here too.
+
+pub(super) mod config_map;
+pub(super) mod endpoints;
+pub(super) mod event;
+pub(super) mod limit_range;
+pub(super) mod namespace;
+pub(super) mod node;
+pub(super) mod persistent_volume;
+pub(super) mod pod;
+pub(super) mod pod_security;
+pub(super) mod pod_spec;
+pub(super) mod pod_template;
+pub(super) mod replication_controller;
+pub(super) mod resource_quota;
+pub(super) mod secret;
+pub(super) mod service;
+pub(super) mod service_account;

@@ -1,0 +1,118 @@
+//! Node.
+
+use std::collections::HashSet;
+
+use serde_json::json;
+
+use crate::kinds::common::{amounts, go_form, ip, resource_names};
+use crate::object::{Fields, Read};
+use crate::request::Status;
+use crate::strategy::{Context, StatusWriters, Strategy, Subresource, TypeDefaults};
+use crate::validation::{At, Fault, names};
+
+pub(crate) const NODE: Strategy = Strategy {
+    admit: taint_until_ready,
+    status: StatusWriters::AlsoCreate,
+    prepare: drop_config,
+    validate,
+    subresources: &[Subresource { prepare: drop_config, validate: validate_status, ..Subresource::STATUS }],
+    selectable: &[("spec.unschedulable", |node| node.at("spec.unschedulable").flag().to_string())],
+    ..Strategy::PLAIN
+};
+
+pub(crate) const DEFAULTS: &[TypeDefaults] =
+    &[("io.k8s.api.core.v1.NodeSpec", pair_ranges), ("io.k8s.api.core.v1.NodeStatus", default_status)];
+
+/// `podCIDR` is the first of `podCIDRs`, and wins where they differ.
+fn pair_ranges(spec: &mut Fields) {
+    let first = spec.get("podCIDRs")[0].clone();
+    if !spec.has("podCIDR") {
+        spec.set("podCIDR", first);
+    } else if *spec.get("podCIDR") != first {
+        spec.set("podCIDRs", vec![spec.get("podCIDR").clone()]);
+    }
+}
+
+fn default_status(status: &mut Fields) {
+    status.default("allocatable", status.get("capacity").clone());
+    amounts::round_up(status, &["capacity", "allocatable"]);
+}
+
+fn taint_until_ready(node: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    const NOT_READY: &str = "node.kubernetes.io/not-ready";
+    let mut spec = node.object("spec");
+    let mut taints = spec.get("taints").items().iter();
+    if context.old.is_none() && !taints.any(|taint| taint["key"] == NOT_READY && taint["effect"] == "NoSchedule") {
+        spec.push("taints", json!({"key": NOT_READY, "effect": "NoSchedule"}));
+    }
+    Ok(())
+}
+
+/// The kubelet no longer takes its configuration from the API.
+fn drop_config(node: &mut Fields, _: &mut Context) -> Result<(), Status> {
+    node.object("spec").remove("configSource");
+    node.object("status").remove("config");
+    Ok(())
+}
+
+fn validate(node: At) {
+    let spec = node.field("spec");
+    taints(spec.field("taints").reported_as("metadata.taints"));
+    let ranges = spec.field("podCIDRs").each(|range| _ = range.format(ip::range).check(ip::warn_range));
+    if ranges.len() > 1 {
+        one_of_each_family(ranges);
+    }
+    for (field, name) in [(ranges, "podCIDR"), (spec.field("providerID"), "providerID")] {
+        if field.changed() && field.old().is_some_and(|old| !old.is_blank()) {
+            field.forbidden(format_args!("node updates may not change {name} except from \"\" to valid"));
+        }
+    }
+    let external =
+        spec.field("externalID").check(|id| id.warn("this field is deprecated, and is unused by Kubernetes"));
+    if external.changed() {
+        external.forbidden("may not be updated");
+    }
+    validate_status(node);
+}
+
+fn one_of_each_family(ranges: At) {
+    if let Some((index, range)) = ranges.items().enumerate().find(|(_, range)| ip::parse_range(range.str()).is_none()) {
+        let cause = format!("invalid CIDR[{index}]: <nil> (invalid CIDR address: {})", range.str());
+        ranges.fault(
+            Fault::Internal,
+            format_args!("invalid PodCIDRs. failed to check with dual stack with error:{cause}"),
+        );
+    }
+    if !ip::is_dual_stack(ranges.value()) {
+        ranges.invalid("may specify no more than one CIDR for each IP family");
+    }
+}
+
+fn taints(taints: At) {
+    let mut seen = HashSet::new();
+    for taint in taints.items() {
+        let (key, effect) = (taint.field("key").format(names::qualified), taint.field("effect"));
+        taint.field("value").format(names::label_value);
+        effect.required().one_of(&["NoSchedule", "PreferNoSchedule", "NoExecute"]);
+        if !seen.insert((key.str(), effect.str())) {
+            go_form::fault(taint, Fault::Duplicate, "taints must be unique by key and effect pair");
+        }
+    }
+}
+
+fn validate_status(node: At) {
+    let status = node.field("status");
+    for list in [status.field("capacity"), status.field("allocatable")] {
+        for (name, amount) in list.entries() {
+            resource_names::amount_of(name, amount.reported_at(list).under_name(name));
+        }
+    }
+    if node.is_update() {
+        let mut seen = HashSet::new();
+        for address in status.field("addresses").items() {
+            if !seen.insert((address.field("type").str(), address.field("address").str())) {
+                go_form::fault(address, Fault::Duplicate, "");
+            }
+        }
+    }
+}

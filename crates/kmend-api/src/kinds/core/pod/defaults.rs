@@ -1,0 +1,73 @@
+//! The defaults that a Pod has and a template lacks.
+
+use serde_json::{Value, json};
+
+use crate::kinds::common::{amounts, resource_names};
+use crate::kinds::core::pod_spec::{self, totals};
+use crate::object::{Fields, Read};
+use crate::strategy::TypeDefaults;
+
+pub(crate) const DEFAULTS: &[TypeDefaults] = &[
+    ("io.k8s.api.core.v1.Pod", default_pod),
+    ("io.k8s.api.core.v1.PodStatus", pair_addresses),
+    ("io.k8s.api.core.v1.ContainerStatus", |status| amounts::round_up(status, &["allocatedResources"])),
+];
+
+pub(super) fn default_pod(pod: &mut Fields) {
+    pod_spec::drop_init_annotations(pod);
+    let mut spec = pod.object("spec");
+    spec.default("enableServiceLinks", true);
+    if spec.get("terminationGracePeriodSeconds").int() < 0 {
+        spec.set("terminationGracePeriodSeconds", 1);
+    }
+    let on_host_network = spec.get("hostNetwork").flag();
+    for list in ["containers", "initContainers"] {
+        for mut container in spec.each(list) {
+            request_the_limits(&mut container.object("resources"), |_| true);
+            for mut port in container.each("ports").filter(|_| on_host_network) {
+                port.default("hostPort", port.get("containerPort").clone());
+            }
+        }
+    }
+    if !spec.get("resources").is_blank() {
+        default_own_resources(pod);
+    }
+}
+
+fn request_the_limits(resources: &mut Fields, applies: fn(&str) -> bool) {
+    let limits = resources.get("limits").clone();
+    for (name, limit) in limits.entries().filter(|(name, _)| applies(name)) {
+        resources.object("requests").default(name, limit.clone());
+    }
+}
+
+/// What a Pod leaves out of its own resources follows from its containers'.
+fn default_own_resources(pod: &mut Fields) {
+    let [limits, requests] = ["limits", "requests"].map(|side| totals::of_containers(pod.get("spec"), side));
+    let mut spec = pod.object("spec");
+    let mut resources = spec.object("resources");
+    if !resources.has("limits") && !resources.has("requests") {
+        return;
+    }
+    for (name, limit) in limits.iter().filter(|(name, _)| resource_names::is_huge_pages(name)) {
+        if resources.get("requests")[name].is_null() {
+            resources.object("limits").default(name, limit.to_string());
+        }
+    }
+    if resources.has("limits") {
+        for (name, request) in requests.iter().filter(|(name, _)| matches!(name.as_str(), "cpu" | "memory")) {
+            resources.object("requests").default(name, request.to_string());
+        }
+        request_the_limits(&mut resources, resource_names::is_pod_level);
+    }
+}
+
+/// `podIP` is the first of `podIPs`, and wins where they differ.
+fn pair_addresses(status: &mut Fields) {
+    let first: Value = status.get("podIPs")[0]["ip"].clone();
+    if !status.has("podIP") {
+        status.set("podIP", first);
+    } else if *status.get("podIP") != first {
+        status.set("podIPs", json!([{"ip": status.get("podIP")}]));
+    }
+}

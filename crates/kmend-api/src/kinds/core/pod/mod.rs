@@ -1,0 +1,85 @@
+//! Pod.
+
+mod admission;
+mod create;
+mod defaults;
+mod limits;
+mod status;
+mod subresources;
+mod update;
+mod validate;
+
+pub(crate) use defaults::DEFAULTS;
+use serde_json::Value;
+
+use super::{pod_security, pod_spec};
+use crate::object::{Fields, Read};
+use crate::request::Status;
+use crate::strategy::{Context, Generation, Selectable, StatusWriters, Strategy};
+
+pub(crate) const POD: Strategy = Strategy {
+    admit,
+    status: StatusWriters::AlsoCreate,
+    prepare,
+    generation: Generation::ON_SPEC,
+    validate: validate::pod,
+    confirm,
+    subresources: &[status::STATUS, subresources::EPHEMERAL_CONTAINERS, subresources::RESIZE],
+    grace_period: Some(grace_period),
+    delete_returns_object: true,
+    selectable: SELECTABLE,
+    ..Strategy::PLAIN
+};
+
+const SELECTABLE: &[Selectable] = &[
+    ("spec.nodeName", |pod| pod.at("spec.nodeName").text().to_owned()),
+    ("spec.host", |pod| pod.at("spec.nodeName").text().to_owned()),
+    ("spec.restartPolicy", |pod| pod.at("spec.restartPolicy").text().to_owned()),
+    ("spec.schedulerName", |pod| pod.at("spec.schedulerName").text().to_owned()),
+    ("spec.serviceAccountName", |pod| pod.at("spec.serviceAccountName").text().to_owned()),
+    ("spec.hostNetwork", |pod| pod.at("spec.hostNetwork").flag().to_string()),
+    ("status.phase", |pod| pod.at("status.phase").text().to_owned()),
+    ("status.podIP", |pod| pod.at("status.podIP").text().to_owned()),
+    // The server takes this name, and has no value for it.
+    ("status.podIPs", |_| String::new()),
+    ("status.nominatedNodeName", |pod| pod.at("status.nominatedNodeName").text().to_owned()),
+];
+
+fn admit(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    if context.old.is_none() {
+        limits::fill_in(pod, context)?;
+    }
+    let mut spec = pod.object("spec");
+    admission::prioritize(&mut spec, context)?;
+    admission::tolerate_outages(&mut spec);
+    if context.old.is_none() {
+        admission::join_runtime_class(&mut spec, context)?;
+    }
+    Ok(())
+}
+
+fn prepare(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    pod_spec::prepare(pod, context.old);
+    if context.old.is_none() {
+        create::complete(pod, context);
+    }
+    Ok(())
+}
+
+fn confirm(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    if context.old.is_some() {
+        return pod_security::judge_pod(pod, context);
+    }
+    limits::enforce(pod.get("spec"), context)?;
+    pod_security::judge_pod(pod, context)?;
+    admission::confirm_overhead(pod.get("spec"), context)
+}
+
+/// A Pod that runs nowhere, or has ended, goes at once.
+fn grace_period(pod: &Value, asked: Option<i64>) -> i64 {
+    if pod.at("spec.nodeName").is_blank() || matches!(pod.at("status.phase").text(), "Failed" | "Succeeded") {
+        return 0;
+    }
+    let seconds = asked.unwrap_or(pod.at("spec.terminationGracePeriodSeconds").int());
+    if seconds < 0 { 1 } else { seconds }
+}

@@ -1,0 +1,72 @@
+//! What a Pod's containers need together.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::lists::is_sidecar;
+use crate::object::{Quantity, Read};
+
+/// Amounts by the resource's name.
+pub(crate) type Amounts = BTreeMap<String, Quantity>;
+
+pub(crate) fn amounts(list: &Value) -> Amounts {
+    list.entries().map(|(name, amount)| (name.clone(), Quantity::of(amount))).collect()
+}
+
+pub(crate) fn add(sum: &mut Amounts, more: &Amounts) {
+    for (name, amount) in more {
+        sum.entry(name.clone()).and_modify(|sum| *sum = *sum + *amount).or_insert(*amount);
+    }
+}
+
+fn raise(most: &mut Amounts, other: &Amounts) {
+    for (name, amount) in other {
+        most.entry(name.clone()).and_modify(|most| *most = (*amount).max(*most)).or_insert(*amount);
+    }
+}
+
+/// The most that the containers hold at one time, of their `requests` or their `limits`. Init containers run one by
+/// one, each beside the sidecars before it.
+pub(crate) fn of_containers(spec: &Value, side: &str) -> Amounts {
+    let (mut running, mut sidecars, mut starting) = (Amounts::new(), Amounts::new(), Amounts::new());
+    spec["containers"].items().iter().for_each(|container| add(&mut running, &amounts(&container["resources"][side])));
+    for container in spec["initContainers"].items() {
+        let mut own = amounts(&container["resources"][side]);
+        if is_sidecar(container) {
+            add(&mut running, &own);
+            add(&mut sidecars, &own);
+            raise(&mut starting, &sidecars);
+        } else {
+            add(&mut own, &sidecars);
+            raise(&mut starting, &own);
+        }
+    }
+    raise(&mut running, &starting);
+    running
+}
+
+/// The quality of service that a Pod with this spec gets.
+pub(crate) fn qos_class(spec: &Value) -> &'static str {
+    let containers = spec["containers"].items().iter().chain(spec["initContainers"].items());
+    let askers: Vec<&Value> = if spec["resources"].is_null() { containers.collect() } else { vec![spec] };
+    let (mut requests, mut limits, mut all_limited) = (Amounts::new(), Amounts::new(), true);
+    for resources in askers.iter().map(|asker| &asker["resources"]) {
+        let counted = |side: &str| {
+            let mut counted = amounts(&resources[side]);
+            counted.retain(|name, amount| matches!(name.as_str(), "cpu" | "memory") && amount.signum() > 0);
+            counted
+        };
+        let own_limits = counted("limits");
+        all_limited &= own_limits.len() == 2;
+        add(&mut limits, &own_limits);
+        add(&mut requests, &counted("requests"));
+    }
+    if requests.is_empty() && limits.is_empty() {
+        "BestEffort"
+    } else if all_limited && requests == limits {
+        "Guaranteed"
+    } else {
+        "Burstable"
+    }
+}

@@ -1,0 +1,107 @@
+//! Cluster IPs. Each one that is taken is an IPAddress object of that name.
+
+use std::net::{IpAddr, Ipv4Addr};
+
+use ipnet::{IpNet, Ipv4Net};
+use serde_json::{Value, json};
+
+use crate::kinds::common::ip;
+use crate::object::{Fields, Read};
+use crate::request::Status;
+use crate::strategy::Context;
+use crate::validation::Fault;
+
+pub(crate) const DEFAULT_RANGE: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 96, 0, 0), 12);
+pub(crate) const FIRST_ADDRESS: &str = "10.96.0.1";
+
+/// How many addresses at the start of the range are left for users to choose.
+const CHOSEN_BAND: u32 = 256;
+const TAKEN: &str = "ipaddresses.networking.k8s.io";
+
+/// Gives a Service its address as it comes to need one, and takes it back as it ceases to.
+pub(super) fn allocate(spec: &mut Fields, old: Option<&Value>, context: &mut Context) -> Result<(), Status> {
+    let needs_address = spec.str("type") != "ExternalName";
+    if let Some(old) = old.filter(|old| old["type"] != "ExternalName") {
+        if !needs_address {
+            release(old, context);
+        }
+        return Ok(());
+    }
+    if !needs_address || spec.str("clusterIP") == "None" {
+        return Ok(());
+    }
+    let address = match ip::parse(spec.str("clusterIP")) {
+        Some(chosen) => match obstacle(chosen, context)? {
+            None => chosen.to_string(),
+            Some(obstacle) => {
+                let detail = format!("failed to allocate IP {}: {obstacle}", spec.str("clusterIP"));
+                return Err(context.invalid(vec![Fault::Invalid.at(
+                    "spec.clusterIPs",
+                    Some(spec.get("clusterIPs")),
+                    detail,
+                )]));
+            }
+        },
+        None => {
+            let free = if context.dry_run { DEFAULT_RANGE.network().to_string() } else { find_free(context)? };
+            spec.set("clusterIP", free.as_str());
+            spec.set("clusterIPs", [free.as_str()]);
+            free
+        }
+    };
+    let record = record(&address, context);
+    context.also_put(TAKEN, "", &address, record);
+    Ok(())
+}
+
+pub(super) fn release(spec: &Value, context: &mut Context) {
+    if let Some(address) = ip::parse(spec["clusterIP"].text()) {
+        context.also_remove(TAKEN, "", &address.to_string());
+    }
+}
+
+/// Why a chosen address cannot be had. A dry run only looks at the default range.
+fn obstacle(chosen: IpAddr, context: &Context) -> Result<Option<String>, Status> {
+    let holds = |range: IpNet| range.contains(&chosen) && chosen != range.network() && chosen != range.broadcast();
+    let is_usual = holds(DEFAULT_RANGE.into());
+    if context.dry_run {
+        return Ok((!is_usual).then(|| {
+            format!("the provided IP ({chosen}) is not in the valid range. The range of valid IPs is {DEFAULT_RANGE}")
+        }));
+    }
+    let offers = |added: &Value| {
+        added.at("spec.cidrs").items().iter().filter_map(|range| ip::parse_range(range.text())).any(holds)
+    };
+    if !is_usual && !context.list("servicecidrs.networking.k8s.io", "")?.iter().any(offers) {
+        return Ok(Some("the provided network does not match the current range".to_owned()));
+    }
+    Ok(context.get(TAKEN, "", &chosen.to_string())?.map(|_| "provided IP is already allocated".to_owned()))
+}
+
+/// The first free address from a random place on.
+fn find_free(context: &mut Context) -> Result<String, Status> {
+    let (first, end) = (DEFAULT_RANGE.network().to_bits() + CHOSEN_BAND + 1, DEFAULT_RANGE.broadcast().to_bits());
+    let start = context.sources.dice.u32(first..end);
+    for bits in (start..end).chain(first..start) {
+        let address = Ipv4Addr::from_bits(bits).to_string();
+        if context.get(TAKEN, "", &address)?.is_none() {
+            return Ok(address);
+        }
+    }
+    Err(Status::internal("failed to allocate a serviceIP: range is full"))
+}
+
+fn record(address: &str, context: &Context) -> Value {
+    json!({
+        "apiVersion": "networking.k8s.io/v1",
+        "kind": "IPAddress",
+        "metadata": {
+            "name": address,
+            "labels": {
+                "ipaddress.kubernetes.io/ip-family": "IPv4",
+                "ipaddress.kubernetes.io/managed-by": "ipallocator.k8s.io",
+            },
+        },
+        "spec": {"parentRef": {"resource": "services", "namespace": context.namespace, "name": context.name}},
+    })
+}

@@ -1,0 +1,80 @@
+//! NetworkPolicy.
+
+use crate::kinds::common::repeats::twice_on_update;
+use crate::kinds::common::{empties, ip};
+use crate::object::Fields;
+use crate::strategy::{Generation, Strategy, TypeDefaults};
+use crate::validation::{At, meta, names};
+
+pub(crate) const POLICY: Strategy = Strategy {
+    minds_empty: &["spec.podSelector", "spec.ingress", "spec.egress"],
+    prepare: empties::count_as_change,
+    generation: Generation::ON_SPEC,
+    validate: |policy| twice_on_update(policy, validate),
+    ..Strategy::PLAIN
+};
+
+pub(crate) const DEFAULTS: &[TypeDefaults] = &[
+    ("io.k8s.api.networking.v1.NetworkPolicySpec", default_types),
+    ("io.k8s.api.networking.v1.NetworkPolicyPort", |port| port.default("protocol", "TCP")),
+];
+
+fn default_types(spec: &mut Fields) {
+    let types: &[&str] = if spec.has("egress") { &["Ingress", "Egress"] } else { &["Ingress"] };
+    spec.default("policyTypes", types);
+}
+
+fn validate(policy: At) {
+    let spec = policy.field("spec");
+    spec.field("podSelector").check(meta::label_selector);
+    for (direction, peers) in [("ingress", "from"), ("egress", "to")] {
+        for rule in spec.field(direction).items() {
+            rule.field("ports").each(port);
+            rule.field(peers).each(peer);
+        }
+    }
+    let types = spec.field("policyTypes");
+    if types.len() > 2 {
+        types.invalid("may not specify more than two policyTypes");
+    } else {
+        types.each(|kind| _ = kind.one_of(&["Ingress", "Egress"]));
+    }
+}
+
+fn port(port: At) {
+    port.field("protocol").one_of(&["TCP", "UDP", "SCTP"]);
+    let (first, last) = (port.field("port"), port.field("endPort"));
+    first.between(1, 65535).format(names::port_name);
+    if last.exists() {
+        match first.value().as_i64() {
+            None if first.exists() => last.invalid("may not be specified when `port` is non-numeric"),
+            None => last.invalid("may not be specified when `port` is not specified"),
+            Some(number) => {
+                if last.int() < number {
+                    first.reported_at(last).invalid("must be greater than or equal to `port`");
+                }
+                last.between(1, 65535);
+            }
+        }
+    }
+}
+
+fn peer(peer: At) {
+    let selectors = ["podSelector", "namespaceSelector"].map(|name| peer.field(name).check(meta::label_selector));
+    match (peer.field("ipBlock").check(block).exists(), selectors.iter().any(|selector| selector.exists())) {
+        (false, false) => peer.missing("must specify a peer"),
+        (true, true) => peer.forbidden("may not specify both ipBlock and another peer"),
+        _ => {}
+    }
+}
+
+fn block(block: At) {
+    let whole = block.field("cidr").required().format(ip::range).check(ip::warn_range);
+    let Some(whole) = ip::parse_range(whole.str()) else { return };
+    for exception in block.field("except").items() {
+        let part = ip::parse_range(exception.format(ip::range).check(ip::warn_range).str());
+        if part.is_some_and(|part| !whole.contains(&part) || part.prefix_len() == whole.prefix_len()) {
+            exception.invalid("must be a strict subset of `cidr`");
+        }
+    }
+}

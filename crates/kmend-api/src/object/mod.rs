@@ -1,0 +1,12 @@
+//! Objects as values: reading, changing, normalising and comparing them, whatever their kind.
+//!
+//! In Kubernetes, Go's types and the codecs of `apimachinery` do this.
+
+pub(crate) mod equality;
+pub(crate) mod fields;
+pub(crate) mod normalize;
+pub(crate) mod protobuf;
+pub(crate) mod quantity;
+
+pub(crate) use fields::{Fields, Read, is_zero};
+pub(crate) use quantity::Quantity;

@@ -1,0 +1,334 @@
+//! What a round trip through Go's types does to a value: zeros are dropped or written, scalars take their canonical
+//! form, and unknown fields go.
+
+use std::fmt::{self, Write};
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use kmend_schema::{Field, Object, Scalar, Shape, Type, builtin};
+use serde_json::{Map, Value};
+
+use super::{Quantity, is_zero};
+use crate::go::time;
+use crate::request::Status;
+
+/// Go lets the unused bits of the last character be anything.
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_allow_trailing_bits(true)
+        .with_decode_padding_mode(DecodePaddingMode::RequireCanonical),
+);
+
+/// Which of the server's two decoders a value meets. They word their errors differently.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Decoder {
+    /// Reads JSON text: a body, or the result of a JSON or merge patch.
+    Text,
+    /// Reads the result of a strategic patch or an apply. It takes `1.0` for an integer.
+    Merged,
+}
+
+/// Normalises a value of a built-in type, and adds the paths of the fields that the type lacks to `unknown`.
+pub(crate) fn normalize(value: &mut Value, ty: &Type, unknown: &mut Vec<String>) -> Result<(), String> {
+    normalize_as(Decoder::Text, value, ty, unknown)
+}
+
+pub(crate) fn normalize_as(
+    decoder: Decoder,
+    value: &mut Value,
+    ty: &Type,
+    unknown: &mut Vec<String>,
+) -> Result<(), String> {
+    Walk { decoder, unknown }.value(value, ty, None)
+}
+
+/// Leaves an object of a built-in type as a round trip through Go's types would, without defaults: unknown fields
+/// go, zeros are dropped or written, and quantities and times take their canonical form.
+///
+/// ```
+/// let pod = kmend_schema::builtin::kind("v1", "Pod").unwrap();
+/// let mut object = serde_json::json!({"spec": {"hostPID": false, "overhead": {"cpu": 0.5}}});
+/// kmend_api::round_trip(&mut object, pod)?;
+/// assert_eq!(object["spec"], serde_json::json!({"containers": null, "overhead": {"cpu": "500m"}}));
+/// # Ok::<(), kmend_api::Status>(())
+/// ```
+pub fn round_trip(object: &mut Value, ty: &Type) -> Result<(), Status> {
+    normalize(object, ty, &mut Vec::new()).map_err(Status::bad_request)
+}
+
+/// The value that Go writes for a variable of this type that was never set.
+pub(crate) fn zero(ty: &Type) -> Value {
+    match ty.shape() {
+        Shape::Scalar(Scalar::String | Scalar::Formatted | Scalar::Bytes) => "".into(),
+        Shape::Scalar(Scalar::Bool) => false.into(),
+        Shape::Scalar(Scalar::Int32 | Scalar::Int64 | Scalar::Float | Scalar::IntOrString) => 0.into(),
+        Shape::Scalar(Scalar::Quantity) => "0".into(),
+        Shape::Object(object) if object.others().is_none() => {
+            let mut fields = Map::new();
+            write_zeros(&mut fields, object);
+            Value::Object(fields)
+        }
+        _ => Value::Null,
+    }
+}
+
+/// The keys of a map of bytes whose values are null. Go holds them apart from `""` until they are stored.
+pub(crate) fn null_bytes<'a>(map: &'a Value, ty: &Type) -> impl Iterator<Item = &'a String> + use<'a> {
+    let holds_bytes = ty.child("").is_some_and(|values| matches!(values.shape(), Shape::Scalar(Scalar::Bytes)));
+    map.as_object()
+        .filter(|_| holds_bytes)
+        .into_iter()
+        .flatten()
+        .filter(|(_, value)| value.is_null())
+        .map(|(key, _)| key)
+}
+
+/// What storage does besides: protobuf cannot tell an empty list from none, so one that must be written reads back as null.
+pub(crate) fn null_empty_lists(value: &mut Value, ty: &Type) {
+    match (ty.shape(), value) {
+        (Shape::Object(object), Value::Object(fields)) if object.others().is_none() => {
+            for (name, value) in fields.iter_mut().filter(|(_, value)| value.is_array() || value.is_object()) {
+                match object.field(name).map(Field::ty) {
+                    Some(ty) if is_empty_list(value, ty) => *value = Value::Null,
+                    Some(ty) => null_empty_lists(value, ty),
+                    None => {}
+                }
+            }
+        }
+        (Shape::List(list), Value::Array(items)) => {
+            items.iter_mut().for_each(|item| null_empty_lists(item, list.item()))
+        }
+        _ => {}
+    }
+}
+
+fn is_empty_list(value: &Value, ty: &Type) -> bool {
+    matches!(ty.shape(), Shape::List(_)) && value.as_array().is_some_and(Vec::is_empty)
+}
+
+/// Whether Go holds the type in a struct, which `omitempty` never leaves out.
+fn is_go_struct(ty: &Type) -> bool {
+    !ty.name().is_empty()
+}
+
+fn is_always_written(field: &Field) -> bool {
+    !field.omits_empty() || !field.is_pointer() && !field.omits_zero() && is_go_struct(field.ty())
+}
+
+fn write_zeros(fields: &mut Map<String, Value>, object: &Object) {
+    for field in object.fields().iter().filter(|field| is_always_written(field)) {
+        if !fields.contains_key(field.name()) {
+            let is_nil = field.is_pointer() || matches!(field.ty().shape(), Shape::Scalar(Scalar::Bytes));
+            fields.insert(field.name().to_owned(), if is_nil { Value::Null } else { zero(field.ty()) });
+        }
+    }
+}
+
+/// Where a value stands, spelt out only for a message.
+struct Place<'a> {
+    parent: Option<&'a Place<'a>>,
+    step: Step<'a>,
+}
+
+enum Step<'a> {
+    Field(&'a Type, &'a str),
+    Key(&'a str),
+    Index(usize),
+}
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.parent.map_or(Ok(()), |parent| parent.fmt(f))?;
+        match self.step {
+            Step::Field(_, name) | Step::Key(name) if self.parent.is_some() => write!(f, ".{name}"),
+            Step::Field(_, name) | Step::Key(name) => f.write_str(name),
+            Step::Index(index) => write!(f, "[{index}]"),
+        }
+    }
+}
+
+struct Walk<'a> {
+    decoder: Decoder,
+    unknown: &'a mut Vec<String>,
+}
+
+impl Walk<'_> {
+    fn value(&mut self, value: &mut Value, ty: &Type, place: Option<&Place>) -> Result<(), String> {
+        match (ty.shape(), &mut *value) {
+            (_, Value::Null) => *value = zero(ty),
+            (Shape::Scalar(scalar), _) => self.scalar(value, *scalar, ty, place)?,
+            (Shape::Object(object), Value::Object(entries)) => match object.others() {
+                None => self.structure(entries, object, ty, place)?,
+                Some(values) => entries.iter_mut().try_for_each(|(key, value)| {
+                    self.value(value, values, Some(&Place { parent: place, step: Step::Key(key) }))
+                })?,
+            },
+            (Shape::List(list), Value::Array(items)) => self.items(items, list.item(), place)?,
+            (Shape::Any { .. }, _) if ty.name().contains("JSONSchemaPropsOr") => self.schema_union(value, ty, place)?,
+            (Shape::Any { .. }, _) => {}
+            _ => return Err(self.mismatch(value, ty, place)),
+        }
+        Ok(())
+    }
+
+    fn items(&mut self, items: &mut [Value], ty: &Type, parent: Option<&Place>) -> Result<(), String> {
+        let mut items = items.iter_mut().enumerate();
+        items.try_for_each(|(index, item)| self.value(item, ty, Some(&Place { parent, step: Step::Index(index) })))
+    }
+
+    fn structure(
+        &mut self,
+        entries: &mut Map<String, Value>,
+        object: &Object,
+        ty: &Type,
+        parent: Option<&Place>,
+    ) -> Result<(), String> {
+        let mut dropped = Vec::new();
+        for (name, value) in entries.iter_mut() {
+            let place = Place { parent, step: Step::Field(ty, name) };
+            let Some(field) = object.field(name) else {
+                self.unknown.push(place.to_string());
+                dropped.push(name.clone());
+                continue;
+            };
+            if !value.is_null() {
+                self.value(value, field.ty(), Some(&place))?;
+            }
+            let is_omitted = field.omits_empty() && !field.is_pointer() && is_zero(value) && !is_go_struct(field.ty());
+            dropped.extend((value.is_null() || is_omitted).then(|| name.clone()));
+        }
+        dropped.iter().for_each(|name| _ = entries.remove(name));
+        write_zeros(entries, object);
+        Ok(())
+    }
+
+    /// A CRD's `items`, `additionalProperties` or `dependencies`: a schema, or else a list or a boolean.
+    /// Go reads these with code of its own, which says nothing of unknown fields.
+    fn schema_union(&mut self, value: &mut Value, ty: &Type, place: Option<&Place>) -> Result<(), String> {
+        let (schema, other) = ty.name().rsplit_once("Or").unwrap_or_default();
+        let schema = builtin::named(schema).unwrap_or(Type::any());
+        let mut quiet = Walk { decoder: Decoder::Text, unknown: &mut Vec::new() };
+        match (other, &mut *value) {
+            (_, Value::Object(_)) => quiet.value(value, schema, None)?,
+            ("Array", Value::Array(items)) if !items.is_empty() => quiet.items(items, schema, place)?,
+            ("Bool", Value::Bool(_)) | ("StringArray", Value::Array(_)) => {}
+            ("Bool", _) => return Err("boolean or JSON schema expected".to_owned()),
+            _ => *value = Value::Null,
+        }
+        Ok(())
+    }
+
+    fn scalar(&self, value: &mut Value, scalar: Scalar, ty: &Type, place: Option<&Place>) -> Result<(), String> {
+        let canonical: Value = match (scalar, &*value) {
+            (Scalar::String | Scalar::Formatted | Scalar::IntOrString, Value::String(_))
+            | (Scalar::Bool, Value::Bool(_))
+            | (Scalar::Float, Value::Number(_)) => return Ok(()),
+            (Scalar::Int32 | Scalar::Int64 | Scalar::IntOrString, Value::Number(number)) => {
+                let whole_float = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < 2f64.powi(63));
+                let lenient = whole_float.filter(|_| self.decoder == Decoder::Merged).map(|float| float as i64);
+                let fits = |integer: &i64| scalar == Scalar::Int64 || i32::try_from(*integer).is_ok();
+                number.as_i64().or(lenient).filter(fits).ok_or_else(|| self.mismatch(value, ty, place))?.into()
+            }
+            (Scalar::Quantity, Value::String(text)) => {
+                match Quantity::respell(text.trim()).map_err(|e| e.to_string())? {
+                    None if text.trim().len() == text.len() => return Ok(()),
+                    respelt => respelt.unwrap_or_else(|| text.trim().to_owned()).into(),
+                }
+            }
+            (Scalar::Quantity, _) => {
+                let text = kmend_manifest::to_json(value);
+                Quantity::respell(&text).map_err(|error| error.to_string())?.unwrap_or(text).into()
+            }
+            (Scalar::Time, Value::String(text)) => time::canonical(text, false)?.into(),
+            (Scalar::MicroTime, Value::String(text)) => time::canonical(text, true)?.into(),
+            (Scalar::Bytes, Value::String(text)) => {
+                let prefix = if self.decoder == Decoder::Merged { "error decoding from json: " } else { "" };
+                BASE64.encode(decode_base64(text).map_err(|cause| format!("{prefix}{cause}"))?).into()
+            }
+            (Scalar::Bytes, Value::Array(items)) => {
+                let bytes: Option<Vec<u8>> = items.iter().map(|item| item.as_u64()?.try_into().ok()).collect();
+                BASE64.encode(bytes.ok_or_else(|| self.mismatch(value, ty, place))?).into()
+            }
+            _ => return Err(self.mismatch(value, ty, place)),
+        };
+        *value = canonical;
+        Ok(())
+    }
+
+    fn mismatch(&self, value: &Value, ty: &Type, place: Option<&Place>) -> String {
+        let wanted = go_name(ty);
+        let is_integer = matches!(ty.shape(), Shape::Scalar(Scalar::Int32 | Scalar::Int64 | Scalar::IntOrString));
+        let (json_kind, go_kind) = match value {
+            Value::Number(number) if number.is_f64() => ("number", "float64"),
+            Value::Number(_) => ("number", "int64"),
+            Value::String(_) => ("string", "string"),
+            Value::Array(_) => ("array", "slice"),
+            Value::Object(_) => ("object", "map"),
+            Value::Bool(_) | Value::Null => ("bool", "bool"),
+        };
+        // An int-or-string reads itself, from JSON text, in either decoder.
+        let reads_itself = self.decoder == Decoder::Merged && matches!(ty.shape(), Shape::Scalar(Scalar::IntOrString));
+        let place = place.filter(|_| !reads_itself);
+        if self.decoder == Decoder::Merged && !reads_itself && !(is_integer && value.is_i64()) {
+            return match ty.shape() {
+                Shape::Object(object) if object.others().is_none() => format!("cannot restore struct from: {go_kind}"),
+                Shape::Object(_) => format!("cannot restore map from {go_kind}"),
+                Shape::List(_) => format!("cannot restore slice from {go_kind}"),
+                _ if is_integer && value.is_f64() || wanted == "string" && value.is_i64() => {
+                    format!("cannot convert {go_kind} to {wanted}")
+                }
+                _ => format!("unrecognized type: {wanted}"),
+            };
+        }
+        let mut message = format!("json: cannot unmarshal {json_kind}");
+        if is_integer && value.is_number() {
+            let _ = write!(message, " {}", kmend_manifest::to_json(value));
+        }
+        let mut fields: Vec<(&Type, &str)> = std::iter::successors(place, |place| place.parent)
+            .filter_map(|place| if let Step::Field(owner, name) = place.step { Some((owner, name)) } else { None })
+            .collect();
+        let Some((owner, _)) = fields.first().copied() else {
+            return format!("{message} into Go value of type {wanted}");
+        };
+        fields.reverse();
+        let path = fields.iter().map(|(_, name)| *name).collect::<Vec<_>>().join(".");
+        format!("{message} into Go struct field {}.{path} of type {wanted}", owner.short_name())
+    }
+}
+
+/// The bytes of a base64 string, in which line ends are skipped.
+pub(crate) fn decode_base64(text: &str) -> Result<Vec<u8>, String> {
+    let is_line_end = |letter| letter == '\n' || letter == '\r';
+    BASE64.decode(text.replace(is_line_end, "")).map_err(|_| {
+        let is_digit = |letter: char| letter.is_ascii_alphanumeric() || "+/".contains(letter) || is_line_end(letter);
+        let digits = text.find(|letter| !is_digit(letter)).unwrap_or(text.len());
+        let in_last_group = text[..digits].chars().filter(|letter| !is_line_end(*letter)).count() % 4;
+        let rest = &text[digits..];
+        let at = match (in_last_group, rest.as_bytes()) {
+            (_, []) => digits - in_last_group,
+            (2, [b'=']) => text.len(),
+            (2, [b'=', b'=', ..]) => digits + 2,
+            (3, [b'=', ..]) => digits + 1,
+            _ => digits,
+        };
+        format!("illegal base64 data at input byte {at}")
+    })
+}
+
+fn go_name(ty: &Type) -> String {
+    match ty.shape() {
+        Shape::Scalar(Scalar::Bool) => "bool".to_owned(),
+        Shape::Scalar(Scalar::Int32 | Scalar::IntOrString) => "int32".to_owned(),
+        Shape::Scalar(Scalar::Int64) => "int64".to_owned(),
+        Shape::Scalar(Scalar::Float) => "float64".to_owned(),
+        Shape::Scalar(Scalar::Bytes) => "[]uint8".to_owned(),
+        Shape::Scalar(_) => "string".to_owned(),
+        Shape::List(list) => format!("[]{}", go_name(list.item())),
+        Shape::Object(object) if ty.name().is_empty() => match object.others().map(|values| (values, values.shape())) {
+            Some((_, Shape::Scalar(Scalar::Quantity))) => "v1.ResourceList".to_owned(),
+            values => format!("map[string]{}", values.map(|(values, _)| go_name(values)).unwrap_or_default()),
+        },
+        _ => ty.name().rmatch_indices('.').nth(1).map_or(ty.name(), |(at, _)| &ty.name()[at + 1..]).to_owned(),
+    }
+}

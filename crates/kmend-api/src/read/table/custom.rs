@@ -1,0 +1,62 @@
+//! The columns that a CustomResourceDefinition declares.
+
+use kmend_manifest::{JsonPath, to_go_text, to_json};
+use serde_json::{Value, json};
+
+use super::column::{AGE, Row};
+use super::words;
+use crate::Describe;
+use crate::object::Read;
+
+pub(super) struct CustomColumn {
+    /// `None` for the Age column of a definition that declares no column.
+    declared: Option<Value>,
+    path: Option<JsonPath>,
+}
+
+impl CustomColumn {
+    pub(super) fn all(declared: &[Value]) -> Vec<CustomColumn> {
+        if declared.is_empty() {
+            return vec![CustomColumn { declared: None, path: None }];
+        }
+        let column = |declared: &Value| CustomColumn {
+            path: JsonPath::parse(&format!("{{{}}}", declared["jsonPath"].text())).ok(),
+            declared: Some(declared.clone()),
+        };
+        declared.iter().map(column).collect()
+    }
+
+    pub(super) fn definition(&self, describe: Describe) -> Value {
+        let Some(declared) = &self.declared else {
+            return AGE.typed("date").definition(describe).unwrap_or_default();
+        };
+        let description = match declared["description"].text() {
+            "" => format!("Custom resource definition column (in JSONPath format): {}", declared["jsonPath"].text()),
+            own => own.to_owned(),
+        };
+        json!({
+            "name": declared["name"],
+            "type": declared["type"],
+            "format": declared["format"].text(),
+            "description": description,
+            "priority": declared["priority"].int(),
+        })
+    }
+
+    /// The first match, or null if there is none or it has the wrong type. Anything can be a string.
+    pub(super) fn cell(&self, row: Row) -> Value {
+        let Some(declared) = &self.declared else { return AGE.cell(row) };
+        let found = self.path.as_ref().and_then(|path| path.find(row.object).ok()).unwrap_or_default();
+        let Some(&value) = found.first() else { return Value::Null };
+        match (declared["type"].text(), value) {
+            ("string", Value::Null) => "<no value>".into(),
+            ("string", Value::Array(_) | Value::Object(_)) => to_json(value).into(),
+            ("string", _) => to_go_text(value).into(),
+            ("integer", Value::Number(number)) => number.as_i64().or(number.as_f64().map(|n| n as i64)).into(),
+            ("number", Value::Number(_)) | ("boolean", Value::Bool(_)) => value.clone(),
+            ("date", Value::String(text)) if !text.is_empty() && words::time(value).is_none() => "<invalid>".into(),
+            ("date", Value::String(_)) => words::since(value, row.now).into(),
+            _ => Value::Null,
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! A watch: a reader of the store's history, which writers never wait for.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::task::{Poll, Waker};
+use std::time::Duration;
+
+use bytes::Bytes;
+use serde_json::{Value, json};
+
+use super::{Options, Presenter};
+use crate::read;
+use crate::request::{Request, Status, write_document};
+use crate::resource::Target;
+use crate::shared::Shared;
+use crate::state::State;
+use crate::store::{Change, Record};
+
+/// So many changes are read from the store at a time.
+const CHUNK: usize = 128;
+
+/// The changes to a resource's objects, in order, each once. Each event is a line of JSON, as on the wire.
+///
+/// ```
+/// use std::task::{Poll, Waker};
+/// use kmend_api::{Api, Method, Request};
+///
+/// let api = Api::in_memory();
+/// let mut watch = api.watch(&Request::from_url(Method::Get, "/api/v1/configmaps?watch=true"))?;
+/// assert!(watch.poll_next(Waker::noop()).is_pending());
+///
+/// api.call(Request::post("/api/v1/namespaces/default/configmaps", serde_json::json!({"metadata": {"name": "a"}})));
+/// let Poll::Ready(Some(line)) = watch.poll_next(Waker::noop()) else { panic!("no event") };
+/// assert!(line.starts_with(br#"{"type":"ADDED""#));
+/// # Ok::<(), kmend_api::Status>(())
+/// ```
+pub struct Watch {
+    shared: Arc<Shared>,
+    number: u64,
+    target: Target,
+    options: Options,
+    presenter: Presenter,
+    /// The revision up to which changes have become events.
+    position: u64,
+    events: VecDeque<Event>,
+    has_sent: bool,
+    is_over: bool,
+}
+
+enum Event {
+    Object(&'static str, Record),
+    Other(&'static str, Value),
+}
+
+impl Watch {
+    pub(crate) fn start(shared: Arc<Shared>, request: &Request) -> Result<Watch, Status> {
+        static STARTED: AtomicU64 = AtomicU64::new(0);
+        Arc::clone(&shared).transact(false, |state| {
+            let target = state.target(request)?;
+            if !target.served.verbs(&target.subresource).is_some_and(|verbs| verbs.contains(&"watch")) {
+                return Err(Status::method_not_allowed());
+            }
+            let presenter = Presenter::negotiate(state, &target, request)?;
+            let options = Options { limit: usize::MAX, ..Options::parse(&target, request)? };
+            let (mut position, mut events) = (options.revision, VecDeque::new());
+            if options.initial_events {
+                let page = read::page(state, &target, &options)?;
+                position = page.revision;
+                events.extend(page.items.into_iter().map(|(_, record)| Event::Object("ADDED", record)));
+                if options.bookmarks {
+                    let ended = json!({"k8s.io/initial-events-end": "true"});
+                    let metadata = json!({"resourceVersion": position.to_string(), "annotations": ended});
+                    events.push_back(Event::Other("BOOKMARK", presenter.bookmark(metadata)));
+                }
+            } else if position == 0 {
+                position = state.store.revision()?;
+            }
+            let number = STARTED.fetch_add(1, Ordering::Relaxed);
+            Ok(Watch { shared, number, target, options, presenter, position, events, has_sent: false, is_over: false })
+        })
+    }
+
+    /// The next event, or `None` at the end. If there is none yet, `waker` is woken when there may be.
+    pub fn poll_next(&mut self, waker: &Waker) -> Poll<Option<Bytes>> {
+        loop {
+            let outcome = match self.events.pop_front() {
+                Some(event) => match self.line(event) {
+                    Ok(line) => return Poll::Ready(Some(line)),
+                    Err(status) => Err(status),
+                },
+                None if self.is_over => return Poll::Ready(None),
+                None => self.read_on(waker),
+            };
+            match outcome {
+                Ok(Poll::Pending) => return Poll::Pending,
+                Ok(Poll::Ready(())) => {}
+                Err(status) => (self.is_over, self.events) = (true, [Event::Other("ERROR", status.to_value())].into()),
+            }
+        }
+    }
+
+    /// A bookmark of how far the watch has come, if the client asked for them and has had every event up to there.
+    pub fn bookmark(&mut self) -> Option<Bytes> {
+        if !self.options.bookmarks || !self.events.is_empty() || self.is_over {
+            return None;
+        }
+        let object = self.presenter.bookmark(json!({"resourceVersion": self.position.to_string()}));
+        self.line(Event::Other("BOOKMARK", object)).ok()
+    }
+
+    /// How long the client wants the watch to last. Ending it then is the caller's part.
+    pub fn timeout(&self) -> Option<Duration> {
+        self.options.timeout_seconds.map(Duration::from_secs)
+    }
+
+    fn read_on(&mut self, waker: &Waker) -> Result<Poll<()>, Status> {
+        let shared = Arc::clone(&self.shared);
+        let changes = shared.transact(false, |state| {
+            let group_resource = &self.target.served.group_resource;
+            let too_old = || Status::new(410, "Expired", format!("too old resource version: {}", self.position));
+            let changes = state.store.changes(group_resource, self.position, CHUNK)?.ok_or_else(too_old)?;
+            self.presenter.now = state.sources.now();
+            if changes.is_empty() {
+                self.position = self.position.max(state.store.revision()?);
+                self.is_over = self.is_outdated(state)?;
+                shared.sleep(group_resource, self.number, waker);
+            }
+            Ok(changes)
+        })?;
+        if changes.is_empty() && !self.is_over {
+            return Ok(Poll::Pending);
+        }
+        changes.into_iter().try_for_each(|change| self.take(change)).map(Poll::Ready)
+    }
+
+    /// Whether the definition of a custom resource has changed or gone, which ends its watches.
+    fn is_outdated(&self, state: &State) -> Result<bool, Status> {
+        let Some((definition, _)) = self.target.served.as_custom() else { return Ok(false) };
+        let now = state.mapper.stored_as(&*state.store, &definition.name)?;
+        Ok(!now.is_some_and(|now| now.as_custom().is_some_and(|(now, _)| Arc::ptr_eq(now, definition))))
+    }
+
+    /// An object that starts or stops passing the selectors is added or deleted, for this watch.
+    fn take(&mut self, Change { revision, key, before, after }: Change) -> Result<(), Status> {
+        let passing = |record: Option<Record>| match record {
+            Some(record) if self.options.filter.passes(&key, &record)? => Ok::<_, Status>(Some(record)),
+            _ => Ok(None),
+        };
+        let event = match (passing(before)?, passing(after)?) {
+            (None, Some(after)) => Some(Event::Object("ADDED", after)),
+            (Some(_), Some(after)) => Some(Event::Object("MODIFIED", after)),
+            (Some(before), None) => Some(Event::Object("DELETED", before.content.at(revision))),
+            (None, None) => None,
+        };
+        self.events.extend(event);
+        self.position = revision;
+        Ok(())
+    }
+
+    fn line(&mut self, event: Event) -> Result<Bytes, Status> {
+        let (Event::Object(kind, _) | Event::Other(kind, _)) = event;
+        let mut line = format!("{{\"type\":\"{kind}\",\"object\":").into_bytes();
+        match event {
+            Event::Object(_, record) => {
+                self.presenter.write(&mut line, &record, !std::mem::replace(&mut self.has_sent, true))?
+            }
+            Event::Other(_, object) => write_document(&mut line, &object),
+        }
+        line.extend_from_slice(b"}\n");
+        Ok(line.into())
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.shared.forget(&self.target.served.group_resource, self.number);
+    }
+}
+
+impl std::fmt::Debug for Watch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Watch")
+            .field("resource", &self.target.served.group_resource)
+            .field("position", &self.position)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,76 @@
+//! What a kind's hooks may know of a write, and do beside it.
+
+use serde_json::Value;
+
+use crate::request::{Cause, Qualified, Status};
+use crate::sources::Sources;
+use crate::store::{Key, Store};
+
+/// One write, as a hook sees it. Resources are named as they are stored: `pods`, `deployments.apps`.
+pub(crate) struct Context<'a> {
+    /// The stored object; `None` on a create.
+    pub(crate) old: Option<&'a Value>,
+    /// The `apiVersion` that the request used.
+    pub(crate) api_version: &'a str,
+    pub(crate) resource: Qualified<'a>,
+    pub(crate) kind: Qualified<'a>,
+    pub(crate) namespace: &'a str,
+    /// Empty while a name is still to be generated.
+    pub(crate) name: String,
+    pub(crate) dry_run: bool,
+    /// Whether the object had labels before it was defaulted.
+    pub(crate) brought_labels: bool,
+    /// The fields that were sent with an empty list or map in them, of those that the kind minds.
+    pub(crate) brought_empty: &'a [&'static str],
+    /// The clock and the dice.
+    pub(crate) sources: &'a mut Sources,
+    pub(crate) warnings: &'a mut Vec<String>,
+    pub(crate) store: &'a dyn Store,
+    /// Other objects to write, or with `None` to remove, if this write is committed.
+    pub(crate) side_effects: Vec<(Key, Option<Value>)>,
+}
+
+impl Context<'_> {
+    /// Another stored object, without its `managedFields`. The namespace is empty for a cluster-wide one.
+    pub(crate) fn get(&self, resource: &str, namespace: &str, name: &str) -> Result<Option<Value>, Status> {
+        let key = Key::new(resource, namespace, name);
+        if let Some((_, pending)) = self.side_effects.iter().rfind(|(pending, _)| *pending == key) {
+            return Ok(pending.clone());
+        }
+        Ok(self.store.get(&key)?.map(|record| record.object()).transpose()?)
+    }
+
+    /// The labels of the write's namespace, if one of them may begin with `prefix`; else null.
+    pub(crate) fn namespace_labels(&self, prefix: &str) -> Result<Value, Status> {
+        let record = self.store.get(&Key::new("namespaces", "", self.namespace))?;
+        let metadata = record.filter(|record| record.mentions(prefix)).map(|record| record.metadata()).transpose()?;
+        Ok(metadata.map(|mut metadata| metadata["labels"].take()).unwrap_or_default())
+    }
+
+    /// The stored objects of a resource, in one namespace or, if that is empty, in all.
+    pub(crate) fn list(&self, resource: &str, namespace: &str) -> Result<Vec<Value>, Status> {
+        let records = self.store.list(resource, namespace, None, usize::MAX)?;
+        Ok(records.iter().map(|(_, record)| record.object()).collect::<Result<_, _>>()?)
+    }
+
+    /// Stores another object as it is, with this write. It gets a resource version, and a UID and a creation time if it
+    /// has none. A resource that nothing serves, such as `nodeports.internal`, keeps a kind's own books.
+    pub(crate) fn also_put(&mut self, resource: &str, namespace: &str, name: &str, object: Value) {
+        self.side_effects.push((Key::new(resource, namespace, name), Some(object)));
+    }
+
+    /// Removes another object, if it is there, with this write.
+    pub(crate) fn also_remove(&mut self, resource: &str, namespace: &str, name: &str) {
+        self.side_effects.push((Key::new(resource, namespace, name), None));
+    }
+
+    /// A refusal by admission.
+    pub(crate) fn forbidden(&self, cause: impl std::fmt::Display) -> Status {
+        Status::forbidden(self.resource, &self.name, cause)
+    }
+
+    /// A refusal of fields outside validation, as of an address that is taken.
+    pub(crate) fn invalid(&self, causes: Vec<Cause>) -> Status {
+        Status::invalid(self.kind, &self.name, causes)
+    }
+}

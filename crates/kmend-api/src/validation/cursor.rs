@@ -1,0 +1,401 @@
+//! The cursor through which every rule looks at an object.
+
+use std::cell::RefCell;
+use std::fmt::{Display, Write};
+
+use kmend_schema::{Scalar, Shape, Type};
+use serde_json::Value;
+
+use super::Fault;
+use crate::object::Read;
+use crate::request::Cause;
+
+/// Gathers the faults and warnings of one write.
+pub(crate) struct Report<'a> {
+    /// The `apiVersion` that the request used, which may differ from the stored object's.
+    api_version: &'a str,
+    /// Each step of each path walked, after the number of the step before it. A path is spelt only for a fault.
+    steps: RefCell<Vec<(u32, Step)>>,
+    faults: RefCell<Vec<Cause>>,
+    warnings: RefCell<Vec<String>>,
+}
+
+enum Step {
+    Root,
+    Field(&'static str),
+    Index(usize),
+    Key(Box<str>),
+    Name(Box<str>),
+}
+
+impl<'a> Report<'a> {
+    pub(crate) fn new(api_version: &'a str) -> Report<'a> {
+        let mut steps = Vec::with_capacity(512);
+        steps.push((0, Step::Root));
+        Report { api_version, steps: steps.into(), faults: RefCell::default(), warnings: RefCell::default() }
+    }
+
+    /// A cursor on a whole object. `old` is the stored one, on an update.
+    pub(crate) fn root(&'a self, value: &'a Value, old: Option<&'a Value>, ty: &'a Type) -> At<'a> {
+        At { value, place: Place { old, ty, step: 0 }, pending: None, report: self }
+    }
+
+    fn after<'p>(&self, place: Place<'p>, step: Step) -> Place<'p> {
+        let mut steps = self.steps.borrow_mut();
+        steps.push((place.step, step));
+        Place { step: steps.len() as u32 - 1, ..place }
+    }
+
+    /// The faults, and the warnings.
+    pub(crate) fn finish(self) -> (Vec<Cause>, Vec<String>) {
+        (self.faults.into_inner(), self.warnings.into_inner())
+    }
+}
+
+/// A place in an object: its value, its old value, its type and its path.
+///
+/// An absent field is null, and passes every check but [`required`](At::required) and [`immutable`](At::immutable).
+/// Checks return the cursor, so that they chain.
+#[derive(Clone, Copy)]
+pub(crate) struct At<'a> {
+    value: &'a Value,
+    place: Place<'a>,
+    /// Most fields are absent or plain, and pass on their value alone. For those, `place` stays the parent's until a
+    /// rule needs more, and this is the step that is left to take.
+    pending: Option<&'static str>,
+    report: &'a Report<'a>,
+}
+
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    old: Option<&'a Value>,
+    ty: &'a Type,
+    step: u32,
+}
+
+impl<'a> Place<'a> {
+    /// Under the same path.
+    fn child(self, name: &str) -> Place<'a> {
+        let ty = self.ty.child(name);
+        debug_assert!(ty.is_some(), "{:?} has no field {name}", self.ty);
+        Place { old: self.old.map(|old| &old[name]), ty: ty.unwrap_or(Type::any()), ..self }
+    }
+}
+
+/// Moving.
+impl<'a> At<'a> {
+    fn place(self) -> Place<'a> {
+        self.pending.map_or(self.place, |name| self.report.after(self.place.child(name), Step::Field(name)))
+    }
+
+    fn moved_to(self, place: Place<'a>) -> At<'a> {
+        At { place, pending: None, ..self }
+    }
+
+    fn after(self, step: Step) -> At<'a> {
+        self.moved_to(self.report.after(self.place(), step))
+    }
+
+    fn child(self, name: &str) -> At<'a> {
+        At { value: &self.value[name], ..self.moved_to(self.place().child(name)) }
+    }
+
+    /// A struct's field.
+    // Inlined at its thousand calls, it would crowd the rules out of the instruction cache.
+    #[inline(never)]
+    pub(crate) fn field(self, name: &'static str) -> At<'a> {
+        let value = self.value.as_object().and_then(|fields| fields.get(name)).unwrap_or(&Value::Null);
+        let field = At { value, place: self.place(), pending: Some(name), ..self };
+        debug_assert!(field.place.ty.child(name).is_some(), "{:?} has no field {name}", field.place.ty);
+        if value.is_object() || value.is_array() { field.moved_to(field.place()) } else { field }
+    }
+
+    /// A field that the server's messages call by another name, or by none if `shown` is empty.
+    pub(crate) fn field_as(self, name: &str, shown: &'static str) -> At<'a> {
+        self.child(name).under(shown)
+    }
+
+    /// The same value under a longer path, where the server's messages have a step that the object lacks.
+    pub(crate) fn under(self, shown: &'static str) -> At<'a> {
+        if shown.is_empty() { self } else { self.after(Step::Field(shown)) }
+    }
+
+    /// The same value under a path that ends in `[key]`.
+    pub(crate) fn under_key(self, key: &str) -> At<'a> {
+        self.after(Step::Key(key.into()))
+    }
+
+    /// The same value under a path that ends in `.name`.
+    pub(crate) fn under_name(self, name: &str) -> At<'a> {
+        self.after(Step::Name(name.into()))
+    }
+
+    /// The same value under the path of `other`.
+    pub(crate) fn reported_at(self, other: At) -> At<'a> {
+        self.moved_to(Place { step: other.place().step, ..self.place() })
+    }
+
+    /// The same value under a path that starts afresh with `shown`.
+    pub(crate) fn reported_as(self, shown: &'static str) -> At<'a> {
+        self.moved_to(Place { step: 0, ..self.place() }).under(shown)
+    }
+
+    /// A map's value.
+    pub(crate) fn key(self, key: &str) -> At<'a> {
+        self.child(key).under_key(key)
+    }
+
+    /// A list's item. Its old value is the item that had the same index.
+    pub(crate) fn index(self, index: usize) -> At<'a> {
+        let Place { old, ty, step } = self.place();
+        debug_assert!(ty.item().is_some(), "{ty:?} is no list");
+        let item = Place { old: old.map(|old| &old[index]), ty: ty.item().unwrap_or(Type::any()), step };
+        At { value: &self.value[index], ..self.moved_to(item) }.after(Step::Index(index))
+    }
+
+    /// Each item of a list.
+    pub(crate) fn items(self) -> impl ExactSizeIterator<Item = At<'a>> + Clone {
+        (0..self.value.items().len()).map(move |index| self.index(index))
+    }
+
+    /// Each key of a map, with its value.
+    pub(crate) fn entries(self) -> impl Iterator<Item = (&'a str, At<'a>)> {
+        self.value.entries().map(move |(key, _)| (key.as_str(), self.key(key)))
+    }
+
+    /// The same place, holding other values: a part of this one, or something worked out from it.
+    pub(crate) fn holding<'b>(self, value: &'b Value, old: Option<&'b Value>) -> At<'b>
+    where
+        'a: 'b,
+    {
+        At { value, place: Place { old, ..self.place() }, pending: None, report: self.report }
+    }
+}
+
+/// Reading. As in Go, what is absent reads as zero.
+impl<'a> At<'a> {
+    pub(crate) fn value(self) -> &'a Value {
+        self.value
+    }
+
+    /// The stored value, null if the field was absent; `None` on a create.
+    pub(crate) fn old(self) -> Option<&'a Value> {
+        self.place().old
+    }
+
+    pub(crate) fn ty(self) -> &'a Type {
+        self.place().ty
+    }
+
+    pub(crate) fn str(self) -> &'a str {
+        self.value.text()
+    }
+
+    pub(crate) fn int(self) -> i64 {
+        self.value.int()
+    }
+
+    pub(crate) fn flag(self) -> bool {
+        self.value.flag()
+    }
+
+    /// How many items a list has, or entries a map.
+    pub(crate) fn len(self) -> usize {
+        self.value.as_object().map_or(self.value.items().len(), serde_json::Map::len)
+    }
+
+    /// Whether the field is there, even if empty.
+    pub(crate) fn exists(self) -> bool {
+        !self.value.is_null()
+    }
+
+    /// Whether the field is absent, or an empty string, list or map. A struct that is there is never empty.
+    pub(crate) fn is_empty(self) -> bool {
+        self.value.is_null() || self.value.is_blank() && self.ty().fields().is_empty()
+    }
+
+    pub(crate) fn is_update(self) -> bool {
+        self.place.old.is_some()
+    }
+
+    /// Whether this is an update that changes the value. Quantities are compared by amount, and no list is an empty one.
+    pub(crate) fn changed(self) -> bool {
+        self.old().is_some_and(|old| !crate::object::equality::same(self.value, old, self.ty()))
+    }
+
+    /// The `apiVersion` that the request used.
+    pub(crate) fn api_version(self) -> &'a str {
+        self.report.api_version
+    }
+
+    /// How many faults the write has so far, to tell whether some checks found any.
+    pub(crate) fn faults(self) -> usize {
+        self.report.faults.borrow().len()
+    }
+
+    /// Whether the write has such a fault so far.
+    pub(crate) fn has_fault(self, is_such: impl Fn(&Cause) -> bool) -> bool {
+        self.report.faults.borrow().iter().any(is_such)
+    }
+
+    pub(crate) fn path(self) -> String {
+        let last = self.place().step;
+        let steps = self.report.steps.borrow();
+        let back = std::iter::successors(Some(&steps[last as usize]), |(before, step)| {
+            (!matches!(step, Step::Root)).then(|| &steps[*before as usize])
+        });
+        let mut path = String::new();
+        for (_, step) in back.collect::<Vec<_>>().into_iter().rev() {
+            let _ = match step {
+                Step::Root => Ok(()),
+                Step::Field(name) if path.is_empty() => write!(path, "{name}"),
+                Step::Field(name) => write!(path, ".{name}"),
+                Step::Name(name) => write!(path, ".{name}"),
+                Step::Index(index) => write!(path, "[{index}]"),
+                Step::Key(key) => write!(path, "[{key}]"),
+            };
+        }
+        path
+    }
+}
+
+/// Reporting, without any condition.
+impl At<'_> {
+    /// Adds a fault that was made elsewhere.
+    pub(crate) fn add(self, cause: Cause) {
+        self.report.faults.borrow_mut().push(cause);
+    }
+
+    /// A fault here that shows `value` in place of the field's own.
+    pub(crate) fn fault_showing(self, fault: Fault, value: impl Into<Value>, detail: impl Display) {
+        self.add(fault.at(self.path(), Some(&value.into()), detail));
+    }
+
+    pub(crate) fn fault(self, fault: Fault, detail: impl Display) {
+        self.fault_showing(fault, self.shown(), detail);
+    }
+
+    /// An absent scalar is shown as its zero.
+    fn shown(self) -> Value {
+        match (self.value, self.ty().shape()) {
+            (Value::Null, Shape::Scalar(Scalar::String)) => "".into(),
+            (Value::Null, Shape::Scalar(Scalar::Int32 | Scalar::Int64 | Scalar::IntOrString)) => 0.into(),
+            (Value::Null, Shape::Scalar(Scalar::Bool)) => false.into(),
+            (value, _) => value.clone(),
+        }
+    }
+
+    pub(crate) fn invalid(self, detail: impl Display) {
+        self.fault(Fault::Invalid, detail);
+    }
+
+    pub(crate) fn missing(self, detail: impl Display) {
+        self.fault(Fault::Required, detail);
+    }
+
+    pub(crate) fn forbidden(self, detail: impl Display) {
+        self.fault(Fault::Forbidden, detail);
+    }
+
+    pub(crate) fn duplicate(self) {
+        self.fault(Fault::Duplicate, "");
+    }
+
+    pub(crate) fn unsupported(self, supported: &[&str]) {
+        self.add(Fault::unsupported(self.path(), self.shown(), supported));
+    }
+
+    pub(crate) fn too_long(self, limit: usize) {
+        let unit = if limit == 1 { "byte" } else { "bytes" };
+        self.fault(Fault::TooLong, format_args!("may not be more than {limit} {unit}"));
+    }
+
+    /// A warning about this field, sent if the write is accepted.
+    pub(crate) fn warn(self, text: impl Display) {
+        self.warn_plainly(format!("{}: {text}", self.path()));
+    }
+
+    /// A warning that does not start with a path.
+    pub(crate) fn warn_plainly(self, text: impl Into<String>) {
+        self.report.warnings.borrow_mut().push(text.into());
+    }
+}
+
+/// Checking.
+impl<'a> At<'a> {
+    /// The field may not be empty. If it is, the checks chained after this one pass.
+    pub(crate) fn required(self) -> At<'a> {
+        if self.is_empty() {
+            self.missing("");
+        }
+        self.optional()
+    }
+
+    /// An empty field passes the checks chained after this one.
+    pub(crate) fn optional(self) -> At<'a> {
+        if self.is_empty() { At { value: &Value::Null, ..self } } else { self }
+    }
+
+    /// Runs a rule on a field that is there.
+    pub(crate) fn check(self, rule: impl FnOnce(At<'a>)) -> At<'a> {
+        if self.exists() {
+            rule(self);
+        }
+        self
+    }
+
+    /// Runs a rule on each item of a list.
+    pub(crate) fn each(self, rule: impl FnMut(At<'a>)) -> At<'a> {
+        self.items().for_each(rule);
+        self
+    }
+
+    /// A string must have none of the problems that `rule` lists: see [`names`](super::names).
+    pub(crate) fn format(self, rule: impl FnOnce(&str) -> Vec<String>) -> At<'a> {
+        self.value.as_str().map(rule).into_iter().flatten().for_each(|problem| self.invalid(problem));
+        self
+    }
+
+    pub(crate) fn one_of(self, supported: &[&str]) -> At<'a> {
+        if self.value.as_str().is_some_and(|text| !supported.contains(&text)) {
+            self.unsupported(supported);
+        }
+        self
+    }
+
+    pub(crate) fn at_least(self, least: i64) -> At<'a> {
+        if self.value.as_i64().is_some_and(|number| number < least) {
+            self.invalid(format_args!("must be greater than or equal to {least}"));
+        }
+        self
+    }
+
+    pub(crate) fn between(self, least: i64, most: i64) -> At<'a> {
+        if self.value.as_i64().is_some_and(|number| !(least..=most).contains(&number)) {
+            self.invalid(format_args!("must be between {least} and {most}, inclusive"));
+        }
+        self
+    }
+
+    pub(crate) fn max_bytes(self, limit: usize) -> At<'a> {
+        if self.str().len() > limit {
+            self.too_long(limit);
+        }
+        self
+    }
+
+    pub(crate) fn max_items(self, limit: usize) -> At<'a> {
+        if self.len() > limit {
+            let unit = if limit == 1 { "item" } else { "items" };
+            self.fault_showing(Fault::TooMany, self.len(), format_args!("must have at most {limit} {unit}"));
+        }
+        self
+    }
+
+    pub(crate) fn immutable(self) -> At<'a> {
+        if self.changed() {
+            self.invalid("field is immutable");
+        }
+        self
+    }
+}
