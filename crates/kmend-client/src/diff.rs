@@ -8,7 +8,7 @@ use crate::error::Error;
 use crate::item::Item;
 use crate::json::{remove_metadata, text};
 use crate::lookahead::Lookahead;
-use crate::secret::{is_secret, masked_copy};
+use crate::secret::{self, is_secret};
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::DryRun;
@@ -113,16 +113,15 @@ impl Difference {
             return;
         }
         let [before, after] = [&self.live, &self.merged].map(|side| side.clone().unwrap_or_default());
-        for (side, other, tag) in [(&mut self.live, after, "*** (before)"), (&mut self.merged, before, "*** (after)")] {
+        let sides =
+            [(&mut self.live, &before, &after, "*** (before)"), (&mut self.merged, &after, &before, "*** (after)")];
+        for (side, own, other, tag) in sides {
             let Some(object) = side else { continue };
-            let stars = |own: &Value, theirs: &Value| if theirs.is_null() || own == theirs { "***" } else { tag };
+            // This also masks the last-applied annotation, which kubectl leaves in sight.
+            secret::mask(object);
             for (key, value) in object.get_mut("data").and_then(Value::as_object_mut).into_iter().flatten() {
-                *value = stars(value, &other["data"][key]).into();
-            }
-            // kubectl leaves this copy of the values in sight.
-            let annotations = object.pointer_mut("/metadata/annotations");
-            if let Some(copy) = annotations.and_then(|annotations| annotations.get_mut(last_applied::KEY)) {
-                *copy = masked_copy(text(copy)).into();
+                let (own, theirs) = (&own["data"][key], &other["data"][key]);
+                *value = if theirs.is_null() || own == theirs { "***" } else { tag }.into();
             }
         }
     }

@@ -184,9 +184,8 @@ fn two_way(session: &Session, original: &Value, edited: &Item) -> Result<(PatchT
     let ty = if edited.resource.compiled_type().is_some() { session.strategic_type(&shown)? } else { None };
     match ty.map(|ty| strategic::two_way(original, &edited.object, &ty)) {
         Some(Ok(patch)) => Ok((PatchType::Strategic, patch)),
-        Some(Err(cause)) => {
-            Err(session.misfits(edited, Error::new(format!("no patch can be made for {edited}: {cause}"))))
-        }
+        Some(Err(cause)) => Err(session
+            .misfits(edited, edited.merge_error(format!("no patch can be made for {edited}: {cause}"), &[original]))),
         None => Ok((PatchType::Merge, merge_patch::two_way(original, &edited.object))),
     }
 }

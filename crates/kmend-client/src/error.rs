@@ -4,6 +4,7 @@ use std::fmt;
 
 use kmend_api::{Cause, ClusterError, Status};
 
+use crate::secret::Values;
 use crate::source::Place;
 
 /// Why a verb failed, for one object or altogether. Its texts may hold any character of the user's input.
@@ -19,14 +20,12 @@ struct Parts {
     notes: Vec<String>,
     hints: Vec<String>,
     command: Option<String>,
-    withheld: Option<Withheld>,
+    withheld: Withheld,
 }
 
-/// The end of a refusal that quotes a Secret's values, for which the message has [`MASK`].
-#[derive(Clone)]
-struct Withheld(String);
-
-const MASK: &str = ", got ***";
+/// Each text that had a Secret's values in it: masked, and as it was.
+#[derive(Clone, Default)]
+struct Withheld(Vec<(String, String)>);
 
 impl fmt::Debug for Withheld {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -68,7 +67,7 @@ impl Error {
             notes: Vec::new(),
             hints: Vec::new(),
             command: None,
-            withheld: None,
+            withheld: Withheld::default(),
         }))
     }
 
@@ -77,10 +76,29 @@ impl Error {
         self
     }
 
-    /// Puts back into the message what the cluster quoted from a Secret.
+    /// Masks a Secret's values in the message, and in the cluster's refusal.
+    pub(crate) fn masked(mut self, values: &Values) -> Error {
+        let Parts { message, status, withheld, .. } = &mut *self.0;
+        let said = status.iter_mut().flat_map(|Status { message, details, .. }| {
+            let causes = details.iter_mut().flat_map(|details| &mut details.causes);
+            causes.map(|cause| &mut cause.message).chain([message])
+        });
+        for text in [message].into_iter().chain(said) {
+            let masked = values.mask(text);
+            if masked != *text {
+                withheld.0.push((masked.clone(), std::mem::replace(text, masked)));
+            }
+        }
+        self
+    }
+
+    /// Puts back what [`Error::masked`] took out.
     pub(crate) fn unmasked(mut self) -> Error {
-        if let Some(Withheld(end)) = self.0.withheld.take() {
-            self.0.message = self.0.message.replacen(MASK, &end, 1);
+        let Parts { message, places, notes, withheld, .. } = &mut *self.0;
+        for text in [message].into_iter().chain(notes).chain(places.iter_mut().map(|place| &mut place.label)) {
+            if let Some((masked, clear)) = withheld.0.iter().find(|(masked, _)| text.contains(masked)) {
+                *text = text.replacen(masked, clear, 1);
+            }
         }
         self
     }
@@ -128,7 +146,7 @@ impl Error {
         &self.0.message
     }
 
-    /// The cluster's refusal, word for word, but for the values that server-side apply quotes from a Secret.
+    /// The cluster's refusal, word for word, but for the values of the Secret that was to be written.
     pub fn status(&self) -> Option<&Status> {
         self.0.status.as_ref()
     }
@@ -182,13 +200,9 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 impl From<Status> for Error {
-    fn from(mut status: Status) -> Error {
-        // A value may span lines and hold anything, so all from its start on is withheld.
-        let quote = status.message.find(", got &").filter(|&at| status.message[..at].contains("; /v1, Kind=Secret)"));
-        let withheld = quote.map(|at| Withheld(status.message.split_off(at)));
-        status.message.extend(withheld.as_ref().map(|_| MASK));
+    fn from(status: Status) -> Error {
         let mut error = Error::of(ErrorKind::Refused, &status.message);
-        (error.0.status, error.0.withheld) = (Some(status), withheld);
+        error.0.status = Some(status);
         error
     }
 }

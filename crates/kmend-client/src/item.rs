@@ -8,6 +8,7 @@ use serde_json::Value;
 use crate::error::Error;
 use crate::json::text;
 use crate::resource::{Resource, is_segment};
+use crate::secret::{self, Values};
 use crate::source::Origin;
 
 /// An object with its address: as a file has it, or as the cluster does.
@@ -64,6 +65,13 @@ impl Item {
     /// Makes `error` point at a field in the item's file, or at the nearest thing there.
     pub(crate) fn point_at(&self, error: Error, field: &str) -> Error {
         error.with_place(self.origin.as_ref().map(|origin| origin.place_of(field)))
+    }
+
+    /// An error in a merge's own words, which may quote this object or the `others` that went into the merge.
+    pub(crate) fn merge_error(&self, message: impl fmt::Display, others: &[&Value]) -> Error {
+        let versions = [&self.object].into_iter().chain(others.iter().copied());
+        let values = if secret::is_secret(&self.object) { Values::of(versions) } else { Values::default() };
+        Error::new(message).masked(&values)
     }
 
     fn check_segment(&self, what: &str, segment: &str) -> Result<(), Error> {

@@ -12,6 +12,7 @@ use crate::error::Error;
 use crate::item::{Item, Outcome};
 use crate::json::text;
 use crate::resource::Resource;
+use crate::secret;
 use crate::selection::Selection;
 use crate::session::{Intent, Session, Verb};
 use crate::source::{Place, Source};
@@ -76,7 +77,9 @@ impl Patch {
     /// ```
     pub fn apply_to(&self, item: Item) -> Result<Outcome, Error> {
         let mut object = item.object.clone();
-        let failed = |cause: &dyn std::fmt::Display| Error::new(format!("{item} cannot be patched: {cause}"));
+        let failed = |cause: &dyn std::fmt::Display| {
+            item.merge_error(format!("{item} cannot be patched: {cause}"), &[&self.value])
+        };
         match self.patch_type {
             PatchType::Json => json_patch::apply(&mut object, &self.value, Dialect::Kubernetes).map_err(|cause| {
                 self.with_shape_hint(failed(&cause).with_place(operation(&self.source_for(&item), cause.index())))
@@ -98,7 +101,7 @@ impl Patch {
 
     /// The text to point at. Nothing in a patch shows that it is meant for a Secret.
     fn source_for(&self, item: &Item) -> Arc<Source> {
-        if item.resource.kind == "Secret" { self.source.unquotable() } else { Arc::clone(&self.source) }
+        self.source.meant_for(item.resource.kind == "Secret")
     }
 
     fn request(&self, path: String) -> Request {
@@ -184,10 +187,11 @@ pub fn patch(
 pub fn plain(document: &Arc<Source>, patch: &Arc<Source>, patch_type: PatchType) -> Result<Value, Error> {
     let parse = |source: &Arc<Source>| parse_plain(source.bytes()).map_err(|fault| source.error(&fault));
     let (mut value, changes) = (parse(document)?, parse(patch)?);
+    let is_secret = secret::is_secret(&value);
     match patch_type {
         PatchType::Json => json_patch::apply(&mut value, &changes, Dialect::Rfc6902).map_err(|cause| {
             Error::new(format!("{} cannot be patched: {cause}", document.name()))
-                .with_place(operation(patch, cause.index()))
+                .with_place(operation(&patch.meant_for(is_secret), cause.index()))
         })?,
         PatchType::Merge => merge_patch::apply_rfc7386(&mut value, &changes),
         _ => {

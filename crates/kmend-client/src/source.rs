@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use kmend_manifest::{Node, Position};
 
+use crate::secret;
+
 /// A file's name and content.
 pub struct Source {
     name: String,
@@ -70,23 +72,26 @@ impl Source {
         &self.bytes
     }
 
-    /// The same file, of which no line is ever quoted.
-    pub(crate) fn unquotable(&self) -> Arc<Source> {
-        Arc::new(Source { name: self.name.clone(), bytes: self.bytes.clone(), quotable: Vec::new().into() })
+    /// The same file, once it is known whether it is meant for a Secret.
+    pub(crate) fn meant_for(&self, a_secret: bool) -> Arc<Source> {
+        let quotable = if a_secret { Vec::new() } else { self.quotable_lines(true) };
+        Arc::new(Source { name: self.name.clone(), bytes: self.bytes.clone(), quotable: quotable.into() })
     }
 
     fn quotable_line(&self, number: usize) -> Option<&str> {
-        let lines = self.quotable.get_or_init(|| {
-            let text = kmend_manifest::decode(&self.bytes).unwrap_or_default();
-            let lines: Vec<&str> = text.lines().collect();
-            let documents = lines.split_inclusive(|line| line.starts_with("---"));
-            let quoted = documents.flat_map(|document| {
-                let is_secret = document.iter().any(|line| tells_of_a_secret(line));
-                document.iter().map(move |&line| (!is_secret).then(|| line.to_owned()))
-            });
-            quoted.collect()
+        self.quotable.get_or_init(|| self.quotable_lines(false)).get(number.checked_sub(1)?)?.as_deref()
+    }
+
+    fn quotable_lines(&self, has_other_kind: bool) -> Vec<Option<String>> {
+        let text = kmend_manifest::decode(&self.bytes).unwrap_or_default();
+        let lines: Vec<&str> = text.lines().collect();
+        // A document may begin on the line of its marker.
+        let documents = lines.chunk_by(|_, next| !next.starts_with("---"));
+        let quoted = documents.flat_map(|document| {
+            let is_secret = secret::may_be_in(document, has_other_kind);
+            document.iter().map(move |&line| (!is_secret).then(|| line.to_owned()))
         });
-        lines.get(number.checked_sub(1)?)?.as_deref()
+        quoted.collect()
     }
 
     /// A spot in this file.
@@ -117,10 +122,4 @@ impl Origin {
     pub(crate) fn item(&self, index: usize) -> Origin {
         Origin { source: Arc::clone(&self.source), written: self.written.item(index) }
     }
-}
-
-/// This goes by the text, since a file that cannot be parsed may hold a Secret too.
-fn tells_of_a_secret(line: &str) -> bool {
-    let is_kind = |(at, _)| line[..at].trim_end_matches([' ', '"', '\'', ':']).ends_with("kind");
-    line.contains("stringData") || line.match_indices("Secret").any(is_kind)
 }

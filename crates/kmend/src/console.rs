@@ -1,8 +1,6 @@
 //! Standard output and standard error.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::fmt::Write as _;
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write as _};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -12,6 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use kmend_client::Error;
 
 use crate::diagnostic::{self, Severity};
+use crate::prose::{in_message, one_line, printable};
 
 /// Work that ends sooner shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(500);
@@ -56,6 +55,11 @@ impl Console {
         self.state().write(&if self.out_is_terminal { printable(text) } else { text.into() });
     }
 
+    /// Prints a sentence about an object, which stays one line whatever the object is called.
+    pub(crate) fn say(&self, text: &str) {
+        self.line(&one_line(text));
+    }
+
     /// As [`Console::print`], and ends the line.
     pub(crate) fn line(&self, text: &str) {
         self.print(text);
@@ -73,7 +77,7 @@ impl Console {
 
     /// Says something on standard error.
     pub(crate) fn note(&self, text: &str) {
-        self.state().tell(&printable(text));
+        self.state().tell(&one_line(text));
     }
 
     /// Warns, once for each text.
@@ -96,7 +100,7 @@ impl Console {
         let count = state.advised.entry(warning.hints().to_vec()).or_default();
         *count += 1;
         let brief = (*count > REPEATS && !warning.hints().is_empty()).then(|| Error::new(warning.message()));
-        state.tell(&diagnostic::render(Severity::Warning, brief.as_ref().unwrap_or(warning), printable));
+        state.tell(&diagnostic::render(Severity::Warning, brief.as_ref().unwrap_or(warning), in_message));
     }
 
     /// Shows an error. The command may go on, but will exit as a failure.
@@ -114,7 +118,7 @@ impl Console {
 
     /// Shows an error that the user is about to be given the chance to mend.
     pub(crate) fn error_to_mend(&self, error: &Error) {
-        self.state().tell(&diagnostic::render(Severity::Error, error, printable));
+        self.state().tell(&diagnostic::render(Severity::Error, error, in_message));
     }
 
     /// Shows on a terminal how far long work has come.
@@ -177,21 +181,4 @@ impl State {
             bar.finish_and_clear();
         }
     }
-}
-
-/// The text with every character escaped that could move the cursor or reorder a line, but for newlines and tabs.
-pub(crate) fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| {
-        c.is_control() && !matches!(c, '\n' | '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    // Without a branch, this looks at many bytes at once.
-    let is_plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'));
-    if is_plain || !text.contains(is_unsafe) {
-        return text.into();
-    }
-    let mut shown = String::with_capacity(text.len() + 8);
-    for c in text.chars() {
-        let _ = if is_unsafe(c) { write!(shown, "{}", c.escape_default()) } else { shown.write_char(c) };
-    }
-    shown.into()
 }

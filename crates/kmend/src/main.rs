@@ -12,6 +12,7 @@ mod printer;
 mod prose;
 mod remote;
 mod syntax;
+mod usage;
 
 use std::process::ExitCode;
 
@@ -35,7 +36,9 @@ fn main() -> ExitCode {
 fn run() -> ExitCode {
     let invocation = Invocation::of_this_process();
     let console = Console::new();
-    let exit = match invocation.parse::<commands::Cli>() {
+    let parsed =
+        invocation.parse::<commands::Cli>().map_err(|error| usage::harmless(error, invocation.takes_secrets()));
+    let exit = match parsed {
         Ok(cli) => {
             Context::new(cli.globals, invocation.is_plugin(), &console).and_then(|context| cli.command.run(&context))
         }

@@ -25,6 +25,11 @@ impl Invocation {
         self.0.iter().any(|word| ["-", "-f-", "-f=-", "--filename=-"].iter().any(|form| word == form))
     }
 
+    /// Whether the line may be `create secret`, whose values stand on it.
+    pub(crate) fn takes_secrets(&self) -> bool {
+        ["create", "secret"].iter().all(|wanted| self.0.iter().any(|word| word == wanted))
+    }
+
     pub(crate) fn parse<T: Parser>(&self) -> Result<T, clap::Error> {
         let mut matches = self.plain_matches::<T>().map_or_else(|| self.any_matches::<T>(), Ok)?;
         T::from_arg_matches_mut(&mut matches)

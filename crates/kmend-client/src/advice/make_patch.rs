@@ -9,9 +9,9 @@ use serde_json::Value;
 
 use super::Options;
 use crate::error::Error;
-use crate::json::{entries, from_token, text};
+use crate::json::{entries, text};
 use crate::resource::Resource;
-use crate::secret;
+use crate::secret::{StandIns, is_secret};
 use crate::source::Source;
 
 /// A patch between two documents.
@@ -41,7 +41,11 @@ pub fn make_patch(
     patch_type: PatchType,
     options: &Options,
 ) -> Result<MadePatch, Error> {
-    let (before, after) = (document(old)?, document(new)?);
+    let (mut before, mut after, mut stand_ins) = (document(old)?, document(new)?, StandIns::default());
+    if !options.show_secrets {
+        let is_secret = is_secret(&before) || is_secret(&after);
+        [&mut before, &mut after].into_iter().for_each(|document| stand_ins.put_into(document, is_secret));
+    }
     let mut patch = match patch_type {
         PatchType::Json => json_patch::two_way(&before, &after),
         PatchType::Merge => {
@@ -62,11 +66,7 @@ pub fn make_patch(
         }
         _ => return Err(Error::new("only a strategic patch, a merge patch or a JSON Patch can be made")),
     };
-    let clear = patch.clone();
-    if options.hides(&before) || options.hides(&after) {
-        mask(&mut patch);
-    }
-    Ok(MadePatch { is_masked: patch != clear, patch })
+    Ok(MadePatch { is_masked: stand_ins.mask(&mut patch), patch })
 }
 
 fn document(source: &Arc<Source>) -> Result<Value, Error> {
@@ -117,15 +117,4 @@ fn check(reached: &Value, wanted: &Value) -> Result<(), Error> {
 
 fn holds_null(value: &Value) -> bool {
     value.is_null() || value.as_object().is_some_and(|map| map.values().any(holds_null))
-}
-
-fn mask(patch: &mut Value) {
-    let Value::Array(operations) = patch else { return secret::mask(patch) };
-    for operation in operations {
-        let tokens = text(&operation["path"]).split('/').skip(1);
-        let keys: Vec<_> = tokens.map(from_token).collect();
-        if let Some(value) = operation.get_mut("value") {
-            secret::mask_at(keys.iter().map(String::as_str), value);
-        }
-    }
 }

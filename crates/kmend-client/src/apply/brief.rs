@@ -29,9 +29,8 @@ struct Metadata {
 
 /// As [`Session::send`], but the rest of an object that is to be cut down is skipped, which is quicker than reading it.
 pub(super) fn send(session: &Session, request: Request, options: &Options) -> Result<Value, Error> {
-    let response = session.call(request)?;
+    let response = session.accepted(request)?;
     if options.brief
-        && response.is_success()
         && let Body::Bytes(bytes) = &response.body
         && let Ok(head) = serde_json::from_slice::<Head>(bytes)
     {

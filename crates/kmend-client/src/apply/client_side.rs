@@ -113,7 +113,7 @@ pub(crate) fn three_way(
     let (patch_type, patch) = match made {
         Some(Ok(patch)) => (PatchType::Strategic, patch),
         Some(Err(cause)) if item.resource.compiled_type().is_some() => {
-            let error = Error::new(format!("no patch can be made for {item}: {cause}"));
+            let error = item.merge_error(format!("no patch can be made for {item}: {cause}"), &[&last, live]);
             let hint = options.keep_drift.then_some("to undo what others changed, leave --overwrite=false out");
             return Err(hint.into_iter().fold(session.misfits(item, error), Error::with_hint));
         }

@@ -10,12 +10,14 @@ use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::pairs::{is_key, pair, variable};
+use super::pairs::{VARIABLES, is_key, key_and_value, variable};
 use super::typed::named;
 use crate::error::Error;
 use crate::source::Source;
 
 const LONGEST_KEY: usize = 253;
+
+const KEYS: &str = "a key has up to 253 letters, digits, '-', '_' and '.'";
 
 const LINE_ENDS: &str = "end the lines with LF or CRLF";
 
@@ -35,9 +37,12 @@ const HASH_DIGITS: &[u8; 16] = b"gh2k456789mbcdtf";
 pub struct Data(BTreeMap<String, Vec<u8>>);
 
 impl Data {
-    /// Adds `KEY=VALUE`.
+    /// Adds `KEY=VALUE`. If that is malformed, any part of it may be the value, so an error quotes none.
     pub fn add_literal(&mut self, literal: &str) -> Result<(), Error> {
-        let (key, value) = pair(literal, "--from-literal")?;
+        let (key, value) = key_and_value(literal).ok_or_else(|| Error::new("--from-literal takes KEY=VALUE"))?;
+        if !can_be_key(key) {
+            return Err(Error::new("what stands before the = cannot be a key").with_hint(KEYS));
+        }
         self.add(key, value.into())
     }
 
@@ -46,7 +51,7 @@ impl Data {
         let (key, path) = match source.split('=').collect::<Vec<_>>()[..] {
             [path] => (None, Path::new(path)),
             [key, path] if !key.is_empty() && !path.is_empty() => (Some(key), Path::new(path)),
-            _ => return Err(Error::new(format!("--from-file takes FILE, KEY=FILE or FOLDER, and not {source:?}"))),
+            _ => return Err(Error::new("--from-file takes FILE, KEY=FILE or FOLDER, with no other =")),
         };
         if !path.is_dir() {
             return self.read(key, path);
@@ -93,9 +98,13 @@ impl Data {
     }
 
     fn add_variable(&mut self, line: &str, look_up: impl Fn(&str) -> String) -> Result<(), Error> {
+        let is_variable = |name| variable(name).is_ok() && can_be_key(name);
         match line.split_once('=') {
-            Some((key, value)) => self.add(variable(key)?, value.into()),
-            None if variable(line).is_ok() => self.add(line, look_up(line).into()),
+            Some((key, value)) if is_variable(key) => self.add(key, value.into()),
+            Some(_) => {
+                Err(Error::new("what stands before the = cannot be the name of a variable").with_hint(VARIABLES))
+            }
+            None if is_variable(line) => self.add(line, look_up(line).into()),
             None => Err(Error::new("this is neither KEY=VALUE nor the name of a variable")),
         }
     }
@@ -124,16 +133,19 @@ impl Data {
     }
 
     fn add(&mut self, key: &str, value: Vec<u8>) -> Result<(), Error> {
-        if !is_key(key) || key.len() > LONGEST_KEY {
-            return Err(Error::new(format!("{key:?} cannot be a key")).with_hint(
-                "a key has up to 253 letters, digits, '-', '_' and '.'; give a file another by --from-file=KEY=FILE",
-            ));
+        if !can_be_key(key) {
+            let error = Error::new(format!("{key:?} cannot be a key")).with_hint(KEYS);
+            return Err(error.with_hint("give a file another by --from-file=KEY=FILE"));
         }
         match self.0.insert(key.to_owned(), value) {
             Some(_) => Err(Error::new(format!("the key {key:?} is given twice"))),
             None => Ok(()),
         }
     }
+}
+
+fn can_be_key(text: &str) -> bool {
+    is_key(text) && text.len() <= LONGEST_KEY
 }
 
 /// The values are left out: they may be secret.

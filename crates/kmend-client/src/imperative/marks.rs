@@ -8,6 +8,7 @@ use super::pairs::{key_and_value, removed_key};
 use crate::error::Error;
 use crate::item::{Item, Outcome};
 use crate::json::text;
+use crate::secret;
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};
@@ -182,8 +183,14 @@ impl Marks {
 
     fn check_untouched(&self, item: &Item, own: &Map<String, Value>) -> Result<(), Error> {
         let guarded = self.set.iter().filter(|(key, _)| self.mark == Mark::Label || *key != CHANGE_CAUSE);
+        let shown = |key: &str, mut old: Value| {
+            if secret::is_secret(&item.object) {
+                secret::mask_at(["metadata", self.mark.key(), key].into_iter(), &mut old);
+            }
+            format!("{key}={}", text(&old).trim_end())
+        };
         let taken: Vec<String> = guarded
-            .filter_map(|(key, new)| own.get(key).filter(|old| *old != new).map(|old| format!("{key}={}", text(old))))
+            .filter_map(|(key, new)| own.get(key).filter(|old| *old != new).map(|old| shown(key, old.clone())))
             .collect();
         match taken.is_empty() {
             true => Ok(()),

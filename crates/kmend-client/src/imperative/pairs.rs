@@ -4,6 +4,8 @@ use serde_json::{Map, Value};
 
 use crate::error::Error;
 
+pub(super) const VARIABLES: &str = "it may have letters, digits, '-', '_' and '.', and no digit first";
+
 /// Parts the words that name objects from the changes after them, which are `KEY=VALUE` or `KEY-`.
 ///
 /// ```
@@ -53,7 +55,6 @@ pub(super) fn is_key(text: &str) -> bool {
 pub(super) fn variable(name: &str) -> Result<&str, Error> {
     match is_key(name) && !name.starts_with(|c: char| c.is_ascii_digit()) {
         true => Ok(name),
-        false => Err(Error::new(format!("{name:?} cannot be the name of a variable"))
-            .with_hint("it may have letters, digits, '-', '_' and '.', and no digit first")),
+        false => Err(Error::new(format!("{name:?} cannot be the name of a variable")).with_hint(VARIABLES)),
     }
 }

@@ -57,7 +57,7 @@ pub(super) struct Edit {
 
 impl Finding {
     pub(crate) fn error(id: &'static str, message: impl Into<String>) -> Finding {
-        let (severity, message, edits) = (Severity::Error, message.into(), Vec::new());
+        let (severity, message, edits) = (Severity::Error, message.into().replace('\n', "\\n"), Vec::new());
         Finding { id, severity, message, fix: None, command: None, place: None, edits, loses_text: false }
     }
 
@@ -70,13 +70,18 @@ impl Finding {
         let labelled = error.places().iter().filter(|place| !place.label.is_empty());
         let details = labelled.map(|place| format!("line {}: {}", place.line, place.label));
         let lines = [error.message().to_owned()].into_iter().chain(details).chain(error.notes().iter().cloned());
-        let finding = Finding::error(id, lines.collect::<Vec<_>>().join("\n")).at(error.places().first().cloned());
-        let fix = Some(error.hints().join("\n")).filter(|fix| !fix.is_empty());
-        Finding { fix, command: error.command().map(str::to_owned), ..finding }
+        // A line within a part stays behind a bar, where it cannot pass for a part of its own.
+        let joined = |parts: Vec<String>| {
+            Vec::from_iter(parts.iter().map(|part| part.trim_end().replace('\n', "\n| "))).join("\n")
+        };
+        let (message, fix) =
+            (joined(lines.collect()), Some(joined(error.hints().to_vec())).filter(|fix| !fix.is_empty()));
+        let finding = Finding::error(id, "").at(error.places().first().cloned());
+        Finding { message, fix, command: error.command().map(str::to_owned), ..finding }
     }
 
     pub(crate) fn with_fix(self, fix: impl Into<String>) -> Finding {
-        Finding { fix: Some(fix.into()), ..self }
+        Finding { fix: Some(fix.into().replace('\n', "\\n")), ..self }
     }
 
     pub(crate) fn at(self, place: impl Into<Option<Place>>) -> Finding {

@@ -10,7 +10,7 @@ mod schemas;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{fmt, panic, thread};
 
-use kmend_api::{Cluster, Request, Response};
+use kmend_api::{Cluster, Method, Request, Response};
 use serde_json::Value;
 
 pub use self::command::Invocation;
@@ -19,6 +19,7 @@ pub(crate) use self::review::{Advisor, Cause, Intent, Removal, Verb};
 use self::schemas::Schemas;
 use crate::error::Error;
 use crate::resource::Resource;
+use crate::secret::{self, Values};
 use crate::write::DryRun;
 
 /// A write that names no field manager is credited to the first word, so it has to be kubectl's.
@@ -136,22 +137,46 @@ impl<'a> Session<'a> {
     }
 
     /// Sends a request as kubectl would, and passes its warnings on. A refusal is an answer.
-    pub fn call(&self, mut request: Request) -> Result<Response, Error> {
-        request.user_agent = USER_AGENT.into();
-        let response = self.cluster.call(request)?;
-        response.warnings.iter().for_each(|warning| self.warn(warning));
-        Ok(response)
+    pub fn call(&self, request: Request) -> Result<Response, Error> {
+        self.exchange(request).map(|(response, _)| response)
     }
 
     /// Sends a request, and gives the answer's JSON. A refusal is an error.
     pub fn send(&self, request: Request) -> Result<Value, Error> {
-        Ok(self.call(request)?.into_result()?)
+        Ok(self.accepted(request)?.into_result()?)
     }
 
     /// As [`Session::send`], but a 404 is `None`.
     pub fn find(&self, request: Request) -> Result<Option<Value>, Error> {
-        let response = self.call(request)?;
-        if response.code == 404 { Ok(None) } else { Ok(Some(response.into_result()?)) }
+        self.send(request).map(Some).or_else(|error| if error.is_not_found() { Ok(None) } else { Err(error) })
+    }
+
+    /// As [`Session::send`], and leaves the answer unread.
+    pub(crate) fn accepted(&self, request: Request) -> Result<Response, Error> {
+        match self.exchange(request)? {
+            (response, _) if response.is_success() => Ok(response),
+            (refusal, secrets) => Err(Error::from(refusal.into_result().err().unwrap_or_default()).masked(&secrets)),
+        }
+    }
+
+    /// Every request passes here. With the answer come the values that its words must not give away.
+    fn exchange(&self, mut request: Request) -> Result<(Response, Values), Error> {
+        request.user_agent = USER_AGENT.into();
+        let secret = secret::is_written_by(&request).then(|| request.clone());
+        let response = self.cluster.call(request)?;
+        let has_words = !response.is_success() || !response.warnings.is_empty();
+        let secrets = secret.filter(|_| has_words).map(|request| self.values_in_play(request)).unwrap_or_default();
+        response.warnings.iter().for_each(|warning| self.warn(&secrets.mask(warning)));
+        Ok((response, secrets))
+    }
+
+    /// The values that a write of a Secret brings, and those that it finds, since the cluster may quote either.
+    fn values_in_play(&self, write: Request) -> Values {
+        let sent = kmend_manifest::parse_plain(&write.body.into_bytes()).ok();
+        let mut read = Request::get(write.path);
+        read.user_agent = write.user_agent;
+        let live = (write.method != Method::Post).then(|| self.cluster.call(read).ok()?.into_result().ok());
+        Values::of(sent.iter().chain(&live.flatten()))
     }
 
     /// Reads a list or a table, page by page.

@@ -84,7 +84,7 @@ impl Delete {
             let may_wait = options.will_wait && results.iter().all(Result::is_ok);
             let deleted = results.into_iter().filter_map(|result| {
                 let deletion = result.inspect_err(|error| console.error(error)).ok()??;
-                console.line(&announcement(&deletion.item, policy, dry_run, self.output.is_some()));
+                console.say(&announcement(&deletion.item, policy, dry_run, self.output.is_some()));
                 Some(deletion)
             });
             let deleted: Vec<_> = deleted.collect();
@@ -122,7 +122,7 @@ pub(super) fn announcement(item: &Item, policy: Policy, dry_run: DryRun, name_on
 fn is_confirmed(console: &Console, targets: &[Result<Item, Error>]) -> bool {
     let items: Vec<_> = targets.iter().flatten().collect();
     console.line(&format!("You are about to delete the following {} resource(s):", items.len()));
-    items.iter().for_each(|item| console.line(&item.to_string()));
+    items.iter().for_each(|item| console.say(&item.to_string()));
     console.print("Do you want to continue? (y/N): ");
     console.flush();
     io::stdin().lines().next().and_then(Result::ok).is_some_and(|answer| answer.trim().eq_ignore_ascii_case("y"))

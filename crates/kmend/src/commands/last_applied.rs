@@ -91,7 +91,7 @@ impl Set {
             match result {
                 Ok(done) if done.action == "unchanged" => {
                     let name = done.object["metadata"]["name"].as_str().unwrap_or_default();
-                    context.console.line(&format!("set-last-applied {name}: no changes required."));
+                    context.console.say(&format!("set-last-applied {name}: no changes required."));
                 }
                 result => printer.report([result]),
             }

@@ -77,7 +77,7 @@ impl Replace {
         }
         let name_only = self.output.format.as_deref() == Some("name");
         for deleted in results.iter().flatten().filter_map(|replacement| replacement.deleted.as_ref()) {
-            context.console.line(&announcement(deleted, Policy::default(), DryRun::None, name_only));
+            context.console.say(&announcement(deleted, Policy::default(), DryRun::None, name_only));
         }
         printer.report(results.into_iter().map(|result| result.map(|replacement| replacement.outcome)));
         Ok(Exit::Success)

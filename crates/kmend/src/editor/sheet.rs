@@ -8,7 +8,7 @@ use serde_json::Value;
 use tempfile::TempPath;
 
 use super::program;
-use crate::console::printable;
+use crate::prose::printable;
 
 const GREETING: &str = "\
 # Change what is below, then save and close. Comments are dropped.
@@ -80,7 +80,7 @@ impl Sheet {
                 }
                 said.extend(fault.notes().iter().chain(fault.hints()).map(|more| format!("  {more}\n")));
             }
-            let said = printable(&said).replace(['\u{2028}', '\u{2029}'], " ");
+            let said = printable(&said);
             said.lines().map(|line| format!("# {}\n", line.trim_end_matches([' ', ':']))).collect::<String>() + RULE
         };
         comments(comments(0).lines().count())

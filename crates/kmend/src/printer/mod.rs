@@ -16,6 +16,7 @@ pub(crate) use self::grid::Grid;
 pub(crate) use self::table::Layout;
 use crate::console::Console;
 use crate::flags;
+use crate::prose::one_line;
 use crate::syntax::switch;
 
 /// `-o`, and the flags that go with it.
@@ -167,7 +168,9 @@ impl Printer<'_> {
         let suffix = self.dry_run.suffix();
         let unmatched = |cause| Error::new(format!("the JSONPath does not fit the object: {cause}"));
         let text = match &self.format {
-            Format::Action => members(&object).iter().map(|one| format!("{} {action}{suffix}\n", name(one))).collect(),
+            Format::Action => {
+                members(&object).iter().map(|one| format!("{} {action}{suffix}\n", one_line(&name(one)))).collect()
+            }
             Format::Name => members(&object).iter().map(|one| name(one) + "\n").collect(),
             Format::Json if self.typed => imperative::to_typed_json(&object),
             Format::Json => kmend_manifest::to_json_pretty(&object),

@@ -126,13 +126,14 @@ $ kmend create configmap a --from-file=conf --from-literal=q=a=b,c -o jsonpath='
 $ B=2 kmend create configmap b --from-env-file=good.env -o jsonpath='{.data}'
 {"A":"\"1\"","B":"2"}
 $ kmend create secret generic c --from-env-file=bad.env
-error: "export B" cannot be the name of a variable
+error: what stands before the = cannot be the name of a variable
 ...
 [..]in line 2 of bad.env
 ...
 [exit 1]
 $ kmend create configmap d --from-file=conf --from-literal=motd=again
 error: the key "motd" is given twice
+...
 [exit 1]
 "#,
         );

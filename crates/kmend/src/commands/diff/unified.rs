@@ -6,7 +6,7 @@ use std::ops::Range;
 use anstyle::{AnsiColor, Style};
 
 use super::align;
-use crate::console::printable;
+use crate::prose::printable;
 
 const HEADER: Style = Style::new().bold();
 const HUNK: Style = AnsiColor::Cyan.on_default();
@@ -22,9 +22,10 @@ pub(super) fn render([from, to]: [&str; 2], old: &str, new: &str) -> String {
     let mut put = |style: Style, mark: &str, line: &str| {
         let _ = writeln!(out, "{style}{mark}{}{style:#}", printable(line));
     };
+    let [from, to] = [from, to].map(quoted);
     put(HEADER, "diff -u -N ", &format!("{from} {to}"));
-    put(HEADER, "--- ", from);
-    put(HEADER, "+++ ", to);
+    put(HEADER, "--- ", &from);
+    put(HEADER, "+++ ", &to);
     let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
     let changes = changes(align::changed_lines(&old, &new, CONTEXT));
     for hunk in changes.chunk_by(|above, below| below.removed.start - above.removed.end <= 2 * CONTEXT) {
@@ -43,6 +44,18 @@ pub(super) fn render([from, to]: [&str; 2], old: &str, new: &str) -> String {
         old[shown..shown + trail].iter().for_each(|line| put(Style::new(), " ", line));
     }
     out
+}
+
+/// A file's name as GNU diff writes it: as a string of C if it has a space, or anything to escape.
+fn quoted(name: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'"' | b'\\' => format!("\\{}", char::from(byte)),
+        7..=13 => format!("\\{}", char::from(b"abtnvfr"[usize::from(byte - 7)])),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    let escaped: String = name.bytes().map(escape).collect();
+    if escaped == name && !name.contains(' ') { escaped } else { format!("\"{escaped}\"") }
 }
 
 /// Lines that give way to others. One of the two may be empty.

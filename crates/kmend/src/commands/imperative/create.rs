@@ -154,7 +154,9 @@ impl Filled {
     fn data(&self, context: &Context) -> Result<Data, Error> {
         let mut data = Data::default();
         self.from_file.iter().try_for_each(|source| data.add_file(source))?;
-        self.from_literal.iter().try_for_each(|literal| data.add_literal(literal))?;
+        for (number, literal) in (1..).zip(&self.from_literal) {
+            data.add_literal(literal).map_err(|error| error.with_note(format!("in --from-literal number {number}")))?;
+        }
         for path in &self.from_env_file {
             let warnings = data.add_env_file(&flags::read(path)?, |name| std::env::var(name).unwrap_or_default())?;
             warnings.iter().for_each(|warning| context.console.warning(warning));

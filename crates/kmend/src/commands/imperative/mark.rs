@@ -116,7 +116,7 @@ fn list(console: &Console, mark: Mark, outcome: &Outcome, is_one: bool) {
         let texts = [&outcome.object["apiVersion"], &outcome.object["kind"], &metadata["name"]];
         let [api_version, kind, name] = texts.map(|text| text.as_str().unwrap_or_default());
         let group = api_version.split_once('/').map_or("", |(group, _)| group);
-        console.line(&format!("Listing {} for {kind}.{group}/{name}:", mark.key()));
+        console.say(&format!("Listing {} for {kind}.{group}/{name}:", mark.key()));
     }
     for (key, value) in metadata[mark.key()].as_object().into_iter().flatten() {
         console.line(&format!("{}{key}={}", if is_one { "" } else { " " }, value.as_str().unwrap_or_default()));

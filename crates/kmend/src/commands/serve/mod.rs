@@ -20,7 +20,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use self::kubeconfig::Destination;
 use self::signals::Signals;
-use crate::console::{Console, printable};
+use crate::console::Console;
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::flags::Files;
@@ -123,7 +123,7 @@ fn runtime() -> io::Result<Runtime> {
 /// Called on the server's threads, which cannot borrow the console.
 fn log(text: &str) {
     // If standard error is gone, nobody is left to tell.
-    let _ = writeln!(io::stderr(), "warning: {}", printable(text));
+    let _ = writeln!(io::stderr(), "warning: {}", crate::prose::one_line(text));
 }
 
 /// No name is looked up, since that could ask the network.

@@ -5,6 +5,7 @@ mod gateways;
 mod kubeconfigs;
 mod mock;
 mod proxies;
+mod words;
 
 use std::io::{BufReader, Read};
 use std::net::TcpListener;
