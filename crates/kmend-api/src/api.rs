@@ -6,45 +6,34 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde_json::Value;
 
 use crate::cluster::{Cluster, ClusterError};
-use crate::discovery::openapi::{Describe, Documents};
+use crate::discovery::openapi::Documents;
 use crate::read::Watch;
 use crate::request::{Method, Request, Response, Status};
-use crate::resource::DEFINITIONS;
-use crate::scratch::{self, Scratch};
-use crate::shared::Shared;
-use crate::state::State;
-use crate::store::{Memory, Store};
-use crate::{discovery, dispatch, garbage_collector};
+use crate::state::{Server, Settings};
+use crate::store::{DEFINITIONS, Memory, Shared};
+use crate::{discovery, dispatch, garbage_collector, scratch};
 
-/// A Kubernetes API server without the network. Clones share one set of objects.
+/// A Kubernetes API server without the network. Clones share one set of objects, and any number of threads may call
+/// them at once.
 ///
 /// It starts as a new cluster does: with the four usual namespaces and the `kubernetes` Service.
 #[derive(Clone)]
 pub struct Api(Arc<Parts>);
 
 struct Parts {
-    shared: Arc<Shared>,
+    server: Arc<Server>,
     documents: Documents,
-    is_durable: bool,
     /// The store's revision at the last [`Api::refresh`].
     refreshed_at: AtomicU64,
 }
 
 impl Api {
-    fn new(store: Box<dyn Store>) -> Api {
-        let (is_durable, shared) = (store.is_durable(), Arc::new(Shared::new(State::new(store))));
-        Api(Arc::new(Parts { shared, documents: Documents::default(), is_durable, refreshed_at: AtomicU64::new(0) }))
-    }
-
-    /// A server whose objects last as long as it does.
-    pub fn in_memory() -> Api {
-        Api::new(dispatch::new_cluster(Box::new(Memory::default())))
-    }
-
-    /// A server on the store in this folder, which is made if it is missing. Other processes may use it meanwhile.
-    #[cfg(feature = "sqlite")]
-    pub fn open(folder: &std::path::Path) -> Result<Api, crate::StoreError> {
-        Ok(Api::new(Box::new(crate::store::Sqlite::open(folder, dispatch::new_cluster)?)))
+    pub(crate) fn new(server: Server) -> Api {
+        Api(Arc::new(Parts {
+            server: Arc::new(server),
+            documents: Documents::default(),
+            refreshed_at: AtomicU64::new(0),
+        }))
     }
 
     /// Whether a store has been made in this folder.
@@ -53,58 +42,53 @@ impl Api {
         crate::store::Sqlite::exists(folder)
     }
 
-    /// A copy of another cluster to try writes on. It reads each object from there when it first needs it, and never
-    /// writes there.
-    pub fn scratch(source: Arc<dyn Cluster>) -> Api {
-        Api::new(Box::new(Scratch::new(Box::new(source))))
-    }
-
-    /// Like [`Api::scratch`], of this server. It also knows which node ports are taken, which no request tells.
+    /// Like [`Api::scratch`], of this server, and with its clock and plug-ins. It also knows which node ports are taken,
+    /// which no request tells.
     pub fn fork(&self) -> Api {
-        Api::new(Box::new(Scratch::new(Box::new(Arc::clone(&self.0.shared)))))
+        let Server { store, settings, .. } = &*self.0.server;
+        let copy = Shared::new(Box::new(Memory::default()), Some(Box::new(Arc::clone(store))));
+        let settings = Settings { sources: Arc::new(settings.sources.fork()), log: None, ..settings.clone() };
+        Api::new(Server::new(Arc::new(copy), settings))
     }
 
     /// Takes in an object that was read from a cluster, with its UID, status and `managedFields`. It is not validated.
     /// In memory it keeps its resource version too, and watches do not see it come. Its namespace is made if that is missing.
     pub fn load(&self, object: Value) -> Result<(), Status> {
-        self.0.shared.transact(true, |state| {
+        self.0.server.run(true, |state| {
             let (key, record) = scratch::record_of(state, object)?;
             if !key.namespace().is_empty() {
                 dispatch::ensure_namespace(state, key.namespace())?;
             }
+            let is_definition = &*key.resource == DEFINITIONS;
+            state.store.overwrite(key, Some(record))?;
             // A definition may come back with other content under a resource version that it has had.
-            if &*key.resource == DEFINITIONS {
+            if is_definition {
                 state.mapper.forget();
             }
-            Ok(state.store.adopt(key, record)?)
+            Ok(())
         })
     }
 
     /// Undoes [`Api::load`]: the object with this type, namespace and name is gone at once, whatever its finalizers.
     pub fn unload(&self, object: Value) -> Result<(), Status> {
-        self.0.shared.transact(true, |state| {
+        self.0.server.run(true, |state| {
             let (key, _) = scratch::record_of(state, object)?;
-            Ok(state.store.evict(key)?)
+            Ok(state.store.overwrite(key, None)?)
         })
     }
 
     /// Answers a request. A watch needs [`Api::watch`] instead.
     pub fn call(&self, request: Request) -> Response {
-        let shared = &self.0.shared;
-        let definitions =
-            |group: Option<&str>| shared.transact(false, |state| state.mapper.definitions(&*state.store, group));
-        let about_itself = discovery::answer(&request, &definitions).or_else(|| {
-            let mut describe: Describe = |_, _| None;
-            if request.path.starts_with("/openapi/") {
-                shared.configure(|state| describe = state.describe);
-            }
-            self.0.documents.answer(&request, &definitions, describe)
-        });
-        let answer = about_itself.unwrap_or_else(|| {
-            let writes = request.method != Method::Get && request.param("dryRun").is_none();
-            // A delete's body, not its query, says whether it is a dry run.
-            shared.transact(writes || request.method == Method::Delete, |state| {
-                let response = dispatch::answer(state, request);
+        let server = &self.0.server;
+        // A delete's body, not its query, says whether it is a dry run.
+        let may_write =
+            request.method == Method::Delete || request.method != Method::Get && request.param("dryRun").is_none();
+        let answer = server.run(may_write, |state| {
+            let definitions = |group: Option<&str>| state.mapper.definitions(&state.store, group);
+            let about_itself = discovery::answer(&request, &definitions)
+                .or_else(|| self.0.documents.answer(&request, &definitions, server.settings.describe));
+            about_itself.unwrap_or_else(|| {
+                let response = dispatch::answer(state, &request);
                 garbage_collector::sweep(state)?;
                 Ok(response)
             })
@@ -112,39 +96,35 @@ impl Api {
         answer.unwrap_or_else(Response::from)
     }
 
-    /// Whether its writes go to disk, and so may keep a caller waiting.
+    /// Whether its writes go to disk, where other processes may write too.
     pub fn is_durable(&self) -> bool {
-        self.0.is_durable
+        self.0.server.store.is_durable
+    }
+
+    /// Whether a call may have to wait: for the disk, for the cluster that this is a copy of, or for a plug-in.
+    /// Async code should then call it on a thread that may block.
+    pub fn may_wait(&self) -> bool {
+        let Server { store, settings, .. } = &*self.0.server;
+        store.is_durable || store.is_copy() || settings.admission.may_wait
     }
 
     /// Starts the watch that a request asks for: see [`Request::is_watch`].
     pub fn watch(&self, request: &Request) -> Result<Watch, Status> {
-        Watch::start(Arc::clone(&self.0.shared), request)
+        Watch::start(Arc::clone(&self.0.server), request)
     }
 
     /// Lets watches see what other processes have written to the store since the last call.
     pub fn refresh(&self) {
-        let revision = self.0.shared.transact(false, |state| Ok(state.store.revision()?)).unwrap_or(u64::MAX);
+        let revision = self.0.server.run(false, |state| Ok(state.store.revision()?)).unwrap_or(u64::MAX);
         if self.0.refreshed_at.swap(revision, Ordering::Relaxed) != revision {
-            self.0.shared.wake_all();
+            self.0.server.store.sleepers.wake_all();
         }
     }
 
     /// Whether later writes are followed by what a cluster's controllers would do: dependents go with their owners,
     /// and a deleted namespace is emptied and removed. Off at first, as in envtest.
     pub fn set_collect_garbage(&self, collect: bool) {
-        self.0.shared.configure(|state| state.collects_garbage = collect);
-    }
-
-    /// Sets who is told what no answer says: that a stored object will not be enforced, or why a real server would
-    /// [hang up](Response::hangs_up). `log` must not call this server.
-    pub fn set_log(&self, log: impl Fn(&str) + Send + 'static) {
-        self.0.shared.configure(|state| state.log = Box::new(log));
-    }
-
-    /// Sets where OpenAPI documents and Tables get their descriptions.
-    pub fn set_describe(&self, describe: Describe) {
-        self.0.shared.configure(|state| state.describe = describe);
+        self.0.server.collects_garbage.store(collect, Ordering::Relaxed);
     }
 }
 
@@ -154,7 +134,7 @@ impl Cluster for Api {
     }
 
     fn batch(&self, work: &mut dyn FnMut()) -> Result<(), ClusterError> {
-        self.0.shared.batch(work).map_err(ClusterError::new)
+        self.0.server.batch(work).map_err(ClusterError::new)
     }
 
     fn is_local(&self) -> bool {

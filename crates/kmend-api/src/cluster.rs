@@ -10,8 +10,9 @@ pub trait Cluster: Send + Sync {
     /// Sends a request. A refusal is an answer, not an error.
     fn call(&self, request: Request) -> Result<Response, ClusterError>;
 
-    /// Runs `work`, whose writes may share one commit. They are durable once this returns `Ok`, and none may be
-    /// reported before. Other processes cannot write to a local store meanwhile, so `work` must not wait for a person.
+    /// Runs `work`, and lets the writes that it makes on this thread share one commit. They are durable once this
+    /// returns `Ok`, and none may be reported before. Other processes cannot write to a local store meanwhile, so `work`
+    /// must not wait for a person or for a pipe.
     fn batch(&self, work: &mut dyn FnMut()) -> Result<(), ClusterError> {
         work();
         Ok(())

@@ -5,27 +5,27 @@ use serde_json::json;
 use crate::discovery::{self, accept};
 use crate::object::Read;
 use crate::read::{self, Presenter};
-use crate::request::{JSON, Method, PROTOBUF, PatchType, Request, Response, Status, YAML};
+use crate::request::{JSON, Method, PROTOBUF, PatchType, Request, Response, Status, User, YAML};
 use crate::resource::Target;
 use crate::state::State;
-use crate::store::{Key, Store};
+use crate::store::Key;
 use crate::{kinds, write};
 
 /// The field manager of what a cluster writes by itself.
 const OWN_MANAGER: &str = "kube-apiserver";
 
-pub(crate) fn answer(state: &mut State, request: Request) -> Response {
+pub(crate) fn answer(state: &State, request: &Request) -> Response {
     let mut warnings = Vec::new();
-    let answer = match state.target(&request) {
+    let answer = match state.target(request) {
         Ok(target) => {
             warnings.extend(target.served.deprecation().map(str::to_owned));
             run(state, &target, request, &mut warnings).inspect_err(|status| {
                 if status.hangs_up {
-                    (state.log)(&format!("{} {:?}: {status}", target.served.resource(), target.name));
+                    state.log(format!("{} {:?}: {status}", target.served.resource(), target.name));
                 }
             })
         }
-        Err(status) if status == Status::no_such_path() && !is_builtin(&request) => Ok(discovery::no_such_page()),
+        Err(status) if status == Status::no_such_path() && !is_builtin(request) => Ok(discovery::no_such_page()),
         Err(status) => Err(status),
     };
     let mut seen = std::collections::HashSet::new();
@@ -44,20 +44,23 @@ fn is_builtin(request: &Request) -> bool {
     }
 }
 
-fn run(state: &mut State, target: &Target, request: Request, warnings: &mut Vec<String>) -> Result<Response, Status> {
-    let verb = verb(target, &request)?;
+fn run(state: &State, target: &Target, request: &Request, warnings: &mut Vec<String>) -> Result<Response, Status> {
+    let verb = verb(target, request)?;
     if target.served.as_builtin().is_some() {
-        check_media_types(&request)?;
+        check_media_types(request)?;
     }
-    let presenter = Presenter::negotiate(state, target, &request)?;
-    let answer = || match (verb, target.subresource.as_str()) {
+    let presenter = Presenter::negotiate(state, target, request)?;
+    let mut answer = || match (verb, target.subresource.as_str()) {
         (_, "attach" | "exec" | "log" | "portforward" | "proxy") => {
+            if target.subresource != "log" {
+                write::admit_connection(state, target, request, warnings)?;
+            }
             state.existing(target)?;
             Err(Status::bad_request(format!("kmend runs no containers, so it has no {}", target.subresource)))
         }
         ("get", "scale") => presenter.document(200, write::scale_of(target, &state.existing(target)?)?),
         ("get", _) => presenter.object(200, &state.existing(target)?),
-        ("list", _) => presenter.list(&read::page(state, target, &read::Options::parse(target, &request)?)?),
+        ("list", _) => presenter.list(&read::page(state, target, &read::Options::parse(target, request)?)?),
         ("deletecollection", _) => presenter.list(&write::delete_collection(state, target, request, warnings)?),
         _ => match write::run(state, target, request, warnings)? {
             (code, write::Answer::Object(record)) => presenter.object(code, &record),
@@ -66,7 +69,10 @@ fn run(state: &mut State, target: &Target, request: Request, warnings: &mut Vec<
     };
     answer().or_else(|status| match status.hangs_up {
         true => Err(status),
-        false => presenter.document(status.code, status.to_value()),
+        false => Ok(Response {
+            refusal: status.refusal().cloned().map(Box::new),
+            ..presenter.document(status.code, status.to_value())?
+        }),
     })
 }
 
@@ -112,27 +118,27 @@ fn check_media_types(request: &Request) -> Result<(), Status> {
     if is_acceptable { Ok(()) } else { Err(Status::new(406, "NotAcceptable", message())) }
 }
 
-/// Fills an empty store with what a new cluster holds. If the store fails meanwhile, its commit says so.
-pub(crate) fn new_cluster(store: Box<dyn Store>) -> Box<dyn Store> {
-    let mut state = State::new(store);
-    for object in kinds::initial_objects() {
-        let outcome = create(&mut state, object);
-        debug_assert!(outcome.as_ref().err().is_none_or(|status| status.code == 500), "{outcome:?}");
-    }
-    state.store
+/// Fills an empty store with what a new cluster holds.
+pub(crate) fn bootstrap(state: &State) -> Result<(), Status> {
+    kinds::initial_objects().into_iter().try_for_each(|object| create(state, object))
 }
 
-pub(crate) fn ensure_namespace(state: &mut State, name: &str) -> Result<(), Status> {
+pub(crate) fn ensure_namespace(state: &State, name: &str) -> Result<(), Status> {
     if state.store.revision_of(&Key::new("namespaces", "", name))?.is_some() {
         return Ok(());
     }
-    create(state, json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}))
+    match create(state, json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})) {
+        Err(status) if status.reason == "AlreadyExists" => Ok(()),
+        outcome => outcome,
+    }
 }
 
-fn create(state: &mut State, object: serde_json::Value) -> Result<(), Status> {
-    let served = state.mapper.of_kind(&*state.store, object["apiVersion"].text(), object["kind"].text())?;
+fn create(state: &State, object: serde_json::Value) -> Result<(), Status> {
+    let served = state.mapper.of_kind(&state.store, object["apiVersion"].text(), object["kind"].text())?;
     let served = served.ok_or_else(Status::no_such_path)?;
     let key = Key::new(served.group_resource.clone(), object["metadata"]["namespace"].text(), "");
-    let request = Request::post("", object).with_param("fieldManager", OWN_MANAGER);
-    write::run(state, &Target::stored(served, &key), request, &mut Vec::new()).map(drop)
+    let request = Request::post("", object)
+        .with_param("fieldManager", OWN_MANAGER)
+        .with_user(User::new("system:apiserver", ["system:masters"]));
+    write::run(state, &Target::stored(served, &key), &request, &mut Vec::new()).map(drop)
 }

@@ -1,4 +1,5 @@
-//! What a cluster's controllers do after a delete, done at once and with ordinary writes.
+//! The garbage collector, the namespace controller and the finalizer of definitions: what a cluster's controllers do
+//! after a delete. They run before the request that gave them work is answered, and make ordinary writes.
 //!
 //! The objects of a deleted definition always go, as the real server sees to that itself. Dependents and the contents
 //! of a namespace go only if garbage is collected.
@@ -10,17 +11,17 @@ use serde_json::{Value, json};
 
 use crate::kinds::apiextensions::CLEANUP_FINALIZER;
 use crate::object::Read;
-use crate::request::{JSON, PatchType, Request, Status};
-use crate::resource::{DEFINITIONS, Target, stored_builtins};
+use crate::request::{JSON, PatchType, Request, Status, User};
+use crate::resource::{Target, stored_builtins};
 use crate::state::State;
-use crate::store::{Change, Key, Record};
+use crate::store::{Change, DEFINITIONS, Key, Record};
 use crate::write::{self, FOREGROUND, ORPHAN};
 
 /// Follows up the writes so far, and those that this makes.
-pub(crate) fn sweep(state: &mut State) -> Result<(), Status> {
+pub(crate) fn sweep(state: &State) -> Result<(), Status> {
     let mut collector = Collector { state, queue: VecDeque::new(), queued: HashSet::default() };
     loop {
-        std::mem::take(&mut collector.state.unswept).iter().try_for_each(|change| collector.notice(change))?;
+        state.unswept.take().iter().try_for_each(|change| collector.notice(change))?;
         let Some(key) = collector.queue.pop_front() else { return Ok(()) };
         collector.queued.remove(&key);
         collector.review(&key)?;
@@ -28,7 +29,7 @@ pub(crate) fn sweep(state: &mut State) -> Result<(), Status> {
 }
 
 struct Collector<'a> {
-    state: &'a mut State,
+    state: &'a State<'a>,
     /// The objects to look at, none twice.
     queue: VecDeque<Key>,
     queued: HashSet<Key>,
@@ -110,21 +111,27 @@ impl Collector<'_> {
         let owners = references.iter().map(|reference| Ok(self.owner(reference, key.namespace())?.0));
         let owners: Vec<Owner> = owners.collect::<Result<_, Status>>()?;
         if owners.contains(&Owner::Present) {
-            let present = references.iter().zip(&owners).filter(|(_, owner)| **owner == Owner::Present);
-            let present: HashSet<&str> = present.map(|(reference, _)| reference["uid"].text()).collect();
-            return self.keep_only(key, "ownerReferences", |reference| present.contains(reference["uid"].text()));
+            let uids = |is_present: bool| -> HashSet<&str> {
+                let alike =
+                    references.iter().zip(&owners).filter(|(_, owner)| (**owner == Owner::Present) == is_present);
+                alike.map(|(reference, _)| reference["uid"].text()).collect()
+            };
+            let lost = &uids(false) - &uids(true);
+            return self.keep_only(key, "ownerReferences", |reference| !lost.contains(reference["uid"].text()));
         }
         let has_dependents = !self.state.store.dependents(metadata["uid"].text())?.is_empty();
+        // If the object has changed since, whoever changed it has it reviewed again.
+        let seen = json!({"uid": metadata["uid"], "resourceVersion": metadata["resourceVersion"]});
         match &owners[..] {
             [] => Ok(()),
             // Owners in a circle would wait for each other for ever.
             _ if owners.contains(&Owner::Waiting) && self.has_waiting_dependent(metadata)? => {
-                self.delete(key, "Background")
+                self.delete(key, seen, "Background")
             }
             _ if has_dependents && owners.contains(&Owner::Waiting) || has_finalizer(metadata, FOREGROUND) => {
-                self.delete(key, "Foreground")
+                self.delete(key, seen, "Foreground")
             }
-            _ => self.delete(key, if has_finalizer(metadata, ORPHAN) { "Orphan" } else { "Background" }),
+            _ => self.delete(key, seen, if has_finalizer(metadata, ORPHAN) { "Orphan" } else { "Background" }),
         }
     }
 
@@ -139,8 +146,8 @@ impl Collector<'_> {
 
     /// An owner whose kind is not served cannot be looked for, and counts as present.
     fn owner(&self, reference: &Value, namespace: &str) -> Result<(Owner, Option<Key>), Status> {
-        let State { mapper, store, .. } = &*self.state;
-        let served = mapper.of_kind(&**store, reference["apiVersion"].text(), reference["kind"].text())?;
+        let State { mapper, store, .. } = self.state;
+        let served = mapper.of_kind(store, reference["apiVersion"].text(), reference["kind"].text())?;
         let Some(served) = served.filter(|served| !served.is_namespaced() || !namespace.is_empty()) else {
             return Ok((Owner::Present, None));
         };
@@ -202,41 +209,48 @@ impl Collector<'_> {
         for (key, record) in self.state.store.list(group_resource, namespace, None, usize::MAX)? {
             let metadata = record.metadata()?;
             if metadata["deletionTimestamp"].is_null() || metadata["deletionGracePeriodSeconds"].int() > 0 {
-                self.delete(&key, "Background")?;
+                self.delete(&key, Value::Null, "Background")?;
             }
         }
         Ok(self.state.store.list(group_resource, namespace, None, 1)?.is_empty())
     }
 
     /// No kubelet will report that a Pod has ended, so none gets a grace period.
-    fn delete(&mut self, key: &Key, policy: &str) -> Result<(), Status> {
-        self.send(
-            key,
-            "",
-            Request::delete("").with_body(JSON, json!({"propagationPolicy": policy, "gracePeriodSeconds": 0})),
-        )
+    fn delete(&mut self, key: &Key, preconditions: Value, policy: &str) -> Result<(), Status> {
+        let mut options = json!({"propagationPolicy": policy, "gracePeriodSeconds": 0});
+        options["preconditions"] = preconditions;
+        self.send(key, "", Request::delete("").with_body(JSON, options))
     }
 
-    /// Takes items out of a list in an object's metadata.
+    /// Takes items out of a list in an object's metadata, and tries again if another writer comes between.
     fn keep_only(&mut self, key: &Key, list: &str, keep: impl Fn(&Value) -> bool) -> Result<(), Status> {
-        let Some(metadata) = self.metadata(key)? else {
-            return Ok(());
-        };
-        let kept: Vec<&Value> = metadata[list].items().iter().filter(|item| keep(item)).collect();
-        if kept.len() == metadata[list].items().len() {
-            return Ok(());
+        let mut tried = Value::Null;
+        while let Some(metadata) = self.metadata(key)?.filter(|metadata| metadata["resourceVersion"] != tried) {
+            let kept: Vec<&Value> = metadata[list].items().iter().filter(|item| keep(item)).collect();
+            if kept.len() == metadata[list].items().len() {
+                break;
+            }
+            tried = metadata["resourceVersion"].clone();
+            let patch = json!({"metadata": {list: kept, "resourceVersion": tried}});
+            if self.attempt(key, "", Request::patch("", PatchType::Merge, patch))? != Some(409) {
+                break;
+            }
         }
-        self.send(key, "", Request::patch("", PatchType::Merge, json!({"metadata": {list: kept}})))
+        Ok(())
     }
 
     /// A refusal leaves the object as it is, as it would for a controller. A store that fails says so at its commit.
     fn send(&mut self, key: &Key, subresource: &str, request: Request) -> Result<(), Status> {
-        if let Some(served) = self.state.mapper.stored_as(&*self.state.store, &key.resource)? {
-            let target = Target { subresource: subresource.to_owned(), ..Target::stored(served, key) };
-            let request = request.with_param("fieldManager", "kube-controller-manager");
-            let _ = write::run(self.state, &target, request, &mut Vec::new());
-        }
-        Ok(())
+        self.attempt(key, subresource, request).map(drop)
+    }
+
+    /// Sends a request, and gives the code of its refusal.
+    fn attempt(&mut self, key: &Key, subresource: &str, request: Request) -> Result<Option<u16>, Status> {
+        let Some(served) = self.state.mapper.stored_as(&self.state.store, &key.resource)? else { return Ok(None) };
+        let target = Target { subresource: subresource.to_owned(), ..Target::stored(served, key) };
+        let user = User::new("system:kube-controller-manager", ["system:authenticated"]);
+        let request = request.with_param("fieldManager", "kube-controller-manager").with_user(user);
+        Ok(write::run(self.state, &target, &request, &mut Vec::new()).err().map(|status| status.code))
     }
 }
 

@@ -13,7 +13,9 @@
 //! # Ok::<(), kmend_api::Status>(())
 //! ```
 
+pub mod admission;
 mod api;
+mod builder;
 #[cfg_attr(not(feature = "cel"), path = "cel/absent.rs")]
 mod cel;
 mod cluster;
@@ -30,7 +32,6 @@ mod request;
 mod resource;
 mod scratch;
 mod selector;
-mod shared;
 mod sources;
 mod state;
 mod store;
@@ -39,11 +40,12 @@ mod validation;
 mod write;
 
 pub use api::Api;
+pub use builder::Builder;
 pub use cluster::{Cluster, ClusterError};
 pub use discovery::openapi::Describe;
 pub use object::normalize::round_trip;
 pub use object::quantity::{Quantity, QuantityError};
 pub use read::Watch;
-pub use request::{Body, Cause, Details, Method, PatchType, Request, Response, Status};
+pub use request::{Body, Cause, Details, Method, PatchType, Refusal, Request, Response, Status, User};
 pub use selector::{FieldSelector, LabelSelector, SelectorError};
 pub use store::StoreError;

@@ -1,18 +1,36 @@
 //! The clock and the dice: all that makes one run differ from the next.
 
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
 use jiff::Timestamp;
 
+pub(crate) type Clock = Arc<dyn Fn() -> SystemTime + Send + Sync>;
+
+#[derive(Default)]
 pub(crate) struct Sources {
-    pub(crate) dice: fastrand::Rng,
+    /// `None` for the system's.
+    clock: Option<Clock>,
+    dice: Mutex<fastrand::Rng>,
 }
 
 impl Sources {
-    pub(crate) fn real() -> Sources {
-        Sources { dice: fastrand::Rng::new() }
+    pub(crate) fn new(clock: Option<Clock>, seed: Option<u64>) -> Sources {
+        Sources { clock, dice: Mutex::new(seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed)) }
     }
 
+    /// The same clock, and dice of their own that start where these are.
+    pub(crate) fn fork(&self) -> Sources {
+        Sources { clock: self.clock.clone(), dice: Mutex::new(self.dice().clone()) }
+    }
+
+    pub(crate) fn dice(&self) -> MutexGuard<'_, fastrand::Rng> {
+        self.dice.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A time beyond the years that an object can hold counts as the start of 1970.
     pub(crate) fn now(&self) -> Timestamp {
-        Timestamp::now()
+        self.clock.as_ref().map_or_else(Timestamp::now, |clock| clock().try_into().unwrap_or_default())
     }
 
     /// The time as objects hold it.
@@ -21,16 +39,16 @@ impl Sources {
     }
 
     /// A random UUID of version 4.
-    pub(crate) fn uid(&mut self) -> String {
-        let bits = self.dice.u128(..) & !(0xf << 76 | 0x3 << 62) | (0x4 << 76 | 0x2 << 62);
+    pub(crate) fn uid(&self) -> String {
+        let bits = self.dice().u128(..) & !(0xf << 76 | 0x3 << 62) | (0x4 << 76 | 0x2 << 62);
         let hex = format!("{bits:032x}");
         format!("{}-{}-{}-{}-{}", &hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..])
     }
 
     /// A name made from a `generateName`: at most 58 bytes of it, and five characters that spell no word.
-    pub(crate) fn name(&mut self, prefix: &str) -> String {
+    pub(crate) fn name(&self, prefix: &str) -> String {
         const ALPHABET: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
-        let suffix = std::iter::repeat_with(|| ALPHABET[self.dice.usize(..ALPHABET.len())] as char).take(5);
+        let suffix = std::iter::repeat_with(|| ALPHABET[self.dice().usize(..ALPHABET.len())] as char).take(5);
         prefix[..prefix.floor_char_boundary(58)].chars().chain(suffix).collect()
     }
 }

@@ -1,43 +1,103 @@
-//! What requests read and change.
+//! What all requests to a server share, and what each has of its own.
 
+use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::admission::Chain;
 use crate::discovery::openapi::Describe;
 use crate::request::{Request, Route, Status};
 use crate::resource::{RestMapper, Target};
 use crate::sources::Sources;
-use crate::store::{Change, Draft, Key, RecentManagers, Record, Store};
+use crate::store::{Change, Handle, Record, Shared, StoreError};
 
-pub(crate) struct State {
-    pub(crate) store: Box<dyn Store>,
-    pub(crate) mapper: RestMapper,
-    pub(crate) managers: RecentManagers,
-    pub(crate) sources: Sources,
+pub(crate) type Log = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// What a server is given when it is built.
+#[derive(Clone)]
+pub(crate) struct Settings {
+    pub(crate) sources: Arc<Sources>,
+    pub(crate) admission: Chain,
     pub(crate) describe: Describe,
-    pub(crate) log: Box<dyn Fn(&str) + Send>,
-    pub(crate) collects_garbage: bool,
-    /// The writes that the collector has not seen yet.
-    pub(crate) unswept: Vec<Change>,
-    /// The objects of this transaction's writes, whose watchers are woken when it ends.
-    pub(crate) touched: Vec<Key>,
+    pub(crate) log: Option<Log>,
 }
 
-impl State {
-    pub(crate) fn new(store: Box<dyn Store>) -> State {
-        State {
-            store,
-            mapper: RestMapper::default(),
-            managers: RecentManagers::default(),
-            sources: Sources::real(),
-            describe: |_, _| None,
-            log: Box::new(|_| {}),
-            collects_garbage: false,
-            unswept: Vec::new(),
-            touched: Vec::new(),
-        }
+pub(crate) struct Server {
+    pub(crate) store: Arc<Shared>,
+    pub(crate) settings: Settings,
+    pub(crate) collects_garbage: AtomicBool,
+    mapper: RestMapper,
+    /// Lines for the log. They are not written in a batch, where a slow reader would hold up other processes.
+    unlogged: Mutex<Vec<String>>,
+}
+
+/// One request's view of the server.
+pub(crate) struct State<'a> {
+    pub(crate) store: Handle<'a>,
+    pub(crate) mapper: &'a RestMapper,
+    pub(crate) sources: &'a Sources,
+    pub(crate) settings: &'a Settings,
+    pub(crate) collects_garbage: bool,
+    /// The writes that the garbage collector has not seen yet.
+    pub(crate) unswept: RefCell<Vec<Change>>,
+    unlogged: RefCell<Vec<String>>,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings { sources: Arc::default(), admission: Chain::default(), describe: |_, _| None, log: None }
+    }
+}
+
+impl Server {
+    pub(crate) fn new(store: Arc<Shared>, settings: Settings) -> Server {
+        let (collects_garbage, mapper, unlogged) = Default::default();
+        Server { store, settings, collects_garbage, mapper, unlogged }
     }
 
+    /// Runs one request's work. Outside a batch, what it wrote or read is on disk when this returns.
+    pub(crate) fn run<T>(&self, may_write: bool, work: impl FnOnce(&State) -> Result<T, Status>) -> Result<T, Status> {
+        let state = State {
+            store: Handle::new(&self.store, may_write),
+            mapper: &self.mapper,
+            sources: &self.settings.sources,
+            settings: &self.settings,
+            collects_garbage: self.collects_garbage.load(Ordering::Relaxed),
+            unswept: RefCell::default(),
+            unlogged: RefCell::default(),
+        };
+        let result = catch_unwind(AssertUnwindSafe(|| work(&state)));
+        state.store.finish().inspect_err(|_| self.mapper.forget())?;
+        let lines = state.unlogged.take();
+        if !lines.is_empty() {
+            self.log(lines);
+        }
+        result.unwrap_or_else(|_| Err(Status::internal("kmend met a bug of its own; please report the request")))
+    }
+
+    /// See [`Shared::batch`].
+    pub(crate) fn batch(&self, work: &mut dyn FnMut()) -> Result<(), StoreError> {
+        self.store.batch(work).inspect_err(|_| self.mapper.forget())?;
+        self.log(Vec::new());
+        Ok(())
+    }
+
+    fn log(&self, lines: Vec<String>) {
+        let Some(log) = &self.settings.log else { return };
+        let must_wait = self.store.is_in_batch();
+        let mut unlogged = self.unlogged.lock().unwrap_or_else(PoisonError::into_inner);
+        unlogged.extend(lines);
+        let due = if must_wait { Vec::new() } else { std::mem::take(&mut *unlogged) };
+        drop(unlogged);
+        due.iter().for_each(|line| log(line));
+    }
+}
+
+impl State<'_> {
     pub(crate) fn target(&self, request: &Request) -> Result<Target, Status> {
         let route = Route::parse(&request.path).ok_or_else(Status::no_such_path)?;
-        let served = self.mapper.find(&*self.store, route.group, route.version, route.plural)?;
+        let served = self.mapper.find(&self.store, route.group, route.version, route.plural)?;
         Target::of(&route, served.ok_or_else(Status::no_such_path)?)
     }
 
@@ -46,22 +106,8 @@ impl State {
         self.store.get(&target.key())?.ok_or_else(|| target.not_found())
     }
 
-    /// Has the collector look at an object again, though it has not changed.
-    pub(crate) fn remind(&mut self, key: Key, record: &Record, dry_run: bool) {
-        self.unswept.extend((!dry_run).then(|| Change {
-            revision: record.revision,
-            key,
-            before: None,
-            after: Some(record.clone()),
-        }));
-    }
-
-    /// Stores an object, or with `None` removes it, and gives the revision of that.
-    pub(crate) fn write(&mut self, key: Key, before: Option<Record>, after: Option<Draft>) -> Result<u64, Status> {
-        let change = self.store.write(key, before, after)?;
-        let revision = change.revision;
-        self.touched.push(change.key.clone());
-        self.unswept.push(change);
-        Ok(revision)
+    /// Tells the server's log what no answer says.
+    pub(crate) fn log(&self, line: String) {
+        self.unlogged.borrow_mut().push(line);
     }
 }

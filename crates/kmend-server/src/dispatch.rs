@@ -1,7 +1,7 @@
 //! Where and when a call to the [`Api`] runs.
 //!
 //! Handing a call to another thread costs more than most calls do, so those in memory run in place. Whatever may wait
-//! for a disk, or has a large body, goes to tokio's blocking threads.
+//! for a disk or a plug-in, or has a large body, goes to tokio's blocking threads.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
@@ -49,7 +49,7 @@ impl Dispatcher {
     where
         T: Send + 'static,
     {
-        if !is_long && !self.0.api.is_durable() {
+        if !is_long && !self.0.api.may_wait() {
             return guarded(|| work(&self.0.api));
         }
         let shared = Arc::clone(&self.0);

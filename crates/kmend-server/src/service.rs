@@ -19,8 +19,7 @@ use crate::wire;
 ///
 /// # #[tokio::main]
 /// # async fn main() -> Result<(), kube::Error> {
-/// let api = Api::in_memory();
-/// api.set_collect_garbage(true);
+/// let api = Api::builder().collect_garbage(true).in_memory();
 /// let client = kube::Client::new(Service::new(api), "default");
 /// assert_eq!(client.apiserver_version().await?.minor, "34");
 /// # Ok(())

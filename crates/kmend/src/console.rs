@@ -34,6 +34,8 @@ struct State {
     /// How often each message has been that of an error.
     failures: HashMap<String, usize>,
     bar: Option<ProgressBar>,
+    /// What is kept back from standard error for now.
+    held: Option<Vec<String>>,
 }
 
 impl Console {
@@ -46,6 +48,7 @@ impl Console {
             advised: HashMap::new(),
             failures: HashMap::new(),
             bar: None,
+            held: None,
         };
         Console { state: Mutex::new(state), out_is_terminal: io::stdout().is_terminal(), started: Instant::now() }
     }
@@ -135,6 +138,15 @@ impl Console {
         }
     }
 
+    /// Runs `work`, and says only afterwards what it has to say on standard error.
+    pub(crate) fn holding_back<T>(&self, work: impl FnOnce() -> T) -> T {
+        let earlier = self.state().held.replace(Vec::new());
+        let result = work();
+        let mut state = self.state();
+        std::mem::replace(&mut state.held, earlier).iter().flatten().for_each(|text| state.tell(text));
+        result
+    }
+
     /// Writes out what has been printed, as is needed before another program prints.
     pub(crate) fn flush(&self) {
         self.state().flush();
@@ -170,6 +182,9 @@ impl State {
     }
 
     fn tell(&mut self, text: &str) {
+        if let Some(held) = &mut self.held {
+            return held.push(text.to_owned());
+        }
         self.clear_bar();
         self.flush();
         // If standard error is gone too, nobody is left to tell.

@@ -10,6 +10,7 @@ use kmend_api::{Api, Cluster};
 use kmend_client::{Error, Invocation, Session};
 
 use crate::console::Console;
+use crate::hushed::Hushed;
 use crate::remote;
 
 /// The variable in which `kmend serve` tells its command where its kubeconfig is. `KUBECONFIG` would not do, since
@@ -142,7 +143,8 @@ impl<'a> Context<'a> {
 
     /// Runs `work` in a session with a cluster in this process, instead of the target.
     pub(crate) fn with_cluster<T>(&self, cluster: &dyn Cluster, work: impl FnOnce(Session) -> T) -> T {
-        self.converse(cluster, self.local_namespace().as_deref().unwrap_or("default"), work)
+        let cluster = Hushed { cluster, console: self.console };
+        self.converse(&cluster, self.local_namespace().as_deref().unwrap_or("default"), work)
     }
 
     /// How a suggested command reaches this target, even from a shell with other variables.
@@ -200,9 +202,8 @@ impl<'a> Context<'a> {
             self.console.note(&format!("Using the local store in {}, not a cluster.", folder.display()));
         }
         let is_on_disk = may_make || Api::has_store(&folder);
-        let api = if is_on_disk { Api::open(&folder).map_err(Error::new)? } else { Api::in_memory() };
-        api.set_describe(crate::descriptions::describe);
-        Ok(api)
+        let builder = Api::builder().describe(crate::descriptions::describe);
+        if is_on_disk { builder.open(&folder).map_err(Error::new) } else { Ok(builder.in_memory()) }
     }
 }
 

@@ -8,6 +8,7 @@ mod diagnostic;
 mod editor;
 mod exit;
 mod flags;
+mod hushed;
 mod printer;
 mod prose;
 mod remote;

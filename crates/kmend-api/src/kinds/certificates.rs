@@ -14,7 +14,6 @@ pub(super) const REQUEST: Strategy = Strategy {
     prepare,
     name: names::path_segment,
     validate,
-    confirm: refuse_masters,
     unowned: &["spec"],
     subresources: &[
         Subresource {
@@ -65,17 +64,17 @@ const USAGES: &[&str] = &[
 /// The conditions that settle a request for good.
 const FINAL: [&str; 3] = ["Approved", "Denied", "Failed"];
 
-/// The requester is whoever sends the request, and every caller is the administrator. Later changes are ignored.
+/// The requester is whoever sends the request. Later changes are ignored.
 fn prepare(request: &mut Fields, context: &mut Context) -> Result<(), Status> {
     if let Some(old) = context.old {
         request.set("spec", old["spec"].clone());
         return Ok(());
     }
     let mut spec = request.object("spec");
-    spec.set("username", "admin");
-    spec.set("uid", "1");
-    spec.set("groups", json!(["system:masters", "system:authenticated"]));
-    spec.remove("extra");
+    spec.set("username", context.user.name.as_str());
+    spec.set("uid", context.user.uid.as_str());
+    spec.set("groups", json!(context.user.groups));
+    spec.set("extra", json!(context.user.extra));
     Ok(())
 }
 
@@ -118,25 +117,6 @@ fn signer(name: At) {
     }
     first_bad_label(path, names::dns_subdomain);
     name.max_bytes(571);
-}
-
-/// No client certificate may make its holder a master.
-fn refuse_masters(request: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    const SIGNER: &str = "kubernetes.io/kube-apiserver-client";
-    // In DER: the identifier of an organisation's name, a byte for the type of string, and the name after its length.
-    const ORGANISATION: &[u8] = b"\x06\x03\x55\x04\x0a";
-    const MASTERS: &[u8] = b"\x0esystem:masters";
-    let spec = request.get("spec");
-    if context.old.is_some() || spec["signerName"] != SIGNER {
-        return Ok(());
-    }
-    let blocks = pem_blocks::decode(&spec["request"]);
-    let mut windows =
-        blocks.iter().take(1).flat_map(|block| block.contents().windows(ORGANISATION.len() + 1 + MASTERS.len()));
-    if windows.any(|bytes| bytes.starts_with(ORGANISATION) && bytes.ends_with(MASTERS)) {
-        return Err(context.forbidden(format_args!("use of {SIGNER} signer with system:masters group is not allowed")));
-    }
-    Ok(())
 }
 
 fn of_type<'a>(conditions: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {

@@ -1,7 +1,7 @@
 //! The group `scheduling.k8s.io`: PriorityClass.
 
 use crate::kinds::core::pod_spec::placement;
-use crate::object::{Fields, Read};
+use crate::object::Fields;
 use crate::request::Status;
 use crate::strategy::{Context, Generation, Strategy, TypeDefaults};
 use crate::validation::At;
@@ -10,7 +10,6 @@ pub(super) const PRIORITY_CLASS: Strategy = Strategy {
     generation: Generation::On(&[]),
     rechecks_meta: false,
     validate: validate_priority,
-    confirm: one_default,
     before_delete: keep_system_classes,
     ..Strategy::PLAIN
 };
@@ -57,19 +56,6 @@ fn validate_priority(class: At) {
         value.forbidden(format_args!("maximum allowed value of a user defined priority is {HIGHEST}"));
     }
     placement::preemption_policy(policy);
-}
-
-fn one_default(class: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    if !class.get("globalDefault").flag() {
-        return Ok(());
-    }
-    let all = context.list("priorityclasses.scheduling.k8s.io", "")?;
-    let default = all.iter().filter(|other| other["globalDefault"].flag()).min_by_key(|other| other["value"].int());
-    match default.map(|other| other.at("metadata.name").text()) {
-        Some(other) if context.old.is_none() || other != context.name => Err(context
-            .forbidden(format_args!("PriorityClass {other} is already marked as default. Only one default can exist"))),
-        _ => Ok(()),
-    }
 }
 
 fn keep_system_classes(_: &mut Fields, context: &mut Context) -> Result<(), Status> {

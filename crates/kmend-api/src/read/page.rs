@@ -1,4 +1,5 @@
-//! One page of a list. Later pages show the objects as they were at the first, by undoing the changes since.
+//! One page of a list. It is read in parts while others write, and shows the objects as they were at one revision by
+//! undoing the changes since. Later pages keep the revision of the first.
 
 use std::collections::BTreeMap;
 use std::ops::Bound;
@@ -10,8 +11,8 @@ use crate::resource::Target;
 use crate::state::State;
 use crate::store::{Key, Record};
 
-/// The fewest objects that are read from the store at a time, where a selector may pass over many.
-const CHUNK: usize = 500;
+/// The most objects that are read from the store at a time.
+const CHUNK: usize = 512;
 
 pub(crate) struct Page {
     pub(crate) revision: u64,
@@ -22,10 +23,27 @@ pub(crate) struct Page {
 }
 
 /// For each object that has changed since some revision, what it was then.
-type Undo = BTreeMap<Key, Option<Record>>;
+struct Undo<'a> {
+    state: &'a State<'a>,
+    target: &'a Target,
+    /// The revision up to which changes have been taken in.
+    position: u64,
+    then: BTreeMap<Key, Option<Record>>,
+    is_resumed: bool,
+}
 
 pub(crate) fn page(state: &State, target: &Target, options: &Options) -> Result<Page, Status> {
-    let (store, group_resource, filter) = (&*state.store, &target.served.group_resource, &options.filter);
+    loop {
+        match read(state, target, options) {
+            // So much was written while it was read that history no longer reaches back to its start.
+            Err(status) if status.code == 410 && options.resume.is_none() && !options.exact => {}
+            page => return page,
+        }
+    }
+}
+
+fn read(state: &State, target: &Target, options: &Options) -> Result<Page, Status> {
+    let (store, group_resource, filter) = (&state.store, &target.served.group_resource, &options.filter);
     let latest = store.revision()?;
     let token = options.resume.as_deref().map(Token::read).transpose()?;
     let wanted = token.as_ref().map_or(options.revision, |token| token.rv);
@@ -33,10 +51,11 @@ pub(crate) fn page(state: &State, target: &Target, options: &Options) -> Result<
         return Err(too_new(wanted, latest));
     }
     let revision = if token.is_some() || options.exact { wanted } else { latest };
-    let undo = if revision < latest { undo(state, target, revision, token.is_some())? } else { Undo::new() };
+    let mut undo = Undo { state, target, position: revision, then: BTreeMap::new(), is_resumed: token.is_some() };
     let mut page = Page { revision, items: Vec::new(), resume: String::new(), remaining: None };
     if let Some(key) = filter.only_key() {
-        let record = undo.get(&key).cloned().map_or_else(|| store.get(&key), Ok)?;
+        let now = store.get(&key)?;
+        let record = undo.up_to_now()?.get(&key).cloned().unwrap_or(now);
         if let Some(record) = record
             && filter.passes(&key, &record)?
         {
@@ -45,7 +64,7 @@ pub(crate) fn page(state: &State, target: &Target, options: &Options) -> Result<
         return Ok(page);
     }
 
-    let size = if filter.is_empty() { options.limit.saturating_add(1) } else { options.limit.max(CHUNK) };
+    let size = if filter.is_empty() { options.limit.saturating_add(1).min(CHUNK) } else { CHUNK };
     let mut after =
         token.as_ref().map(|token| Key { resource: group_resource.clone(), path: token.after.as_str().into() });
     loop {
@@ -55,14 +74,14 @@ pub(crate) fn page(state: &State, target: &Target, options: &Options) -> Result<
             after.as_ref().map_or(Bound::Unbounded, Bound::Excluded),
             end.as_ref().map_or(Bound::Unbounded, Bound::Included),
         );
-        let mut then: Undo = chunk.into_iter().map(|(key, record)| (key, Some(record))).collect();
-        then.extend(undo.range(range).map(|(key, record)| (key.clone(), record.clone())));
+        let mut then: BTreeMap<_, _> = chunk.into_iter().map(|(key, record)| (key, Some(record))).collect();
+        then.extend(undo.up_to_now()?.range(range).map(|(key, record)| (key.clone(), record.clone())));
         for (key, record) in then.into_iter().filter_map(|(key, record)| Some((key, record?))) {
             if let Some((last, _)) = page.items.get(options.limit - 1) {
                 page.remaining = match token.and_then(|token| token.left) {
                     _ if !filter.is_empty() => None,
                     Some(left) => Some(left.saturating_sub(options.limit)),
-                    None => Some(count_after(state, target, last, &undo)?),
+                    None => Some(undo.count_after(last)?),
                 };
                 page.resume = Token { rv: revision, after: last.path.to_string(), left: page.remaining }.write();
                 return Ok(page);
@@ -78,28 +97,37 @@ pub(crate) fn page(state: &State, target: &Target, options: &Options) -> Result<
     }
 }
 
-fn undo(state: &State, target: &Target, revision: u64, is_resumed: bool) -> Result<Undo, Status> {
-    let expired = || {
-        let message = match is_resumed {
-            true => {
-                "The provided continue parameter is too old to display a consistent list result. You can start a new list without the continue parameter."
+impl Undo<'_> {
+    /// Called after a read, it covers every change that the read may have seen.
+    fn up_to_now(&mut self) -> Result<&BTreeMap<Key, Option<Record>>, Status> {
+        let Target { served, namespace, .. } = self.target;
+        let changes = self.state.store.changes(&served.group_resource, self.position, usize::MAX)?;
+        for change in changes.ok_or_else(|| expired(self.is_resumed))? {
+            self.position = change.revision;
+            if namespace.is_empty() || change.key.namespace() == namespace {
+                self.then.entry(change.key).or_insert(change.before);
             }
-            false => "The resourceVersion for the provided list is too old.",
-        };
-        Status::new(410, "Expired", message)
-    };
-    let changes = state.store.changes(&target.served.group_resource, revision, usize::MAX)?.ok_or_else(expired)?;
-    let within =
-        changes.into_iter().filter(|change| target.namespace.is_empty() || change.key.namespace() == target.namespace);
-    let mut undo = Undo::new();
-    within.for_each(|change| _ = undo.entry(change.key).or_insert(change.before));
-    Ok(undo)
+        }
+        Ok(&self.then)
+    }
+
+    fn count_after(&mut self, last: &Key) -> Result<usize, Status> {
+        let now = self.state.store.keys(&self.target.served.group_resource, &self.target.namespace, Some(last))?;
+        let then = self.up_to_now()?;
+        let unchanged = now.iter().filter(|key| !then.contains_key(key)).count();
+        Ok(unchanged + then.iter().filter(|(key, record)| *key > last && record.is_some()).count())
+    }
 }
 
-fn count_after(state: &State, target: &Target, last: &Key, undo: &Undo) -> Result<usize, Status> {
-    let now = state.store.keys(&target.served.group_resource, &target.namespace, Some(last))?;
-    let unchanged = now.iter().filter(|key| !undo.contains_key(key)).count();
-    Ok(unchanged + undo.iter().filter(|(key, record)| *key > last && record.is_some()).count())
+fn expired(is_resumed: bool) -> Status {
+    let message = match is_resumed {
+        true => {
+            "The provided continue parameter is too old to display a consistent list result. You can start a new list \
+             without the continue parameter."
+        }
+        false => "The resourceVersion for the provided list is too old.",
+    };
+    Status::new(410, "Expired", message)
 }
 
 fn too_new(wanted: u64, latest: u64) -> Status {

@@ -83,7 +83,7 @@ impl Presenter {
             form,
             meta_version,
             yaml,
-            describe: state.describe,
+            describe: state.settings.describe,
             now: state.sources.now(),
         })
     }

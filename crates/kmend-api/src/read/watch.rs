@@ -13,8 +13,7 @@ use super::{Options, Presenter};
 use crate::read;
 use crate::request::{Request, Status, write_document};
 use crate::resource::Target;
-use crate::shared::Shared;
-use crate::state::State;
+use crate::state::{Server, State};
 use crate::store::{Change, Record};
 
 /// So many changes are read from the store at a time.
@@ -36,7 +35,7 @@ const CHUNK: usize = 128;
 /// # Ok::<(), kmend_api::Status>(())
 /// ```
 pub struct Watch {
-    shared: Arc<Shared>,
+    server: Arc<Server>,
     number: u64,
     target: Target,
     options: Options,
@@ -54,9 +53,9 @@ enum Event {
 }
 
 impl Watch {
-    pub(crate) fn start(shared: Arc<Shared>, request: &Request) -> Result<Watch, Status> {
+    pub(crate) fn start(server: Arc<Server>, request: &Request) -> Result<Watch, Status> {
         static STARTED: AtomicU64 = AtomicU64::new(0);
-        Arc::clone(&shared).transact(false, |state| {
+        Arc::clone(&server).run(false, |state| {
             let target = state.target(request)?;
             if !target.served.verbs(&target.subresource).is_some_and(|verbs| verbs.contains(&"watch")) {
                 return Err(Status::method_not_allowed());
@@ -77,7 +76,7 @@ impl Watch {
                 position = state.store.revision()?;
             }
             let number = STARTED.fetch_add(1, Ordering::Relaxed);
-            Ok(Watch { shared, number, target, options, presenter, position, events, has_sent: false, is_over: false })
+            Ok(Watch { server, number, target, options, presenter, position, events, has_sent: false, is_over: false })
         })
     }
 
@@ -115,16 +114,17 @@ impl Watch {
     }
 
     fn read_on(&mut self, waker: &Waker) -> Result<Poll<()>, Status> {
-        let shared = Arc::clone(&self.shared);
-        let changes = shared.transact(false, |state| {
+        let server = Arc::clone(&self.server);
+        let changes = server.run(false, |state| {
             let group_resource = &self.target.served.group_resource;
             let too_old = || Status::new(410, "Expired", format!("too old resource version: {}", self.position));
+            server.store.sleepers.add(group_resource, self.number, waker);
+            // Both are looked at first, so that every change up to them is among those read next.
+            let (latest, is_outdated) = (state.store.revision()?, self.is_outdated(state)?);
             let changes = state.store.changes(group_resource, self.position, CHUNK)?.ok_or_else(too_old)?;
             self.presenter.now = state.sources.now();
             if changes.is_empty() {
-                self.position = self.position.max(state.store.revision()?);
-                self.is_over = self.is_outdated(state)?;
-                shared.sleep(group_resource, self.number, waker);
+                (self.position, self.is_over) = (self.position.max(latest), is_outdated);
             }
             Ok(changes)
         })?;
@@ -137,7 +137,7 @@ impl Watch {
     /// Whether the definition of a custom resource has changed or gone, which ends its watches.
     fn is_outdated(&self, state: &State) -> Result<bool, Status> {
         let Some((definition, _)) = self.target.served.as_custom() else { return Ok(false) };
-        let now = state.mapper.stored_as(&*state.store, &definition.name)?;
+        let now = state.mapper.stored_as(&state.store, &definition.name)?;
         Ok(!now.is_some_and(|now| now.as_custom().is_some_and(|(now, _)| Arc::ptr_eq(now, definition))))
     }
 
@@ -174,7 +174,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.shared.forget(&self.target.served.group_resource, self.number);
+        self.server.store.sleepers.remove(&self.target.served.group_resource, self.number);
     }
 }
 

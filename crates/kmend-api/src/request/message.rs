@@ -1,11 +1,12 @@
 //! A request: its method, URL, headers and body.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 
-use super::{Body, JSON, Route, Status};
+use super::{Body, JSON, Route, Status, User};
 
 /// An HTTP method.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,6 +85,7 @@ pub struct Request {
     pub if_none_match: Option<String>,
     /// The body.
     pub body: Body,
+    user: Option<Arc<User>>,
 }
 
 /// What may not stand as it is in a URL's path.
@@ -116,6 +118,7 @@ impl Request {
             user_agent: Cow::Borrowed(""),
             if_none_match: None,
             body: Body::Empty,
+            user: None,
         }
     }
 
@@ -168,6 +171,18 @@ impl Request {
     pub fn with_accept(mut self, accept: impl Into<Cow<'static, str>>) -> Request {
         self.accept = accept.into();
         self
+    }
+
+    /// Says who makes the request, for an [`Api`](crate::Api), which takes the caller's word for it. A real cluster
+    /// goes by the credentials of the connection instead.
+    pub fn with_user(mut self, user: impl Into<Arc<User>>) -> Request {
+        self.user = Some(user.into());
+        self
+    }
+
+    /// Who makes the request. Unless [`Request::with_user`] has named another, it is `admin`, in `system:masters`.
+    pub fn user(&self) -> &User {
+        self.user.as_deref().unwrap_or(User::admin())
     }
 
     /// The first value of a query parameter.

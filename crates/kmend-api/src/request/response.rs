@@ -6,7 +6,7 @@ use bytes::Bytes;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{JSON, Status, write_document};
+use super::{JSON, Refusal, Status, write_document};
 
 /// The body of a request or a response. Within one process, JSON travels without being written out.
 #[derive(Clone, Debug, Default)]
@@ -72,13 +72,22 @@ pub struct Response {
     pub body: Body,
     /// Whether a real server panics on the request, and closes the connection in place of this answer, which says why.
     pub hangs_up: bool,
+    pub(crate) refusal: Option<Box<Refusal>>,
 }
 
 impl Response {
     /// An answer in JSON.
     pub fn new(code: u16, body: impl Into<Body>) -> Response {
         let (headers, warnings) = Default::default();
-        Response { code, content_type: JSON.into(), headers, warnings, body: body.into(), hangs_up: false }
+        Response {
+            code,
+            content_type: JSON.into(),
+            headers,
+            warnings,
+            body: body.into(),
+            hangs_up: false,
+            refusal: None,
+        }
     }
 
     /// Sets the body's media type.
@@ -109,7 +118,7 @@ impl Response {
         match body {
             Ok(value) if success => Ok(value),
             Ok(value) => match Status::deserialize(&value) {
-                Ok(status) if value["kind"] == "Status" => Err(status),
+                Ok(status) if value["kind"] == "Status" => Err(Status { refusal: self.refusal, ..status }),
                 _ => Err(Status::new(code, "", value.to_string())),
             },
             Err(_) if success => Err(Status::internal("the answer is not JSON")),
@@ -123,6 +132,6 @@ impl From<Status> for Response {
         let mut json = Vec::new();
         write_document(&mut json, &status.to_value());
         json.push(b'\n');
-        Response { hangs_up: status.hangs_up, ..Response::new(status.code, json) }
+        Response { hangs_up: status.hangs_up, refusal: status.refusal, ..Response::new(status.code, json) }
     }
 }

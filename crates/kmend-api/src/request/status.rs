@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::Refusal;
 use crate::go::Quoted;
 
 /// Why a request failed: the `Status` object of Kubernetes.
@@ -26,6 +27,11 @@ pub struct Status {
     /// See [`Response::hangs_up`](super::Response::hangs_up).
     #[serde(skip)]
     pub(crate) hangs_up: bool,
+    /// Whether another writer has changed what this one read, so that it must start again.
+    #[serde(skip)]
+    pub(crate) is_overtaken: bool,
+    #[serde(skip)]
+    pub(crate) refusal: Option<Box<Refusal>>,
 }
 
 /// What a [`Status`] is about. Any of its fields may be empty.
@@ -88,6 +94,20 @@ impl Status {
     /// Each fault that the failure names.
     pub fn causes(&self) -> &[Cause] {
         self.details.as_ref().map_or(&[], |details| &details.causes)
+    }
+
+    /// Which step refused the request, if an [`Api`](crate::Api) in this process answered it and has a name for that.
+    pub fn refusal(&self) -> Option<&Refusal> {
+        self.refusal.as_deref()
+    }
+
+    pub(crate) fn because(self, refusal: Refusal) -> Status {
+        Status { refusal: Some(Box::new(refusal)), ..self }
+    }
+
+    /// For a failure that may have come from another request.
+    pub(crate) fn without_refusal(self) -> Status {
+        Status { refusal: None, ..self }
     }
 
     /// The object as a server sends it.

@@ -4,6 +4,6 @@ mod rest_mapper;
 mod served;
 mod target;
 
-pub(crate) use rest_mapper::{DEFINITIONS, RestMapper, stored_builtins};
+pub(crate) use rest_mapper::{RestMapper, stored_builtins};
 pub(crate) use served::Served;
-pub(crate) use target::Target;
+pub(crate) use target::{Carried, Target};

@@ -1,7 +1,7 @@
-//! The resources that are served: the built-in table, and the stored definitions, each read when it is first needed.
+//! The RESTMapper: from a URL or a kind to the resource that serves it. It knows the built-in table, and reads each
+//! stored definition when that is first needed.
 
-use std::cell::RefCell;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 use kmend_schema::builtin;
@@ -9,13 +9,11 @@ use kmend_schema::builtin;
 use super::Served;
 use crate::crd::Definition;
 use crate::request::Status;
-use crate::store::{Key, Store};
-
-pub(crate) const DEFINITIONS: &str = "customresourcedefinitions.apiextensions.k8s.io";
+use crate::store::{DEFINITIONS, Handle, Key};
 
 /// Each definition that has been read, by name.
 #[derive(Default)]
-pub(crate) struct RestMapper(RefCell<HashMap<String, Known>>);
+pub(crate) struct RestMapper(Mutex<HashMap<String, Known>>);
 
 /// A definition's revision, and the definition if it is served.
 type Known = (u64, Option<Arc<Definition>>);
@@ -24,7 +22,7 @@ impl RestMapper {
     /// The resource that a URL names.
     pub(crate) fn find(
         &self,
-        store: &dyn Store,
+        store: &Handle,
         group: &str,
         version: &str,
         plural: &str,
@@ -41,7 +39,7 @@ impl RestMapper {
     }
 
     /// The resource whose objects the store keeps under this name, in the version in which it keeps them.
-    pub(crate) fn stored_as(&self, store: &dyn Store, group_resource: &str) -> Result<Option<Served>, Status> {
+    pub(crate) fn stored_as(&self, store: &Handle, group_resource: &str) -> Result<Option<Served>, Status> {
         match stored_builtins().find(|served| &*served.group_resource == group_resource) {
             Some(served) => Ok(Some(served)),
             None => self.custom(store, group_resource, |definition| {
@@ -50,8 +48,16 @@ impl RestMapper {
         }
     }
 
+    /// A custom resource as its definition has it now.
+    pub(crate) fn again(&self, store: &Handle, served: &Served) -> Result<Option<Served>, Status> {
+        let name = served.as_custom().map(|(_, version)| &version.name);
+        self.custom(store, &served.group_resource, |definition| {
+            definition.versions.iter().position(|known| Some(&known.name) == name)
+        })
+    }
+
     /// The resource of the objects with this `apiVersion` and `kind`.
-    pub(crate) fn of_kind(&self, store: &dyn Store, api_version: &str, kind: &str) -> Result<Option<Served>, Status> {
+    pub(crate) fn of_kind(&self, store: &Handle, api_version: &str, kind: &str) -> Result<Option<Served>, Status> {
         let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
         let mut builtins = builtin::resources().iter();
         if let Some(resource) = builtins.find(|known| (known.kind, known.api_version) == (kind, api_version)) {
@@ -64,7 +70,7 @@ impl RestMapper {
     }
 
     /// The definitions that are served in one group, or in all.
-    pub(crate) fn definitions(&self, store: &dyn Store, group: Option<&str>) -> Result<Vec<Arc<Definition>>, Status> {
+    pub(crate) fn definitions(&self, store: &Handle, group: Option<&str>) -> Result<Vec<Arc<Definition>>, Status> {
         // A definition's group has a dot, so most built-in groups need no look at the store.
         if group.is_some_and(|group| !group.contains('.')) {
             return Ok(Vec::new());
@@ -79,13 +85,17 @@ impl RestMapper {
     }
 
     /// To be called when writes are undone: their revisions will be given out again.
-    pub(crate) fn forget(&mut self) {
-        self.0.get_mut().clear();
+    pub(crate) fn forget(&self) {
+        self.known().clear();
+    }
+
+    fn known(&self) -> MutexGuard<'_, HashMap<String, Known>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn custom(
         &self,
-        store: &dyn Store,
+        store: &Handle,
         name: &str,
         version: impl Fn(&Definition) -> Option<usize>,
     ) -> Result<Option<Served>, Status> {
@@ -93,17 +103,26 @@ impl RestMapper {
         Ok(version(&definition).map(|version| Served::custom(definition, revision, version)))
     }
 
-    fn definition(&self, store: &dyn Store, name: &str) -> Result<Option<(u64, Arc<Definition>)>, Status> {
-        let (key, mut known) = (Key::new(DEFINITIONS, "", name), self.0.borrow_mut());
-        let Some(revision) = store.revision_of(&key)? else {
-            known.remove(name);
+    fn definition(&self, store: &Handle, name: &str) -> Result<Option<(u64, Arc<Definition>)>, Status> {
+        let key = Key::new(DEFINITIONS, "", name);
+        let served = |(revision, definition): Known| Ok(definition.map(|definition| (revision, definition)));
+        let revision = store.revision_of(&key)?;
+        let known = self.known().get(name).cloned();
+        if let Some(known) = known.filter(|(read_at, _)| Some(*read_at) == revision) {
+            return served(known);
+        }
+        let Some(record) = store.get(&key)? else {
+            self.known().remove(name);
             return Ok(None);
         };
-        if known.get(name).is_none_or(|(read_at, _)| *read_at != revision) {
-            let definition = store.get(&key)?.and_then(|record| Definition::parse(&record.content.object));
-            known.insert(name.to_owned(), (revision, definition.map(Arc::new)));
+        let parsed = (record.revision, Definition::parse(&record.content.object).map(Arc::new));
+        // Of two requests that have parsed it at once, the first wins: watches tell a change by the pointer.
+        let mut known = self.known();
+        let kept = known.entry(name.to_owned()).or_insert_with(|| parsed.clone());
+        if kept.0 < parsed.0 {
+            *kept = parsed;
         }
-        Ok(known[name].1.clone().map(|definition| (revision, definition)))
+        served(kept.clone())
     }
 }
 

@@ -75,6 +75,11 @@ impl Served {
         Some((definition, &definition.versions[*version]))
     }
 
+    /// The revision of a custom resource's definition.
+    pub(crate) fn defined_at(&self) -> Option<u64> {
+        if let Origin::Custom { revision, .. } = self.origin { Some(revision) } else { None }
+    }
+
     pub(crate) fn api_version(&self) -> &str {
         match &self.origin {
             Origin::Builtin { resource, .. } => resource.api_version,

@@ -1,6 +1,9 @@
 //! What a request is for.
 
+use kmend_schema::{Type, builtin};
+
 use super::Served;
+use crate::crd::Version;
 use crate::go::Quoted;
 use crate::request::{Route, Status};
 use crate::store::Key;
@@ -13,6 +16,15 @@ pub(crate) struct Target {
     pub(crate) namespace: String,
     pub(crate) name: String,
     pub(crate) subresource: String,
+}
+
+/// The kind of object that a URL takes: the resource's own, or a subresource's, such as `Scale`.
+#[derive(Clone, Copy)]
+pub(crate) struct Carried<'a> {
+    pub(crate) api_version: &'a str,
+    pub(crate) kind: &'a str,
+    pub(crate) ty: &'a Type,
+    pub(crate) custom: Option<&'a Version>,
 }
 
 impl Target {
@@ -34,6 +46,31 @@ impl Target {
     /// An object in the store.
     pub(crate) fn stored(served: Served, key: &Key) -> Target {
         Target { served, namespace: key.namespace().into(), name: key.name().into(), subresource: String::new() }
+    }
+
+    pub(crate) fn carried(&self) -> Carried<'_> {
+        let served = &self.served;
+        let (api_version, kind) = match self.subresource.as_str() {
+            "scale" => ("autoscaling/v1", "Scale"),
+            "binding" => ("v1", "Binding"),
+            "eviction" => ("policy/v1", "Eviction"),
+            "token" => ("authentication.k8s.io/v1", "TokenRequest"),
+            _ => {
+                let custom = served.as_custom().map(|(_, version)| version);
+                return Carried {
+                    api_version: served.api_version(),
+                    kind: served.kind().name,
+                    ty: served.ty(),
+                    custom,
+                };
+            }
+        };
+        Carried { api_version, kind, ty: builtin::kind(api_version, kind).unwrap_or(Type::any()), custom: None }
+    }
+
+    /// Whether the URL takes objects of the resource's own kind.
+    pub(crate) fn carries_its_own_kind(&self) -> bool {
+        !matches!(self.subresource.as_str(), "scale" | "binding" | "eviction" | "token")
     }
 
     pub(crate) fn key(&self) -> Key {

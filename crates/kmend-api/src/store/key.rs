@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+/// The resource of CustomResourceDefinitions, each of which is named after the resource that it defines.
+pub(crate) const DEFINITIONS: &str = "customresourcedefinitions.apiextensions.k8s.io";
+
 /// Names an object. Keys sort as the real server lists: by resource, then by the bytes of `namespace/name`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Key {

@@ -4,24 +4,29 @@
 //! Watches replay changes, and a paged list undoes them.
 
 mod error;
+mod handle;
 mod key;
-mod managers;
 mod memory;
 mod record;
+mod shared;
+mod sleepers;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 #[cfg(feature = "sqlite")]
 mod sqlite_erase;
 #[cfg(feature = "sqlite")]
 mod sqlite_file;
+mod transaction;
 
 pub use error::StoreError;
-pub(crate) use key::Key;
-pub(crate) use managers::RecentManagers;
+pub(crate) use handle::{Handle, Source};
+pub(crate) use key::{DEFINITIONS, Key};
 pub(crate) use memory::Memory;
 pub(crate) use record::{Draft, Header, Record};
+pub(crate) use shared::Shared;
 #[cfg(feature = "sqlite")]
 pub(crate) use sqlite::Sqlite;
+pub(crate) use transaction::Transaction;
 
 pub(crate) type Result<T> = std::result::Result<T, StoreError>;
 
@@ -36,6 +41,7 @@ pub(crate) struct Change {
     pub(crate) after: Option<Record>,
 }
 
+/// What holds the objects: the counterpart of etcd. Requests reach it through a [`Handle`].
 pub(crate) trait Store: Send {
     /// The revision of the last write.
     fn revision(&self) -> Result<u64>;
@@ -66,11 +72,6 @@ pub(crate) trait Store: Send {
     fn adopt(&mut self, key: Key, record: Record) -> Result<()> {
         let before = self.get(&key)?;
         self.write(key, before, Some(record.content)).map(drop)
-    }
-
-    /// Removes an object, if it is there. A copy of another store does not ask that store first.
-    fn evict(&mut self, key: Key) -> Result<()> {
-        self.get(&key)?.map_or(Ok(()), |before| self.write(key, Some(before), None).map(drop))
     }
 
     /// Whether a commit goes to disk, and so is worth sharing.

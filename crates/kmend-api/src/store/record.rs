@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 use kmend_manifest::write_json;
+use kmend_merge::server_side::Managers;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -49,6 +50,12 @@ impl Draft {
         write_entries(&mut json, object, &["apiVersion", "kind", "metadata"]);
         json.push(b'}');
         Draft { object: Bytes::copy_from_slice(&json), managers, spelling: Box::default() }
+    }
+
+    /// An object with these `managedFields`.
+    pub(crate) fn owned_by(object: &Value, managers: &Managers) -> Draft {
+        let text = || serde_json::to_vec(managers).expect("writing to memory cannot fail");
+        Draft::new(object, if managers.is_empty() { Bytes::new() } else { Bytes::copy_from_slice(&text()) })
     }
 
     pub(crate) fn at(self, revision: u64) -> Record {
@@ -117,6 +124,11 @@ impl Record {
         let mut metadata = parse(&self.content.object[self.metadata_start() - 1..])?;
         self.add_version(&mut metadata);
         Ok(Value::Object(metadata))
+    }
+
+    /// Who owns what.
+    pub(crate) fn owners(&self) -> Result<Managers> {
+        Ok(self.managers()?.unwrap_or_default())
     }
 
     pub(crate) fn managers<'a, T: Deserialize<'a>>(&'a self) -> Result<Option<T>> {

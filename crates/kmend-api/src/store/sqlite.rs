@@ -30,13 +30,9 @@ pub(crate) struct Sqlite {
 }
 
 impl Sqlite {
-    /// Opens the store in a folder. If there is none, it is made, and `seed` writes its first objects.
-    pub(crate) fn open(folder: &Path, seed: fn(Box<dyn Store>) -> Box<dyn Store>) -> Result<Sqlite> {
-        sqlite_file::create(folder, |connection, path| {
-            let mut store = Sqlite::new(connection, path.into());
-            store.begin(true)?;
-            seed(Box::new(store)).commit()
-        })?;
+    /// Opens the store in a folder. If there is none, it is made, and `fill` writes its first objects.
+    pub(crate) fn open(folder: &Path, fill: impl FnOnce(Sqlite) -> Result<()>) -> Result<Sqlite> {
+        sqlite_file::create(folder, |connection, path| fill(Sqlite::new(connection, path.into())))?;
         let path = folder.join(sqlite_file::FILE_NAME);
         let store = Sqlite::new(sqlite_file::open(&path)?, path);
         store.may_erase.set(true);

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::request::{Cause, Qualified, Status};
+use crate::request::{Cause, Qualified, Status, User};
 use crate::sources::Sources;
-use crate::store::{Key, Store};
+use crate::store::{Key, Transaction};
 
 /// One write, as a hook sees it. Resources are named as they are stored: `pods`, `deployments.apps`.
 pub(crate) struct Context<'a> {
@@ -17,15 +17,17 @@ pub(crate) struct Context<'a> {
     pub(crate) namespace: &'a str,
     /// Empty while a name is still to be generated.
     pub(crate) name: String,
+    pub(crate) user: &'a User,
     pub(crate) dry_run: bool,
     /// Whether the object had labels before it was defaulted.
     pub(crate) brought_labels: bool,
     /// The fields that were sent with an empty list or map in them, of those that the kind minds.
     pub(crate) brought_empty: &'a [&'static str],
     /// The clock and the dice.
-    pub(crate) sources: &'a mut Sources,
+    pub(crate) sources: &'a Sources,
     pub(crate) warnings: &'a mut Vec<String>,
-    pub(crate) store: &'a dyn Store,
+    /// What is read through this is checked by the commit.
+    pub(crate) transaction: &'a Transaction<'a>,
     /// Other objects to write, or with `None` to remove, if this write is committed.
     pub(crate) side_effects: Vec<(Key, Option<Value>)>,
 }
@@ -37,19 +39,12 @@ impl Context<'_> {
         if let Some((_, pending)) = self.side_effects.iter().rfind(|(pending, _)| *pending == key) {
             return Ok(pending.clone());
         }
-        Ok(self.store.get(&key)?.map(|record| record.object()).transpose()?)
-    }
-
-    /// The labels of the write's namespace, if one of them may begin with `prefix`; else null.
-    pub(crate) fn namespace_labels(&self, prefix: &str) -> Result<Value, Status> {
-        let record = self.store.get(&Key::new("namespaces", "", self.namespace))?;
-        let metadata = record.filter(|record| record.mentions(prefix)).map(|record| record.metadata()).transpose()?;
-        Ok(metadata.map(|mut metadata| metadata["labels"].take()).unwrap_or_default())
+        Ok(self.transaction.get(&key)?.map(|record| record.object()).transpose()?)
     }
 
     /// The stored objects of a resource, in one namespace or, if that is empty, in all.
     pub(crate) fn list(&self, resource: &str, namespace: &str) -> Result<Vec<Value>, Status> {
-        let records = self.store.list(resource, namespace, None, usize::MAX)?;
+        let records = self.transaction.list(resource, namespace, |_| true)?;
         Ok(records.iter().map(|(_, record)| record.object()).collect::<Result<_, _>>()?)
     }
 
@@ -64,7 +59,7 @@ impl Context<'_> {
         self.side_effects.push((Key::new(resource, namespace, name), None));
     }
 
-    /// A refusal by admission.
+    /// A 403 that names the object.
     pub(crate) fn forbidden(&self, cause: impl std::fmt::Display) -> Status {
         Status::forbidden(self.resource, &self.name, cause)
     }

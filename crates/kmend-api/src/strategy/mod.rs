@@ -1,4 +1,6 @@
-//! What sets one kind apart from the others.
+//! A kind's strategy: what sets it apart from the others. It holds no admission.
+//!
+//! In Kubernetes these are `RESTCreateStrategy`, `RESTUpdateStrategy` and `RESTDeleteStrategy`.
 
 mod context;
 
@@ -23,10 +25,8 @@ pub(crate) type TypeDefaults = (&'static str, fn(&mut Fields));
 pub(crate) struct Strategy {
     /// The dotted paths for which [`Context::brought_empty`] is kept.
     pub(crate) minds_empty: &'static [&'static str],
-    /// The admission plug-ins that change objects.
-    pub(crate) admit: Hook,
     pub(crate) status: StatusWriters,
-    /// Resets, generates and allocates. The name and the UID are set by now.
+    /// `PrepareForCreate` and `PrepareForUpdate`: resets, generates and allocates. The name and the UID are set by now.
     pub(crate) prepare: Hook,
     pub(crate) generation: Generation,
     pub(crate) name: names::Rule,
@@ -35,8 +35,10 @@ pub(crate) struct Strategy {
     /// Whether an update meets the metadata checks of a create too, and so is told of a fault there once more.
     pub(crate) rechecks_meta: bool,
     pub(crate) validate: fn(At),
-    /// Runs on a valid object: canonical forms, and the admission plug-ins that only refuse.
+    /// Runs on a valid object: `Canonicalize`, and the checks that need a look at other objects.
     pub(crate) confirm: Hook,
+    /// Runs after admission: what a real server's controllers write a moment after the object.
+    pub(crate) before_commit: Hook,
     /// What an ordinary write never owns, as dotted paths, besides `status`.
     pub(crate) unowned: &'static [&'static str],
     /// The subresources that carry the whole object. `status` is [`Subresource::STATUS`] unless it is listed.
@@ -52,7 +54,7 @@ pub(crate) struct Strategy {
     /// Whether something besides `metadata.finalizers` still holds an object that is being deleted.
     pub(crate) is_held: fn(&Value) -> bool,
     pub(crate) dependents: Dependents,
-    /// Gives back what an object held, as it leaves the store.
+    /// Frees what a removed object held, such as a Service's node ports and cluster IP.
     pub(crate) release: Hook,
     /// Whether a delete answers with the object instead of a `Status`.
     pub(crate) delete_returns_object: bool,
@@ -124,7 +126,6 @@ pub(crate) struct View {
 impl Strategy {
     pub(crate) const PLAIN: Strategy = Strategy {
         minds_empty: &[],
-        admit: nothing,
         status: StatusWriters::Subresource,
         prepare: nothing,
         generation: Generation::Never,
@@ -133,6 +134,7 @@ impl Strategy {
         rechecks_meta: true,
         validate: |_| {},
         confirm: nothing,
+        before_commit: nothing,
         unowned: &[],
         subresources: &[],
         put_creates: false,

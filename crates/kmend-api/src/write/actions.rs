@@ -3,8 +3,8 @@
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use super::writer::{Answer, Writer};
-use super::{commit, delete, metadata};
+use super::writer::{Answer, Live, Writer};
+use super::{admit, commit, delete, metadata};
 use crate::go::time;
 use crate::object::Read;
 use crate::request::{Cause, Status};
@@ -14,17 +14,20 @@ use crate::store::{Draft, Key, Record};
 use crate::validation::Fault;
 
 pub(super) fn act(writer: &mut Writer, mut sent: Value) -> Result<(u16, Answer), Status> {
-    let (target, name) = (writer.target, sent["metadata"]["name"].text().to_owned());
+    let target = writer.target;
     metadata::place(&mut sent, target)?;
+    let mut proposal = admit::unowned(sent);
+    admit::unstored(writer, &mut proposal)?;
+    let (name, mut sent) = (proposal.object["metadata"]["name"].text().to_owned(), proposal.object);
     if target.subresource == "token" {
         return Ok((201, Answer::Document(token(writer, sent)?)));
     }
     if !target.name.is_empty() && target.name != name {
         return Err(Status::bad_request(format!("name in URL does not match name in {} object", sent["kind"].text())));
     }
-    let pods = writer.state.mapper.stored_as(&*writer.state.store, "pods")?.ok_or_else(Status::no_such_path)?;
+    let pods = writer.state.mapper.stored_as(&writer.state.store, "pods")?.ok_or_else(Status::no_such_path)?;
     let pod = Target::stored(pods, &Key::new("pods", &target.namespace, &name));
-    let mut writer = Writer::new(writer.state, &pod, writer.options.clone(), writer.warnings);
+    let mut writer = Writer::new(writer.state, &pod, writer.user, writer.options.clone(), writer.warnings);
     if target.subresource == "eviction" {
         evict(&mut writer, sent["deleteOptions"].take())
     } else {
@@ -43,7 +46,7 @@ fn bind(writer: &mut Writer, binding: &Value) -> Result<(), Status> {
     if node.is_empty() {
         return Err(Status::unexplained(Cause::summary(&[Fault::Required.at("target.name", None, "")])));
     }
-    let live = writer.live(writer.state.existing(target)?)?;
+    let live = writer.existing()?;
     let (mut pod, name) = (live.object, &target.name);
     let obstacle = match pod["spec"]["nodeName"].as_str() {
         _ if !pod["metadata"]["deletionTimestamp"].is_null() => {
@@ -60,13 +63,14 @@ fn bind(writer: &mut Writer, binding: &Value) -> Result<(), Status> {
     for (key, value) in binding["metadata"]["annotations"].entries() {
         pod["metadata"]["annotations"][key] = value.clone();
     }
-    save_with_condition(writer, live.record, pod, json!({"type": "PodScheduled"}))
+    stage_with_condition(writer, &live.record, pod, json!({"type": "PodScheduled"}))?;
+    commit::staged(writer)
 }
 
-/// Stores a Pod with a condition that has just come true.
-fn save_with_condition(
+/// Stages a Pod with a condition that has just come true.
+fn stage_with_condition(
     writer: &mut Writer,
-    before: Record,
+    before: &Record,
     mut pod: Value,
     mut condition: Value,
 ) -> Result<(), Status> {
@@ -76,17 +80,16 @@ fn save_with_condition(
     let others = pod["status"]["conditions"].items().iter().filter(|other| other["type"] != condition["type"]);
     pod["status"]["conditions"] = others.cloned().chain([condition.clone()]).collect();
     let draft = Draft::new(&pod, before.content.managers.clone());
-    commit::store(writer, writer.target.key(), Some(before), draft).map(drop)
+    commit::stage(writer, writer.target.key(), draft).map(drop)
 }
 
 /// Deletes a Pod, unless it is running and a disruption budget that selects it has no disruption left.
 fn evict(writer: &mut Writer, options: Value) -> Result<(), Status> {
-    let (mut options, record) = (delete::Options::of(options)?, writer.state.existing(writer.target)?);
-    let pod = record.object()?;
+    let (options, Live { record, object: pod }) = (delete::Options::of(options)?, writer.existing()?);
     writer.options.dry_run |= options.dry_run;
     if pod["status"]["phase"] == "Running" && pod["metadata"]["deletionTimestamp"].is_null() {
         for (key, record) in
-            writer.state.store.list("poddisruptionbudgets.policy", &writer.target.namespace, None, usize::MAX)?
+            writer.transaction.list("poddisruptionbudgets.policy", &writer.target.namespace, |_| true)?
         {
             let mut budget = record.object()?;
             let (selector, allowed) = (&budget["spec"]["selector"], budget["status"]["disruptionsAllowed"].int());
@@ -107,15 +110,15 @@ fn evict(writer: &mut Writer, options: Value) -> Result<(), Status> {
     delete::check_preconditions(writer.target, &pod["metadata"], &options.preconditions)?;
     let condition =
         json!({"type": "DisruptionTarget", "reason": "EvictionByEvictionAPI", "message": "Eviction API: evicting"});
-    save_with_condition(writer, record, pod, condition)?;
-    options.preconditions = Value::Null;
-    delete::delete(writer, &options).map(drop)
+    stage_with_condition(writer, &record, pod, condition)?;
+    let live = writer.existing()?;
+    delete::delete(writer, live, &options).map(drop)
 }
 
 /// The token is random text, which no server takes.
 fn token(writer: &mut Writer, mut request: Value) -> Result<Value, Status> {
     writer.state.existing(writer.target)?;
-    let sources = &mut writer.state.sources;
+    let sources = writer.state.sources;
     let seconds = request["spec"]["expirationSeconds"].as_i64().unwrap_or(3600);
     let expiry = sources.now().checked_add(SignedDuration::from_secs(seconds));
     let expiry = expiry.map_err(|_| Status::bad_request("spec.expirationSeconds is out of range"))?;

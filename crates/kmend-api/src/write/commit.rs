@@ -10,6 +10,9 @@ use super::{metadata, size, spelling};
 use crate::request::Status;
 use crate::store::{Draft, Key, Record};
 
+pub(super) const MODIFIED: &str =
+    "the object has been modified; please apply your changes to the latest version and try again";
+
 /// An internal object as it will be stored.
 pub(super) fn draft(writer: &mut Writer, mut object: Value, managers: &Managers) -> Result<Draft, Status> {
     let (served, is_verbatim) = (&writer.target.served, spelling::is_verbatim(writer));
@@ -25,7 +28,7 @@ pub(super) fn draft(writer: &mut Writer, mut object: Value, managers: &Managers)
     if had_null_status && object.get("status").is_none() {
         writer.spelling.push_str(spelling::NULL_STATUS);
     }
-    Ok(Draft::new(&object, writer.state.managers.write(managers)?))
+    Ok(Draft::owned_by(&object, managers))
 }
 
 /// Stores an object, unless that would change nothing but the times in its `managedFields`.
@@ -43,15 +46,11 @@ pub(super) fn save(
         Some(before)
             if before.content == draft
                 || (&before.content.object, &before.content.spelling) == (&draft.object, &draft.spelling)
-                    && only_times_moved(
-                        &writer.state.managers.read(&before)?,
-                        &proposal.managers,
-                        writer.starts_clock,
-                    ) =>
+                    && only_times_moved(&before.owners()?, &proposal.managers, writer.starts_clock) =>
         {
             Ok(before)
         }
-        before => store(writer, key, before, draft),
+        _ => store(writer, key, draft),
     }
 }
 
@@ -67,12 +66,20 @@ fn only_times_moved(before: &Managers, after: &Managers, starts_clock: bool) -> 
     !counts && before.same_owners(after)
 }
 
-pub(super) fn store(writer: &mut Writer, key: Key, before: Option<Record>, draft: Draft) -> Result<Record, Status> {
+/// Commits an object, with all that has been staged before it.
+pub(super) fn store(writer: &mut Writer, key: Key, draft: Draft) -> Result<Record, Status> {
+    let staged = stage(writer, key.clone(), draft)?;
     if writer.options.dry_run {
-        return Ok(draft.at(before.map_or(0, |before| before.revision)));
+        return Ok(staged);
     }
-    write_side_effects(writer)?;
-    let revision = writer.state.write(key, before, Some(draft.clone()))?;
+    Ok(staged.content.at(commit(writer, &key)?))
+}
+
+/// Leaves an object for the next commit. Until then it has the revision of the one that it replaces.
+pub(super) fn stage(writer: &mut Writer, key: Key, draft: Draft) -> Result<Record, Status> {
+    let revision = writer.transaction.get(&key)?.map_or(0, |before| before.revision);
+    stage_side_effects(writer)?;
+    writer.transaction.stage(key, Some(draft.clone()))?;
     Ok(draft.at(revision))
 }
 
@@ -81,15 +88,33 @@ pub(super) fn remove(writer: &mut Writer, Live { record, mut object }: Live) -> 
     if writer.options.dry_run {
         return Ok(record);
     }
+    let key = writer.target.key();
     writer.hook(writer.target.served.strategy.release, &mut object, None)?;
-    let revision = writer.state.write(writer.target.key(), Some(record.clone()), None)?;
-    write_side_effects(writer)?;
-    Ok(record.content.at(revision))
+    writer.transaction.stage(key.clone(), None)?;
+    stage_side_effects(writer)?;
+    Ok(record.content.at(commit(writer, &key)?))
 }
 
-fn write_side_effects(writer: &mut Writer) -> Result<(), Status> {
+/// Commits what is staged, if anything is.
+pub(super) fn staged(writer: &mut Writer) -> Result<(), Status> {
+    if writer.transaction.has_staged() && !writer.options.dry_run {
+        commit(writer, &writer.target.key())?;
+    }
+    Ok(())
+}
+
+/// Commits what is staged, and gives the revision of the last write of `key`.
+fn commit(writer: &mut Writer, key: &Key) -> Result<u64, Status> {
+    let overtaken = || Status { is_overtaken: true, ..writer.target.conflict(MODIFIED) };
+    let changes = writer.transaction.commit()?.ok_or_else(overtaken)?;
+    let revision = changes.iter().rfind(|change| change.key == *key).map_or(0, |change| change.revision);
+    writer.state.unswept.borrow_mut().extend(changes);
+    Ok(revision)
+}
+
+fn stage_side_effects(writer: &mut Writer) -> Result<(), Status> {
     for (key, object) in std::mem::take(&mut writer.side_effects) {
-        let before = writer.state.store.get(&key)?;
+        let before = writer.transaction.get(&key)?;
         let after = object.map(|mut object| {
             let mut metadata = metadata::of(&mut object);
             metadata.default("uid", writer.state.sources.uid());
@@ -97,7 +122,7 @@ fn write_side_effects(writer: &mut Writer) -> Result<(), Status> {
             Draft::new(&object, before.as_ref().map(|before| before.content.managers.clone()).unwrap_or_default())
         });
         if before.as_ref().map(|before| &before.content) != after.as_ref() {
-            writer.state.write(key, before, after)?;
+            writer.transaction.stage(key, after)?;
         }
     }
     Ok(())

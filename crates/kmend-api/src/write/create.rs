@@ -5,10 +5,10 @@ use kmend_merge::server_side::Managers;
 use super::decode::Sent;
 use super::validate::validate;
 use super::writer::{Proposal, Writer};
-use super::{commit, metadata, ownership};
+use super::{admit, commit, metadata, ownership};
 use crate::object::normalize::zero;
 use crate::object::{Fields, Read};
-use crate::request::{Cause, Qualified, Status};
+use crate::request::Status;
 use crate::store::{Key, Record};
 use crate::strategy::{Generation, StatusWriters};
 
@@ -31,82 +31,69 @@ pub(super) fn post(writer: &mut Writer, mut sent: Sent) -> Result<Record, Status
 }
 
 /// Takes an object in its external form.
-pub(super) fn create(writer: &mut Writer, Proposal { object, managers }: Proposal) -> Result<Record, Status> {
+pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, Status> {
     let (target, served, strategy) = (writer.target, &writer.target.served, writer.target.served.strategy);
-    let mut object = served.to_internal(object);
+    let mut new = Proposal { object: served.to_internal(external.object), ..external };
     // An apply alone can make an object that is marked for deletion.
     if !writer.options.is_apply() {
-        metadata::wipe(&mut object);
+        metadata::wipe(&mut new.object);
     }
-    metadata::drop_repeated_owners(&mut object, writer);
-    check_welcome(writer, &object["metadata"])?;
-    writer.hook(strategy.admit, &mut object, None)?;
+    if served.as_custom().is_some_and(|(definition, _)| definition.terminating) {
+        let cause = "create not allowed while custom resource definition is terminating";
+        return Err(Status::forbidden(served.resource(), new.object["metadata"]["name"].text(), cause));
+    }
+    admit::mutate(writer, &mut new, None)?;
+    metadata::drop_repeated_owners(&mut new.object, writer);
+    // Admission may rename an object that the URL does not name, but not move it.
+    if target.name.is_empty() {
+        metadata::place(&mut new.object, target)
+    } else {
+        metadata::check_name(&mut new.object, target)
+    }?;
 
-    let key = identify(writer, &mut metadata::of(&mut object))?;
+    identify(writer, &mut metadata::of(&mut new.object))?;
     if served.has_status() && strategy.status == StatusWriters::Subresource {
         let ty = served.internal_ty();
-        let mut fields = Fields::of(&mut object, ty);
+        let mut fields = Fields::of(&mut new.object, ty);
         match served.as_builtin().and(ty.child("status")) {
             Some(status) => fields.set("status", zero(status)),
             None => _ = fields.map().remove("status"),
         }
     }
     if !matches!(strategy.generation, Generation::Never) {
-        metadata::of(&mut object).set("generation", 1);
+        metadata::of(&mut new.object).set("generation", 1);
     }
-    writer.hook(strategy.prepare, &mut object, None)?;
-    validate(writer, &object, None, &managers)?;
-    writer.hook(strategy.confirm, &mut object, None)?;
+    writer.hook(strategy.prepare, &mut new.object, None)?;
+    validate(writer, &new.object, None, &new.managers)?;
+    writer.hook(strategy.confirm, &mut new.object, None)?;
+    admit::validate(writer, &mut new, None)?;
+    writer.hook(strategy.before_commit, &mut new.object, None)?;
 
-    let sent_version: u64 = object["metadata"]["resourceVersion"].text().parse().unwrap_or(0);
+    let key = Key::new(served.group_resource.clone(), &target.namespace, new.object["metadata"]["name"].text());
+    let sent_version: u64 = new.object["metadata"]["resourceVersion"].text().parse().unwrap_or(0);
     if sent_version != 0 && target.name.is_empty() && !writer.options.dry_run {
         return Err(Status::unexplained("resourceVersion should not be set on objects to be created"));
     }
-    if let Some(existing) = writer.state.store.get(&key)? {
+    if let Some(existing) = writer.transaction.get(&key)? {
         let mut status = Status::already_exists(served.resource(), key.name());
         if !existing.metadata()?["deletionTimestamp"].is_null() {
             status.message.insert_str(0, "object is being deleted: ");
         }
         return Err(status);
     }
-    let record = commit::save(writer, key.clone(), None, Proposal { object, managers })?;
+    let record = commit::save(writer, key.clone(), None, new)?;
     if writer.options.dry_run {
         return Ok(record.content.at(sent_version));
     }
     if served.as_builtin().is_some_and(|resource| NOT_ENFORCED.contains(&resource.kind)) {
-        (writer.state.log)(&format!("{} {:?} is stored, but will not be enforced", served.kind().name, key.name()));
+        writer.state.log(format!("{} {:?} is stored, but will not be enforced", served.kind().name, key.name()));
     }
     Ok(record)
 }
 
-/// Refuses an object whose namespace is missing or is being deleted, or whose definition is.
-fn check_welcome(writer: &Writer, metadata: &serde_json::Value) -> Result<(), Status> {
-    let (served, namespace, name) = (&writer.target.served, &writer.target.namespace, metadata["name"].text());
-    if served.as_custom().is_some_and(|(definition, _)| definition.terminating) {
-        let cause = "create not allowed while custom resource definition is terminating";
-        return Err(Status::forbidden(served.resource(), name, cause));
-    }
-    if !served.is_namespaced() {
-        return Ok(());
-    }
-    let found = writer.state.store.get(&Key::new("namespaces", "", namespace))?;
-    let record = found.ok_or_else(|| Status::not_found(Qualified { name: "namespaces", group: "" }, namespace))?;
-    if record.mentions("\"Terminating\"") && record.object()?["status"]["phase"] == "Terminating" {
-        let cause = Cause {
-            reason: "NamespaceTerminating".to_owned(),
-            message: format!("namespace {namespace} is being terminated"),
-            field: "metadata.namespace".to_owned(),
-        };
-        let message = format!("unable to create new content in namespace {namespace} because it is being terminated");
-        let name = if name.is_empty() { metadata["generateName"].text() } else { name };
-        return Err(Status::forbidden(served.resource(), name, message).with_causes(vec![cause]));
-    }
-    Ok(())
-}
-
 /// Gives a new object its UID, its time and, if it asks for one, its name.
-fn identify(writer: &mut Writer, metadata: &mut Fields) -> Result<Key, Status> {
-    let (target, state) = (writer.target, &mut *writer.state);
+fn identify(writer: &mut Writer, metadata: &mut Fields) -> Result<(), Status> {
+    let (target, state) = (writer.target, writer.state);
     metadata.remove("selfLink");
     metadata.set("uid", state.sources.uid());
     metadata.set("creationTimestamp", state.sources.now_text());
@@ -114,10 +101,10 @@ fn identify(writer: &mut Writer, metadata: &mut Fields) -> Result<Key, Status> {
     if metadata.str("name").is_empty() && !metadata.str("generateName").is_empty() {
         for _ in 0..NAME_TRIES {
             metadata.set("name", state.sources.name(metadata.str("generateName")));
-            if state.store.revision_of(&key(metadata.str("name")))?.is_none() {
+            if writer.transaction.get(&key(metadata.str("name")))?.is_none() {
                 break;
             }
         }
     }
-    Ok(key(metadata.str("name")))
+    Ok(())
 }

@@ -5,13 +5,14 @@ use serde_json::{Value, json};
 
 use super::body::{self, Format, Read, Unreadable};
 use super::options::Strictness;
-use super::writer::{Carried, Writer};
+use super::writer::Writer;
 use super::{lookalikes, spelling};
 use crate::go::Quoted;
 use crate::kinds;
 use crate::object::fields::Read as _;
 use crate::object::normalize::{Decoder, normalize_as};
 use crate::request::{Body, Status};
+use crate::resource::Carried;
 
 /// Kubernetes reports no more unknown fields than this.
 const MOST_UNKNOWN: usize = 100;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::body::Format;
 use super::writer::{Answer, Live, Writer};
-use super::{commit, metadata, options};
+use super::{admit, commit, metadata, options, until_committed};
 use crate::go::time;
 use crate::object::Read;
 use crate::object::normalize::normalize;
@@ -14,14 +14,13 @@ use crate::read::{self, Page};
 use crate::request::{Body, Request, Status};
 use crate::resource::Target;
 use crate::state::State;
-use crate::store::{Draft, Record};
+use crate::store::{Change, Draft, Record};
 use crate::strategy::Dependents;
 use crate::validation::Fault;
 
 pub(crate) const ORPHAN: &str = "orphan";
 pub(crate) const FOREGROUND: &str = "foregroundDeletion";
 const POLICIES: [&str; 3] = ["Foreground", "Background", "Orphan"];
-const IMMORTAL: [&str; 3] = ["default", "kube-system", "kube-public"];
 
 pub(super) struct Options {
     pub(super) dry_run: bool,
@@ -30,22 +29,23 @@ pub(super) struct Options {
     /// The older way to choose a policy.
     orphans: Option<bool>,
     pub(super) preconditions: Value,
+    sent: Value,
 }
 
 impl Options {
     /// The options are in the body or, if that is empty, in the query.
-    pub(super) fn parse(mut request: Request) -> Result<Options, Status> {
-        let body = std::mem::take(&mut request.body);
-        if !matches!(&body, Body::Empty) && !matches!(&body, Body::Bytes(bytes) if bytes.is_empty()) {
-            let read = Format::of(&request.content_type)?.read(body);
+    pub(super) fn parse(request: &Request) -> Result<Options, Status> {
+        if !matches!(&request.body, Body::Empty) && !matches!(&request.body, Body::Bytes(bytes) if bytes.is_empty()) {
+            let read = Format::of(&request.content_type)?.read(request.body.clone());
             return Options::of(read.map_err(|unreadable| Status::bad_request(unreadable.cause))?.value);
         }
+        let (uid, version) = (request.param("uid"), request.param("resourceVersion"));
         Options::of(json!({
-            "dryRun": options::dry_runs(&request),
+            "dryRun": options::dry_runs(request),
             "gracePeriodSeconds": request.number("gracePeriodSeconds")?,
             "propagationPolicy": request.param("propagationPolicy"),
             "orphanDependents": request.flag("orphanDependents"),
-            "preconditions": {"uid": request.param("uid"), "resourceVersion": request.param("resourceVersion")},
+            "preconditions": uid.or(version).map(|_| json!({"uid": uid, "resourceVersion": version})),
         }))
     }
 
@@ -71,7 +71,12 @@ impl Options {
             policy: policy.map(str::to_owned),
             orphans,
             preconditions: sent["preconditions"].clone(),
+            sent,
         })
+    }
+
+    pub(super) fn of_write(&self) -> options::Options {
+        options::Options::of_delete(self.dry_run, self.sent.clone())
     }
 
     fn policy(&self) -> Option<&str> {
@@ -79,21 +84,28 @@ impl Options {
     }
 }
 
-pub(super) fn delete(writer: &mut Writer, options: &Options) -> Result<(u16, Answer), Status> {
-    let (target, served, strategy) = (writer.target, &writer.target.served, writer.target.served.strategy);
-    if &*served.group_resource == "namespaces" && IMMORTAL.contains(&target.name.as_str()) {
-        return Err(Status::forbidden(served.resource(), &target.name, "this namespace may not be deleted"));
-    }
-    if &*served.group_resource == "jobs.batch" && options.policy().is_none() {
+/// Deletes the object that the URL names.
+pub(super) fn one(writer: &mut Writer, options: &Options) -> Result<(u16, Answer), Status> {
+    admit_and_delete(writer, options, true)
+}
+
+fn admit_and_delete(writer: &mut Writer, options: &Options, is_named: bool) -> Result<(u16, Answer), Status> {
+    if &*writer.target.served.group_resource == "jobs.batch" && options.policy().is_none() {
         writer.warnings.push(
             "child pods are preserved by default when jobs are deleted; set propagationPolicy=Background to remove them \
              or set propagationPolicy=Orphan to suppress this warning"
                 .to_owned(),
         );
     }
-    let live = writer.live(writer.state.existing(target)?)?;
-    check_preconditions(target, &live.object["metadata"], &options.preconditions)?;
+    let live = writer.existing()?;
+    check_preconditions(writer.target, &live.object["metadata"], &options.preconditions)?;
+    admit::deletion(writer, &live, is_named)?;
+    delete(writer, live, options)
+}
 
+/// Deletes an object that admission has let go.
+pub(super) fn delete(writer: &mut Writer, live: Live, options: &Options) -> Result<(u16, Answer), Status> {
+    let (target, served, strategy) = (writer.target, &writer.target.served, writer.target.served.strategy);
     let mut object = live.object.clone();
     writer.hook(strategy.before_delete, &mut object, Some(&live.object))?;
     let is_marked = |object: &Value| !object["metadata"]["deletionTimestamp"].is_null();
@@ -110,7 +122,12 @@ pub(super) fn delete(writer: &mut Writer, options: &Options) -> Result<(u16, Ans
 
     // An object that has a grace period, even of 0, is seen to be marked before it goes.
     let is_graceful = strategy.grace_period.is_some() && object != live.object;
-    let live = if is_graceful { Live { record: save_marked(writer, live, object.clone())?, object } } else { live };
+    let live = if is_graceful {
+        let draft = marked(writer, &live, object.clone())?;
+        Live { record: commit::stage(writer, target.key(), draft)?, object }
+    } else {
+        live
+    };
     let mut details =
         json!({"name": target.name, "kind": served.resource().name, "uid": live.object["metadata"]["uid"]});
     let last = commit::remove(writer, live)?;
@@ -128,19 +145,27 @@ pub(super) fn delete(writer: &mut Writer, options: &Options) -> Result<(u16, Ans
     ))
 }
 
-/// Deletes each object that a list would give, and gives that list.
+/// Deletes each object that a list would give, and gives that list. Each has a commit of its own, so a refusal leaves
+/// those before it deleted.
 pub(crate) fn delete_collection(
-    state: &mut State,
+    state: &State,
     target: &Target,
-    request: Request,
+    request: &Request,
     warnings: &mut Vec<String>,
 ) -> Result<Page, Status> {
-    let listing = read::Options::parse(target, &request)?;
+    let listing = read::Options::parse(target, request)?;
     let options = Options::parse(request)?;
     let page = read::page(state, target, &listing)?;
     for (key, _) in &page.items {
-        let one = Target::stored(target.served.clone(), key);
-        delete(&mut Writer::new(state, &one, options::Options::of_delete(options.dry_run), warnings), &options)?;
+        let outcome = until_committed(state, &Target::stored(target.served.clone(), key), warnings, |one, warnings| {
+            let mut writer = Writer::new(state, one, request.user(), options.of_write(), warnings);
+            admit_and_delete(&mut writer, &options, false)
+        });
+        match outcome {
+            // Another request has deleted it meanwhile.
+            Err(status) if status.code == 404 => {}
+            outcome => _ = outcome?,
+        }
     }
     Ok(page)
 }
@@ -214,13 +239,20 @@ fn set_policy_finalizers(object: &mut Value, usual: Dependents, options: &Option
     }
 }
 
-fn save_marked(writer: &mut Writer, live: Live, mut object: Value) -> Result<Record, Status> {
-    if object == live.object {
-        // The collector may have been off when the object was marked.
-        writer.state.remind(writer.target.key(), &live.record, writer.options.dry_run);
-        return Ok(live.record);
+fn save_marked(writer: &mut Writer, live: Live, object: Value) -> Result<Record, Status> {
+    let key = writer.target.key();
+    if object != live.object {
+        let draft = marked(writer, &live, object)?;
+        return commit::store(writer, key, draft);
     }
+    commit::staged(writer)?;
+    // The garbage collector may have been off when the object was marked, so it looks again.
+    let change = Change { revision: live.record.revision, key, before: None, after: Some(live.record.clone()) };
+    writer.state.unswept.borrow_mut().extend((!writer.options.dry_run).then_some(change));
+    Ok(live.record)
+}
+
+fn marked(writer: &Writer, live: &Live, mut object: Value) -> Result<Draft, Status> {
     writer.target.served.settle(&mut object)?;
-    let draft = Draft::new(&object, live.record.content.managers.clone());
-    commit::store(writer, writer.target.key(), Some(live.record), draft)
+    Ok(Draft::new(&object, live.record.content.managers.clone()))
 }

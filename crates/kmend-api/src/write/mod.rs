@@ -1,12 +1,15 @@
-//! The write path.
+//! The write path: the handlers and the generic registry of Kubernetes.
 //!
 //! ```text
 //! create, update, patch:  decode → patch the live object → normalise → default → record ownership ┐
 //! server-side apply:      decode → merge and record ownership → normalise → default ──────────────┤
-//!                                                      admit → prepare → validate → commit if changed
+//!             mutating admission → prepare → validate → validating admission → commit if changed ─┘
 //! ```
+//!
+//! No lock is held before the commit. If that finds that another writer has changed what was read, all starts again.
 
 mod actions;
+mod admit;
 mod apply;
 mod body;
 mod commit;
@@ -27,6 +30,9 @@ mod update;
 mod validate;
 mod writer;
 
+use std::borrow::Cow;
+
+pub(crate) use admit::admit_connection;
 pub(crate) use delete::{FOREGROUND, ORPHAN, delete_collection};
 pub(crate) use scale::scale_of;
 pub(crate) use writer::Answer;
@@ -38,27 +44,57 @@ use options::Options;
 use update::Edit;
 use writer::Writer;
 
+/// How often a write starts again before it gives up. Each new start means that another writer has succeeded.
+const MOST_ATTEMPTS: usize = 10_000;
+
 /// Answers a request that changes one object, and gives the status code with the answer.
 pub(crate) fn run(
-    state: &mut State,
+    state: &State,
     target: &Target,
-    request: Request,
+    request: &Request,
     warnings: &mut Vec<String>,
 ) -> Result<(u16, Answer), Status> {
     size::check_body(&request.body)?;
+    until_committed(state, target, warnings, |target, warnings| attempt(state, target, request, warnings))
+}
+
+/// Repeats `attempt` for as long as other writers overtake it.
+fn until_committed<T>(
+    state: &State,
+    target: &Target,
+    warnings: &mut Vec<String>,
+    mut attempt: impl FnMut(&Target, &mut Vec<String>) -> Result<T, Status>,
+) -> Result<T, Status> {
+    let (mut target, earlier) = (Cow::Borrowed(target), warnings.len());
+    for _ in 1..MOST_ATTEMPTS {
+        match attempt(&target, warnings) {
+            Err(status) if status.is_overtaken => warnings.truncate(earlier),
+            outcome => return outcome,
+        }
+        if target.served.as_custom().is_some() {
+            let served = state.mapper.again(&state.store, &target.served)?;
+            target.to_mut().served = served.ok_or_else(Status::no_such_path)?;
+        }
+    }
+    attempt(&target, warnings)
+}
+
+fn attempt(
+    state: &State,
+    target: &Target,
+    request: &Request,
+    warnings: &mut Vec<String>,
+) -> Result<(u16, Answer), Status> {
     if request.method == Method::Delete {
         let options = delete::Options::parse(request)?;
-        return delete::delete(
-            &mut Writer::new(state, target, Options::of_delete(options.dry_run), warnings),
-            &options,
-        );
+        return delete::one(&mut Writer::new(state, target, request.user(), options.of_write(), warnings), &options);
     }
-    let patch_type = (request.method == Method::Patch).then(|| patch::type_of(target, &request)).transpose()?;
-    let mut writer = Writer::new(state, target, Options::parse(&request, patch_type)?, warnings);
+    let patch_type = (request.method == Method::Patch).then(|| patch::type_of(target, request)).transpose()?;
+    let mut writer = Writer::new(state, target, request.user(), Options::parse(request, patch_type)?, warnings);
     if let Some(patch_type) = patch_type {
-        return update::update(&mut writer, Edit::Patch(patch_type, request.body));
+        return update::update(&mut writer, Edit::Patch(patch_type, request.body.clone()));
     }
-    let mut sent = decode::request(&mut writer, request.body, &request.content_type)?;
+    let mut sent = decode::request(&mut writer, request.body.clone(), &request.content_type)?;
     // A patch loses its repeats only after ownership has been recorded.
     metadata::drop_repeated_owners(&mut sent.object, &mut writer);
     match request.method {
@@ -67,7 +103,7 @@ pub(crate) fn run(
             actions::act(&mut writer, sent.object)
         }
         _ if !target.served.verbs("").is_some_and(|verbs| verbs.contains(&"get")) => {
-            Ok((201, reviews::answer(&writer, sent)))
+            Ok((201, reviews::answer(&mut writer, sent)?))
         }
         _ => Ok((201, Answer::Object(create::post(&mut writer, sent)?))),
     }

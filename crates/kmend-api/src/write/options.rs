@@ -1,5 +1,7 @@
 //! The query of a create, an update or a patch.
 
+use serde_json::Value;
+
 use crate::go::quote::is_printable;
 use crate::request::{Cause, Method, PatchType, Request, Status};
 use crate::validation::Fault;
@@ -13,6 +15,8 @@ pub(super) struct Options {
     pub(super) force: bool,
     pub(super) strictness: Strictness,
     pub(super) patch_type: Option<PatchType>,
+    /// Those that admission is shown, as the request gave them.
+    pub(super) sent: Value,
 }
 
 /// What becomes of unknown and repeated fields.
@@ -52,11 +56,21 @@ impl Options {
         };
         Status::check_options(kind, faults)?;
         let manager = if manager.is_empty() { manager_from(&request.user_agent) } else { manager.to_owned() };
-        Ok(Options { dry_run: !dry_runs.is_empty(), manager, force: force == Some(true), strictness, patch_type })
+        let given = |name| Some((name, Value::from(request.param(name).filter(|text| !text.is_empty())?)));
+        let dry_run = (!dry_runs.is_empty()).then(|| ("dryRun", dry_runs.as_slice().into()));
+        let sent = ["fieldManager", "fieldValidation"].into_iter().filter_map(given).chain(dry_run).collect();
+        Ok(Options { sent, dry_run: !dry_runs.is_empty(), manager, force: force == Some(true), strictness, patch_type })
     }
 
-    pub(super) fn of_delete(dry_run: bool) -> Options {
-        Options { dry_run, manager: String::new(), force: false, strictness: Strictness::Ignore, patch_type: None }
+    pub(super) fn of_delete(dry_run: bool, sent: Value) -> Options {
+        Options {
+            sent,
+            dry_run,
+            manager: String::new(),
+            force: false,
+            strictness: Strictness::Ignore,
+            patch_type: None,
+        }
     }
 
     pub(super) fn is_apply(&self) -> bool {

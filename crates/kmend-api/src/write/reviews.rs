@@ -1,24 +1,25 @@
-//! Questions about access. There is one user, who may do everything.
+//! Questions about access. Every user may do everything.
 
 use kmend_merge::server_side::Managers;
 use serde_json::json;
 
 use super::decode::Sent;
-use super::ownership;
 use super::writer::{Answer, Proposal, Writer};
+use super::{admit, ownership};
 use crate::object::Read;
+use crate::request::Status;
 
-pub(super) fn answer(writer: &Writer, sent: Sent) -> Answer {
-    let Proposal { object: mut review, managers } = ownership::record(writer, None, sent, Managers::default());
+pub(super) fn answer(writer: &mut Writer, sent: Sent) -> Result<Answer, Status> {
+    let mut proposal = ownership::record(writer, None, sent, Managers::default());
+    admit::unstored(writer, &mut proposal)?;
+    let Proposal { object: mut review, managers } = proposal;
     if review["kind"] == "SelfSubjectRulesReview" {
         (review["metadata"], review["spec"]) = (json!({}), json!({}));
     } else if !managers.is_empty() {
         review["metadata"]["managedFields"] = managers.to_value();
     }
     review["status"] = match review["kind"].text() {
-        "SelfSubjectReview" => {
-            json!({"userInfo": {"username": "admin", "uid": "1", "groups": ["system:masters", "system:authenticated"]}})
-        }
+        "SelfSubjectReview" => json!({"userInfo": writer.user}),
         "TokenReview" => json!({"user": {}, "error": "invalid bearer token"}),
         "SelfSubjectRulesReview" => json!({
             "resourceRules": [{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"]}],
@@ -27,5 +28,5 @@ pub(super) fn answer(writer: &Writer, sent: Sent) -> Answer {
         }),
         _ => json!({"allowed": true}),
     };
-    Answer::Document(review)
+    Ok(Answer::Document(review))
 }

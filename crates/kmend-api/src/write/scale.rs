@@ -73,7 +73,7 @@ fn replicas_path(served: &Served) -> &str {
         .map_or("spec.replicas", |scale| &scale.spec_replicas)
 }
 
-fn view(served: &Served, object: &Value) -> Result<Value, Status> {
+pub(super) fn view(served: &Served, object: &Value) -> Result<Value, Status> {
     let paths = served.as_custom().and_then(|(_, version)| version.scale.as_ref());
     let selector = match (paths, &object["spec"]["selector"]) {
         (Some(paths), _) => paths.label_selector.as_ref().map_or("", |path| object.at(path).text()).to_owned(),

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::decode::Sent;
 use super::validate::validate;
 use super::writer::{Answer, Live, Proposal, Writer};
-use super::{apply, commit, create, metadata, ownership, patch, scale, spelling};
+use super::{admit, apply, commit, create, metadata, ownership, patch, scale, spelling};
 use crate::object::{Read, equality};
 use crate::request::{Body, PatchType, Status};
 use crate::resource::{Served, Target};
@@ -23,7 +23,7 @@ pub(super) enum Edit {
 
 pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer), Status> {
     let (target, served) = (writer.target, &writer.target.served);
-    let live = writer.state.store.get(&target.key())?.map(|record| writer.live(record)).transpose()?;
+    let live = writer.live()?;
     if let Edit::Replace(sent) = &mut edit {
         metadata::check_name(&mut sent.object, target)?;
         if live.is_some() || served.strategy.put_creates {
@@ -31,11 +31,12 @@ pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer
         }
     }
     let Some(live) = live else { return Ok((201, Answer::Object(create_missing(writer, edit)?))) };
-    let managers = writer.state.managers.read(&live.record)?;
+    let managers = live.record.owners()?;
     writer.starts_clock = managers.iter().any(|entry| entry.time.is_none());
     if target.subresource == "scale" {
         let (shown, shown_managers) = scale::show(served, &live.object, &managers)?;
-        let proposal = propose(writer, edit, Some(&shown), shown_managers)?;
+        let mut proposal = propose(writer, edit, Some(&shown), shown_managers)?;
+        admit::mutate(writer, &mut proposal, Some((&shown, None)))?;
         let proposal = scale::absorb(target, proposal, &live.object, managers)?;
         if served.as_builtin().is_some() {
             writer.spelling = spelling::key_order(&proposal.managers).to_owned();
@@ -43,7 +44,9 @@ pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer
         return Ok((200, Answer::Document(scale::scale_of(target, &replace(writer, live, proposal)?)?)));
     }
     let proposal = propose(writer, edit, Some(&served.to_external(Cow::Borrowed(&live.object))), managers)?;
-    let proposal = Proposal { object: served.to_internal(proposal.object), ..proposal };
+    let mut proposal = Proposal { object: served.to_internal(proposal.object), ..proposal };
+    admit::mutate(writer, &mut proposal, Some(live.as_old()))?;
+    metadata::place(&mut proposal.object, target)?;
     Ok((200, Answer::Object(replace(writer, live, proposal)?)))
 }
 
@@ -106,9 +109,6 @@ fn replace(writer: &mut Writer, live: Live, Proposal { mut object, managers }: P
     let (target, served, subresource) = (writer.target, &writer.target.served, writer.subresource());
     let (strategy, old) = (served.strategy, &live.object);
     metadata::drop_repeated_owners(&mut object, writer);
-    if target.subresource.is_empty() {
-        writer.hook(strategy.admit, &mut object, Some(old))?;
-    }
     check_version(target, &mut object, live.record.revision)?;
     writer.starts_clock = writer.starts_clock && object != *old;
 
@@ -122,6 +122,17 @@ fn replace(writer: &mut Writer, live: Live, Proposal { mut object, managers }: P
     validate(writer, &object, Some(old), &managers)?;
     if subresource.is_none() {
         writer.hook(strategy.confirm, &mut object, Some(old))?;
+    }
+    let mut new = Proposal { object, managers };
+    if target.subresource == "scale" {
+        let (shown, shown_before) = (scale::view(served, &new.object)?, scale::view(served, old)?);
+        admit::validate(writer, &mut admit::unowned(shown), Some((&shown_before, None)))?;
+    } else {
+        admit::validate(writer, &mut new, Some(live.as_old()))?;
+    }
+    let Proposal { mut object, managers } = new;
+    if subresource.is_none() {
+        writer.hook(strategy.before_commit, &mut object, Some(old))?;
     }
 
     let was = &old["metadata"];
@@ -153,8 +164,7 @@ fn check_version(target: &Target, object: &mut Value, stored: u64) -> Result<(),
             Ok(())
         }
         sent if sent == stored => Ok(()),
-        _ => Err(target
-            .conflict("the object has been modified; please apply your changes to the latest version and try again")),
+        _ => Err(target.conflict(commit::MODIFIED)),
     }
 }
 

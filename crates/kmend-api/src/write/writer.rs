@@ -1,20 +1,20 @@
 //! One write on its way, and what its stages hand to each other.
 
 use kmend_merge::server_side::Managers;
-use kmend_schema::{Type, builtin};
 use serde_json::Value;
 
 use super::options::Options;
-use crate::crd::Version;
 use crate::object::Fields;
-use crate::request::Status;
-use crate::resource::Target;
+use crate::request::{Status, User};
+use crate::resource::{Carried, Target};
 use crate::state::State;
-use crate::store::{Key, Record};
+use crate::store::{DEFINITIONS, Key, Record, Transaction};
 use crate::strategy::{Context, Hook, Subresource};
 
 pub(super) struct Writer<'a> {
-    pub(super) state: &'a mut State,
+    pub(super) state: &'a State<'a>,
+    pub(super) transaction: Transaction<'a>,
+    pub(super) user: &'a User,
     pub(super) target: &'a Target,
     pub(super) options: Options,
     pub(super) warnings: &'a mut Vec<String>,
@@ -48,24 +48,23 @@ pub(crate) enum Answer {
     Document(Value),
 }
 
-/// The kind of object that a URL takes: the resource's own, or a subresource's, such as `Scale`.
-#[derive(Clone, Copy)]
-pub(super) struct Carried<'a> {
-    pub(super) api_version: &'a str,
-    pub(super) kind: &'a str,
-    pub(super) ty: &'a Type,
-    pub(super) custom: Option<&'a Version>,
-}
-
 impl<'a> Writer<'a> {
     pub(super) fn new(
-        state: &'a mut State,
+        state: &'a State<'a>,
         target: &'a Target,
+        user: &'a User,
         options: Options,
         warnings: &'a mut Vec<String>,
     ) -> Writer<'a> {
+        let transaction = Transaction::new(&state.store);
+        if let Some(revision) = target.served.defined_at() {
+            let definition = Key::new(DEFINITIONS, "", &target.served.group_resource);
+            transaction.require(move |store| Ok(store.revision_of(&definition)? == Some(revision)));
+        }
         Writer {
             state,
+            transaction,
+            user,
             target,
             options,
             warnings,
@@ -78,23 +77,7 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn carried(&self) -> Carried<'a> {
-        let served = &self.target.served;
-        let (api_version, kind) = match self.target.subresource.as_str() {
-            "scale" => ("autoscaling/v1", "Scale"),
-            "binding" => ("v1", "Binding"),
-            "eviction" => ("policy/v1", "Eviction"),
-            "token" => ("authentication.k8s.io/v1", "TokenRequest"),
-            _ => {
-                let custom = served.as_custom().map(|(_, version)| version);
-                return Carried {
-                    api_version: served.api_version(),
-                    kind: served.kind().name,
-                    ty: served.ty(),
-                    custom,
-                };
-            }
-        };
-        Carried { api_version, kind, ty: builtin::kind(api_version, kind).unwrap_or(Type::any()), custom: None }
+        self.target.carried()
     }
 
     /// The rules of the subresource, if it is one that carries the whole object.
@@ -104,8 +87,14 @@ impl<'a> Writer<'a> {
         listed.or((name == "status").then_some(&Subresource::STATUS))
     }
 
-    pub(super) fn live(&self, record: Record) -> Result<Live, Status> {
-        Ok(Live { object: self.target.served.load(&record)?, record })
+    /// The object that the URL names, if it is there.
+    pub(super) fn live(&self) -> Result<Option<Live>, Status> {
+        let load = |record: Record| Ok(Live { object: self.target.served.load(&record)?, record });
+        self.transaction.get(&self.target.key())?.map(load).transpose()
+    }
+
+    pub(super) fn existing(&self) -> Result<Live, Status> {
+        self.live()?.ok_or_else(|| self.target.not_found())
     }
 
     /// Runs one of the kind's hooks on an object in its internal form.
@@ -121,9 +110,10 @@ impl<'a> Writer<'a> {
             dry_run: self.options.dry_run,
             brought_labels: self.brought_labels,
             brought_empty: &self.brought_empty,
-            sources: &mut self.state.sources,
+            sources: self.state.sources,
             warnings: self.warnings,
-            store: &*self.state.store,
+            transaction: &self.transaction,
+            user: self.user,
             side_effects: std::mem::take(&mut self.side_effects),
         };
         let outcome = hook(&mut Fields::of(object, served.internal_ty()), &mut context);

@@ -1,7 +1,9 @@
 //! The write path, through requests alone.
 
+mod admission;
 mod cluster;
 mod collect;
+mod concurrency;
 mod custom;
 mod lists;
 mod stores;

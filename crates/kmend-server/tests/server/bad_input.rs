@@ -88,8 +88,8 @@ async fn an_unknown_method_is_refused() {
 
 #[tokio::test]
 async fn a_patch_that_panics_a_real_server_ends_its_connection_and_is_explained() {
-    let (api, (log, logged)) = (Api::in_memory(), std::sync::mpsc::channel());
-    api.set_log(move |line| log.send(line.to_owned()).unwrap());
+    let (log, logged) = std::sync::mpsc::channel();
+    let api = Api::builder().log(move |line| log.send(line.to_owned()).unwrap()).in_memory();
     let service = Service::new(api);
     let (connected, in_process) = (Client::over_tls(service.clone()).await, Client::of(service));
     let before = connected.create_map("kept").await;

@@ -25,7 +25,7 @@ pub(super) const DEFINITION: Strategy = Strategy {
     strict_finalizers: false,
     rechecks_meta: false,
     validate: spec::validate,
-    confirm: status::settle,
+    before_commit: status::settle,
     subresources: &[Subresource {
         unowned: &["metadata", "spec"],
         validate: spec::validate_status,

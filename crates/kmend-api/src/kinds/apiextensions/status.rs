@@ -9,7 +9,7 @@ use crate::go::Quoted;
 use crate::object::normalize::decode_base64;
 use crate::object::{Fields, Read};
 use crate::request::Status;
-use crate::store::Record;
+use crate::store::{Key, Record};
 use crate::strategy::Context;
 
 const RESOURCE: &str = "customresourcedefinitions.apiextensions.k8s.io";
@@ -68,10 +68,10 @@ struct Sibling {
 
 impl Sibling {
     fn all(group: &str, context: &Context) -> Result<Vec<Sibling>, Status> {
-        let is_sibling = |name: &str| name != context.name && name.split_once('.').is_some_and(|name| name.1 == group);
-        let keys = context.store.keys(RESOURCE, "", None)?;
-        let records = keys.iter().filter(|key| is_sibling(key.name())).map(|key| context.store.get(key));
-        let siblings = records.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().filter_map(|record| {
+        let (own, group) = (context.name.clone(), group.to_owned());
+        let is_sibling =
+            move |key: &Key| key.name() != own && key.name().split_once('.').is_some_and(|name| name.1 == group);
+        let siblings = context.transaction.list(RESOURCE, "", is_sibling)?.into_iter().filter_map(|(_, record)| {
             Some(Sibling { status: serde_json::from_slice::<Stored>(&record.content.object).ok()?.status, record })
         });
         Ok(siblings.collect())

@@ -1,7 +1,7 @@
 //! DaemonSet.
 
 use crate::kinds::common::{go_form, int_or_string, workload};
-use crate::kinds::core::{pod_security, pod_spec};
+use crate::kinds::core::pod_spec;
 use crate::object::equality::same;
 use crate::object::{Fields, Read};
 use crate::request::Status;
@@ -13,7 +13,6 @@ pub(crate) const DAEMON_SET: Strategy = Strategy {
     generation: Generation::ON_SPEC,
     rechecks_meta: false,
     validate,
-    confirm: pod_security::judge_template,
     subresources: &[Subresource { prepare: count_templates, validate: validate_status, ..Subresource::STATUS }],
     ..Strategy::PLAIN
 };

@@ -2,7 +2,7 @@
 
 use super::replica_set;
 use crate::kinds::common::{go_form, int_or_string, workload};
-use crate::kinds::core::{pod_security, pod_spec};
+use crate::kinds::core::pod_spec;
 use crate::object::{Fields, Read};
 use crate::request::Status;
 use crate::strategy::{Context, Generation, Strategy, Subresource, TypeDefaults};
@@ -13,7 +13,6 @@ pub(crate) const DEPLOYMENT: Strategy = Strategy {
     generation: Generation::On(&["spec", "metadata.annotations"]),
     rechecks_meta: false,
     validate,
-    confirm: pod_security::judge_template,
     subresources: &[Subresource {
         restored: &["spec", "metadata.labels"],
         unowned: &["spec", "metadata.labels"],

@@ -2,7 +2,7 @@
 
 use crate::kinds::common::feature_gates::drop_gated;
 use crate::kinds::common::{go_form, workload};
-use crate::kinds::core::{pod_security, pod_spec};
+use crate::kinds::core::pod_spec;
 use crate::object::Fields;
 use crate::request::Status;
 use crate::strategy::{Context, Generation, Strategy, Subresource, TypeDefaults};
@@ -13,7 +13,6 @@ pub(crate) const REPLICA_SET: Strategy = Strategy {
     generation: Generation::ON_SPEC,
     rechecks_meta: false,
     validate: validate_set,
-    confirm: pod_security::judge_template,
     subresources: &[Subresource { prepare: drop_terminating, validate: validate_status, ..Subresource::STATUS }],
     ..Strategy::PLAIN
 };

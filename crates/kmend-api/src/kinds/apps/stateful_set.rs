@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::kinds::common::feature_gates::drop_gated;
 use crate::kinds::common::{claims, go_form, workload};
-use crate::kinds::core::{pod_security, pod_spec};
+use crate::kinds::core::pod_spec;
 use crate::object::{Fields, Read};
 use crate::request::Status;
 use crate::strategy::{Context, Generation, Strategy, Subresource, TypeDefaults};
@@ -19,7 +19,6 @@ pub(crate) const STATEFUL_SET: Strategy = Strategy {
     name: names::dns_label,
     rechecks_meta: false,
     validate,
-    confirm: pod_security::judge_template,
     subresources: &[Subresource { validate: validate_status, ..Subresource::STATUS }],
     ..Strategy::PLAIN
 };

@@ -2,7 +2,7 @@
 
 use super::{schedule, settings};
 use crate::kinds::common::{go_form, workload};
-use crate::kinds::core::{pod_security, pod_spec};
+use crate::kinds::core::pod_spec;
 use crate::object::{Fields, Read};
 use crate::request::Status;
 use crate::strategy::{Context, Generation, Strategy};
@@ -14,7 +14,6 @@ pub(crate) const CRON_JOB: Strategy = Strategy {
     strict_finalizers: false,
     rechecks_meta: false,
     validate,
-    confirm: pod_security::judge_template,
     ..Strategy::PLAIN
 };
 

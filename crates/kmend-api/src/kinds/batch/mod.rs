@@ -12,7 +12,7 @@ pub(super) use cron_job::CRON_JOB;
 use serde_json::{Value, json};
 
 use super::common::{go_form, workload};
-use super::core::{pod_security, pod_spec};
+use super::core::pod_spec;
 use crate::object::{Fields, Read};
 use crate::request::Status;
 use crate::selector::selects;
@@ -23,7 +23,6 @@ pub(super) const JOB: Strategy = Strategy {
     prepare,
     generation: Generation::ON_SPEC,
     validate,
-    confirm: pod_security::judge_template,
     subresources: &[Subresource { validate: status::validate, ..Subresource::STATUS }],
     dependents: Dependents::Orphaned,
     selectable: &[("status.successful", |job| job.at("status.succeeded").int().to_string())],

@@ -2,7 +2,6 @@
 
 pub(crate) mod amounts;
 pub(crate) mod claims;
-pub(crate) mod default_class;
 pub(crate) mod disks;
 pub(crate) mod empties;
 pub(crate) mod expression;
@@ -11,12 +10,10 @@ pub(crate) mod forms;
 pub(crate) mod go_form;
 pub(crate) mod int_or_string;
 pub(crate) mod ip;
-pub(crate) mod limit_ranges;
 pub(crate) mod node_labels;
 pub(crate) mod node_selector;
 pub(crate) mod pem_blocks;
 pub(crate) mod repeats;
 pub(crate) mod resource_names;
-pub(crate) mod security_labels;
 pub(crate) mod status;
 pub(crate) mod workload;

@@ -9,7 +9,7 @@ use crate::strategy::{Context, Strategy, TypeDefaults};
 use crate::validation::{At, names};
 
 pub(crate) const LIMIT_RANGE: Strategy =
-    Strategy { admit: name_the_nameless, validate, put_creates: true, ..Strategy::PLAIN };
+    Strategy { prepare: name_the_nameless, validate, put_creates: true, ..Strategy::PLAIN };
 
 pub(crate) const DEFAULTS: &[TypeDefaults] = &[("io.k8s.api.core.v1.LimitRangeItem", default_entry)];
 

@@ -2,8 +2,6 @@
 
 use serde_json::json;
 
-use super::pod_security::judge_namespace;
-use crate::kinds::common::security_labels;
 use crate::object::{Fields, Read};
 use crate::request::Status;
 use crate::strategy::{Context, Strategy, Subresource, TypeDefaults};
@@ -13,7 +11,6 @@ pub(crate) const NAMESPACE: Strategy = Strategy {
     prepare,
     name: names::dns_label,
     validate,
-    confirm: check_security_labels,
     subresources: &[
         Subresource { validate: validate_status, ..Subresource::STATUS },
         Subresource {
@@ -63,17 +60,6 @@ fn validate(namespace: At) {
         let finalizers = namespace.field("spec").field("finalizers");
         finalizers.each(|name| finalizer(name.reported_at(finalizers)));
     }
-}
-
-/// Pod security admission reads these labels, and refuses new ones that it does not understand.
-fn check_security_labels(namespace: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    let labels = &namespace.get("metadata")["labels"];
-    let faults = security_labels::faults(labels);
-    if faults.is_empty() || context.old.is_some_and(|old| security_labels::faults(old.at("metadata.labels")) == faults)
-    {
-        return judge_namespace(labels, context);
-    }
-    Err(context.invalid(faults))
 }
 
 fn validate_finalize(namespace: At) {

@@ -2,8 +2,6 @@
 
 use std::collections::HashSet;
 
-use serde_json::json;
-
 use crate::kinds::common::{amounts, go_form, ip, resource_names};
 use crate::object::{Fields, Read};
 use crate::request::Status;
@@ -11,7 +9,6 @@ use crate::strategy::{Context, StatusWriters, Strategy, Subresource, TypeDefault
 use crate::validation::{At, Fault, names};
 
 pub(crate) const NODE: Strategy = Strategy {
-    admit: taint_until_ready,
     status: StatusWriters::AlsoCreate,
     prepare: drop_config,
     validate,
@@ -36,16 +33,6 @@ fn pair_ranges(spec: &mut Fields) {
 fn default_status(status: &mut Fields) {
     status.default("allocatable", status.get("capacity").clone());
     amounts::round_up(status, &["capacity", "allocatable"]);
-}
-
-fn taint_until_ready(node: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    const NOT_READY: &str = "node.kubernetes.io/not-ready";
-    let mut spec = node.object("spec");
-    let mut taints = spec.get("taints").items().iter();
-    if context.old.is_none() && !taints.any(|taint| taint["key"] == NOT_READY && taint["effect"] == "NoSchedule") {
-        spec.push("taints", json!({"key": NOT_READY, "effect": "NoSchedule"}));
-    }
-    Ok(())
 }
 
 /// The kubelet no longer takes its configuration from the API.

@@ -1,6 +1,6 @@
 //! PodTemplate.
 
-use super::{pod_security, pod_spec};
+use super::pod_spec;
 use crate::kinds::common::workload;
 use crate::object::Fields;
 use crate::request::Status;
@@ -12,7 +12,6 @@ pub(crate) const POD_TEMPLATE: Strategy = Strategy {
     generation: Generation::On(&["template"]),
     rechecks_meta: false,
     validate,
-    confirm: pod_security::judge_template,
     delete_returns_object: true,
     ..Strategy::PLAIN
 };

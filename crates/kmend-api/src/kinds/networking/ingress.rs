@@ -1,15 +1,11 @@
 //! Ingress and IngressClass.
 
 use crate::go::Quoted;
-use crate::kinds::common::default_class::default_class;
 use crate::kinds::common::{forms, ip};
-use crate::object::Fields;
-use crate::request::Status;
-use crate::strategy::{Context, Generation, Strategy, Subresource, TypeDefaults};
+use crate::strategy::{Generation, Strategy, Subresource, TypeDefaults};
 use crate::validation::{At, Fault, names};
 
 pub(crate) const INGRESS: Strategy = Strategy {
-    admit: give_class,
     generation: Generation::ON_SPEC,
     validate,
     subresources: &[Subresource { validate: validate_status, ..Subresource::STATUS }],
@@ -24,21 +20,7 @@ pub(crate) const DEFAULTS: &[TypeDefaults] =
         parameters.default("scope", "Cluster")
     })];
 
-const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
-
-fn give_class(ingress: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    let has_class = !ingress.get("spec")["ingressClassName"].is_null()
-        || !ingress.get("metadata")["annotations"][CLASS_ANNOTATION].is_null();
-    if context.old.is_none() && !has_class {
-        let class = default_class(
-            context,
-            "ingressclasses.networking.k8s.io",
-            &["ingressclass.kubernetes.io/is-default-class"],
-        )?;
-        ingress.object("spec").set("ingressClassName", class);
-    }
-    Ok(())
-}
+pub(crate) const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 
 fn validate(ingress: At) {
     let spec = ingress.field("spec");

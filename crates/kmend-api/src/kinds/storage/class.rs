@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::kinds::common::repeats::{distinct, distinct_in};
 use crate::kinds::common::{empties, forms, node_labels};
-use crate::kinds::core::persistent_volume::lifecycle;
 use crate::object::Read;
 use crate::strategy::{Strategy, TypeDefaults};
 use crate::validation::{At, Fault, names};
@@ -17,11 +16,7 @@ pub(crate) const STORAGE: Strategy = Strategy {
     ..Strategy::PLAIN
 };
 
-pub(crate) const ATTRIBUTES: Strategy = Strategy {
-    admit: |class, context| lifecycle::protect(class, context, "kubernetes.io/vac-protection"),
-    validate: validate_attributes,
-    ..STORAGE
-};
+pub(crate) const ATTRIBUTES: Strategy = Strategy { validate: validate_attributes, ..STORAGE };
 
 pub(crate) const DEFAULTS: &[TypeDefaults] = &[("io.k8s.api.storage.v1.StorageClass", |class| {
     class.default("reclaimPolicy", "Delete");

@@ -62,8 +62,7 @@ impl Explain {
                     "the cluster answers {code} for its OpenAPI, so the types of Kubernetes {release} are used"
                 );
                 context.console.warn(&told);
-                let api = Api::in_memory();
-                api.set_describe(crate::descriptions::describe);
+                let api = Api::builder().describe(crate::descriptions::describe).in_memory();
                 context.with_cluster(&api, |own| inspect::explain(&own, &subject, &options))
             })?;
             let mut text = String::new();

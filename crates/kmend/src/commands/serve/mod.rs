@@ -74,10 +74,12 @@ impl Serve {
         }
         let destination = Destination::new(self.write_kubeconfig.as_deref())?;
         let manifests = self.files.selection()?;
-        let api = context.store_flag().map_or_else(|| Ok(Api::in_memory()), Api::open).map_err(Error::new)?;
-        api.set_collect_garbage(self.collect_garbage);
-        api.set_describe(crate::descriptions::describe);
-        api.set_log(log);
+        let builder =
+            Api::builder().collect_garbage(self.collect_garbage).describe(crate::descriptions::describe).log(log);
+        let api = match context.store_flag() {
+            Some(folder) => builder.open(folder).map_err(Error::new)?,
+            None => builder.in_memory(),
+        };
 
         let runtime = runtime().map_err(|cause| Error::new(format!("cannot start the server's threads: {cause}")))?;
         let server = runtime.block_on(Server::bind(self.listen, Service::new(api.clone()))).map_err(Error::new)?;

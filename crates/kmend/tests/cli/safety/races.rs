@@ -37,3 +37,22 @@ fn eight_processes_make_the_store_and_apply_one_object() {
     assert_eq!(printed, ["configmap/shared serverside-applied\n"; 8]);
     assert_eq!(get(&sandbox, "configmap shared")["data"].as_object().unwrap().len(), 8);
 }
+
+#[test]
+fn a_reader_that_stalls_keeps_no_transaction_open() {
+    use std::io::Read;
+
+    let sandbox = Sandbox::new();
+    // Together these warnings are more than a pipe holds.
+    let unknown = |number| config_map(&format!("c{number}"), &format!("{{}}\nunknown{number}{}: 1", "x".repeat(900)));
+    sandbox.file("all.yaml", (0..200).map(unknown).collect::<String>());
+    let mut apply = sandbox.command("sh");
+    apply.args(["-c", "kmend apply --validate=warn -f all.yaml 2>&1"]).stdout(std::process::Stdio::piped());
+    let mut apply = apply.spawn().unwrap();
+    let mut output = apply.stdout.take().unwrap();
+    output.read_exact(&mut [0; 500]).unwrap();
+    assert_eq!(get(&sandbox, "configmaps")["items"].as_array().unwrap().len(), 200);
+    assert_eq!(sandbox.run("kmend create configmap beside"), "configmap/beside created\n");
+    drop(output);
+    apply.wait().unwrap();
+}

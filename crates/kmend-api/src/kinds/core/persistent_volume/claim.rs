@@ -4,38 +4,26 @@ use serde_json::{Value, json};
 
 use super::lifecycle::{self, CLASS_ANNOTATION};
 use super::volume::amount;
-use crate::kinds::common::default_class::default_class;
 use crate::kinds::common::repeats::twice_on_update;
-use crate::kinds::common::{claims, forms, go_form, limit_ranges};
+use crate::kinds::common::{claims, forms, go_form};
 use crate::object::{Fields, Quantity, Read};
 use crate::request::Status;
 use crate::strategy::{Context, Strategy, Subresource};
 use crate::validation::{At, names};
 
 pub(crate) const CLAIM: Strategy = Strategy {
-    admit,
     prepare,
     validate,
-    confirm: |claim, context| limit_ranges::confirm_claim(claim, context).and_then(|()| allow_growth(claim, context)),
     subresources: &[Subresource { validate: validate_status, ..Subresource::STATUS }],
     delete_returns_object: true,
     ..Strategy::PLAIN
 };
 
-const CLASSES: &str = "storageclasses.storage.k8s.io";
 const SIZE: &str = "resources.requests.storage";
 
-fn admit(claim: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    const MARKS: &[&str] =
-        &["storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"];
-    if context.old.is_none() && class_of(claim.get("metadata"), claim.get("spec")).is_none() {
-        claim.object("spec").set("storageClassName", default_class(context, CLASSES, MARKS)?);
-    }
-    lifecycle::protect(claim, context, "kubernetes.io/pvc-protection")
-}
-
-fn class_of<'a>(meta: &'a Value, spec: &'a Value) -> Option<&'a str> {
-    meta["annotations"][CLASS_ANNOTATION].as_str().or(spec["storageClassName"].as_str())
+/// The StorageClass that a claim names, by its annotation or else by its field.
+pub(crate) fn class_of(claim: &Value) -> Option<&str> {
+    claim["metadata"]["annotations"][CLASS_ANNOTATION].as_str().or(claim["spec"]["storageClassName"].as_str())
 }
 
 /// `dataSource` and `dataSourceRef` fill each other in. A new one is dropped if it could not work.
@@ -125,20 +113,6 @@ fn takes_a_class(claim: At) -> bool {
         annotation.invalid("field is immutable");
     }
     replaces_annotation || is_first && annotated.is_null()
-}
-
-fn allow_growth(claim: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    let size = |spec: &Value| Quantity::of(spec.at(SIZE));
-    let Some(old) = context.old.filter(|old| size(claim.get("spec")) > size(&old["spec"])) else { return Ok(()) };
-    let class = class_of(claim.get("metadata"), claim.get("spec"))
-        .filter(|name| class_of(&old["metadata"], &old["spec"]) == Some(name));
-    match context.get(CLASSES, "", class.unwrap_or_default())? {
-        Some(class) if class["allowVolumeExpansion"].flag() => Ok(()),
-        _ => Err(context.forbidden(
-            "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must \
-            support resize",
-        )),
-    }
 }
 
 fn validate_status(claim: At) {

@@ -11,7 +11,6 @@ use crate::strategy::{Context, Strategy, Subresource, TypeDefaults};
 use crate::validation::{At, Fault, names};
 
 pub(crate) const VOLUME: Strategy = Strategy {
-    admit: |volume, context| lifecycle::protect(volume, context, "kubernetes.io/pv-protection"),
     prepare,
     validate,
     subresources: &[Subresource { prepare: time_the_phase, ..Subresource::STATUS }],

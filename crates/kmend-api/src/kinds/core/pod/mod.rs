@@ -1,9 +1,7 @@
 //! Pod.
 
-mod admission;
 mod create;
 mod defaults;
-mod limits;
 mod status;
 mod subresources;
 mod update;
@@ -12,18 +10,16 @@ mod validate;
 pub(crate) use defaults::DEFAULTS;
 use serde_json::Value;
 
-use super::{pod_security, pod_spec};
+use super::pod_spec;
 use crate::object::{Fields, Read};
 use crate::request::Status;
 use crate::strategy::{Context, Generation, Selectable, StatusWriters, Strategy};
 
 pub(crate) const POD: Strategy = Strategy {
-    admit,
     status: StatusWriters::AlsoCreate,
     prepare,
     generation: Generation::ON_SPEC,
     validate: validate::pod,
-    confirm,
     subresources: &[status::STATUS, subresources::EPHEMERAL_CONTAINERS, subresources::RESIZE],
     grace_period: Some(grace_period),
     delete_returns_object: true,
@@ -45,34 +41,12 @@ const SELECTABLE: &[Selectable] = &[
     ("status.nominatedNodeName", |pod| pod.at("status.nominatedNodeName").text().to_owned()),
 ];
 
-fn admit(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    if context.old.is_none() {
-        limits::fill_in(pod, context)?;
-    }
-    let mut spec = pod.object("spec");
-    admission::prioritize(&mut spec, context)?;
-    admission::tolerate_outages(&mut spec);
-    if context.old.is_none() {
-        admission::join_runtime_class(&mut spec, context)?;
-    }
-    Ok(())
-}
-
 fn prepare(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
     pod_spec::prepare(pod, context.old);
     if context.old.is_none() {
         create::complete(pod, context);
     }
     Ok(())
-}
-
-fn confirm(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    if context.old.is_some() {
-        return pod_security::judge_pod(pod, context);
-    }
-    limits::enforce(pod.get("spec"), context)?;
-    pod_security::judge_pod(pod, context)?;
-    admission::confirm_overhead(pod.get("spec"), context)
 }
 
 /// A Pod that runs nowhere, or has ended, goes at once.

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::{limits, validate};
+use super::validate;
 use crate::go::Quoted;
 use crate::kinds::common::go_form;
-use crate::kinds::core::pod_security;
 use crate::kinds::core::pod_spec::annotations::{is_static, refuse_pod};
 use crate::kinds::core::pod_spec::{self, is_sidecar, totals};
 use crate::object::equality::same;
@@ -43,7 +42,7 @@ fn keep_ephemeral_containers(pod: &mut Fields, context: &mut Context) -> Result<
     let mut sent = take_spec(pod, context);
     pod.object("spec").set("ephemeralContainers", sent["ephemeralContainers"].take());
     pod_spec::prepare(pod, context.old);
-    pod_security::judge_pod(pod, context)
+    Ok(())
 }
 
 fn validate_ephemeral_containers(pod: At) {
@@ -69,8 +68,6 @@ fn validate_ephemeral_containers(pod: At) {
 
 /// Containers that were added, removed, renamed or reordered stay so, for validation to refuse.
 fn keep_sizes(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    limits::fill_in(pod, context)?;
-    pod.object("metadata").set("annotations", context.old.map(|old| old.at("metadata.annotations").clone()));
     let mut sent = take_spec(pod, context);
     let mut spec = pod.object("spec");
     for list in RESIZED_LISTS {
@@ -85,7 +82,7 @@ fn keep_sizes(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
             }
         }
     }
-    limits::enforce(pod.get("spec"), context)
+    Ok(())
 }
 
 fn validate_resize(pod: At) {

@@ -81,7 +81,7 @@ fn obstacle(chosen: IpAddr, context: &Context) -> Result<Option<String>, Status>
 /// The first free address from a random place on.
 fn find_free(context: &mut Context) -> Result<String, Status> {
     let (first, end) = (DEFAULT_RANGE.network().to_bits() + CHOSEN_BAND + 1, DEFAULT_RANGE.broadcast().to_bits());
-    let start = context.sources.dice.u32(first..end);
+    let start = context.sources.dice().u32(first..end);
     for bits in (start..end).chain(first..start) {
         let address = Ipv4Addr::from_bits(bits).to_string();
         if context.get(TAKEN, "", &address)?.is_none() {

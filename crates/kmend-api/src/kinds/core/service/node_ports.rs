@@ -135,7 +135,7 @@ impl Pool<'_, '_> {
             let next = self.taken.iter().max().unwrap_or(&(LAST + 1)) + 1;
             [next..next + 100, 0..0, 0..0]
         } else {
-            let start = self.context.sources.dice.i64(FIRST_ALLOCATED..=LAST);
+            let start = self.context.sources.dice().i64(FIRST_ALLOCATED..=LAST);
             [start..LAST + 1, FIRST_ALLOCATED..start, FIRST..FIRST_ALLOCATED]
         };
         for number in spans.into_iter().flatten() {

@@ -1,16 +1,52 @@
-//! What a namespace's LimitRanges do to a Pod.
+//! LimitRanger: gives containers the defaults of their namespace's LimitRanges, and holds Pods and claims to their bounds.
+
+mod bounds;
 
 use serde_json::{Map, Value, json};
 
-use crate::kinds::common::limit_ranges;
+use super::Operation::{Create, Update};
+use super::{Attributes, Plugin};
 use crate::kinds::core::pod_spec::totals;
 use crate::object::{Fields, Read};
 use crate::request::Status;
-use crate::strategy::Context;
+
+pub(super) struct LimitRanger;
+
+impl Plugin for LimitRanger {
+    fn name(&self) -> &str {
+        "LimitRanger"
+    }
+
+    fn admit(&self, attributes: &mut Attributes) -> Result<(), Status> {
+        if sizes_a_pod(attributes) && !is_going(attributes) { attributes.edit(fill_in) } else { Ok(()) }
+    }
+
+    fn validate(&self, attributes: &Attributes) -> Result<(), Status> {
+        let spec = &attributes.new["spec"];
+        if sizes_a_pod(attributes) && !is_going(attributes) {
+            enforce_on_pod(spec, attributes)
+        } else if attributes.is(&[Create, Update], "persistentvolumeclaims") && !is_going(attributes) {
+            bounds::enforce(attributes, |entry| match entry["type"].text() {
+                "PersistentVolumeClaim" => bounds::breaches_of_claim(entry, &spec["resources"]),
+                _ => Vec::new(),
+            })
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn sizes_a_pod(attributes: &Attributes) -> bool {
+    attributes.is(&[Create], "pods") || attributes.subresource() == "resize"
+}
+
+fn is_going(attributes: &Attributes) -> bool {
+    attributes.old.is_some_and(|old| !old.at("metadata.deletionTimestamp").is_null())
+}
 
 /// Gives containers the requests and limits that they lack, and says so in an annotation.
-pub(super) fn fill_in(pod: &mut Fields, context: &Context) -> Result<(), Status> {
-    context.list("limitranges", context.namespace)?.iter().for_each(|range| fill_in_from(pod, range));
+fn fill_in(pod: &mut Fields, attributes: &Attributes) -> Result<(), Status> {
+    attributes.list("limitranges", attributes.namespace())?.iter().for_each(|range| fill_in_from(pod, range));
     Ok(())
 }
 
@@ -42,16 +78,15 @@ fn fill_in_from(pod: &mut Fields, range: &Value) {
     }
 }
 
-pub(super) fn enforce(spec: &Value, context: &Context) -> Result<(), Status> {
-    limit_ranges::enforce(context, |entry| match entry["type"].text() {
+fn enforce_on_pod(spec: &Value, attributes: &Attributes) -> Result<(), Status> {
+    bounds::enforce(attributes, |entry| match entry["type"].text() {
         "Container" => {
             let containers = spec["containers"].items().iter().chain(spec["initContainers"].items());
-            containers.flat_map(|container| limit_ranges::breaches(entry, &container["resources"])).collect()
+            containers.flat_map(|container| bounds::breaches(entry, &container["resources"])).collect()
         }
-        "Pod" => limit_ranges::breaches(
-            entry,
-            &json!({"requests": total(spec, "requests"), "limits": total(spec, "limits")}),
-        ),
+        "Pod" => {
+            bounds::breaches(entry, &json!({"requests": total(spec, "requests"), "limits": total(spec, "limits")}))
+        }
         _ => Vec::new(),
     })
 }

@@ -4,42 +4,33 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::object::{Fields, Quantity, Read};
+use crate::admission::Attributes;
+use crate::object::{Quantity, Read};
 use crate::request::Status;
-use crate::strategy::Context;
 
 /// Refuses a write with what `problems` finds against the entries of the first LimitRange that it breaks.
-pub(crate) fn enforce(context: &Context, problems: impl Fn(&Value) -> Vec<String>) -> Result<(), Status> {
-    for range in context.list("limitranges", context.namespace)? {
+pub(super) fn enforce(attributes: &Attributes, problems: impl Fn(&Value) -> Vec<String>) -> Result<(), Status> {
+    for range in attributes.list("limitranges", attributes.namespace())? {
         let mut found: Vec<String> = range.at("spec.limits").items().iter().flat_map(&problems).collect();
         let mut seen = HashSet::new();
         found.retain(|problem| seen.insert(problem.clone()));
         match &found[..] {
             [] => {}
-            [only] => return Err(context.forbidden(only)),
-            all => return Err(context.forbidden(format_args!("[{}]", all.join(", ")))),
+            [only] => return Err(attributes.forbidden(only)),
+            all => return Err(attributes.forbidden(format_args!("[{}]", all.join(", ")))),
         }
     }
     Ok(())
 }
 
-/// Holds a PersistentVolumeClaim to them, unless it is being deleted.
-pub(crate) fn confirm_claim(claim: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    if context.old.is_some_and(|old| !old.at("metadata.deletionTimestamp").is_null()) {
-        return Ok(());
-    }
-    let resources = &claim.get("spec")["resources"];
-    enforce(context, |entry| match entry["type"].text() {
-        "PersistentVolumeClaim" => {
-            let sides = [("request", &resources["requests"])];
-            bounds(entry, "min", &sides).chain(bounds(entry, "max", &sides)).collect()
-        }
-        _ => Vec::new(),
-    })
+/// How the `resources` of a PersistentVolumeClaim break an entry.
+pub(super) fn breaches_of_claim(entry: &Value, resources: &Value) -> Vec<String> {
+    let sides = [("request", &resources["requests"])];
+    bounds(entry, "min", &sides).chain(bounds(entry, "max", &sides)).collect()
 }
 
 /// How the `requests` and `limits` of a container or a Pod break an entry.
-pub(crate) fn breaches(entry: &Value, resources: &Value) -> Vec<String> {
+pub(super) fn breaches(entry: &Value, resources: &Value) -> Vec<String> {
     let (requests, limits) = (("request", &resources["requests"]), ("limit", &resources["limits"]));
     let (from_below, from_above) = ([requests, limits], [limits, requests]);
     let ratios = entry["maxLimitRequestRatio"].entries().filter_map(|(name, most)| {

@@ -7,10 +7,10 @@ use serde_json::Value;
 use crate::request::Cause;
 use crate::validation::Fault;
 
-pub(crate) const PREFIX: &str = "pod-security.kubernetes.io/";
+pub(super) const PREFIX: &str = "pod-security.kubernetes.io/";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Level {
+pub(super) enum Level {
     Privileged,
     Baseline,
     Restricted,
@@ -21,19 +21,19 @@ const LEVELS: [(&str, Level); 3] =
 
 /// A standard, as it was in one release.
 #[derive(Clone, Copy)]
-pub(crate) struct Policy {
-    pub(crate) level: Level,
+pub(super) struct Policy {
+    pub(super) level: Level,
     /// The `x` of `v1.x`; `None` for `latest`.
-    pub(crate) minor: Option<u64>,
+    pub(super) minor: Option<u64>,
 }
 
 impl Policy {
-    pub(crate) fn enforced(labels: &Value) -> Policy {
+    pub(super) fn enforced(labels: &Value) -> Policy {
         Policy::of_mode(labels, "enforce", Policy { level: Level::Privileged, minor: None })
     }
 
     /// Unless the labels say otherwise, what is enforced is warned of too.
-    pub(crate) fn warned_of(labels: &Value) -> Policy {
+    pub(super) fn warned_of(labels: &Value) -> Policy {
         let (enforced, has_own_level) = (Policy::enforced(labels), label(labels, "warn").is_some());
         Policy::of_mode(labels, "warn", Policy { minor: enforced.minor.filter(|_| !has_own_level), ..enforced })
     }
@@ -57,7 +57,7 @@ impl fmt::Display for Policy {
 }
 
 /// The labels whose values cannot be understood.
-pub(crate) fn faults(labels: &Value) -> Vec<Cause> {
+pub(super) fn faults(labels: &Value) -> Vec<Cause> {
     let fault = |name: &str, is_valid: fn(&str) -> bool, detail: &str| {
         let value = label(labels, name).filter(|value| !is_valid(value))?;
         Some(Fault::Invalid.at(format!("metadata.labels[{PREFIX}{name}]"), Some(&value.into()), detail))

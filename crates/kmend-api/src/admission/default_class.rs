@@ -2,13 +2,13 @@
 
 use std::cmp::Reverse;
 
+use super::Attributes;
 use crate::object::Read;
 use crate::request::Status;
-use crate::strategy::Context;
 
 /// The name of the newest object that one of the annotations marks as the default; of equals, the first by name.
-pub(crate) fn default_class(context: &Context, resource: &str, marks: &[&str]) -> Result<Option<String>, Status> {
-    let classes = context.list(resource, "")?;
+pub(super) fn default_class(attributes: &Attributes, resource: &str, marks: &[&str]) -> Result<Option<String>, Status> {
+    let classes = attributes.list(resource, "")?;
     let marked = classes
         .iter()
         .map(|class| &class["metadata"])

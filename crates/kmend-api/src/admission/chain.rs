@@ -1,0 +1,100 @@
+//! The plug-ins in their order: `chainAdmissionHandler` and `AllOrderedPlugins` in Kubernetes.
+
+use std::sync::Arc;
+
+use super::certificate_subject_restriction::CertificateSubjectRestriction;
+use super::default_ingress_class::DefaultIngressClass;
+use super::default_storage_class::DefaultStorageClass;
+use super::default_toleration_seconds::DefaultTolerationSeconds;
+use super::limit_ranger::LimitRanger;
+use super::namespace_lifecycle::NamespaceLifecycle;
+use super::persistent_volume_claim_resize::PersistentVolumeClaimResize;
+use super::pod_security::PodSecurity;
+use super::priority::Priority;
+use super::runtime_class::RuntimeClass;
+use super::storage_object_in_use_protection::StorageObjectInUseProtection;
+use super::taint_nodes_by_condition::TaintNodesByCondition;
+use super::{Attributes, Plugin};
+use crate::request::{Refusal, Status};
+
+/// Both phases go through the one list.
+#[derive(Clone)]
+pub(crate) struct Chain {
+    plugins: Vec<Arc<dyn Plugin>>,
+    /// Whether one of them may keep a request waiting.
+    pub(crate) may_wait: bool,
+}
+
+impl Default for Chain {
+    fn default() -> Chain {
+        let plugins: Vec<Arc<dyn Plugin>> = vec![
+            Arc::new(NamespaceLifecycle),
+            Arc::new(LimitRanger),
+            Arc::new(TaintNodesByCondition),
+            Arc::new(PodSecurity),
+            Arc::new(Priority),
+            Arc::new(DefaultTolerationSeconds),
+            Arc::new(DefaultStorageClass),
+            Arc::new(StorageObjectInUseProtection),
+            Arc::new(PersistentVolumeClaimResize),
+            Arc::new(RuntimeClass),
+            Arc::new(CertificateSubjectRestriction),
+            Arc::new(DefaultIngressClass),
+        ];
+        Chain { plugins, may_wait: false }
+    }
+}
+
+impl Chain {
+    /// Adds a plug-in of the user's.
+    pub(crate) fn add(&mut self, plugin: impl Plugin + 'static) {
+        self.plugins.push(Arc::new(MayWait(plugin)));
+        self.may_wait = true;
+    }
+
+    /// The mutating phase. If a plug-in has replaced the object, all get one more turn.
+    pub(crate) fn admit(&self, attributes: &mut Attributes) -> Result<(), Status> {
+        self.admit_once(attributes)?;
+        if attributes.was_replaced { self.admit_once(attributes) } else { Ok(()) }
+    }
+
+    fn admit_once(&self, attributes: &mut Attributes) -> Result<(), Status> {
+        for plugin in &self.plugins {
+            plugin.admit(attributes).map_err(|status| refused_by(&**plugin, status))?;
+        }
+        Ok(())
+    }
+
+    /// The validating phase.
+    pub(crate) fn validate(&self, attributes: &Attributes) -> Result<(), Status> {
+        let mut plugins = self.plugins.iter();
+        plugins.try_for_each(|plugin| plugin.validate(attributes).map_err(|status| refused_by(&**plugin, status)))
+    }
+}
+
+/// Names the plug-in in its refusal, unless it has given a better reason itself.
+fn refused_by(plugin: &dyn Plugin, status: Status) -> Status {
+    match status.refusal() {
+        Some(_) => status,
+        None => status.because(Refusal::Admission { plugin: plugin.name().to_owned() }),
+    }
+}
+
+/// A plug-in of which kmend cannot know how long it takes.
+struct MayWait<P>(P);
+
+impl<P: Plugin> Plugin for MayWait<P> {
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    fn admit(&self, attributes: &mut Attributes) -> Result<(), Status> {
+        attributes.store.before_waiting();
+        self.0.admit(attributes).map_err(Status::without_refusal)
+    }
+
+    fn validate(&self, attributes: &Attributes) -> Result<(), Status> {
+        attributes.store.before_waiting();
+        self.0.validate(attributes).map_err(Status::without_refusal)
+    }
+}

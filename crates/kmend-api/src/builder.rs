@@ -1,0 +1,147 @@
+//! Setting a server up.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use crate::admission::Plugin;
+use crate::api::Api;
+use crate::cluster::Cluster;
+use crate::discovery::openapi::Describe;
+use crate::dispatch;
+use crate::sources::{Clock, Sources};
+use crate::state::{Server, Settings};
+use crate::store::{Memory, Shared};
+
+/// The settings of an [`Api`]. With a clock and a seed, the same requests always get the same answers.
+///
+/// ```
+/// use std::time::{Duration, UNIX_EPOCH};
+/// use kmend_api::{Api, Request};
+///
+/// let create = || {
+///     let api = Api::builder().clock(|| UNIX_EPOCH + Duration::from_secs(86_400)).seed(7).in_memory();
+///     let object = serde_json::json!({"metadata": {"generateName": "web-"}});
+///     api.call(Request::post("/api/v1/namespaces/default/configmaps", object)).into_result()
+/// };
+/// assert_eq!(create()?["metadata"]["creationTimestamp"], "1970-01-02T00:00:00Z");
+/// assert_eq!(create()?, create()?);
+/// # Ok::<(), kmend_api::Status>(())
+/// ```
+#[derive(Default)]
+#[must_use]
+pub struct Builder {
+    settings: Settings,
+    clock: Option<Clock>,
+    seed: Option<u64>,
+    collects_garbage: bool,
+}
+
+impl Api {
+    /// Starts to set a server up.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    /// A server whose objects last as long as it does.
+    pub fn in_memory() -> Api {
+        Api::builder().in_memory()
+    }
+
+    /// A server on the store in this folder, which is made if it is missing. Other processes may use it meanwhile.
+    #[cfg(feature = "sqlite")]
+    pub fn open(folder: &std::path::Path) -> Result<Api, crate::StoreError> {
+        Api::builder().open(folder)
+    }
+
+    /// A copy of another cluster to try writes on. It reads each object from there when it first needs it, and never
+    /// writes there.
+    pub fn scratch(source: Arc<dyn Cluster>) -> Api {
+        Api::builder().scratch(source)
+    }
+}
+
+impl Builder {
+    /// Sets where the time comes from, in place of the system's clock.
+    pub fn clock(self, now: impl Fn() -> SystemTime + Send + Sync + 'static) -> Builder {
+        Builder { clock: Some(Arc::new(now)), ..self }
+    }
+
+    /// Seeds the dice that choose UIDs, generated names, cluster IPs and node ports. Two servers with one seed give out
+    /// the same UIDs, so a store on disk should not be opened twice with it.
+    pub fn seed(self, seed: u64) -> Builder {
+        Builder { seed: Some(seed), ..self }
+    }
+
+    /// See [`Api::set_collect_garbage`].
+    pub fn collect_garbage(self, collect: bool) -> Builder {
+        Builder { collects_garbage: collect, ..self }
+    }
+
+    /// Adds an admission plug-in. It runs after the built-in ones and those added before it, where a webhook would.
+    pub fn plugin(mut self, plugin: impl Plugin + 'static) -> Builder {
+        self.settings.admission.add(plugin);
+        self
+    }
+
+    /// Sets who is told what no answer says: that a stored object will not be enforced, or why a real server would
+    /// [hang up](crate::Response::hangs_up).
+    pub fn log(mut self, log: impl Fn(&str) + Send + Sync + 'static) -> Builder {
+        self.settings.log = Some(Arc::new(log));
+        self
+    }
+
+    /// Sets where OpenAPI documents and Tables get their descriptions.
+    pub fn describe(mut self, describe: Describe) -> Builder {
+        self.settings.describe = describe;
+        self
+    }
+
+    /// See [`Api::in_memory`].
+    pub fn in_memory(mut self) -> Api {
+        let store = Arc::new(Shared::new(Box::new(Memory::default()), None));
+        let outcome = bootstrap(&store, self.sources());
+        debug_assert!(outcome.is_ok(), "{outcome:?}");
+        self.serve(store)
+    }
+
+    /// See [`Api::open`].
+    #[cfg(feature = "sqlite")]
+    pub fn open(mut self, folder: &std::path::Path) -> Result<Api, crate::StoreError> {
+        let sources = self.sources();
+        let fill = |store| bootstrap(&Arc::new(Shared::new(Box::new(store), None)), sources);
+        Ok(self.serve(Arc::new(Shared::new(Box::new(crate::store::Sqlite::open(folder, fill)?), None))))
+    }
+
+    /// See [`Api::scratch`].
+    pub fn scratch(mut self, source: Arc<dyn Cluster>) -> Api {
+        self.sources();
+        self.serve(Arc::new(Shared::new(Box::new(Memory::default()), Some(Box::new(source)))))
+    }
+
+    fn sources(&mut self) -> Arc<Sources> {
+        self.settings.sources = Arc::new(Sources::new(self.clock.take(), self.seed));
+        Arc::clone(&self.settings.sources)
+    }
+
+    fn serve(self, store: Arc<Shared>) -> Api {
+        let api = Api::new(Server::new(store, self.settings));
+        api.set_collect_garbage(self.collects_garbage);
+        api
+    }
+}
+
+/// Fills an empty store with what a new cluster holds. No plug-in of the user's has a say in that.
+fn bootstrap(store: &Arc<Shared>, sources: Arc<Sources>) -> Result<(), crate::StoreError> {
+    let server = Server::new(Arc::clone(store), Settings { sources, ..Settings::default() });
+    // If the store fails meanwhile, the batch says so.
+    server.batch(&mut || {
+        let outcome = server.run(true, dispatch::bootstrap);
+        debug_assert!(outcome.as_ref().err().is_none_or(|status| status.code == 500), "{outcome:?}");
+    })
+}
+
+impl std::fmt::Debug for Builder {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Builder").field("seed", &self.seed).finish_non_exhaustive()
+    }
+}

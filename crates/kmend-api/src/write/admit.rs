@@ -1,0 +1,131 @@
+//! Where a write meets the admission chain.
+
+use std::cell::RefCell;
+
+use kmend_merge::server_side::Managers;
+use serde_json::{Value, json};
+
+use super::options::Options;
+use super::writer::{Live, Proposal, Writer};
+use crate::admission::{Attributes, Operation};
+use crate::object::Read;
+use crate::request::{Request, Status};
+use crate::resource::Target;
+use crate::state::State;
+use crate::store::Record;
+
+/// The object that an update or a delete meets, and what holds its `managedFields` if it is stored as it is.
+pub(super) type Old<'a> = (&'a Value, Option<&'a Record>);
+
+impl Live {
+    pub(super) fn as_old(&self) -> Old<'_> {
+        (&self.object, Some(&self.record))
+    }
+}
+
+/// The mutating phase of a create or, with `old`, of an update.
+pub(super) fn mutate(writer: &mut Writer, new: &mut Proposal, old: Option<Old>) -> Result<(), Status> {
+    let chain = &writer.state.settings.admission;
+    chain.admit(&mut attributes(writer, operation(old), new, old))
+}
+
+/// The validating phase of a create or, with `old`, of an update.
+pub(super) fn validate(writer: &mut Writer, new: &mut Proposal, old: Option<Old>) -> Result<(), Status> {
+    let chain = &writer.state.settings.admission;
+    chain.validate(&attributes(writer, operation(old), new, old))
+}
+
+/// Both phases, for an object that is sent and never stored: a Binding, an Eviction, a review.
+pub(super) fn unstored(writer: &mut Writer, new: &mut Proposal) -> Result<(), Status> {
+    mutate(writer, new, None)?;
+    validate(writer, new, None)
+}
+
+/// Both phases of a delete. The objects of a collection come without their names.
+pub(super) fn deletion(writer: &mut Writer, live: &Live, is_named: bool) -> Result<(), Status> {
+    let (chain, mut nothing) = (&writer.state.settings.admission, unowned(Value::Null));
+    let mut attributes = attributes(writer, Operation::Delete, &mut nothing, Some(live.as_old()));
+    if !is_named {
+        attributes.name.clear();
+    }
+    chain.admit(&mut attributes)?;
+    chain.validate(&attributes)
+}
+
+/// Both phases of `attach`, `exec`, `portforward` or `proxy`, whose object is their options.
+pub(crate) fn admit_connection(
+    state: &State,
+    target: &Target,
+    request: &Request,
+    warnings: &mut Vec<String>,
+) -> Result<(), Status> {
+    let mut writer = Writer::new(state, target, request.user(), Options::of_delete(false, Value::Null), warnings);
+    let mut options = unowned(connect_options(target, request));
+    let mut attributes = attributes(&mut writer, Operation::Connect, &mut options, None);
+    state.settings.admission.admit(&mut attributes)?;
+    state.settings.admission.validate(&attributes)
+}
+
+fn connect_options(target: &Target, request: &Request) -> Value {
+    let verb = match target.subresource.as_str() {
+        "attach" => "Attach",
+        "exec" => "Exec",
+        "portforward" => "PortForward",
+        _ => "Proxy",
+    };
+    let mut options = json!({"apiVersion": "v1", "kind": format!("{}{verb}Options", target.served.kind().name)});
+    let all = |wanted: &'static str| request.query.iter().filter(move |(name, _)| name == wanted).map(|(_, text)| text);
+    if matches!(verb, "Attach" | "Exec") {
+        for stream in ["stdin", "stdout", "stderr", "tty"].into_iter().filter(|name| request.flag(name) == Some(true)) {
+            options[stream] = true.into();
+        }
+    }
+    let container = json!(request.param("container"));
+    let more = match verb {
+        "Attach" => vec![("container", container)],
+        "Exec" => vec![("container", container), ("command", all("command").cloned().collect())],
+        "PortForward" => {
+            let ports = all("ports").flat_map(|list| list.split(',')).filter_map(|port| port.parse::<i32>().ok());
+            vec![("ports", ports.collect())]
+        }
+        _ => vec![("path", json!(request.path.split_once("/proxy/").map(|(_, rest)| format!("/{rest}"))))],
+    };
+    more.into_iter().filter(|(_, value)| !value.is_blank()).for_each(|(name, value)| options[name] = value);
+    options
+}
+
+pub(super) fn unowned(object: Value) -> Proposal {
+    Proposal { object, managers: Managers::default() }
+}
+
+fn operation(old: Option<Old>) -> Operation {
+    if old.is_some() { Operation::Update } else { Operation::Create }
+}
+
+fn attributes<'a>(
+    writer: &'a mut Writer,
+    operation: Operation,
+    new: &'a mut Proposal,
+    old: Option<Old<'a>>,
+) -> Attributes<'a> {
+    let name = match writer.target.name.as_str() {
+        "" => new.object["metadata"]["name"].text(),
+        name => name,
+    };
+    Attributes {
+        user: writer.user,
+        operation,
+        target: writer.target,
+        name: name.to_owned(),
+        new: &mut new.object,
+        managers: &mut new.managers,
+        old: old.map(|(object, _)| object),
+        old_record: old.and_then(|(_, record)| record),
+        dry_run: writer.options.dry_run,
+        options: &writer.options.sent,
+        warnings: RefCell::new(writer.warnings),
+        store: &writer.state.store,
+        transaction: &writer.transaction,
+        was_replaced: false,
+    }
+}

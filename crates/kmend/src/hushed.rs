@@ -1,0 +1,35 @@
+//! Keeps warnings back while a batch is open. A reader that stalls, as in `apply 2>&1 | less`, would otherwise keep
+//! every other process from writing to the store.
+
+use std::time::Duration;
+
+use kmend_api::{Cluster, ClusterError, Request, Response};
+
+use crate::console::Console;
+
+pub(crate) struct Hushed<'a> {
+    pub(crate) cluster: &'a dyn Cluster,
+    pub(crate) console: &'a Console,
+}
+
+impl Cluster for Hushed<'_> {
+    fn call(&self, request: Request) -> Result<Response, ClusterError> {
+        self.cluster.call(request)
+    }
+
+    fn batch(&self, work: &mut dyn FnMut()) -> Result<(), ClusterError> {
+        self.console.holding_back(|| self.cluster.batch(work))
+    }
+
+    fn is_local(&self) -> bool {
+        self.cluster.is_local()
+    }
+
+    fn concurrency(&self) -> usize {
+        self.cluster.concurrency()
+    }
+
+    fn pause(&self, duration: Duration) {
+        self.cluster.pause(duration);
+    }
+}
