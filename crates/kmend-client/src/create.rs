@@ -4,9 +4,10 @@ use kmend_api::Request;
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::item::{Item, Outcome};
+use crate::item::Item;
 use crate::json::remove_metadata;
 use crate::last_applied;
+use crate::outcome::{Action, Outcome};
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};
@@ -57,9 +58,9 @@ pub(crate) fn create_item(
     manager: &str,
 ) -> Result<Outcome, Error> {
     if options.dry_run == DryRun::Client {
-        return Ok(Outcome::new(item.object, "created"));
+        return Ok(Outcome::new(item.object, Action::Created));
     }
-    Ok(Outcome::new(session.write(&item, options.on(request(&item)?, manager))?, "created"))
+    Ok(Outcome::new(session.write(&item, options.on(request(&item)?, manager))?, Action::Created))
 }
 
 /// The request that creates an item.

@@ -3,7 +3,7 @@
 use kmend_api::Request;
 use serde_json::Value;
 
-use crate::apply::{Options, client_side, server_side};
+use crate::apply::{Mode, Options, client_side, server_side};
 use crate::error::Error;
 use crate::item::Item;
 use crate::json::{remove_metadata, text};
@@ -75,12 +75,12 @@ fn compare(session: &Session, mut item: Item, ahead: &Lookahead, options: &Optio
     let mut retries = 0;
     loop {
         let live = ahead.live(session, &item)?;
-        let request = match &live {
-            _ if options.server_side => Some(server_side::request(&item, options)?),
-            None => Some(options.write.on(create::request(&item)?, client_side::MANAGER)),
-            Some(live) => {
+        let request = match (&options.mode, &live) {
+            (Mode::ServerSide(mode), _) => Some(server_side::request(&item, mode, &options.write)?),
+            (Mode::ClientSide(_), None) => Some(options.write.on(create::request(&item)?, client_side::MANAGER)),
+            (Mode::ClientSide(mode), Some(live)) => {
                 last_applied::forget(&mut item.object);
-                let patch = client_side::three_way(session, &item, live, options)?;
+                let patch = client_side::three_way(session, &item, live, mode)?;
                 patch.map(|(ty, patch)| options.write.on(Request::patch(&path, ty, patch), client_side::MANAGER))
             }
         };

@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 
 use crate::apply::client_side;
 use crate::error::Error;
-use crate::item::{Item, Outcome};
+use crate::item::Item;
 use crate::json::remove_metadata;
 use crate::last_applied;
 use crate::manifest::Manifest;
+use crate::outcome::{Action, Outcome};
 use crate::resource::Resource;
 use crate::selection::Selection;
 use crate::session::Session;
@@ -160,21 +161,21 @@ impl Draft {
             last_applied::record(&mut object);
         }
         if object == original.object {
-            return Ok(Edit { patch: None, result: Ok(Outcome::new(object, "skipped")) });
+            return Ok(Edit { patch: None, result: Ok(Outcome::new(object, Action::Skipped)) });
         }
         let item = Item { object, origin: Some(origin), ..original.clone() };
         if self.options.last_applied {
             let request = self.options.write.on(last_applied::request(&item, &item.object)?, client_side::MANAGER);
             return Ok(Edit {
                 patch: None,
-                result: session.write(&item, request).map(|_| Outcome::new(item.object, "edited")),
+                result: session.write(&item, request).map(|_| Outcome::new(item.object, Action::Edited)),
             });
         }
         let (patch_type, patch) = two_way(session, &original.object, &item)?;
         let request =
             Request::patch(item.subresource_path(self.options.subresource.as_deref())?, patch_type, patch.clone());
         let result = session.write(&item, self.options.write.on(request, "kubectl-edit"));
-        Ok(Edit { patch: Some(patch), result: result.map(|object| Outcome::new(object, "edited")) })
+        Ok(Edit { patch: Some(patch), result: result.map(|object| Outcome::new(object, Action::Edited)) })
     }
 }
 

@@ -1,4 +1,4 @@
-//! The objects that verbs work on, and what became of them.
+//! The objects that verbs work on.
 
 use std::fmt;
 use std::sync::Arc;
@@ -88,21 +88,5 @@ impl Item {
 impl fmt::Display for Item {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.resource.label(), self.name)
-    }
-}
-
-/// What a verb did to one object.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// The object, mostly as the cluster answered.
-    pub object: Value,
-    /// kubectl's word for what happened, such as `created` or `patched (no change)`.
-    pub action: &'static str,
-}
-
-impl Outcome {
-    pub(crate) fn new(object: Value, action: &'static str) -> Outcome {
-        Outcome { object, action }
     }
 }

@@ -4,8 +4,9 @@ use kmend_api::{PatchType, Request};
 use serde_json::{Map, Value, json};
 
 use crate::error::Error;
-use crate::item::{Item, Outcome};
+use crate::item::Item;
 use crate::json::text;
+use crate::outcome::{Action, Outcome};
 use crate::selection::{Selection, Wanted};
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};
@@ -94,13 +95,13 @@ pub fn view(session: &Session, selection: &Selection) -> Result<Vec<Value>, Erro
 /// After any error nothing is written. Those that have that configuration already come first, as `unchanged`.
 ///
 /// ```
-/// use kmend_client::{Selection, Session, Source, last_applied};
+/// use kmend_client::{Action, Selection, Session, Source, last_applied};
 ///
 /// let api = kmend_api::Api::in_memory();
 /// let files = Selection::of([Source::new("a.yaml", "{apiVersion: v1, kind: Namespace, metadata: {name: default}}")]);
 /// let mut options = last_applied::Options::default();
 /// options.create = true;
-/// assert_eq!(last_applied::set(&Session::new(&api), &files, &options)?.remove(0)?.action, "configured");
+/// assert_eq!(last_applied::set(&Session::new(&api), &files, &options)?.remove(0)?.action, Action::Configured);
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
 pub fn set(session: &Session, selection: &Selection, options: &Options) -> Result<Vec<Result<Outcome, Error>>, Error> {
@@ -121,7 +122,7 @@ fn set_all(
     for pair in session.each(wanted, read) {
         match pair {
             Ok((item, live)) if of(&live) != Some(&to_text(&item.object)) => stale.push((item, live)),
-            pair => results.push(pair.map(|(_, live)| Outcome::new(live, "unchanged"))),
+            pair => results.push(pair.map(|(_, live)| Outcome::new(live, Action::Unchanged))),
         }
     }
     if results.iter().all(Result::is_ok) {
@@ -130,7 +131,7 @@ fn set_all(
             if dry_run != DryRun::Client {
                 object = session.write(&item, options.on(request(&item, &item.object)?, ""))?;
             }
-            Ok(Outcome::new(object, "configured"))
+            Ok(Outcome::new(object, Action::Configured))
         }));
     }
     results

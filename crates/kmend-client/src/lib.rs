@@ -7,14 +7,14 @@
 //! commit fails, and otherwise gives a result for each object. Options may gain fields, so start from their default:
 //!
 //! ```
-//! use kmend_client::{Selection, Session, Source, apply};
+//! use kmend_client::{Action, Selection, Session, Source, apply};
 //!
 //! let api = kmend_api::Api::in_memory();
 //! let files = Selection::of([Source::new("a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")]);
 //! let mut options = apply::Options::default();
-//! options.server_side = true;
+//! options.mode = apply::Mode::ServerSide(Default::default());
 //! for result in apply::apply(&Session::new(&api), &files, &options)? {
-//!     assert_eq!(result?.action, "serverside-applied");
+//!     assert_eq!(result?.action, Action::ServerSideApplied);
 //! }
 //! # Ok::<(), kmend_client::Error>(())
 //! ```
@@ -35,6 +35,7 @@ pub mod last_applied;
 pub mod lint;
 mod lookahead;
 mod manifest;
+mod outcome;
 pub mod patch;
 mod recreate;
 mod refusal;
@@ -50,8 +51,9 @@ mod type_check;
 mod write;
 
 pub use error::{Error, ErrorKind};
-pub use item::{Item, Outcome};
+pub use item::Item;
 pub use manifest::Manifest;
+pub use outcome::{Action, Outcome};
 pub use resource::Resource;
 pub use selection::Selection;
 pub use session::{Invocation, Session};

@@ -9,8 +9,9 @@ use kmend_merge::{merge_patch, strategic};
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::item::{Item, Outcome};
+use crate::item::Item;
 use crate::json::text;
+use crate::outcome::{Action, Outcome};
 use crate::resource::Resource;
 use crate::secret;
 use crate::selection::Selection;
@@ -204,7 +205,7 @@ pub fn plain(document: &Arc<Source>, patch: &Arc<Source>, patch_type: PatchType)
 }
 
 fn outcome(before: &Value, after: Value) -> Outcome {
-    let action = if *before == after { "patched (no change)" } else { "patched" };
+    let action = if *before == after { Action::PatchedNoChange } else { Action::Patched };
     Outcome::new(after, action)
 }
 

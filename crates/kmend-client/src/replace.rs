@@ -4,8 +4,9 @@ use kmend_api::Request;
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::item::{Item, Outcome};
+use crate::item::Item;
 use crate::json::text;
+use crate::outcome::{Action, Outcome};
 use crate::recreate::recreate;
 use crate::selection::Selection;
 use crate::session::{Intent, Session, Verb};
@@ -41,13 +42,13 @@ pub struct Replacement {
 /// Replaces the objects in the selection's files. The results are in the files' order.
 ///
 /// ```
-/// use kmend_client::{Selection, Session, Source, replace};
+/// use kmend_client::{Action, Selection, Session, Source, replace};
 ///
 /// let api = kmend_api::Api::in_memory();
 /// let session = Session::new(&api);
 /// let files = Selection::of([Source::new("a.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}")]);
 /// kmend_client::create::create(&session, &files, &Default::default())?;
-/// assert_eq!(replace::replace(&session, &files, &Default::default())?.remove(0)?.outcome.action, "replaced");
+/// assert_eq!(replace::replace(&session, &files, &Default::default())?.remove(0)?.outcome.action, Action::Replaced);
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
 pub fn replace(
@@ -66,7 +67,7 @@ pub fn replace(
             None if options.write.dry_run == DryRun::Client => (item.object, None),
             None => (in_place(session, &item, options)?, None),
         };
-        Ok(Replacement { outcome: Outcome::new(object, "replaced"), deleted })
+        Ok(Replacement { outcome: Outcome::new(object, Action::Replaced), deleted })
     };
     session.commit(options.write.dry_run, || Ok(session.each_manifest(manifests, options.write.dry_run, replace)))
 }

@@ -6,8 +6,9 @@ use kmend_api::{PatchType, Request};
 use serde_json::json;
 
 use crate::error::{Error, ErrorKind};
-use crate::item::{Item, Outcome};
+use crate::item::Item;
 use crate::json::text;
+use crate::outcome::{Action, Outcome};
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};
@@ -66,7 +67,7 @@ fn scale_all(
             results.push(Err(error));
             break;
         }
-        results.push(item.map(|item| Outcome::new(item.object, "scaled")));
+        results.push(item.map(|item| Outcome::new(item.object, Action::Scaled)));
     }
     Ok(results)
 }

@@ -11,9 +11,10 @@ use super::spot::Side::{Before, Last};
 use super::spot::{Spot, type_of};
 use crate::apply::{client_side, server_side};
 use crate::error::Error;
-use crate::item::{Item, Outcome};
+use crate::item::Item;
 use crate::json::from_token;
 use crate::last_applied;
+use crate::outcome::{Action, Outcome};
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::{DryRun, WriteOptions};
@@ -98,7 +99,7 @@ fn give_up(session: &Session, item: &Item, what: &Disowning) -> Result<Outcome, 
     }
     entries.retain(|entry| !entry.fields.is_empty());
     if kept == last && managers.iter().eq(&entries) {
-        return Ok(Outcome::new(live.clone(), "unchanged"));
+        return Ok(Outcome::new(live.clone(), Action::Unchanged));
     }
 
     let owned = if entries.is_empty() { json!([{}]) } else { json!(entries) };
@@ -110,7 +111,7 @@ fn give_up(session: &Session, item: &Item, what: &Disowning) -> Result<Outcome, 
     if what.dry_run == DryRun::Client {
         let mut object = live.clone();
         kmend_merge::merge_patch::apply(&mut object, &patch);
-        return Ok(Outcome::new(object, "disowned"));
+        return Ok(Outcome::new(object, Action::Disowned));
     }
     // Whoever changes the annotation comes to own it, and a later server-side apply takes over from that manager.
     let write = WriteOptions { dry_run: what.dry_run, ..WriteOptions::default() };
@@ -123,7 +124,7 @@ fn give_up(session: &Session, item: &Item, what: &Disowning) -> Result<Outcome, 
         let version = &object["metadata"]["resourceVersion"];
         object = send(json!({"metadata": {"managedFields": owned, "resourceVersion": version}}))?;
     }
-    Ok(Outcome::new(object, "disowned"))
+    Ok(Outcome::new(object, Action::Disowned))
 }
 
 /// The field at a path, if it can be owned by itself.

@@ -7,8 +7,9 @@ use serde_json::Value;
 
 use super::Options;
 use crate::error::{Error, ErrorKind};
-use crate::item::{Item, Outcome};
+use crate::item::Item;
 use crate::json::text;
+use crate::outcome::{Action, Outcome};
 use crate::resource::Resource;
 use crate::selection::Selection;
 use crate::session::{Cause, Removal, Session};
@@ -129,7 +130,7 @@ impl Leftovers {
                 _ => Ok(()),
             });
             let is_refused = result.as_ref().is_err_and(stops_pruning);
-            results.push(result.map(|()| Outcome::new(item.object.clone(), "pruned")));
+            results.push(result.map(|()| Outcome::new(item.object.clone(), Action::Pruned)));
             if is_refused {
                 return results;
             }

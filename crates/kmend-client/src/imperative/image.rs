@@ -7,8 +7,9 @@ use serde_json::Value;
 use super::pairs::pair;
 use super::typed::{normalized, send_change};
 use crate::error::Error;
-use crate::item::{Item, Outcome};
+use crate::item::Item;
 use crate::json::{entries, text};
+use crate::outcome::{Action, Outcome};
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::WriteOptions;
@@ -80,7 +81,7 @@ impl Images {
             results.extend(self.strays(item.as_ref().map_err(Error::clone)?).into_iter().map(Err));
         }
         let changed = set(items).into_iter().filter_map(Result::transpose);
-        results.extend(changed.map(|object| Ok(Outcome::new(object?, "image updated"))));
+        results.extend(changed.map(|object| Ok(Outcome::new(object?, Action::ImageUpdated))));
         Ok(results)
     }
 

@@ -6,8 +6,9 @@ use serde_json::{Map, Value};
 
 use super::pairs::{key_and_value, removed_key};
 use crate::error::Error;
-use crate::item::{Item, Outcome};
+use crate::item::Item;
 use crate::json::text;
+use crate::outcome::{Action, Outcome};
 use crate::secret;
 use crate::selection::Selection;
 use crate::session::Session;
@@ -64,12 +65,12 @@ pub struct Marked {
 ///
 /// ```
 /// use kmend_client::imperative::{self, Mark, Marks};
-/// use kmend_client::{Selection, Session};
+/// use kmend_client::{Action, Selection, Session};
 ///
 /// let (api, namespace) = (kmend_api::Api::in_memory(), Selection::named(["namespace/default"]));
 /// let marks = Marks::parse(Mark::Label, &["team=shop".into(), "old-".into()])?;
 /// let marked = imperative::mark(&Session::new(&api), &namespace, &marks, &Default::default())?.remove(0);
-/// assert_eq!((marked.result?.action, marked.absent), ("labeled", vec!["old".into()]));
+/// assert_eq!((marked.result?.action, marked.absent), (Action::Labeled, vec!["old".into()]));
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
 pub fn mark(
@@ -157,11 +158,11 @@ impl Marks {
         }
         let size = |object: &Value| kmend_manifest::to_json(&object["metadata"]).len();
         let action = match self.mark {
-            Mark::Annotation => "annotated",
-            _ if self.resource_version.is_some() => "labeled",
-            _ if object["metadata"] == item.object["metadata"] => "not labeled",
-            _ if !self.overwrite && size(&object) < size(&item.object) => "unlabeled",
-            _ => "labeled",
+            Mark::Annotation => Action::Annotated,
+            _ if self.resource_version.is_some() => Action::Labeled,
+            _ if object["metadata"] == item.object["metadata"] => Action::NotLabeled,
+            _ if !self.overwrite && size(&object) < size(&item.object) => Action::Unlabeled,
+            _ => Action::Labeled,
         };
         Ok(Outcome::new(object, action))
     }

@@ -8,7 +8,7 @@ use super::service::ServiceSpec;
 use super::typed::{create_recording_late, named, overridden};
 use crate::create;
 use crate::error::Error;
-use crate::item::Outcome;
+use crate::outcome::Outcome;
 use crate::patch::Patch;
 use crate::session::Session;
 

@@ -4,7 +4,8 @@ use jiff::Timestamp;
 
 use super::typed::{normalized, send_change};
 use crate::error::Error;
-use crate::item::{Item, Outcome};
+use crate::item::Item;
+use crate::outcome::{Action, Outcome};
 use crate::selection::Selection;
 use crate::session::Session;
 use crate::write::WriteOptions;
@@ -27,12 +28,12 @@ pub enum Rollout {
 ///
 /// ```
 /// use kmend_client::imperative::{self, DeploymentSpec, Rollout};
-/// use kmend_client::{Selection, Session};
+/// use kmend_client::{Action, Selection, Session};
 ///
 /// let api = kmend_api::Api::in_memory();
 /// let (session, web) = (Session::new(&api), Selection::named(["deploy/web"]));
 /// imperative::create(&session, DeploymentSpec::new("web", vec!["nginx".into()]).object()?, &Default::default())?;
-/// assert_eq!(imperative::rollout(&session, &web, Rollout::Pause, &Default::default())?.remove(0)?.action, "paused");
+/// assert_eq!(imperative::rollout(&session, &web, Rollout::Pause, &Default::default())?.remove(0)?.action, Action::Paused);
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
 pub fn rollout(
@@ -48,9 +49,9 @@ pub fn rollout(
 impl Rollout {
     fn send(self, session: &Session, item: Item, options: &WriteOptions) -> Result<Outcome, Error> {
         let (kinds, action): (&[&str], _) = match self {
-            Rollout::Restart => (&["Deployment", "DaemonSet", "StatefulSet"], "restarted"),
-            Rollout::Pause => (&["Deployment"], "paused"),
-            Rollout::Resume => (&["Deployment"], "resumed"),
+            Rollout::Restart => (&["Deployment", "DaemonSet", "StatefulSet"], Action::Restarted),
+            Rollout::Pause => (&["Deployment"], Action::Paused),
+            Rollout::Resume => (&["Deployment"], Action::Resumed),
         };
         if item.resource.group != "apps" || !kinds.contains(&item.resource.kind.as_str()) {
             return Err(

@@ -7,8 +7,9 @@ use super::pairs::labels;
 use super::typed::{create_recording_late, named, overridden};
 use crate::create;
 use crate::error::Error;
-use crate::item::{Item, Outcome};
+use crate::item::Item;
 use crate::json::{entries, text};
+use crate::outcome::{Action, Outcome};
 use crate::patch::Patch;
 use crate::selection::Selection;
 use crate::session::Session;
@@ -67,7 +68,7 @@ pub fn expose(
 ) -> Result<Vec<Result<Outcome, Error>>, Error> {
     let expose = |item: Result<Item, Error>| {
         let service = overridden(spec.exposing(&item?)?, spec.overrides.as_ref())?;
-        Ok(Outcome::new(create_recording_late(session, service, options, "kubectl-expose")?.object, "exposed"))
+        Ok(Outcome::new(create_recording_late(session, service, options, "kubectl-expose")?.object, Action::Exposed))
     };
     session.commit(options.write.dry_run, || {
         Ok(session.given_or_fetched(selection, None)?.into_iter().map(expose).collect())

@@ -11,8 +11,9 @@ use serde_json::{Value, json};
 
 use crate::create::{self, create_item};
 use crate::error::Error;
-use crate::item::{Item, Outcome};
+use crate::item::Item;
 use crate::last_applied;
+use crate::outcome::Outcome;
 use crate::patch::Patch;
 use crate::resource::Resource;
 use crate::session::Session;

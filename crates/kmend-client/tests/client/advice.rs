@@ -47,8 +47,12 @@ pub(crate) fn files(text: &str) -> Selection {
 /// `apply`, `server-side`, `take` (server-side, with conflicts forced) or `force`.
 pub(crate) fn options(how: &str) -> apply::Options {
     let mut options = apply::Options::default();
-    (options.server_side, options.force_conflicts, options.force) =
-        (matches!(how, "server-side" | "take"), how == "take", how == "force");
+    let (mut client, mut server) = (apply::ClientSide::default(), apply::ServerSide::default());
+    (client.force, server.force_conflicts) = (how == "force", how == "take");
+    options.mode = match how {
+        "server-side" | "take" => apply::Mode::ServerSide(server),
+        _ => apply::Mode::ClientSide(client),
+    };
     options
 }
 

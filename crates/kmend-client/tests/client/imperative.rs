@@ -40,7 +40,7 @@ fn a_stale_resource_version_stops_a_label() {
         marks.resource_version = first.clone();
         imperative::mark(&session, &web(), &marks, &WriteOptions::default()).unwrap().remove(0).result
     };
-    assert_eq!(label("a=1").unwrap().action, "labeled");
+    assert_eq!(label("a=1").unwrap().action.as_str(), "labeled");
     assert_eq!(label("b=2").unwrap_err().status().unwrap().code, 409);
 }
 

@@ -105,7 +105,8 @@ fn the_rest_is_pruned_for_a_user_who_may_not_list_namespaces() {
     let (mut files, mut options) = (files(&map("new", "small")), options("apply"));
     (files.all, options.prune) = (true, Some(Default::default()));
     let results = apply::apply(&Session::new(&confined), &files, &options).unwrap();
-    let done: Vec<_> = results.iter().map(|result| result.as_ref().map_or("failed", |done| done.action)).collect();
+    let done: Vec<_> =
+        results.iter().map(|result| result.as_ref().map_or("failed", |done| done.action.as_str())).collect();
     assert_eq!(done, ["created", "pruned", "failed"]);
 }
 

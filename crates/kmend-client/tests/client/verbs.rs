@@ -146,9 +146,7 @@ fn a_refusal_quotes_no_value_of_a_secret() {
     let api = Api::in_memory();
     for values in ["{pin: 73914}", "{name: 73914, labels: 73914}", r#""one\n73914""#, "{pins: [73914]}"] {
         let secret = files(&format!("apiVersion: v1\nkind: Secret\nmetadata: {{name: s}}\nstringData: {values}"));
-        for server_side in [true, false] {
-            let mut options = apply::Options::default();
-            options.server_side = server_side;
+        for options in ["server-side", "apply"].map(crate::advice::options) {
             let refusal = apply::apply(&Session::new(&api), &secret, &options).unwrap().remove(0).unwrap_err();
             let told = format!("{refusal} {refusal:?}");
             assert!(told.contains("a.yaml:4:") && !told.contains("73914"), "{told}");
@@ -183,7 +181,7 @@ fn a_brief_apply_keeps_what_names_each_object_and_still_warns_of_one_that_is_goi
     let uid = api.call(Request::delete(format!("{MAPS}/a"))).into_result().unwrap()["metadata"]["uid"].take();
     let metadata = json!({"name": "a", "namespace": "default", "uid": uid});
     for (outcome, action) in outcomes.into_iter().zip(["created", "unchanged", "configured"]) {
-        assert_eq!(outcome.action, action);
+        assert_eq!(outcome.action.as_str(), action);
         assert_eq!(outcome.object, json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}));
     }
     assert!(warnings.lock().unwrap().is_empty());
@@ -193,12 +191,12 @@ fn a_brief_apply_keeps_what_names_each_object_and_still_warns_of_one_that_is_goi
 
 #[test]
 fn an_object_that_outgrows_the_annotation_is_handed_over() {
-    let (api, mut options) = (Api::in_memory(), apply::Options::default());
+    let api = Api::in_memory();
     let run = |data: &str, options: &apply::Options| {
         let text = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: a}}\ndata: {data}");
         apply::apply(&Session::new(&api), &files(&text), options).unwrap().remove(0).unwrap().object
     };
-    run("{big: x, old: x}", &options);
-    (options.server_side, options.force_conflicts) = (true, true);
+    run("{big: x, old: x}", &apply::Options::default());
+    let options = crate::advice::options("take");
     assert_eq!(run(&format!("{{big: {}}}", "x".repeat(300_000)), &options)["data"].get("old"), None);
 }

@@ -1,7 +1,7 @@
 //! `kmend apply`.
 
 use clap::Args;
-use kmend_client::{Error, Outcome, apply};
+use kmend_client::{Action, Error, Outcome, apply};
 use serde_json::{Value, json};
 
 use super::advice::Guard;
@@ -51,7 +51,7 @@ impl Apply {
         let (selection, mut options) = (self.flags.selection()?, self.flags.options(context.console)?);
         options.write.dry_run = self.dry_run.dry_run;
         options.wait = self.wait;
-        if options.prune.is_none() && !options.force {
+        if !self.flags.deletes() {
             context.console.warn_of_idle("without --prune or --force", &[("--wait", self.wait)]);
         }
         let mut printer = self.output.printer(context.console, options.write.dry_run)?.unseparated();
@@ -73,7 +73,8 @@ fn print_together(printer: &mut Printer, console: &Console, results: Vec<Result<
         results.iter().filter_map(|result| result.as_ref().err()).for_each(|error| console.error(error));
         return Ok(());
     }
-    let (pruned, applied): (Vec<_>, Vec<_>) = results.into_iter().flatten().partition(|done| done.action == "pruned");
+    let (pruned, applied): (Vec<_>, Vec<_>) =
+        results.into_iter().flatten().partition(|done| done.action == Action::Pruned);
     let objects: Vec<Value> = applied.into_iter().map(|outcome| outcome.object).collect();
     match <[Value; 1]>::try_from(objects) {
         Ok([object]) => printer.print(object, "")?,

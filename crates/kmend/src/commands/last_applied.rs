@@ -1,7 +1,7 @@
 //! The subcommands of `kmend apply` that work on the last-applied annotation.
 
 use clap::{Args, Subcommand};
-use kmend_client::{Error, last_applied};
+use kmend_client::{Action, Error, last_applied};
 
 use crate::context::Context;
 use crate::editor::Editing;
@@ -89,7 +89,7 @@ impl Set {
         let results = context.with_session(|session| last_applied::set(&session, &selection, &options))?;
         for result in results {
             match result {
-                Ok(done) if done.action == "unchanged" => {
+                Ok(done) if done.action == Action::Unchanged => {
                     let name = done.object["metadata"]["name"].as_str().unwrap_or_default();
                     context.console.say(&format!("set-last-applied {name}: no changes required."));
                 }

@@ -108,7 +108,7 @@ impl Editor<'_> {
                 self.console.line(&format!("Patch: {}", kmend_manifest::to_json(&patch)));
             }
             match edit.result {
-                Ok(outcome) => self.printer.print(outcome.object, outcome.action)?,
+                Ok(outcome) => self.printer.print(outcome.object, outcome.action.as_str())?,
                 Err(error) if error.status().is_some_and(|status| status.code == 422) => {
                     self.console.error_to_mend(&error);
                     faults.push(error);

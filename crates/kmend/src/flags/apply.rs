@@ -1,6 +1,7 @@
 //! The flags that say what an apply does, which `diff` and `plan` take too.
 
 use clap::Args;
+use kmend_client::apply::{Mode, Prune, ServerSide};
 use kmend_client::{Error, Selection, apply};
 
 use super::{Deletion, Files, Selector, Validate};
@@ -49,9 +50,15 @@ impl MergeFlags {
         }
         let mut options = apply::Options::default();
         options.write.field_manager.clone_from(&self.field_manager);
-        options.server_side = self.server_side;
-        options.force_conflicts = self.force_conflicts;
-        options.prune = self.prune.then(|| apply::Prune::new(self.prune_allowlist.clone())).transpose()?;
+        options.prune = self.prune.then(|| Prune::new(self.prune_allowlist.clone())).transpose()?;
+        options.mode = if self.server_side {
+            let mut mode = ServerSide::default();
+            mode.force_conflicts = self.force_conflicts;
+            Mode::ServerSide(mode)
+        } else {
+            refuse(self.force_conflicts, "--force-conflicts works only with --server-side")?;
+            Mode::default()
+        };
         Ok(options)
     }
 }
@@ -97,11 +104,16 @@ impl ApplyFlags {
         Ok(selection)
     }
 
+    /// Whether the apply may delete objects.
+    pub(crate) fn deletes(&self) -> bool {
+        self.merge.prune || self.force
+    }
+
     pub(crate) fn options(&self, console: &Console) -> Result<apply::Options, Error> {
         if !self.merge.prune {
             console.warn_of_idle("without --prune", &[("--all", self.all)]);
         }
-        if !self.merge.prune && !self.force {
+        if !self.deletes() {
             console.warn_of_idle("without --prune or --force", &self.deletion.given());
         }
         if self.merge.server_side {
@@ -110,11 +122,22 @@ impl ApplyFlags {
         }
         let mut options = self.merge.options(console)?;
         options.write = self.validate.of(options.write);
-        options.keep_drift = !self.overwrite;
-        options.own_types = !self.openapi_patch;
-        options.subresource = self.subresource.clone().filter(|name| !name.is_empty());
-        options.force = self.force;
+        let subresource = self.subresource.clone().filter(|name| !name.is_empty());
+        match &mut options.mode {
+            Mode::ServerSide(mode) => {
+                refuse(self.force, "--force cannot be used with --server-side; see --force-conflicts")?;
+                mode.subresource = subresource;
+            }
+            Mode::ClientSide(mode) => {
+                refuse(subresource.is_some(), "--subresource works only with --server-side")?;
+                (mode.keep_drift, mode.own_types, mode.force) = (!self.overwrite, !self.openapi_patch, self.force);
+            }
+        }
         options.deletion = self.deletion.policy();
         Ok(options)
     }
+}
+
+fn refuse(is_given: bool, message: &str) -> Result<(), Error> {
+    if is_given { Err(Error::new(message)) } else { Ok(()) }
 }

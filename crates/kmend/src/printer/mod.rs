@@ -154,7 +154,7 @@ impl Printer<'_> {
     /// Prints each outcome, and shows each error.
     pub(crate) fn report(&mut self, results: impl IntoIterator<Item = Result<Outcome, Error>>) {
         for result in results {
-            if let Err(error) = result.and_then(|outcome| self.print(outcome.object, outcome.action)) {
+            if let Err(error) = result.and_then(|outcome| self.print(outcome.object, outcome.action.as_str())) {
                 self.console.error(&error);
             }
         }

@@ -26,7 +26,7 @@ pub(super) fn explain(replay: Replay, applying: &apply::Options, defaults: &Defa
     match &replay.after {
         Err(refusal) => {
             let refusal = if options.show_secrets { refusal.clone().unmasked() } else { refusal.clone() };
-            findings.extend(refused(&refusal, item, applying.force && before.is_object()));
+            findings.extend(refused(&refusal, item, applying.recreates() && before.is_object()));
         }
         Ok(Value::Null) if item.origin.is_some() => {
             notes.push("it is being deleted, and this drops its last finalizer".to_owned());

@@ -37,7 +37,7 @@ impl<'a> Reasons<'a> {
     pub(super) fn new(replay: &'a Replay, after: &'a Value, action: Action, options: &'a Options) -> Self {
         let Replay { item, before, manager, .. } = replay;
         let name = manager.as_deref().or(options.write.field_manager.as_deref()).unwrap_or(client_side::MANAGER);
-        let (operation, last) = match options.server_side {
+        let (operation, last) = match options.is_server_side() {
             true => (Operation::Apply, Value::Null),
             false => (Operation::Update, last_applied::parsed(item, before).unwrap_or_default()),
         };

@@ -13,7 +13,7 @@ use crate::advice::defaults::Defaults;
 use crate::advice::review::read_to_patch;
 use crate::advice::spot::type_of;
 use crate::advice::traps::{self, Safety, Trap, Write};
-use crate::apply::{self, Options, Prune};
+use crate::apply::{self, Mode, Options, Prune};
 use crate::delete;
 use crate::error::{Error, ErrorKind};
 use crate::item::Item;
@@ -131,12 +131,18 @@ pub(super) fn run(
 
 /// Has a real cluster answer what the steps are going to ask, many objects at a time.
 fn ask_ahead(session: &Session, manifests: Vec<Result<Manifest, Error>>, options: &Options) -> Result<(), Error> {
-    let mut options = Options { force: false, brief: true, ..options.clone() };
+    let mut options = Options { brief: true, ..options.clone() };
+    if let Mode::ClientSide(mode) = &mut options.mode {
+        mode.force = false;
+    }
     options.write.dry_run = DryRun::Server;
     let ahead = Lookahead::new(session, &manifests);
-    let answers = session.each_manifest(manifests, DryRun::Server, |item| match options.server_side {
-        true => session.send(apply::server_side::request(&item, &options)?).and(ahead.live(session, &item)).map(drop),
-        false => apply::apply_item(session, item, &ahead, &options).map(drop),
+    let answers = session.each_manifest(manifests, DryRun::Server, |item| match &options.mode {
+        Mode::ServerSide(mode) => {
+            let request = apply::server_side::request(&item, mode, &options.write)?;
+            session.send(request).and(ahead.live(session, &item)).map(drop)
+        }
+        Mode::ClientSide(_) => apply::apply_item(session, item, &ahead, &options).map(drop),
     });
     answers.into_iter().filter_map(Result::err).find(is_fatal).map_or(Ok(()), Err)
 }
@@ -152,7 +158,7 @@ impl Run<'_> {
         let ahead = Lookahead::new(reader, &manifests);
         let results = self.session.each_manifest(manifests, DryRun::None, |item| {
             let read = || match ahead.live(reader, &item) {
-                Err(error) if error.has_code(403) && self.options.server_side => read_to_patch(reader, &item),
+                Err(error) if error.has_code(403) && self.options.is_server_side() => read_to_patch(reader, &item),
                 live => live.map(Option::unwrap_or_default),
             };
             self.step(item.clone(), read, |before| self.apply(&item, before))
@@ -174,15 +180,15 @@ impl Run<'_> {
     fn apply(&self, item: &Item, before: &Value) -> Result<Value, Error> {
         let Run { session, options, recorder, .. } = *self;
         let outcome = apply::apply_item(session, item.clone(), &Lookahead::default(), options);
-        if !lock(&recorder.seen).is_reviewed && options.subresource.is_none() {
-            let verb = if options.server_side { Verb::ServerSideApply } else { Verb::Apply };
+        if !lock(&recorder.seen).is_reviewed && options.subresource().is_none() {
+            let verb = if options.is_server_side() { Verb::ServerSideApply } else { Verb::Apply };
             session.review(&Intent { verb, item, live: Some(before), request: None })?;
         }
         let object = outcome?.object;
         let identity = ["uid", "namespace"].map(|key| (key, object["metadata"][key].clone()));
         lock(&self.applied).push(Value::from_iter([("metadata", Value::from_iter(identity))]));
         // An answer to a subresource may be of another kind, and one to the last finalizer's removal is of what is gone.
-        match options.subresource.is_some() || !before["metadata"]["deletionTimestamp"].is_null() {
+        match options.subresource().is_some() || !before["metadata"]["deletionTimestamp"].is_null() {
             true => session.find(Request::get(item.path()?)).map(Option::unwrap_or_default),
             false => Ok(object),
         }

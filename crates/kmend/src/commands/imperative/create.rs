@@ -146,7 +146,7 @@ impl Named {
         let mut options = self.creation.options();
         options.write = self.validate.of(options.write);
         let outcome = context.with_session(|session| imperative::create(&session, object, &options))?;
-        printer.print(outcome.object, outcome.action)
+        printer.print(outcome.object, outcome.action.as_str())
     }
 }
 
