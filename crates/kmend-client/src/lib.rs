@@ -20,45 +20,31 @@
 //! ```
 
 pub mod advice;
-pub mod apply;
-pub mod create;
-pub mod delete;
-pub mod diff;
-pub mod edit;
+mod checks;
 mod error;
-mod files;
-pub mod imperative;
-pub mod inspect;
-mod item;
+mod fields;
+mod input;
 mod json;
-pub mod last_applied;
-pub mod lint;
-mod lookahead;
-mod manifest;
-mod outcome;
-pub mod patch;
-mod recreate;
-mod refusal;
-pub mod replace;
-mod resource;
-pub mod scale;
+mod object;
+mod options;
+mod plan;
 mod secret;
-mod selection;
 mod session;
 mod source;
-mod spelling;
-mod type_check;
-mod write;
+mod suggestion;
+mod verbs;
 
+pub use checks::lint;
 pub use error::{Error, ErrorKind};
-pub use item::Item;
-pub use manifest::Manifest;
-pub use outcome::{Action, Outcome};
-pub use resource::Resource;
-pub use selection::Selection;
+pub use input::manifest::Manifest;
+pub use input::selection::Selection;
+pub use object::item::Item;
+pub use object::outcome::{Action, Outcome};
+pub use object::resource::Resource;
+pub use options::{DryRun, Validation, WriteOptions};
 pub use session::{Invocation, Session};
 pub use source::{Origin, Place, Source};
-pub use write::{DryRun, Validation, WriteOptions};
+pub use verbs::{apply, create, delete, diff, edit, imperative, inspect, last_applied, patch, replace, scale};
 
 /// The examples of the manual's page on the libraries.
 #[cfg(doctest)]

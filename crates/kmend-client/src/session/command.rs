@@ -2,7 +2,7 @@
 //! word, so that it can be pasted.
 
 use super::Session;
-use crate::item::Item;
+use crate::object::item::Item;
 
 /// How a shell line reaches a session's target.
 #[derive(Clone, Debug, Default)]

@@ -1,4 +1,5 @@
-//! From names and kinds to resources: by the static table on kmend's own write path, else by discovery.
+//! Maps names and kinds to resources, as client-go's RESTMapper does: by the static table on kmend's own write path, and
+//! else by discovery.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -10,8 +11,8 @@ use serde_json::Value;
 use super::{Session, lock};
 use crate::error::{Error, ErrorKind};
 use crate::json::{entries, text};
-use crate::resource::{Resource, is_segment, root_of, split_api_version};
-use crate::spelling::nearest;
+use crate::object::resource::{Resource, is_segment, root_of, split_api_version};
+use crate::suggestion::nearest;
 
 const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
 

@@ -1,8 +1,11 @@
-//! A conversation with one cluster.
+//! A connection to one cluster with what has been learnt of it, like kubectl's Factory: discovery, schemas, the
+//! namespace, and the order of requests.
 
 mod command;
 mod discovery;
+pub(crate) mod lookahead;
 mod overlap;
+mod resolve;
 mod review;
 mod schedule;
 mod schemas;
@@ -18,9 +21,9 @@ use self::discovery::Catalog;
 pub(crate) use self::review::{Advisor, Cause, Intent, Removal, Verb};
 use self::schemas::Schemas;
 use crate::error::Error;
-use crate::resource::Resource;
+use crate::object::resource::Resource;
+use crate::options::DryRun;
 use crate::secret::{self, Values};
-use crate::write::DryRun;
 
 /// A write that names no field manager is credited to the first word, so it has to be kubectl's.
 const USER_AGENT: &str = concat!("kubectl/v1.34.3 kmend/", env!("CARGO_PKG_VERSION"));

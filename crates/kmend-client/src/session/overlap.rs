@@ -10,8 +10,8 @@ use kmend_api::Request;
 
 use super::Session;
 use crate::error::Error;
-use crate::item::Item;
 use crate::json::{entries, text};
+use crate::object::item::Item;
 
 /// The built-in kinds whose objects neither name nor compete with others of their kind. Pods compete for nodes, claims
 /// for volumes, Ingresses for hosts and definitions for names; a role decides what its writer may grant next; and

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Session;
 use crate::error::Error;
-use crate::item::Item;
+use crate::object::item::Item;
 
 /// Reviews writes before they are sent. It may warn, and its error stops the write of that object and no other.
 pub(crate) trait Advisor: Sync {

@@ -8,10 +8,10 @@ use serde_json::Value;
 use super::Session;
 use super::overlap::Overlap;
 use crate::error::{Error, ErrorKind};
-use crate::item::Item;
+use crate::input::manifest::Manifest;
 use crate::json::{entries, text};
-use crate::manifest::Manifest;
-use crate::write::DryRun;
+use crate::object::item::Item;
+use crate::options::DryRun;
 
 const DEFINITION: &str = "CustomResourceDefinition";
 

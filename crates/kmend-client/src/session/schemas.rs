@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::{Session, lock};
 use crate::error::Error;
 use crate::json::entries;
-use crate::resource::{Resource, root_of};
+use crate::object::resource::{Resource, root_of};
 
 const INDEX: &str = "/openapi/v3";
 

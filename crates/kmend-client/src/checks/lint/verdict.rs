@@ -1,0 +1,154 @@
+//! Which writes to rehearse for an object, and what their answers mean together.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use kmend_api::{Cause, Status};
+use kmend_manifest::Node;
+use serde_json::{Value, json};
+
+use super::answers::{cautions, refusals};
+use super::misfit::Misfit;
+use super::server::{Answer, Server};
+use super::walk::Subject;
+use crate::checks::finding::{Finding, Severity};
+use crate::object::resource::Resource;
+use crate::suggestion::nearest;
+
+/// With more fields than this taken out, what an object then lacks says nothing.
+const MOST_LOST: usize = 20;
+
+/// A refusal that another cluster might not make.
+struct Circumstance {
+    words: &'static str,
+    /// The fields of `spec` that lead to it.
+    fields: &'static [&'static str],
+    /// Whether it comes of the server's settings. Otherwise an object is missing, as every other is to lint.
+    is_setting: bool,
+}
+
+const CIRCUMSTANCES: [Circumstance; 4] = [
+    Circumstance {
+        words: "no PriorityClass with name",
+        fields: &["priorityClassName", "priority", "preemptionPolicy"],
+        is_setting: false,
+    },
+    Circumstance { words: "pod rejected: RuntimeClass", fields: &["runtimeClassName", "overhead"], is_setting: false },
+    Circumstance { words: "failed to allocate IP", fields: &["clusterIP", "clusterIPs"], is_setting: true },
+    Circumstance {
+        words: "not configured",
+        fields: &["ipFamilies", "ipFamilyPolicy", "clusterIP", "clusterIPs"],
+        is_setting: true,
+    },
+];
+
+/// Judges an object. What only one kind of apply refuses is a warning, and misfits that neither refuses are dropped.
+pub(super) fn judge(server: &mut Server, subject: &Subject, resource: &Resource, misfits: Vec<Misfit>) -> Vec<Finding> {
+    let mut trial = Trial { server, subject, resource, object: Cow::Borrowed(subject.object), findings: Vec::new() };
+    let created = trial.create();
+    let applied = trial.server.apply(resource, &trial.object).unwrap_or_else(|| created.clone());
+    let found = match (created, applied) {
+        (Ok(warnings), Ok(_)) => cautions(subject, warnings),
+        (Err(_), Err(_)) if !misfits.is_empty() => trial.look_past(misfits),
+        (Err(status), Err(_)) => refusals(subject, &status),
+        (Err(status), Ok(_)) => only("client-side apply and create refuse this", subject, &status, misfits),
+        (Ok(warnings), Err(status)) => {
+            [cautions(subject, warnings), only("server-side apply refuses this", subject, &status, misfits)].concat()
+        }
+    };
+    trial.findings.into_iter().chain(found).collect()
+}
+
+/// Judges the labels and annotations of an object whose kind is unknown. Their rules are the same for every kind.
+pub(super) fn judge_metadata(server: &mut Server, subject: &Subject, misfits: Vec<Misfit>) -> Vec<Finding> {
+    let Value::Object(own) = &subject.object["metadata"] else {
+        return misfits.into_iter().map(|misfit| misfit.finding).collect();
+    };
+    let metadata = json!({"name": "a", "labels": own.get("labels"), "annotations": own.get("annotations")});
+    let stand_in = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata});
+    match server.create(&Resource::guess("v1", "ConfigMap"), &stand_in) {
+        Err(status) if misfits.is_empty() => refusals(subject, &status),
+        _ => misfits.into_iter().map(|misfit| misfit.finding).collect(),
+    }
+}
+
+/// Warnings of what only some commands refuse.
+fn only(who: &str, subject: &Subject, status: &Status, misfits: Vec<Misfit>) -> Vec<Finding> {
+    let mut findings: Vec<Finding> = misfits.into_iter().map(|misfit| misfit.finding).collect();
+    if findings.is_empty() {
+        findings = refusals(subject, status);
+    }
+    for finding in &mut findings {
+        (finding.severity, finding.message) = (Severity::Warning, format!("{who}: {}", finding.message));
+    }
+    findings
+}
+
+/// An object before the server, from which whatever keeps the server from reading on is taken out.
+struct Trial<'a> {
+    server: &'a mut Server,
+    subject: &'a Subject<'a>,
+    resource: &'a Resource,
+    object: Cow<'a, Value>,
+    findings: Vec<Finding>,
+}
+
+impl Trial<'_> {
+    fn create(&mut self) -> Answer {
+        loop {
+            match self.server.create(self.resource, &self.object) {
+                Err(status) if self.set_aside(&status) => {}
+                answer => return answer,
+            }
+        }
+    }
+
+    /// Takes out the fields behind a refusal of circumstance. Gives whether there were any.
+    fn set_aside(&mut self, status: &Status) -> bool {
+        let is_known = self.subject.is("Pod") || self.subject.is("Service");
+        let Some(why) = CIRCUMSTANCES.iter().find(|why| is_known && status.message.contains(why.words)) else {
+            return false;
+        };
+        let Some(spec) = self.object.to_mut().get_mut("spec").and_then(Value::as_object_mut) else { return false };
+        let removed = why.fields.iter().filter_map(|field| spec.remove(*field)).count();
+        if removed > 0 && why.is_setting {
+            let fix = "this depends on the cluster's settings; check it with plan against yours";
+            let told = refusals(self.subject, status).into_iter().filter(|told| told.message.contains(why.words));
+            self.findings.extend(told.map(|told| Finding { severity: Severity::Warning, ..told.with_fix(fix) }));
+        }
+        removed > 0
+    }
+
+    /// The server stops at a misfit. To hear the rest, this asks again without any.
+    fn look_past(&mut self, misfits: Vec<Misfit>) -> Vec<Finding> {
+        for misfit in &misfits {
+            misfit.repair(self.object.to_mut());
+        }
+        let lost: HashSet<&str> = misfits.iter().filter_map(Misfit::lost_key).collect();
+        let mut rest = Vec::new();
+        if let Err(mut status) = self.create() {
+            if let Some(details) = status.details.as_mut().filter(|_| !lost.is_empty()) {
+                details.causes.retain(|cause| self.stands_without(cause, &lost));
+            }
+            if lost.is_empty() || !status.causes().is_empty() {
+                rest = refusals(self.subject, &status);
+            }
+        }
+        misfits.into_iter().map(|misfit| misfit.finding).chain(rest).collect()
+    }
+
+    /// Whether a complaint is of the file itself, and does not come of taking the `lost` fields out.
+    fn stands_without(&self, cause: &Cause, lost: &HashSet<&str>) -> bool {
+        match cause.reason.as_str() {
+            "FieldValueRequired" => {
+                let is_lost = |name| lost.contains(name) || nearest(name, lost.iter().copied()).is_some();
+                lost.len() <= MOST_LOST && !cause.field.split(['.', '[']).any(is_lost)
+            }
+            "FieldValueInvalid" | "FieldValueNotSupported" | "FieldValueDuplicate" | "FieldValueTooLong" => {
+                let node = self.subject.origin.map(|origin| origin.written.root().locate(&cause.field));
+                node.and_then(Node::scalar).is_some_and(|text| !text.is_empty())
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! From a cluster's refusal to the place in the file, the cause and the fix.
+
+use std::collections::HashSet;
+
+use kmend_api::{Cause, Request, Status};
+use serde_json::Value;
+
+use super::lint;
+use crate::error::{Error, is_about_the_whole};
+use crate::json::entries;
+use crate::object::item::Item;
+use crate::session::Session;
+
+/// A value in a conflict is cut to this many characters.
+const LONGEST_VALUE: usize = 120;
+
+impl Session<'_> {
+    /// Sends a request that writes `item`, and explains a refusal by the item's file.
+    pub fn write(&self, item: &Item, request: Request) -> Result<Value, Error> {
+        self.send(request).map_err(|error| self.refusal(item, error))
+    }
+
+    /// Adds to the refusal of a write of `item` where its file is at fault, and what to try.
+    pub(crate) fn refusal(&self, item: &Item, error: Error) -> Error {
+        let Some(status) = error.status().cloned() else { return error };
+        let error = match (status.reason.as_str(), status.causes()) {
+            ("Conflict", causes @ [first, ..]) if first.reason == "FieldManagerConflict" => {
+                self.conflicts(item, error, causes)
+            }
+            ("Invalid", causes @ [first, ..]) if first.field != "patch" => invalid(item, error, &status, causes),
+            ("Invalid" | "BadRequest" | "InternalError" | "", _) => self.unreadable(item, error, &status),
+            ("NotFound", _) if is_about_a_namespace(&status) && item.resource.namespaced => {
+                let create = self.command(&["create", "namespace", &item.namespace], None);
+                let create = create.filter(|_| !item.namespace.starts_with('-'));
+                item.point_at(error, "metadata.namespace")
+                    .with_advice("create it first, or earlier in the files", create)
+            }
+            ("Conflict", _) => item.point_at(error, "metadata.resourceVersion"),
+            _ => item.point_at(error, "metadata.name"),
+        };
+        hints(item, &status).into_iter().fold(error, Error::with_hint)
+    }
+
+    /// The server could not make the object fit its type, and says little of where.
+    fn unreadable(&self, item: &Item, error: Error, status: &Status) -> Error {
+        // A refused patch is quoted whole, with any secret in it, before the reason.
+        let said = status.causes().first().filter(|cause| cause.field == "patch").map(|cause| cause.message.as_str());
+        let message = said.and_then(after_quote).unwrap_or(&status.message);
+        let message = message
+            .split_once(" cannot be handled as a ")
+            .and_then(|(_, rest)| rest.split_once(": "))
+            .map_or(message, |(_, reason)| reason);
+        let error = error.with_message(format!("{item} was refused: {message}"));
+        self.misfits(item, error)
+    }
+
+    /// Adds to `error` the values that do not suit their fields, and the fields that do not exist.
+    pub(crate) fn misfits(&self, item: &Item, error: Error) -> Error {
+        let ty = self.type_of(&item.resource).ok().flatten().filter(|_| item.object.is_object());
+        let mut findings = ty.map(|ty| lint::misfits(item, &ty)).unwrap_or_default();
+        // A patch's directives are no fields.
+        findings.retain(|finding| !finding.message.contains('$'));
+        if findings.is_empty() {
+            return item.point_at(error, "metadata.name");
+        }
+        findings.into_iter().fold(error, |error, finding| {
+            let error = finding.fix.into_iter().fold(error, Error::with_hint);
+            match finding.place {
+                Some(place) => error.with_place(place.labelled(finding.message)),
+                None => error.with_note(finding.message),
+            }
+        })
+    }
+
+    fn conflicts(&self, item: &Item, error: Error, causes: &[Cause]) -> Error {
+        let live = item.path().and_then(|path| self.send(Request::get(path))).unwrap_or_default();
+        let count = if causes.len() == 1 { "1 conflict".to_owned() } else { format!("{} conflicts", causes.len()) };
+        let mut error = error.with_message(format!("the apply of {item} failed with {count}"));
+        for Cause { field, message, .. } in causes {
+            let is_secret = item.resource.kind == "Secret" && !field.starts_with(".metadata.labels");
+            let [theirs, ours] = [&live, &item.object].map(|object| shown(value_at(object, field), is_secret));
+            error = fault(item, error, field, format!("{field}: {message}, which has {theirs}; the file has {ours}"));
+        }
+        error
+            .with_hint("to take the fields over, pass --force-conflicts")
+            .with_hint("to leave them to their owners, remove them from the file; to share them, give the same values")
+    }
+}
+
+fn invalid(item: &Item, error: Error, status: &Status, causes: &[Cause]) -> Error {
+    let details = status.details.as_deref().cloned().unwrap_or_default();
+    let error = error.with_message(format!("The {} {:?} is invalid", details.kind, details.name));
+    let mut seen = HashSet::new();
+    let distinct = causes.iter().filter(|cause| seen.insert((&cause.field, &cause.message)));
+    distinct.fold(error, |error, cause @ Cause { field, message, .. }| {
+        let said = if is_about_the_whole(cause) { message.clone() } else { format!("{field}: {message}") };
+        fault(item, error, &narrowed(item, field, message), said)
+    })
+}
+
+/// The server blames a whole map, such as `metadata.labels`, for one key or value. This finds that entry.
+fn narrowed(item: &Item, field: &str, message: &str) -> String {
+    let entries = item.origin.iter().flat_map(|origin| origin.written.root().locate(field).entries());
+    let is_blamed = |text: &str| message.starts_with(&format!("Invalid value: {text:?}: "));
+    let mut blamed = entries.filter(|(key, value)| is_blamed(key) || value.scalar().is_some_and(is_blamed));
+    blamed.next().map_or_else(|| field.to_owned(), |(key, _)| format!("{field}[{key}]"))
+}
+
+/// The reason in `Invalid value: "…": reason`.
+fn after_quote(message: &str) -> Option<&str> {
+    let quoted = message.strip_prefix("Invalid value: \"")?;
+    let mut is_escaped = false;
+    let end = quoted.find(|c| {
+        let ends = c == '"' && !is_escaped;
+        is_escaped = c == '\\' && !is_escaped;
+        ends
+    })?;
+    quoted[end..].strip_prefix("\": ")
+}
+
+/// Says something of a field: at its place in the file, or else in a note.
+fn fault(item: &Item, error: Error, field: &str, said: String) -> Error {
+    match &item.origin {
+        Some(origin) => error.with_place(origin.place_of(field).labelled(said)),
+        None => error.with_note(said),
+    }
+}
+
+fn is_about_a_namespace(status: &Status) -> bool {
+    status.details.as_ref().is_some_and(|details| details.kind == "namespaces")
+}
+
+fn hints(item: &Item, status: &Status) -> Vec<&'static str> {
+    let says = |words: &str| status.message.contains(words);
+    let rules = [
+        (status.reason == "AlreadyExists", "`kmend apply` also takes an object that exists"),
+        (
+            says("immutable") || says("may not change") || says("updates to statefulset spec"),
+            "this cannot change in place; --force, on apply or replace, deletes the object and creates it again",
+        ),
+        (
+            says("metadata.annotations: Too long"),
+            "client-side apply copies the whole file into an annotation; --server-side does not",
+        ),
+        (
+            says("the object has been modified") && !item.object["metadata"]["resourceVersion"].is_null(),
+            "the object has changed since it was read; read it again, or leave metadata.resourceVersion out",
+        ),
+        (status.code == 415, "a custom resource takes no strategic patch; pass --type=merge or --type=json"),
+    ];
+    rules.into_iter().filter_map(|(applies, hint)| applies.then_some(hint)).collect()
+}
+
+fn shown(value: Option<&Value>, is_secret: bool) -> String {
+    match value.map(kmend_manifest::to_json) {
+        _ if is_secret => "a secret value".to_owned(),
+        None => "no value".to_owned(),
+        Some(json) => {
+            json.char_indices().nth(LONGEST_VALUE).map_or(json.clone(), |(end, _)| format!("{}…", &json[..end]))
+        }
+    }
+}
+
+/// The value at a path as a conflict names it: `.spec.containers[name="web"].image`, `.metadata.labels.a.b/c`.
+fn value_at<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
+    if let Some(rest) = path.strip_prefix('.') {
+        // A key may hold dots, so every key that the path starts with is tried.
+        return value.as_object()?.iter().find_map(|(key, child)| value_at(child, rest.strip_prefix(key.as_str())?));
+    }
+    let Some(rest) = path.strip_prefix('[') else { return path.is_empty().then_some(value) };
+    let (keys, rest) = rest.split_once(']')?;
+    let fits = |entry: &&Value| {
+        keys.split(',').filter_map(|key| key.split_once('=')).all(|(name, wanted)| {
+            // A key that the entry lacks is there by default.
+            let own = if name.is_empty() { Some(*entry) } else { entry.get(name) };
+            own.is_none_or(|own| kmend_manifest::to_json(own) == wanted)
+        })
+    };
+    value_at(entries(value).iter().find(fits)?, rest)
+}

@@ -1,0 +1,231 @@
+//! A write that is about to meet the live object, and what the merge would make of the two.
+
+use std::borrow::Cow;
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use kmend_api::{PatchType, Request};
+use kmend_merge::fields::{Path, Step};
+use kmend_merge::server_side::{Applied, Entry, FieldManager, Managers, Operation};
+use kmend_schema::Type;
+use serde_json::Value;
+
+use crate::error::Error;
+use crate::fields::defaults::{Asked, Defaults};
+use crate::fields::merge;
+use crate::fields::spot::{Side, Spot};
+use crate::json::{remove_metadata, text};
+use crate::object::item::Item;
+use crate::object::last_applied;
+use crate::session::{Session, Verb};
+use crate::source::Origin;
+use crate::verbs::apply::{client_side, server_side};
+
+pub(crate) struct Write<'a> {
+    pub(super) verb: Verb,
+    pub(super) item: &'a Item,
+    pub(super) ty: &'a Type,
+    /// Null if there is no object yet.
+    pub(super) live: &'a Value,
+    /// The request's body: a patch, or a whole object. Null if nothing needs to be sent.
+    pub(super) sent: Cow<'a, Value>,
+    /// Whom to ask what the write alone does not tell.
+    pub(super) session: Option<&'a Session<'a>>,
+    request: Option<&'a Request>,
+    defaults: &'a Defaults,
+    last: OnceCell<Value>,
+    managers: OnceCell<Managers>,
+    applied: OnceCell<Option<Applied>>,
+    merged: OnceCell<Value>,
+    foreseen: OnceCell<Option<Value>>,
+}
+
+impl<'a> Write<'a> {
+    pub(crate) fn new(
+        verb: Verb,
+        item: &'a Item,
+        ty: &'a Type,
+        live: &'a Value,
+        request: Option<&'a Request>,
+        defaults: &'a Defaults,
+    ) -> Write<'a> {
+        let sent = request.map_or(Cow::Owned(Value::Null), merge::body);
+        let (last, managers, applied, merged, foreseen) = Default::default();
+        Write {
+            verb,
+            item,
+            ty,
+            live,
+            sent,
+            session: None,
+            request,
+            defaults,
+            last,
+            managers,
+            applied,
+            merged,
+            foreseen,
+        }
+    }
+
+    /// Lets the rules ask the target, and suggest commands for it.
+    pub(crate) fn on(self, session: &'a Session<'a>) -> Write<'a> {
+        Write { session: Some(session), ..self }
+    }
+
+    /// The target's answer to a dry run of a request, if there is a target to ask.
+    pub(super) fn dry_run(&self, request: Request) -> Option<Result<Value, Error>> {
+        let request = if request.param("dryRun").is_some() { request } else { request.with_param("dryRun", "All") };
+        Some(self.session?.quiet().send(request))
+    }
+
+    /// What the target would store, if it says so.
+    pub(super) fn foreseen(&self) -> Option<&Value> {
+        self.foreseen.get_or_init(|| self.dry_run(self.request?.clone())?.ok()).as_ref()
+    }
+
+    /// Leaves out the spots that the target's dry run shows to stay, as they do where a webhook puts them back.
+    pub(super) fn unless_kept<'v>(&self, mut spots: Vec<Rc<Spot<'v>>>) -> Vec<Rc<Spot<'v>>> {
+        if let Some(stored) = spots.first().and_then(|_| self.foreseen()) {
+            let changed = Spot::root(self.ty, [(Side::Before, self.live), (Side::After, stored)]).differences();
+            let holders: HashSet<_> = changed.iter().flat_map(|spot| spot.lineage().map(Spot::label)).collect();
+            let changed: HashSet<_> = changed.iter().map(|spot| spot.label()).collect();
+            spots.retain(|spot| {
+                holders.contains(&spot.label()) || spot.lineage().any(|outer| changed.contains(&outer.label()))
+            });
+        }
+        spots
+    }
+
+    pub(super) fn command(&self, verb: &str, rest: &[&str]) -> Option<String> {
+        self.session?.command_on(self.item, verb, rest)
+    }
+
+    /// The command by which this applier gives up a field.
+    pub(super) fn disown(&self, path: &str) -> Option<String> {
+        let usual = [client_side::MANAGER, server_side::MANAGER];
+        let mut managers = Vec::new();
+        if self.verb == Verb::ServerSideApply && !usual.contains(&self.manager()) {
+            let annotation = Path::dotted("metadata.annotations").join(Step::field(last_applied::KEY));
+            let annotators = self.managers().owners(&annotation).map(|entry| entry.manager.name.as_str());
+            managers
+                .extend([self.manager()].into_iter().chain(annotators).map(|name| format!("--field-manager={name}")));
+            managers.dedup();
+        }
+        self.command("disown", &[path].into_iter().chain(managers.iter().map(String::as_str)).collect::<Vec<_>>())
+    }
+
+    pub(super) fn is_patch(&self) -> bool {
+        matches!(self.verb, Verb::Patch(_))
+    }
+
+    pub(super) fn is_custom(&self) -> bool {
+        self.item.resource.compiled_type().is_none()
+    }
+
+    pub(super) fn is(&self, group: &str, kinds: &[&str]) -> bool {
+        self.item.resource.group == group && kinds.contains(&self.item.resource.kind.as_str())
+    }
+
+    /// What the user wrote. A JSON Patch has not the shape of an object, so its result stands in for it.
+    pub(super) fn file(&self) -> &Value {
+        match self.verb {
+            Verb::Patch(PatchType::Json) => self.merged(),
+            Verb::Patch(_) => &self.sent,
+            _ => &self.item.object,
+        }
+    }
+
+    pub(super) fn origin(&self) -> Option<&Origin> {
+        self.item.origin.as_ref().filter(|_| !self.is_patch())
+    }
+
+    pub(super) fn last(&self) -> &Value {
+        self.last.get_or_init(|| last_applied::parsed(self.item, self.live).unwrap_or_default())
+    }
+
+    pub(super) fn managers(&self) -> &Managers {
+        self.managers.get_or_init(|| Managers::from_value(&self.live["metadata"]["managedFields"]).unwrap_or_default())
+    }
+
+    /// The applier's entry, as it is before a server-side apply.
+    pub(super) fn applier(&self) -> Option<&Entry> {
+        self.managers().iter().find(|Entry { manager, .. }| {
+            manager.name == self.manager() && manager.operation == Operation::Apply && manager.subresource.is_empty()
+        })
+    }
+
+    pub(super) fn manager(&self) -> &str {
+        self.request.and_then(|request| request.param("fieldManager")).unwrap_or_default()
+    }
+
+    /// The outcome of a server-side apply's first request, were it forced.
+    pub(super) fn applied(&self) -> Option<&Applied> {
+        self.applied.get_or_init(|| self.apply(self.live, self.managers().clone())).as_ref()
+    }
+
+    fn apply(&self, live: &Value, managers: Managers) -> Option<Applied> {
+        let mut live = live.clone();
+        remove_metadata(&mut live, &["managedFields"]);
+        let server = FieldManager::new(self.ty, text(&self.live["apiVersion"]));
+        server.apply(Some(&live), self.item.object.clone(), managers, self.manager(), true).ok()
+    }
+
+    /// The object after the merge, and before defaults. If the merge fails, the object stays as it is.
+    pub(super) fn merged(&self) -> &Value {
+        self.merged.get_or_init(|| self.merge().unwrap_or_else(|| self.live.clone()))
+    }
+
+    fn merge(&self) -> Option<Value> {
+        let request = self.request?;
+        match self.verb {
+            Verb::Replace { .. } => Some(self.item.object.clone()),
+            Verb::ServerSideApply => {
+                let Applied { object, mut managers, .. } = self.applied()?.clone();
+                let is_handed_over =
+                    last_applied::of(&object).is_some() && managers.hand_over_client_side(self.manager());
+                if is_handed_over { Some(self.apply(&object, managers)?.object) } else { Some(object) }
+            }
+            _ => merge::patched(self.live, request, self.ty).ok(),
+        }
+    }
+
+    /// The live object beside the merged one, the file and, for client-side apply, the last file.
+    pub(super) fn root(&self) -> Rc<Spot<'_>> {
+        let last = if self.verb == Verb::Apply { self.last() } else { &Value::Null };
+        let sides =
+            [(Side::Before, self.live), (Side::After, self.merged()), (Side::File, self.file()), (Side::Last, last)];
+        Spot::root(self.ty, sides)
+    }
+
+    /// The spot behind these keys.
+    pub(super) fn spot<'w>(&'w self, keys: &[&'w str]) -> Rc<Spot<'w>> {
+        keys.iter().fold(self.root(), |spot, key| spot.child(key))
+    }
+
+    /// Leaves out the spots at which the live object holds a default.
+    pub(super) fn without_defaults<'v>(&self, spots: Vec<Rc<Spot<'v>>>) -> Vec<Rc<Spot<'v>>> {
+        self.defaults.split(self.item, Side::Before, spots, Asked::Together).1
+    }
+
+    /// Whether the request deletes something, by a null or by a directive.
+    pub(super) fn sends_deletion(&self) -> bool {
+        fn deletes(patch: &Value) -> bool {
+            match patch {
+                Value::Object(map) => map.iter().any(|(key, value)| key == "$patch" || deletes(value)),
+                Value::Array(items) => items.iter().any(deletes),
+                _ => patch.is_null(),
+            }
+        }
+        self.sent.is_object() && deletes(&self.sent)
+    }
+}
+
+/// Whether an entry is that of the cluster's own machinery, whose fields no file is expected to have.
+/// An autoscaler does not count.
+pub(crate) fn is_controller(Entry { manager, .. }: &Entry) -> bool {
+    let is_own =
+        ["kube-controller-manager", "kube-scheduler", "kube-apiserver", "kubelet"].contains(&manager.name.as_str());
+    manager.subresource == "status" || is_own && manager.subresource != "scale"
+}

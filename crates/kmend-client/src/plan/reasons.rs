@@ -1,0 +1,272 @@
+//! Why each field changes or stays, read from the file, the last file and the owners before and after.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use kmend_merge::fields::{Path, Step};
+use kmend_merge::server_side::{Entry, Managers, Operation};
+use serde_json::{Value, json};
+
+use super::Action;
+use super::replay::Replay;
+use crate::checks::traps::is_controller;
+use crate::fields::change::{Change, Op, short_path};
+use crate::fields::defaults::{Asked, Defaults};
+use crate::fields::spot::Side::{After, Before, File, Last, Modelled};
+use crate::fields::spot::Spot;
+use crate::json::text;
+use crate::object::last_applied;
+use crate::secret::is_secret;
+use crate::verbs::apply::{Options, client_side};
+
+static NOTHING: LazyLock<Value> = LazyLock::new(|| json!({"metadata": {}}));
+
+pub(super) struct Reasons<'a> {
+    replay: &'a Replay,
+    after: &'a Value,
+    action: Action,
+    file: Cow<'a, Value>,
+    /// Null unless the apply is client-side.
+    last: Value,
+    managers: Managers,
+    applier: (&'a str, Operation),
+}
+
+impl<'a> Reasons<'a> {
+    pub(super) fn new(replay: &'a Replay, after: &'a Value, action: Action, options: &'a Options) -> Self {
+        let Replay { item, before, manager, .. } = replay;
+        let name = manager.as_deref().or(options.write.field_manager.as_deref()).unwrap_or(client_side::MANAGER);
+        let (operation, last) = match options.is_server_side() {
+            true => (Operation::Apply, Value::Null),
+            false => (Operation::Update, last_applied::parsed(item, before).unwrap_or_default()),
+        };
+        Reasons {
+            replay,
+            after,
+            action,
+            file: with_string_data(Cow::Borrowed(&item.object)),
+            last: with_string_data(Cow::Owned(last)).into_owned(),
+            managers: Managers::from_value(&before["metadata"]["managedFields"]).unwrap_or_default(),
+            applier: (name, operation),
+        }
+    }
+
+    pub(super) fn changes(&self, defaults: &Defaults, masked: bool) -> Vec<Change> {
+        let Replay { item, ty, before, modelled, .. } = self.replay;
+        let before = if before.is_null() { &NOTHING } else { before };
+        let sides =
+            [(Before, before), (After, self.after), (File, &self.file), (Last, &self.last), (Modelled, modelled)];
+        let (mut changes, mut unfiled) = (Vec::new(), Vec::new());
+        Spot::root(ty, sides).walk(&mut |spot| {
+            let mut tell = |op: Option<Op>, reason: String| {
+                let change = Change::at(spot, masked);
+                let is_written = spot.has(File) && self.action != Action::Create;
+                let place = is_written.then(|| spot.place(item.origin.as_ref())).flatten();
+                changes.push(Change { op: op.unwrap_or(change.op), reason, place, ..change });
+            };
+            let is_same = spot.get(Before) == spot.get(After);
+            if spot.is_status() && (is_same || self.action != Action::Update) {
+                return false;
+            }
+            if !is_same && !spot.is_divisible() {
+                tell(None, self.why_changed(spot));
+            } else if is_same && !spot.is_divisible() && self.is_overruled(spot) {
+                tell(None, "changed back by the server".into());
+            } else if !spot.has(After) && spot.key().is_none() && spot.has(File) {
+                tell(None, "not added: client-side apply takes it for another entry".into());
+            } else if spot.has(File) || !is_same || self.is_told_in_parts(spot) {
+                changes.extend(reordering(spot));
+                return spot.is_divisible();
+            } else if spot.has(After) && self.was_applied(spot) {
+                tell(None, self.why_kept(spot));
+            } else if spot.has(After) && !spot.in_atom_list() && self.may_be_drift(spot) {
+                unfiled.push(Rc::clone(spot));
+            }
+            false
+        });
+        for spot in defaults.split(item, After, unfiled, Asked::Together).1 {
+            let reason =
+                self.others(&spot).map_or("in no file".into(), |others| format!("in no file; set by {others}"));
+            changes.push(Change { op: Op::Drift, reason, ..Change::at(&spot, masked) });
+        }
+        changes
+    }
+
+    /// The fields of a new object in which a real cluster's dry run disagrees with kmend's rules.
+    pub(super) fn overruled_at_birth(&self) -> Vec<String> {
+        if self.action != Action::Create || self.replay.modelled.is_null() {
+            return Vec::new();
+        }
+        let spots = Spot::root(&self.replay.ty, [(Before, &self.replay.modelled), (After, self.after)]).differences();
+        let told = spots.iter().filter(|spot| !is_generated(spot) && !spot.lineage().any(Spot::is_status));
+        told.map(|spot| short_path(&spot.label()).to_owned()).collect()
+    }
+
+    fn why_changed(&self, spot: &Spot) -> String {
+        let others = self.others(spot);
+        let by_others =
+            |words: &str| others.as_ref().map_or(words.to_owned(), |others| format!("{words}; set by {others}"));
+        let dropped_parent = || spot.lineage().skip(1).any(|outer| !outer.has(File) && outer.has(Last));
+        match (spot.has(File), spot.has(After)) {
+            _ if self.is_overruled(spot) => "changed by the server".into(),
+            (true, true) => match others {
+                Some(others) if self.is_server_side() => format!("taken from {others}"),
+                Some(others) if spot.get(Last) == spot.get(File) => format!("undoes a change by {others}"),
+                None if spot.has(Last) && spot.get(Last) == spot.get(File) && !spot.has(Before) => {
+                    "puts back what was removed".into()
+                }
+                _ => String::new(),
+            },
+            (true, false) if spot.key().is_none() => "deleted with another entry that has its key".into(),
+            (true, false) => "empty in the file".into(),
+            (false, _) if self.action == Action::Recreate && spot.has(Before) => {
+                by_others("not in the file, and the object is new")
+            }
+            (false, false) if spot.is_null_in_file() => "null in the file".into(),
+            (false, false) if self.was_applied(spot) => "left the file".into(),
+            (false, true) if self.was_applied(spot) => "left the file, so the default applies".into(),
+            (false, true) if is_generated(spot) => "allocated by the server".into(),
+            (false, true) if !spot.has(Before) => "default".into(),
+            (false, _) if spot.in_atom_list() || self.lies_in_custom_list(spot) => {
+                by_others("its list is replaced whole")
+            }
+            (false, _) if dropped_parent() => by_others("goes with its parent, which left the file"),
+            (false, _) if self.is_handed_over(spot) => "client-side apply owned it, and the file omits it".into(),
+            (false, false) if spot.in_atom && self.is_server_side() => by_others("its parent is replaced whole"),
+            (false, false) if spot.parent.as_ref().is_some_and(|parent| retains_keys(parent)) => {
+                by_others("cleared, since the file chooses another")
+            }
+            (false, _) => by_others("follows from another change"),
+        }
+    }
+
+    fn why_kept(&self, spot: &Spot) -> String {
+        match self.others(spot).filter(|_| self.is_server_side()) {
+            Some(others) => format!("also owned by {others}"),
+            None if self.is_secret_value(spot) => "left stringData, which removes nothing".into(),
+            None => "left the file, but the server sets it again".into(),
+        }
+    }
+
+    fn is_secret_value(&self, spot: &Spot) -> bool {
+        is_secret(self.after) && matches!(spot.keys()[..], ["data", _])
+    }
+
+    fn is_server_side(&self) -> bool {
+        self.applier.1 == Operation::Apply
+    }
+
+    fn is_applier(&self, Entry { manager, .. }: &Entry) -> bool {
+        (manager.name.as_str(), manager.operation) == self.applier && manager.subresource.is_empty()
+    }
+
+    /// Whether the last apply had it.
+    fn was_applied(&self, spot: &Spot) -> bool {
+        let owns = || {
+            let in_clear = spot
+                .key()
+                .filter(|_| self.is_secret_value(spot))
+                .map(|key| Path::dotted("stringData").join(Step::field(key)));
+            let mut own = self.managers.iter().filter(|entry| self.is_applier(entry));
+            own.any(|own| in_clear.iter().chain([&spot.path()]).any(|path| own.fields.reaches(path)))
+        };
+        if self.is_server_side() {
+            owns() && (!spot.in_atom || spot.get(Before) != spot.get(After))
+        } else {
+            spot.has(Last)
+        }
+    }
+
+    fn is_handed_over(&self, spot: &Spot) -> bool {
+        self.is_server_side() && last_applied::of(&self.replay.before).is_some() && self.others(spot).is_some()
+    }
+
+    fn lies_in_custom_list(&self, spot: &Spot) -> bool {
+        let is_replaced = !self.is_server_side() && self.replay.ty.index().is_none();
+        is_replaced && spot.lineage().skip(1).any(|outer| outer.at(File).is_array())
+    }
+
+    /// Whether a real cluster's dry run disagrees with kmend's rules here. What it generates is no disagreement.
+    fn is_overruled(&self, spot: &Spot) -> bool {
+        self.replay.modelled.is_object()
+            && self.action != Action::Create
+            && !is_generated(spot)
+            && spot.get(Modelled) != spot.get(After)
+    }
+
+    /// The names of its other owners.
+    fn others(&self, spot: &Spot) -> Option<String> {
+        let others = spot.owners(&self.managers).into_iter().filter(|owner| !self.is_applier(owner));
+        let names = others.map(|Entry { manager, .. }| match manager.subresource.as_str() {
+            "" => manager.name.clone(),
+            subresource => format!("{} ({subresource})", manager.name),
+        });
+        Some(names.collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty())
+    }
+
+    /// Of what is in no file: whether to look inside, because no one writer made it as a whole.
+    fn is_told_in_parts(&self, spot: &Spot) -> bool {
+        let is_made_whole = || {
+            let (owners, path) = (spot.owners(&self.managers), spot.path());
+            spot.has(Last)
+                || spot.key().is_none()
+                || owners.len() < 2 && owners.iter().all(|one| one.fields.contains(&path))
+        };
+        spot.is_divisible() && (spot.is_collection() || spot.at(After).is_object() && !is_made_whole())
+    }
+
+    fn may_be_drift(&self, spot: &Spot) -> bool {
+        let is_foreign = |owner: &&Entry| !self.is_applier(owner) && !is_controller(owner);
+        self.action != Action::Recreate
+            && (self.managers.is_empty() || spot.owners(&self.managers).iter().any(is_foreign))
+    }
+}
+
+/// A Secret as it is stored, as far as its keys go.
+fn with_string_data(mut file: Cow<Value>) -> Cow<Value> {
+    if is_secret(&file)
+        && let Some(written) = file["stringData"].as_object().cloned()
+        && (file["data"].is_object() || file["data"].is_null())
+    {
+        written.into_iter().for_each(|(key, value)| file.to_mut()["data"][key] = value);
+    }
+    file
+}
+
+/// Whether a server draws its value anew each time.
+pub(super) fn is_generated(spot: &Spot) -> bool {
+    let is_token =
+        |item: &Spot| [Before, After].iter().any(|&side| text(&item.at(side)["name"]).starts_with("kube-api-access-"));
+    let key = spot.key().unwrap_or_default();
+    matches!(key, "clusterIP" | "clusterIPs" | "nodePort" | "healthCheckNodePort")
+        || key.ends_with("controller-uid")
+        || spot.lineage().any(is_token)
+}
+
+fn retains_keys(spot: &Spot) -> bool {
+    spot.lineage().take(2).find_map(Spot::field).is_some_and(|field| field.patch_retains_keys())
+}
+
+/// The order of containers and of variables matters, so a new one is a change.
+fn reordering(list: &Rc<Spot>) -> Option<Change> {
+    if !list.at(After).is_array() || list.get(Before) == list.get(After) {
+        return None;
+    }
+    let mut shared = list.items();
+    shared.retain(|item| item.has(Before) && item.has(After));
+    let [before, after] = [Before, After].map(|side| {
+        shared.sort_by_key(|item| item.index(side));
+        shared.iter().map(|item| item.item_name()).collect::<Value>()
+    });
+    let reason = "its items change places".to_owned();
+    (before != after).then(|| Change {
+        path: list.label(),
+        op: Op::Reorder,
+        before,
+        after,
+        reason,
+        place: None,
+        trap: None,
+    })
+}
