@@ -6,26 +6,42 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use kmend_api::{Cluster, ClusterError, Method, Request, Response, Status};
+use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::fields::merge;
+use crate::object::item::Item;
+use crate::object::resource::Resource;
 use crate::session::lock;
+
+const ACCESS_REVIEWS: &str = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
 
 /// A cluster that stores nothing, and is asked each question once. So the questions can be asked ahead, many at a time.
 pub(super) struct DryRuns<'a> {
     cluster: &'a dyn Cluster,
     answers: Mutex<HashMap<[u8; 32], Response>>,
     may_write: AtomicBool,
+    /// By the URL of a collection, whether the user may create or update there.
+    writable: Mutex<HashMap<String, bool>>,
 }
 
 impl<'a> DryRuns<'a> {
     pub(super) fn of(cluster: &'a dyn Cluster) -> DryRuns<'a> {
-        DryRuns { cluster, answers: Mutex::default(), may_write: AtomicBool::new(false) }
+        DryRuns { cluster, answers: Mutex::default(), may_write: AtomicBool::new(false), writable: Mutex::default() }
     }
 
-    /// Whether the user has had the right to any of the writes so far.
-    pub(super) fn may_write(&self) -> bool {
+    /// Whether the user is more than a reader: has had the right to any write so far, or to another of the item's.
+    pub(super) fn may_write(&self, item: &Item) -> bool {
+        let Resource { group, plural, .. } = &*item.resource;
+        let may = |verb| {
+            let about = json!({"verb": verb, "group": group, "resource": plural, "namespace": item.namespace});
+            let review = json!({"kind": "SelfSubjectAccessReview", "spec": {"resourceAttributes": about}});
+            let answer = self.cluster.call(dry(Request::post(ACCESS_REVIEWS, review))).map(Response::into_result);
+            matches!(answer, Ok(Ok(review)) if review["status"]["allowed"] == true)
+        };
+        let collection = item.resource.collection_path(&item.namespace);
         self.may_write.load(Ordering::Relaxed)
+            || *lock(&self.writable).entry(collection).or_insert_with(|| may("create") || may("update"))
     }
 }
 

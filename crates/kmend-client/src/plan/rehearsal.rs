@@ -230,7 +230,8 @@ impl<'a> Rehearsal<'a> {
         if lacks_the_right(refusal) {
             // Whoever may write some of the objects is going to apply them, and so is refused the others.
             let verb = if request.method == Method::Delete { "delete" } else { "write" };
-            return (!self.cluster.may_write()).then(|| format!("this user may not {verb} it, and so gets no dry run"));
+            return (!self.cluster.may_write(item))
+                .then(|| format!("this user may not {verb} it, and so gets no dry run"));
         }
         if refusal.code == 400 && refusal.message.contains("does not support dry run") {
             return Some("a webhook allows no dry run".into());

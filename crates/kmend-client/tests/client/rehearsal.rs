@@ -174,3 +174,9 @@ fn a_file_that_cannot_be_parsed_is_among_the_errors() {
         (&json!("bad.yaml"), &json!(true))
     );
 }
+
+#[test]
+fn a_user_who_may_create_and_not_patch_is_no_reader() {
+    let cluster = cluster(&[&map("a", "small")], |request| (request.method == Method::Patch).then(denied));
+    assert_eq!(actions(&plan(&cluster, "apply", &[&map("a", "large")])), "refused");
+}
