@@ -54,9 +54,13 @@ pub fn diff(session: &Session, selection: &Selection, options: &Options) -> Resu
     let mut pairs = pairs.into_iter().collect::<Result<Vec<_>, _>>()?;
     if let Some(prune) = prune {
         prune.warn(session);
-        let leftovers = prune.leftovers(session, selection, pairs.iter().filter_map(|pair| pair.merged.as_ref()))?;
+        let mut leftovers =
+            prune.leftovers(session, selection, pairs.iter().filter_map(|pair| pair.merged.as_ref()))?;
         if let Some(failure) = leftovers.failure {
-            session.warn(&format!("pruning stops early: {}", failure.message()));
+            // kubectl then shows no pruning at all (case access/diff-prunes-what-it-may-list).
+            let first: String =
+                leftovers.items.drain(..).map(|item| format!("; apply would first prune {item}")).collect();
+            session.warn(&format!("pruning fails, and is not shown: {}{first}", failure.message()));
         }
         pairs.extend(leftovers.items.into_iter().map(|item| Difference {
             name: name(&item),
