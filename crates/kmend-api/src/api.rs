@@ -84,6 +84,7 @@ impl Api {
         let may_write =
             request.method == Method::Delete || request.method != Method::Get && request.param("dryRun").is_none();
         let answer = server.run(may_write, |state| {
+            let request = state.authorizer().let_in(request)?;
             let definitions = |group: Option<&str>| state.mapper.definitions(&state.store, group);
             let about_itself = discovery::answer(&request, &definitions)
                 .or_else(|| self.0.documents.answer(&request, &definitions, server.settings.describe));

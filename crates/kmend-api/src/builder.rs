@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use crate::access::AuthorizationMode;
 use crate::admission::Plugin;
 use crate::api::Api;
 use crate::cluster::Cluster;
@@ -80,6 +81,12 @@ impl Builder {
     /// Adds an admission plug-in. It runs after the built-in ones and those added before it, where a webhook would.
     pub fn plugin(mut self, plugin: impl Plugin + 'static) -> Builder {
         self.settings.admission.add(plugin);
+        self
+    }
+
+    /// Sets how it is decided who may do what. It is by RBAC otherwise.
+    pub fn authorization(mut self, mode: AuthorizationMode) -> Builder {
+        self.settings.authorization = mode;
         self
     }
 

@@ -13,6 +13,7 @@
 //! # Ok::<(), kmend_api::Status>(())
 //! ```
 
+mod access;
 pub mod admission;
 mod api;
 mod builder;
@@ -39,6 +40,7 @@ mod strategy;
 mod validation;
 mod write;
 
+pub use access::AuthorizationMode;
 pub use api::Api;
 pub use builder::Builder;
 pub use cluster::{Cluster, ClusterError};

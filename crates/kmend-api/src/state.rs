@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::access::{AuthorizationMode, Authorizer};
 use crate::admission::Chain;
 use crate::discovery::openapi::Describe;
 use crate::request::{Request, Route, Status};
@@ -18,6 +19,7 @@ pub(crate) type Log = Arc<dyn Fn(&str) + Send + Sync>;
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub(crate) sources: Arc<Sources>,
+    pub(crate) authorization: AuthorizationMode,
     pub(crate) admission: Chain,
     pub(crate) describe: Describe,
     pub(crate) log: Option<Log>,
@@ -46,7 +48,13 @@ pub(crate) struct State<'a> {
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { sources: Arc::default(), admission: Chain::default(), describe: |_, _| None, log: None }
+        Settings {
+            sources: Arc::default(),
+            authorization: AuthorizationMode::default(),
+            admission: Chain::default(),
+            describe: |_, _| None,
+            log: None,
+        }
     }
 }
 
@@ -99,6 +107,10 @@ impl State<'_> {
         let route = Route::parse(&request.path).ok_or_else(Status::no_such_path)?;
         let served = self.mapper.find(&self.store, route.group, route.version, route.plural)?;
         Target::of(&route, served.ok_or_else(Status::no_such_path)?)
+    }
+
+    pub(crate) fn authorizer(&self) -> Authorizer<'_> {
+        Authorizer { store: &self.store, mode: self.settings.authorization }
     }
 
     /// The stored object that a request names.

@@ -8,6 +8,7 @@ use kmend_merge::server_side::Managers;
 use kmend_schema::builtin;
 use serde_json::Value;
 
+use crate::access::Authorizer;
 use crate::kinds;
 use crate::object::normalize::normalize;
 use crate::object::{Fields, Read};
@@ -32,6 +33,7 @@ pub enum Operation {
 /// One request, as a [`Plugin`](super::Plugin) sees it.
 pub struct Attributes<'a> {
     pub(crate) user: &'a User,
+    pub(crate) authorizer: Authorizer<'a>,
     pub(crate) operation: Operation,
     pub(crate) target: &'a Target,
     pub(crate) name: String,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::certificate_signers::{CertificateApproval, CertificateSigning};
 use super::certificate_subject_restriction::CertificateSubjectRestriction;
 use super::default_ingress_class::DefaultIngressClass;
 use super::default_storage_class::DefaultStorageClass;
@@ -38,6 +39,8 @@ impl Default for Chain {
             Arc::new(StorageObjectInUseProtection),
             Arc::new(PersistentVolumeClaimResize),
             Arc::new(RuntimeClass),
+            Arc::new(CertificateApproval),
+            Arc::new(CertificateSigning),
             Arc::new(CertificateSubjectRestriction),
             Arc::new(DefaultIngressClass),
         ];

@@ -27,6 +27,7 @@
 //! ```
 
 mod attributes;
+mod certificate_signers;
 mod certificate_subject_restriction;
 mod chain;
 mod default_class;

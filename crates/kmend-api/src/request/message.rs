@@ -86,6 +86,7 @@ pub struct Request {
     /// The body.
     pub body: Body,
     user: Option<Arc<User>>,
+    pub(crate) impersonated: Option<Arc<User>>,
 }
 
 /// What may not stand as it is in a URL's path.
@@ -119,6 +120,7 @@ impl Request {
             if_none_match: None,
             body: Body::Empty,
             user: None,
+            impersonated: None,
         }
     }
 
@@ -177,6 +179,13 @@ impl Request {
     /// goes by the credentials of the connection instead.
     pub fn with_user(mut self, user: impl Into<Arc<User>>) -> Request {
         self.user = Some(user.into());
+        self
+    }
+
+    /// Asks an [`Api`](crate::Api) to act as another user, as `--as` does. The request's own user must be allowed to
+    /// impersonate them. They get the groups that a server adds, such as `system:authenticated`.
+    pub fn impersonating(mut self, user: impl Into<Arc<User>>) -> Request {
+        self.impersonated = Some(user.into());
         self
     }
 

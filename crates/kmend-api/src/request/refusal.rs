@@ -4,6 +4,8 @@
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Refusal {
+    /// The user may not do this.
+    Authorization,
     /// The object's namespace does not exist.
     NamespaceNotFound,
     /// An admission plug-in refused it.

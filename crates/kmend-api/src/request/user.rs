@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+const SERVICE_ACCOUNT: &str = "system:serviceaccount:";
+
 /// Who makes a request. As JSON it is the `UserInfo` of Kubernetes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,8 +32,38 @@ impl User {
         User { name: name.into(), groups: groups.into_iter().map(Into::into).collect(), ..User::default() }
     }
 
-    /// Who makes a request that names no user.
-    pub(crate) fn admin() -> &'static User {
+    /// Who has shown no credentials.
+    pub fn anonymous() -> User {
+        User::new("system:anonymous", ["system:unauthenticated"])
+    }
+
+    /// The user of a ServiceAccount, in the groups that its tokens give.
+    pub fn of_service_account(namespace: &str, name: &str) -> User {
+        let groups = ["system:serviceaccounts".to_owned(), format!("system:serviceaccounts:{namespace}")];
+        User::new(format!("{SERVICE_ACCOUNT}{namespace}:{name}"), groups).authenticated()
+    }
+
+    /// Adds the group `system:authenticated`, as a server does for all who are not anonymous.
+    #[must_use]
+    pub fn authenticated(mut self) -> User {
+        let is_settled = self.is_in("system:authenticated") || self.is_in("system:unauthenticated");
+        if !is_settled && self.name != "system:anonymous" {
+            self.groups.push("system:authenticated".to_owned());
+        }
+        self
+    }
+
+    pub(crate) fn is_in(&self, group: &str) -> bool {
+        self.groups.iter().any(|own| own == group)
+    }
+
+    /// The namespace and the name of the ServiceAccount that this is the user of.
+    pub(crate) fn service_account(&self) -> Option<(&str, &str)> {
+        self.name.strip_prefix(SERVICE_ACCOUNT)?.split_once(':')
+    }
+
+    /// Who makes a request that names no user: `admin`, in `system:masters`.
+    pub fn admin() -> &'static User {
         static ADMIN: LazyLock<User> = LazyLock::new(|| User {
             uid: "1".to_owned(),
             ..User::new("admin", ["system:masters", "system:authenticated"])

@@ -114,6 +114,7 @@ fn attributes<'a>(
     };
     Attributes {
         user: writer.user,
+        authorizer: writer.state.authorizer(),
         operation,
         target: writer.target,
         name: name.to_owned(),

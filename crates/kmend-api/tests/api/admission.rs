@@ -103,7 +103,7 @@ fn a_plugin_knows_the_user_and_the_options() {
     let (api, seen) =
         noting(|attributes| json!([attributes.user().name, attributes.is_dry_run(), attributes.options()]));
     let request = Request::post(CONFIG_MAPS, config_map("a"));
-    api.call(request.clone().with_param("dryRun", "All").with_user(User::new("jo", ["staff"])));
+    api.call(request.clone().with_param("dryRun", "All").with_user(User::new("jo", ["system:masters"])));
     api.call(request.with_param("fieldManager", "me"));
     delete(&api, &format!("{CONFIG_MAPS}/a?gracePeriodSeconds=3")).unwrap();
     let version = "meta.k8s.io/v1";
@@ -120,8 +120,8 @@ fn a_plugin_knows_the_user_and_the_options() {
 #[test]
 fn a_review_names_the_user_of_its_request() {
     let request = Request::post("/apis/authentication.k8s.io/v1/selfsubjectreviews", json!({}));
-    let review = Api::in_memory().call(request.with_user(User::new("jo", ["staff"]))).into_result().unwrap();
-    assert_eq!(review["status"]["userInfo"], json!({"username": "jo", "groups": ["staff"]}));
+    let review = Api::in_memory().call(request.with_user(User::new("jo", ["system:masters"]))).into_result().unwrap();
+    assert_eq!(review["status"]["userInfo"], json!({"username": "jo", "groups": ["system:masters"]}));
 }
 
 #[test]

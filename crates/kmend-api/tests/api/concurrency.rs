@@ -36,7 +36,7 @@ impl Gate {
     fn hold(&self, api: &Api, request: Request, meanwhile: impl FnOnce()) -> (Result<Value, Status>, usize) {
         self.attempts.store(0, Ordering::SeqCst);
         let response = thread::scope(|scope| {
-            let held = scope.spawn(|| api.call(request.with_user(User::new("slow", ["staff"]))));
+            let held = scope.spawn(|| api.call(request.with_user(User::new("slow", ["system:masters"]))));
             self.barrier.wait();
             let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(meanwhile));
             self.barrier.wait();
