@@ -13,7 +13,7 @@ use crate::kinds;
 use crate::object::normalize::normalize;
 use crate::object::{Fields, Read};
 use crate::request::{Status, User};
-use crate::resource::Target;
+use crate::resource::{RestMapper, Target};
 use crate::store::{Handle, Key, Record, Transaction};
 
 /// What a request does. A patch or an apply is an update, or a create if the object is missing.
@@ -47,6 +47,7 @@ pub struct Attributes<'a> {
     pub(crate) dry_run: bool,
     pub(crate) options: &'a Value,
     pub(crate) warnings: RefCell<&'a mut Vec<String>>,
+    pub(crate) mapper: &'a RestMapper,
     /// For reads that the commit does not check.
     pub(crate) store: &'a Handle<'a>,
     /// For reads and conditions that it does.
@@ -202,7 +203,7 @@ impl Attributes<'_> {
         outcome
     }
 
-    fn carries_the_resource(&self) -> bool {
+    pub(super) fn carries_the_resource(&self) -> bool {
         self.operation != Operation::Connect && self.target.carries_its_own_kind()
     }
 

@@ -15,6 +15,7 @@ use super::priority::Priority;
 use super::runtime_class::RuntimeClass;
 use super::storage_object_in_use_protection::StorageObjectInUseProtection;
 use super::taint_nodes_by_condition::TaintNodesByCondition;
+use super::validating_admission_policy::ValidatingAdmissionPolicy;
 use super::{Attributes, Plugin};
 use crate::request::{Refusal, Status};
 
@@ -43,6 +44,7 @@ impl Default for Chain {
             Arc::new(CertificateSigning),
             Arc::new(CertificateSubjectRestriction),
             Arc::new(DefaultIngressClass),
+            Arc::new(ValidatingAdmissionPolicy::default()),
         ];
         Chain { plugins, may_wait: false }
     }

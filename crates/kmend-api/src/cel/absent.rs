@@ -1,13 +1,17 @@
 //! What stands in for CEL in a build without the `cel` feature: no rule can run, so each gives a warning.
 
 pub(crate) mod expression;
+mod inputs;
 
 use serde_json::Value;
 
 use self::expression::{Failure, Unfit};
 pub(crate) use self::expression::{Role, is_reserved};
+pub(crate) use self::inputs::{Check, Decision, Inputs};
 use crate::json_schema::Schema;
 use crate::validation::Fault;
+
+const WITHOUT_CEL: &str = "it was built without its `cel` feature";
 
 #[derive(Default)]
 pub(crate) struct Effort {}
@@ -20,7 +24,7 @@ impl Program {
     }
 
     pub(crate) fn of_rule(_: &Value, _: &Schema) -> Result<Program, Unfit> {
-        Err(Unfit::Beyond("it was built without its `cel` feature".to_owned()))
+        Err(Unfit::Beyond(WITHOUT_CEL.to_owned()))
     }
 
     pub(crate) fn of_message(rule: &Value, schema: &Schema) -> Result<Program, Unfit> {
@@ -56,5 +60,33 @@ impl Scope {
 
     pub(crate) fn check(&mut self, _: &str, _: Role) -> Result<(), (Fault, String)> {
         Ok(())
+    }
+
+    pub(crate) fn compile(&mut self, source: &str, _: Role) -> Expression {
+        Expression { source: source.to_owned() }
+    }
+}
+
+pub(crate) struct Expression {
+    pub(crate) source: String,
+}
+
+pub(crate) struct Evaluation<'a>(std::marker::PhantomData<Inputs<'a>>);
+
+impl<'a> Evaluation<'a> {
+    pub(crate) fn new(_: Inputs<'a>, _: u64) -> Evaluation<'a> {
+        Evaluation(std::marker::PhantomData)
+    }
+
+    pub(crate) fn budget(&self) -> Option<u64> {
+        Some(u64::MAX)
+    }
+
+    pub(crate) fn run(&mut self, _: &Expression) -> Result<Value, Failure> {
+        Err(Failure::Beyond(WITHOUT_CEL.to_owned()))
+    }
+
+    pub(crate) fn deciding_field(_: Inputs, _: &Expression) -> Option<String> {
+        None
     }
 }

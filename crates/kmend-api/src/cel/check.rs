@@ -133,7 +133,7 @@ impl<'a> Checker<'a> {
         let (kind, ty) = match &expr.expr {
             Expr::Literal(literal) => (Kind::Literal(literal.clone()), Ty::plain(Val::literal(literal).type_name())),
             Expr::Ident(name) => self.variable(id, name.trim_start_matches('.')),
-            Expr::Select(select) => dotted(&expr.expr).and_then(|name| type_name(&name)).unwrap_or_else(|| {
+            Expr::Select(select) => dotted(&expr.expr).and_then(|name| self.named(&name)).unwrap_or_else(|| {
                 self.select(id, &select.operand, &select.field, if select.test { Access::Test } else { Access::Plain })
             }),
             Expr::Call(call) => self.call(id, call),
@@ -154,10 +154,13 @@ impl<'a> Checker<'a> {
 
     fn variable(&mut self, id: u64, name: &str) -> Checked {
         self.names_old_self |= name == "oldSelf";
-        match self.variables.iter().rposition(|variable| variable.0 == name) {
-            Some(at) => (Kind::Variable(at), self.variables[at].1.clone()),
-            None => type_name(name).unwrap_or_else(|| self.fail(undeclared(id, name))),
-        }
+        self.named(name).unwrap_or_else(|| self.fail(undeclared(id, name)))
+    }
+
+    /// The variable or the type of this name, which may have dots in it.
+    fn named(&self, name: &str) -> Option<Checked> {
+        let at = self.variables.iter().rposition(|variable| variable.0 == name);
+        at.map(|at| (Kind::Variable(at), self.variables[at].1.clone())).or_else(|| type_name(name))
     }
 
     fn select(&mut self, id: u64, operand: &'a IdedExpr, name: &str, access: Access) -> Checked {

@@ -3,23 +3,43 @@
 use cel::common::ast::operators;
 
 use super::effort::Effort;
-use super::expression::Failure;
+use super::expression::{COST_LIMIT, Failure};
 use super::library::Overload;
+use super::trail::Trail;
 use super::tree::{Access, Entry, Fold, Kind, Loop, Node, Select};
 use super::value::{Entries, Key, NO_OVERLOAD, Outcome, Val};
 
-const LIMIT: u64 = 1_000_000;
+/// Where `variables` stands among the variables of admission.
+const COMPOSITION: usize = 7;
+
+/// A policy's `variables`, each of which is worked out when it is first read.
+pub(super) trait Composition<'a> {
+    fn names(&self) -> Vec<&'a str>;
+    fn get(&mut self, name: &str, effort: &mut Effort, trail: Option<&mut Trail>) -> Option<Outcome<'a>>;
+}
 
 /// An expression's value, and its cost. A variable may hold an error, which counts only if it is read.
-pub(super) fn run<'a>(root: &'a Node, variables: Vec<Outcome<'a>>, effort: &mut Effort) -> (Outcome<'a>, u64) {
-    let mut machine = Machine { variables, cost: 0, effort };
-    (machine.value(root), machine.cost)
+pub(super) fn run<'a>(root: &'a Node, mut variables: Vec<Outcome<'a>>, effort: &mut Effort) -> (Outcome<'a>, u64) {
+    Machine { variables: &mut variables, cost: 0, effort, composition: None, trail: None }.run(root)
+}
+
+/// The same for an expression of admission. What it reads of the object is noted in `trail`.
+pub(super) fn compose<'a>(
+    root: &'a Node,
+    variables: &mut Vec<Outcome<'a>>,
+    effort: &mut Effort,
+    composition: &mut dyn Composition<'a>,
+    trail: Option<&mut Trail>,
+) -> (Outcome<'a>, u64) {
+    Machine { variables, cost: 0, effort, composition: Some(composition), trail }.run(root)
 }
 
 struct Machine<'a, 'e> {
-    variables: Vec<Outcome<'a>>,
+    variables: &'e mut Vec<Outcome<'a>>,
     cost: u64,
     effort: &'e mut Effort,
+    composition: Option<&'e mut dyn Composition<'a>>,
+    trail: Option<&'e mut Trail>,
 }
 
 /// Joins the terms of `&&`, `||`, `all` or `exists`. An error counts only if no other term decides.
@@ -47,9 +67,21 @@ impl Verdict {
 }
 
 impl<'a> Machine<'a, '_> {
+    fn run(mut self, root: &'a Node) -> (Outcome<'a>, u64) {
+        (self.value(root), self.cost)
+    }
+
+    fn mark(&self) -> usize {
+        self.trail.as_ref().map_or(0, |trail| trail.mark())
+    }
+
+    fn note(&mut self, note: impl FnOnce(&mut Trail)) {
+        self.trail.as_deref_mut().map(note);
+    }
+
     fn spend(&mut self, cost: u64) -> Result<(), Failure> {
-        self.cost = self.cost.saturating_add(cost).min(LIMIT + 1);
-        if self.cost > LIMIT { Err(Failure::TooCostly) } else { Ok(()) }
+        self.cost = self.cost.saturating_add(cost).min(COST_LIMIT + 1);
+        if self.cost > COST_LIMIT { Err(Failure::TooCostly) } else { Ok(()) }
     }
 
     fn value(&mut self, node: &'a Node) -> Outcome<'a> {
@@ -57,17 +89,42 @@ impl<'a> Machine<'a, '_> {
             Kind::Literal(literal) => Ok(Val::literal(literal)),
             Kind::Pattern(pattern) => Ok(Val::Pattern(pattern)),
             Kind::TypeName(name) => Ok(Val::Type(name)),
+            Kind::Variable(COMPOSITION) if self.composition.is_some() => self.all_composed(),
             Kind::Variable(at) => self.spend(1).and_then(|()| self.variables[*at].clone()),
             Kind::Select(select) => self.select(select),
             Kind::Call { name, overloads, args } => self.call(name, overloads, args),
-            Kind::Logic { stops_at, terms } => {
-                let mut verdict = Verdict { stops_at: *stops_at, error: None };
-                terms.iter().find_map(|term| verdict.add(self.value(term))).unwrap_or_else(|| verdict.finish())
-            }
+            Kind::Logic { stops_at, terms } => self.logic(*stops_at, terms),
             Kind::List(items) => items.iter().filter_map(|item| self.entry(item).transpose()).collect(),
             Kind::Map(entries) => self.map(entries),
             Kind::Loop(each) => self.each(each),
         }
+    }
+
+    fn logic(&mut self, stops_at: bool, terms: &'a [Node]) -> Outcome<'a> {
+        let (mut verdict, start) = (Verdict { stops_at, error: None }, self.mark());
+        for term in terms {
+            let mark = self.mark();
+            if let Some(decided) = verdict.add(self.value(term)) {
+                self.note(|trail| trail.prefer(start, mark));
+                return decided;
+            }
+        }
+        verdict.finish()
+    }
+
+    /// One of the policy's variables, if it has one of this name.
+    fn composed(&mut self, name: &str) -> Result<Option<Val<'a>>, Failure> {
+        let Machine { composition, effort, trail, .. } = self;
+        composition.as_mut().and_then(|all| all.get(name, effort, trail.as_deref_mut())).transpose()
+    }
+
+    fn all_composed(&mut self) -> Outcome<'a> {
+        self.spend(1)?;
+        let mut map = Entries::new();
+        for name in self.composition.iter().flat_map(|all| all.names()).collect::<Vec<_>>() {
+            map.extend(self.composed(name)?.map(|value| (Key::Text(name.into()), (Val::Str(name), value))));
+        }
+        Ok(map.into())
     }
 
     fn entry(&mut self, entry: &'a Entry) -> Result<Option<Val<'a>>, Failure> {
@@ -87,11 +144,19 @@ impl<'a> Machine<'a, '_> {
     }
 
     fn select(&mut self, select: &'a Select) -> Outcome<'a> {
-        let operand = self.value(&select.operand)?;
-        self.spend(u64::from(select.access != Access::Test))?;
-        let is_chained = matches!(operand, Val::Optional(_));
-        let holder = if is_chained { operand.inner()? } else { Some(operand) };
-        let found = holder.map_or(Ok(None), |holder| holder.field(&select.name, select.property.as_deref()))?;
+        let cost = u64::from(select.access != Access::Test);
+        let (found, is_chained) =
+            if let (Kind::Variable(COMPOSITION), Some(_)) = (&select.operand.kind, &self.composition) {
+                self.spend(1 + cost)?;
+                (self.composed(&select.name)?, false)
+            } else {
+                let operand = self.value(&select.operand)?;
+                self.spend(cost)?;
+                self.note(|trail| trail.read(&operand, &Val::Str(&select.name)));
+                let is_chained = matches!(operand, Val::Optional(_));
+                let holder = if is_chained { operand.inner()? } else { Some(operand) };
+                (holder.map_or(Ok(None), |holder| holder.field(&select.name, select.property.as_deref()))?, is_chained)
+            };
         match select.access {
             Access::Test => Ok(found.is_some().into()),
             Access::Plain if !is_chained => found.ok_or_else(|| format!("no such key: {}", select.name).into()),
@@ -102,8 +167,11 @@ impl<'a> Machine<'a, '_> {
     fn call(&mut self, name: &str, overloads: &[&Overload], nodes: &'a [Node]) -> Outcome<'a> {
         match (name, nodes) {
             (operators::CONDITIONAL, [test, then, otherwise]) => {
-                let holds = self.value(test)?.bool()?;
-                self.value(if holds { then } else { otherwise })
+                let start = self.mark();
+                let (holds, mark) = (self.value(test)?.bool()?, self.mark());
+                let outcome = self.value(if holds { then } else { otherwise });
+                self.note(|trail| trail.prefer(start, mark));
+                outcome
             }
             ("or" | "orValue", [first, fallback]) => match self.value(first)? {
                 Val::Optional(None) => self.value(fallback),
@@ -113,6 +181,11 @@ impl<'a> Machine<'a, '_> {
             (_, [only]) => self.value(only).and_then(|only| self.apply(name, overloads, &[only])),
             (_, [first, second]) => {
                 let args = [self.value(first)?, self.value(second)?];
+                self.note(|trail| match name {
+                    operators::INDEX | operators::OPT_INDEX => trail.read(&args[0], &args[1]),
+                    operators::IN if args[1].list().is_err() => trail.read(&args[1], &args[0]),
+                    _ => {}
+                });
                 self.apply(name, overloads, &args)
             }
             _ => {
@@ -158,7 +231,8 @@ impl<'a> Machine<'a, '_> {
     }
 
     fn each(&mut self, each: &'a Loop) -> Outcome<'a> {
-        let range = self.value(&each.range)?;
+        let start = self.mark();
+        let (range, mark) = (self.value(&each.range)?, self.mark());
         let cost = match each.fold {
             Fold::Optional | Fold::FlatOptional => {
                 return match range.inner()?.and_then(|inner| self.round(each, [Ok(inner)], 2)).transpose()? {
@@ -177,10 +251,17 @@ impl<'a> Machine<'a, '_> {
         let mut rounds = range.pairs()?.filter_map(|(key, value)| {
             let (first, second) = (each.binds_two || !is_list, each.binds_two || is_list);
             let bound = first.then(|| Ok(key.clone())).into_iter().chain(second.then_some(value));
-            let outcome = self.round(each, bound, cost)?;
-            Some((key, outcome))
+            let before = self.mark();
+            self.note(|trail| trail.read(&range, &key));
+            let outcome = self.round(each, bound, cost);
+            let matters = match (each.fold, &outcome) {
+                (Fold::All | Fold::Exists, Some(Ok(Val::Bool(truth)))) => *truth == (each.fold == Fold::Exists),
+                _ => outcome.is_some(),
+            };
+            self.note(|trail| trail.forget(if matters { usize::MAX } else { before }));
+            Some((key, outcome?))
         });
-        match each.fold {
+        let outcome = match each.fold {
             Fold::All | Fold::Exists => {
                 let mut verdict = Verdict { stops_at: each.fold == Fold::Exists, error: None };
                 rounds.find_map(|(_, term)| verdict.add(term)).unwrap_or_else(|| verdict.finish())
@@ -191,7 +272,9 @@ impl<'a> Machine<'a, '_> {
             }
             Fold::Map | Fold::Entries => gather(rounds, each.fold == Fold::Entries),
             _ => rounds.map(|(_, item)| item).collect(),
-        }
+        };
+        self.note(|trail| trail.prefer(start, mark));
+        outcome
     }
 }
 

@@ -5,6 +5,9 @@
 const RESERVED: &str = "true false null in as break const continue else for function if import let loop package \
     namespace return var void while";
 
+/// What one expression may cost as it runs.
+pub(crate) const COST_LIMIT: u64 = 1_000_000;
+
 pub(crate) fn is_reserved(word: &str) -> bool {
     RESERVED.split(' ').any(|reserved| reserved == word)
 }
@@ -33,13 +36,23 @@ pub(crate) enum Unfit {
 }
 
 /// Why an expression that ran gave no value.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub(crate) enum Failure {
     /// An error of CEL's own, which `&&` and `||` may yet get past.
+    #[error("{0}")]
     Error(String),
     /// The server might get a value, but kmend cannot.
+    #[error("{0}")]
     Beyond(String),
+    #[error("operation cancelled: actual cost limit exceeded")]
     TooCostly,
+}
+
+impl Failure {
+    /// The error of what has run an expression, when that has failed.
+    pub(super) fn within(self, context: impl std::fmt::Display) -> Failure {
+        if let Failure::Beyond(_) = self { self } else { Failure::Error(format!("{context}: {self}")) }
+    }
 }
 
 impl From<String> for Failure {

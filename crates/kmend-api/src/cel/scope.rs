@@ -1,7 +1,9 @@
-//! The expressions of webhooks, admission policies and device selectors. They are checked, and never run.
+//! Compiles the expressions of webhooks, admission policies and device selectors. The last are checked, and never run.
 
 use super::check::{Checker, Records};
+use super::evaluation::Expression;
 use super::expression::{Role, Unfit};
+use super::tree::Node;
 use super::ty::{self, Ty};
 use super::{literals, syntax};
 use crate::validation::Fault;
@@ -32,7 +34,6 @@ const RECORDS: &[(&str, &str)] = &[
     ("kubernetes.NamespaceSpec", "finalizers list(string)"),
     ("kubernetes.NamespaceStatus", "phase; conditions list(kubernetes.NamespaceCondition)"),
     ("kubernetes.NamespaceCondition", "type; status; reason; message; lastTransitionTime timestamp"),
-    ("kubernetes.authorization.Authorizer", "requestResource ResourceCheck"),
     (
         "kubernetes.DRADevice",
         "driver; attributes map(string, map(string, dyn)); capacity map(string, map(string, Quantity))",
@@ -58,34 +59,43 @@ impl Scope {
         Scope { has_parameters, records: records.collect() }
     }
 
-    /// Checks an expression. Those that follow can name it, if it is a variable's.
+    /// Checks an expression. What kmend cannot read passes here, and gives a warning when it is to run.
     pub(crate) fn check(&mut self, source: &str, role: Role) -> Result<(), Problem> {
-        let Role::Variable(name) = role else { return self.type_of(source, role).map(drop) };
-        self.records.entry(VARIABLES).or_default();
-        let outcome = self.type_of(source, role);
-        let ty = outcome.as_ref().map_or(Ty::Dyn, remembered);
-        self.records.entry(VARIABLES).or_default().insert(name.to_owned(), ty);
-        outcome.map(drop)
+        match self.declare(source, role) {
+            Err((fault, Unfit::Refused(problem))) => Err((fault, problem)),
+            _ => Ok(()),
+        }
     }
 
-    /// What kmend cannot read passes, and may be of any type.
-    fn type_of(&self, source: &str, role: Role) -> Result<Ty, Problem> {
-        let failed = |problem| (Fault::Invalid, format!("compilation failed: {problem}"));
-        if syntax::check_depth(source).is_err() {
-            return Ok(Ty::Dyn);
-        }
+    /// Makes an expression ready to run. If it is unfit, running it fails.
+    pub(crate) fn compile(&mut self, source: &str, role: Role) -> Expression {
+        Expression { source: source.to_owned(), root: self.declare(source, role).map_err(|(_, unfit)| unfit) }
+    }
+
+    /// The expressions that follow a variable's can name it.
+    fn declare(&mut self, source: &str, role: Role) -> Result<Node, (Fault, Unfit)> {
+        let Role::Variable(name) = role else { return self.tree(source, role) };
+        self.records.entry(VARIABLES).or_default();
+        let outcome = self.tree(source, role);
+        let ty = outcome.as_ref().map_or(Ty::Dyn, |root| remembered(&root.ty));
+        self.records.entry(VARIABLES).or_default().insert(name.to_owned(), ty);
+        outcome
+    }
+
+    fn tree(&self, source: &str, role: Role) -> Result<Node, (Fault, Unfit)> {
+        let failed = |problem| (Fault::Invalid, Unfit::Refused(format!("compilation failed: {problem}")));
+        syntax::check_depth(source).map_err(|why| (Fault::Invalid, Unfit::Beyond(why)))?;
         let parsed = syntax::parse(source).map_err(failed)?;
-        let root = match self.checker(role).whole(&parsed, source) {
-            Ok(root) => root,
-            Err(Unfit::Refused(problem)) => return Err(failed(problem)),
-            Err(Unfit::Beyond(_)) => return Ok(Ty::Dyn),
-        };
+        let root = self.checker(role).whole(&parsed, source).map_err(|unfit| match unfit {
+            Unfit::Refused(problem) => failed(problem),
+            beyond @ Unfit::Beyond(_) => (Fault::Invalid, beyond),
+        })?;
         if let Some(problem) = misfit(&root.ty, role) {
-            return Err((Fault::Invalid, problem));
+            return Err((Fault::Invalid, Unfit::Refused(problem)));
         }
         match literals::unusable(&root) {
-            Some(problem) => Err((Fault::Internal, format!("program instantiation failed: {problem}"))),
-            None => Ok(root.ty),
+            Some(problem) => Err((Fault::Internal, Unfit::Refused(format!("program instantiation failed: {problem}")))),
+            None => Ok(root),
         }
     }
 
@@ -104,11 +114,11 @@ impl Scope {
             ("request", Ty::plain("kubernetes.AdmissionRequest"), true),
             ("namespaceObject", Ty::plain("kubernetes.Namespace"), true),
             ("authorizer", Ty::plain("kubernetes.authorization.Authorizer"), role != Role::Message),
+            ("authorizer.requestResource", Ty::plain("kubernetes.authorization.ResourceCheck"), role != Role::Message),
             ("variables", Ty::plain(VARIABLES), self.records.contains_key(VARIABLES)),
         ] {
-            if is_offered {
-                checker.declare(name, ty);
-            }
+            // One that is not offered still takes its place among the values that an `Evaluation` gives.
+            checker.declare(if is_offered { name } else { "" }, ty);
         }
         checker
     }

@@ -14,4 +14,19 @@ pub enum Refusal {
         /// The plug-in's name, such as `PodSecurity`.
         plugin: String,
     },
+    /// A ValidatingAdmissionPolicy denied it, or failed and has the `failurePolicy` `Fail`.
+    #[non_exhaustive]
+    Policy {
+        /// The policy's name.
+        policy: String,
+        /// The binding's name, unless the policy failed before any binding was tried.
+        binding: Option<String>,
+        /// What the policy says, without those names.
+        message: String,
+        /// The validation or audit annotation that was false or failed.
+        expression: Option<String>,
+        /// The field that decided the expression, if there is one, such as `spec.containers[1].image` or
+        /// `metadata.labels[example.com/team]`. The object may lack it.
+        field: Option<String>,
+    },
 }

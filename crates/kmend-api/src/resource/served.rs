@@ -87,6 +87,28 @@ impl Served {
         }
     }
 
+    /// The version without its group, such as `v1`.
+    pub(crate) fn version(&self) -> &str {
+        self.api_version().rsplit('/').next().unwrap_or_default()
+    }
+
+    /// The other versions, in any group, of the same stored objects: what `matchPolicy: Equivalent` means.
+    pub(crate) fn equivalents(&self) -> Vec<Served> {
+        let mut all: Vec<Served> = match &self.origin {
+            Origin::Builtin { resource, .. } => {
+                let namesakes = builtin::resources().iter().filter(|other| other.plural == resource.plural);
+                namesakes.filter(|other| other.api_version != resource.api_version).map(Served::builtin).collect()
+            }
+            Origin::Custom { definition, revision, .. } => {
+                let versions = definition.versions.iter().enumerate();
+                let versions = versions.filter(|(_, each)| each.served || each.name == definition.storage_version);
+                versions.map(|(at, _)| Served::custom(Arc::clone(definition), *revision, at)).collect()
+            }
+        };
+        all.retain(|other| other.group_resource == self.group_resource && other.api_version() != self.api_version());
+        all
+    }
+
     pub(crate) fn resource(&self) -> Qualified<'_> {
         match &self.origin {
             Origin::Builtin { resource, .. } => Qualified { name: resource.plural, group: resource.group },
@@ -228,6 +250,15 @@ impl Served {
         match &self.strategy.view {
             Some(view) => with_version((view.to_stored)(external), view.stored_as),
             None => external,
+        }
+    }
+
+    /// The external form of an object that is in the external form of this resource or of an equivalent one.
+    pub(crate) fn adopt(&self, from: &Served, mut object: Value) -> Result<Value, Status> {
+        match self.as_custom() {
+            _ if from.api_version() == self.api_version() => Ok(object),
+            Some((definition, _)) => convert_custom(definition, &mut object, self.api_version()).map(|()| object),
+            None => Ok(self.to_external(Cow::Owned(from.to_internal(object))).into_owned()),
         }
     }
 

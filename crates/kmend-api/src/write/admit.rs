@@ -125,6 +125,7 @@ fn attributes<'a>(
         dry_run: writer.options.dry_run,
         options: &writer.options.sent,
         warnings: RefCell::new(writer.warnings),
+        mapper: writer.state.mapper,
         store: &writer.state.store,
         transaction: &writer.transaction,
         was_replaced: false,

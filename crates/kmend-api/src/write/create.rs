@@ -16,12 +16,7 @@ use crate::strategy::{Generation, StatusWriters};
 const NAME_TRIES: usize = 8;
 
 /// The kinds that a real cluster would act on when it admits other objects, and kmend only stores.
-const NOT_ENFORCED: [&str; 4] = [
-    "MutatingWebhookConfiguration",
-    "ValidatingWebhookConfiguration",
-    "ValidatingAdmissionPolicy",
-    "ValidatingAdmissionPolicyBinding",
-];
+const NOT_ENFORCED: [&str; 2] = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
 
 pub(super) fn post(writer: &mut Writer, mut sent: Sent) -> Result<Record, Status> {
     metadata::place(&mut sent.object, writer.target)?;

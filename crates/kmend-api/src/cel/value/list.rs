@@ -42,6 +42,11 @@ impl<'a> List<'a> {
         matches!(self.items, Items::Stored(..))
     }
 
+    /// An odd number, so that it differs from the address of a map that is its first item.
+    pub(super) fn address(&self) -> Option<usize> {
+        if let Items::Stored(items @ [_, ..], _) = self.items { Some(items.as_ptr().addr() + 1) } else { None }
+    }
+
     pub(in crate::cel) fn len(&self) -> usize {
         match &self.items {
             Items::Stored(items, _) => items.len(),

@@ -7,6 +7,7 @@ mod time;
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use cel::common::ast::LiteralValue;
 use ipnet::IpNet;
@@ -16,6 +17,7 @@ pub(super) use self::compare::Key;
 pub(super) use self::list::List;
 pub(super) use self::time::Time;
 use super::expression::Failure;
+use super::inputs::{Check, Decision};
 use super::shape::{self, Shape};
 use super::ty;
 use crate::go::duration;
@@ -26,6 +28,9 @@ use crate::json_schema::{Schema, times};
 use crate::object::Quantity;
 
 pub(super) const NO_OVERLOAD: &str = "no such overload";
+
+/// Stands for the schema of what admission reads: any JSON, typed by its values alone.
+static UNTYPED: LazyLock<Schema> = LazyLock::new(Schema::default);
 
 pub(super) type Outcome<'a> = Result<Val<'a>, Failure>;
 pub(super) type Entries<'a> = BTreeMap<Key, (Val<'a>, Val<'a>)>;
@@ -61,6 +66,17 @@ pub(super) enum Val<'a> {
     Cidr(IpNet),
     Semver(Rc<semver::Version>),
     Format(&'static str),
+    Check(Stage, Rc<Check<'a>>),
+    Decision(Rc<Decision>),
+}
+
+/// How far a question to the authorizer has been built. Each stage is a type of its own in CEL.
+#[derive(Clone, Copy)]
+pub(super) enum Stage {
+    Authorizer,
+    Path,
+    Group,
+    Resource,
 }
 
 pub(super) struct Amount {
@@ -126,8 +142,35 @@ impl<'a> Val<'a> {
         }
     }
 
+    /// A value that has no schema.
+    pub(super) fn json(value: &'a Value) -> Val<'a> {
+        match value {
+            Value::Null => Val::Null,
+            Value::Bool(truth) => Val::Bool(*truth),
+            Value::Number(number) => {
+                number.as_i64().map_or_else(|| number.as_f64().unwrap_or_default().into(), Val::Int)
+            }
+            Value::String(text) => Val::Str(text),
+            Value::Array(items) => List::stored(items, &UNTYPED, &UNTYPED.list).into(),
+            Value::Object(entries) => Val::StoredMap(entries, &UNTYPED),
+        }
+    }
+
+    /// What tells one map or list of an object from the others.
+    pub(super) fn address(&self) -> Option<usize> {
+        match self {
+            Val::StoredMap(entries, _) => Some(std::ptr::from_ref(*entries).addr()),
+            Val::List(list) => list.address(),
+            Val::Optional(inner) => inner.as_ref()?.address(),
+            _ => None,
+        }
+    }
+
     /// A part of the object, as its schema types it. Ratcheting can leave a value that is not of its type.
     pub(super) fn stored(value: &'a Value, schema: &'a Schema) -> Outcome<'a> {
+        if std::ptr::eq(schema, &*UNTYPED) {
+            return Ok(Val::json(value));
+        }
         let converted = match (shape::of(schema), value) {
             (_, Value::Null) if !schema.nullable => {
                 return Err("invalid data, got null for schema with nullable=false".into());
@@ -218,6 +261,11 @@ impl<'a> Val<'a> {
             Val::Cidr(_) => "net.CIDR",
             Val::Semver(_) => "kubernetes.Semver",
             Val::Format(_) => "kubernetes.NamedFormat",
+            Val::Check(Stage::Authorizer, _) => "kubernetes.authorization.Authorizer",
+            Val::Check(Stage::Path, _) => "kubernetes.authorization.PathCheck",
+            Val::Check(Stage::Group, _) => "kubernetes.authorization.GroupCheck",
+            Val::Check(Stage::Resource, _) => "kubernetes.authorization.ResourceCheck",
+            Val::Decision(_) => "kubernetes.authorization.Decision",
         }
     }
 

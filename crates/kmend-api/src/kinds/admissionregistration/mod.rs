@@ -1,4 +1,4 @@
-//! The kinds that configure admission. kmend stores them, and neither calls a webhook nor enforces a policy.
+//! The kinds that configure admission. What acts on them is in `admission`.
 
 mod matching;
 pub(super) mod policy;

@@ -1,0 +1,13 @@
+//! How policies and webhooks choose their requests: `plugin/webhook/predicates` and `plugin/policy/matching` in
+//! Kubernetes.
+//!
+//! A plug-in makes one [`Review`] of a request. [`Criteria`] tell whether the request matches, and in which version;
+//! the review gives the request in that version; [`Conditions`] then have the last word.
+
+mod conditions;
+mod criteria;
+mod review;
+
+pub(super) use conditions::{Conditions, OUT_OF_BUDGET};
+pub(super) use criteria::Criteria;
+pub(super) use review::{Review, Versioned};
