@@ -138,10 +138,10 @@ impl Attributes<'_> {
         }
         let carried = self.target.carried();
         if let Some(version) = carried.custom {
-            normalize(&mut object["metadata"], builtin::object_meta(), &mut Vec::new()).map_err(Status::internal)?;
+            normalize(&mut object["metadata"], builtin::object_meta()).map_err(Status::internal)?;
             version.default(&mut object);
         } else {
-            normalize(&mut object, carried.ty, &mut Vec::new()).map_err(Status::internal)?;
+            normalize(&mut object, carried.ty).map_err(Status::internal)?;
             (object["apiVersion"], object["kind"]) = (carried.api_version.into(), carried.kind.into());
             kinds::default(&mut object, carried.ty);
         }

@@ -57,10 +57,10 @@ fn normalize_identity(resource: &mut Value, path: &Path, unknown: &mut Vec<Strin
 }
 
 fn normal_metadata(metadata: &Value, path: &Path, unknown: &mut Vec<String>) -> Result<Value, Cause> {
-    let (mut normal, mut strays) = (metadata.clone(), Vec::new());
-    crate::object::normalize::normalize(&mut normal, builtin::object_meta(), &mut strays)
+    let mut normal = metadata.clone();
+    let erased = crate::object::normalize::normalize(&mut normal, builtin::object_meta())
         .map_err(|problem| path.invalid(metadata, problem))?;
-    unknown.extend(strays.iter().map(|stray| path.field(stray).to_string()));
+    unknown.extend(erased.unknown.iter().map(|stray| path.field(stray).to_string()));
     Ok(normal)
 }
 

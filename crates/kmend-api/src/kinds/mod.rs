@@ -27,7 +27,6 @@ mod table;
 use std::sync::LazyLock;
 
 pub(crate) use bootstrap::initial_objects;
-pub(crate) use common::empties::sent_empty;
 use kmend_schema::{Shape, Type, builtin};
 use serde_json::Value;
 

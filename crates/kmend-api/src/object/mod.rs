@@ -3,10 +3,12 @@
 //! In Kubernetes, Go's types and the codecs of `apimachinery` do this.
 
 pub(crate) mod equality;
+mod erased;
 pub(crate) mod fields;
 pub(crate) mod normalize;
 pub(crate) mod protobuf;
 pub(crate) mod quantity;
 
+pub(crate) use erased::Erased;
 pub(crate) use fields::{Fields, Read, is_zero};
 pub(crate) use quantity::Quantity;

@@ -8,6 +8,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use kmend_schema::{Field, Object, Scalar, Shape, Type, builtin};
 use serde_json::{Map, Value};
 
+use super::erased::{Erased, Loss, Token};
 use super::{Quantity, is_zero};
 use crate::go::time;
 use crate::request::Status;
@@ -29,18 +30,14 @@ pub(crate) enum Decoder {
     Merged,
 }
 
-/// Normalises a value of a built-in type, and adds the paths of the fields that the type lacks to `unknown`.
-pub(crate) fn normalize(value: &mut Value, ty: &Type, unknown: &mut Vec<String>) -> Result<(), String> {
-    normalize_as(Decoder::Text, value, ty, unknown)
+/// Normalises a value of a built-in type, and tells what that has erased.
+pub(crate) fn normalize(value: &mut Value, ty: &Type) -> Result<Erased, String> {
+    normalize_as(Decoder::Text, value, ty)
 }
 
-pub(crate) fn normalize_as(
-    decoder: Decoder,
-    value: &mut Value,
-    ty: &Type,
-    unknown: &mut Vec<String>,
-) -> Result<(), String> {
-    Walk { decoder, unknown }.value(value, ty, None)
+pub(crate) fn normalize_as(decoder: Decoder, value: &mut Value, ty: &Type) -> Result<Erased, String> {
+    let mut walk = Walk { decoder, erased: Erased::default() };
+    walk.value(value, ty, None).map(|()| walk.erased)
 }
 
 /// Leaves an object of a built-in type as a round trip through Go's types would, without defaults: unknown fields
@@ -54,7 +51,7 @@ pub(crate) fn normalize_as(
 /// # Ok::<(), kmend_api::Status>(())
 /// ```
 pub fn round_trip(object: &mut Value, ty: &Type) -> Result<(), Status> {
-    normalize(object, ty, &mut Vec::new()).map_err(Status::bad_request)
+    normalize(object, ty).map(drop).map_err(Status::bad_request)
 }
 
 /// The value that Go writes for a variable of this type that was never set.
@@ -71,17 +68,6 @@ pub(crate) fn zero(ty: &Type) -> Value {
         }
         _ => Value::Null,
     }
-}
-
-/// The keys of a map of bytes whose values are null. Go holds them apart from `""` until they are stored.
-pub(crate) fn null_bytes<'a>(map: &'a Value, ty: &Type) -> impl Iterator<Item = &'a String> + use<'a> {
-    let holds_bytes = ty.child("").is_some_and(|values| matches!(values.shape(), Shape::Scalar(Scalar::Bytes)));
-    map.as_object()
-        .filter(|_| holds_bytes)
-        .into_iter()
-        .flatten()
-        .filter(|(_, value)| value.is_null())
-        .map(|(key, _)| key)
 }
 
 /// What storage does besides: protobuf cannot tell an empty list from none, so one that must be written reads back as null.
@@ -148,13 +134,22 @@ impl fmt::Display for Place<'_> {
     }
 }
 
-struct Walk<'a> {
+struct Walk {
     decoder: Decoder,
-    unknown: &'a mut Vec<String>,
+    erased: Erased,
 }
 
-impl Walk<'_> {
+impl Walk {
     fn value(&mut self, value: &mut Value, ty: &Type, place: Option<&Place>) -> Result<(), String> {
+        if let Some(loss) = loss(value, ty) {
+            let steps = std::iter::successors(place, |place| place.parent).map(|place| match place.step {
+                Step::Field(_, name) | Step::Key(name) => Token::Name(name.to_owned()),
+                Step::Index(index) => Token::Index(index),
+            });
+            let mut tokens: Vec<Token> = steps.collect();
+            tokens.reverse();
+            self.erased.losses.push((tokens, loss));
+        }
         match (ty.shape(), &mut *value) {
             (_, Value::Null) => *value = zero(ty),
             (Shape::Scalar(scalar), _) => self.scalar(value, *scalar, ty, place)?,
@@ -188,7 +183,7 @@ impl Walk<'_> {
         for (name, value) in entries.iter_mut() {
             let place = Place { parent, step: Step::Field(ty, name) };
             let Some(field) = object.field(name) else {
-                self.unknown.push(place.to_string());
+                self.erased.unknown.push(place.to_string());
                 dropped.push(name.clone());
                 continue;
             };
@@ -208,7 +203,7 @@ impl Walk<'_> {
     fn schema_union(&mut self, value: &mut Value, ty: &Type, place: Option<&Place>) -> Result<(), String> {
         let (schema, other) = ty.name().rsplit_once("Or").unwrap_or_default();
         let schema = builtin::named(schema).unwrap_or(Type::any());
-        let mut quiet = Walk { decoder: Decoder::Text, unknown: &mut Vec::new() };
+        let mut quiet = Walk { decoder: Decoder::Text, erased: Erased::default() };
         match (other, &mut *value) {
             (_, Value::Object(_)) => quiet.value(value, schema, None)?,
             ("Array", Value::Array(items)) if !items.is_empty() => quiet.items(items, schema, place)?,
@@ -295,6 +290,33 @@ impl Walk<'_> {
         let path = fields.iter().map(|(_, name)| *name).collect::<Vec<_>>().join(".");
         format!("{message} into Go struct field {}.{path} of type {wanted}", owner.short_name())
     }
+}
+
+/// What normalising will erase of this value itself, whatever it does to those inside.
+fn loss(value: &Value, ty: &Type) -> Option<Loss> {
+    match (ty.shape(), value) {
+        (Shape::List(_), Value::Array(items)) => items.is_empty().then_some(Loss::Empty),
+        (Shape::Object(map), Value::Object(entries)) if map.others().is_some() => {
+            entries.is_empty().then_some(Loss::Empty)
+        }
+        // Its zero is written out as `"0"`.
+        (Shape::Object(_), Value::Object(fields)) if ty.name().ends_with(".ResourceFieldSelector") => {
+            fields.get("divisor").is_none_or(Value::is_null).then_some(Loss::Spelling)
+        }
+        (Shape::Scalar(Scalar::Bytes), Value::Null) => Some(Loss::NullBytes),
+        (Shape::Scalar(Scalar::Quantity), Value::String(text)) => is_respelt(text.trim()).then_some(Loss::Spelling),
+        (Shape::Scalar(Scalar::Quantity), Value::Number(number)) => {
+            is_respelt(&number.to_string()).then_some(Loss::Spelling)
+        }
+        _ => None,
+    }
+}
+
+/// Go keeps a quantity's text beside its amount, but not that of a multiple of 8 such as `8Gi`, which `8192Mi` equals.
+fn is_respelt(text: &str) -> bool {
+    let Ok(Some(canonical)) = Quantity::respell(text) else { return false };
+    let binary = |text: &str| text.strip_suffix('i')?.strip_suffix(char::is_alphabetic)?.parse::<i64>().ok();
+    binary(text).and(binary(&canonical)).is_none_or(|number| number % 8 != 0)
 }
 
 /// The bytes of a base64 string, in which line ends are skipped.

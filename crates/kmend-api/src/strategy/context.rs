@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::object::{Erased, Fields, Read};
 use crate::request::{Cause, Qualified, Status, User};
 use crate::sources::Sources;
 use crate::store::{Key, Transaction};
@@ -19,10 +20,8 @@ pub(crate) struct Context<'a> {
     pub(crate) name: String,
     pub(crate) user: &'a User,
     pub(crate) dry_run: bool,
-    /// Whether the object had labels before it was defaulted.
-    pub(crate) brought_labels: bool,
-    /// The fields that were sent with an empty list or map in them, of those that the kind minds.
-    pub(crate) brought_empty: &'a [&'static str],
+    /// What was sent, and is no longer in the object.
+    pub(crate) erased: &'a Erased,
     /// The clock and the dice.
     pub(crate) sources: &'a Sources,
     pub(crate) warnings: &'a mut Vec<String>,
@@ -57,6 +56,15 @@ impl Context<'_> {
     /// Removes another object, if it is there, with this write.
     pub(crate) fn also_remove(&mut self, resource: &str, namespace: &str, name: &str) {
         self.side_effects.push((Key::new(resource, namespace, name), None));
+    }
+
+    /// Starts a new generation for an update that has sent an empty list or map within one of these dotted paths. The
+    /// store keeps none, so a few kinds take each for a change, every time (case `empty-lists-count-as-changes`).
+    pub(crate) fn count_empty_as_change(&self, object: &mut Fields, paths: &[&str]) -> Result<(), Status> {
+        if let Some(old) = self.old.filter(|_| paths.iter().any(|path| self.erased.has_empty(path))) {
+            object.object("metadata").set("generation", old.at("metadata.generation").int().saturating_add(1));
+        }
+        Ok(())
     }
 
     /// A 403 that names the object.

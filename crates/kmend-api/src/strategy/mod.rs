@@ -23,8 +23,6 @@ pub(crate) type TypeDefaults = (&'static str, fn(&mut Fields));
 /// Metadata is checked for every kind, and `status` is kept out of ordinary writes for every kind that has the
 /// subresource, so neither needs a rule.
 pub(crate) struct Strategy {
-    /// The dotted paths for which [`Context::brought_empty`] is kept.
-    pub(crate) minds_empty: &'static [&'static str],
     pub(crate) status: StatusWriters,
     /// `PrepareForCreate` and `PrepareForUpdate`: resets, generates and allocates. The name and the UID are set by now.
     pub(crate) prepare: Hook,
@@ -125,7 +123,6 @@ pub(crate) struct View {
 
 impl Strategy {
     pub(crate) const PLAIN: Strategy = Strategy {
-        minds_empty: &[],
         status: StatusWriters::Subresource,
         prepare: nothing,
         generation: Generation::Never,

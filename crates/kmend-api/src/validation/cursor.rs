@@ -7,6 +7,7 @@ use kmend_schema::{Scalar, Shape, Type};
 use serde_json::Value;
 
 use super::Fault;
+use crate::object::Erased;
 use crate::object::Read;
 use crate::request::Cause;
 
@@ -15,6 +16,7 @@ pub(crate) struct Report<'a> {
     /// The `apiVersion` that the request used, which may differ from the stored object's.
     api_version: &'a str,
     /// Each step of each path walked, after the number of the step before it. A path is spelt only for a fault.
+    erased: Option<&'a Erased>,
     steps: RefCell<Vec<(u32, Step)>>,
     faults: RefCell<Vec<Cause>>,
     warnings: RefCell<Vec<String>>,
@@ -32,7 +34,18 @@ impl<'a> Report<'a> {
     pub(crate) fn new(api_version: &'a str) -> Report<'a> {
         let mut steps = Vec::with_capacity(512);
         steps.push((0, Step::Root));
-        Report { api_version, steps: steps.into(), faults: RefCell::default(), warnings: RefCell::default() }
+        Report {
+            api_version,
+            erased: None,
+            steps: steps.into(),
+            faults: RefCell::default(),
+            warnings: RefCell::default(),
+        }
+    }
+
+    /// For an object of which decoding has erased this.
+    pub(crate) fn of_decoded(api_version: &'a str, erased: &'a Erased) -> Report<'a> {
+        Report { erased: Some(erased), ..Report::new(api_version) }
     }
 
     /// A cursor on a whole object. `old` is the stored one, on an update.
@@ -221,6 +234,18 @@ impl<'a> At<'a> {
     /// Whether this is an update that changes the value. Quantities are compared by amount, and no list is an empty one.
     pub(crate) fn changed(self) -> bool {
         self.old().is_some_and(|old| !crate::object::equality::same(self.value, old, self.ty()))
+    }
+
+    /// As [`changed`](At::changed), but values that only mean the same differ too.
+    pub(crate) fn differs(self) -> bool {
+        self.old().is_some_and(|old| old != self.value)
+    }
+
+    /// Whether an update has sent this map empty, or with null bytes in it. Go tells that from every stored map.
+    pub(crate) fn was_sent_empty(self) -> bool {
+        let is_erased = |erased: &Erased| erased.has_empty(&self.path());
+        let is_still_blank = || self.value.is_blank() || self.value.entries().any(|(_, value)| value.is_blank());
+        self.old().is_some() && self.report.erased.is_some_and(is_erased) && is_still_blank()
     }
 
     /// The `apiVersion` that the request used.

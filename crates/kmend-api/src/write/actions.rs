@@ -3,7 +3,7 @@
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use super::writer::{Answer, Live, Writer};
+use super::writer::{Answer, Live, Proposal, Writer};
 use super::{admit, commit, delete, metadata};
 use crate::go::time;
 use crate::object::Read;
@@ -16,7 +16,7 @@ use crate::validation::Fault;
 pub(super) fn act(writer: &mut Writer, mut sent: Value) -> Result<(u16, Answer), Status> {
     let target = writer.target;
     metadata::place(&mut sent, target)?;
-    let mut proposal = admit::unowned(sent);
+    let mut proposal = Proposal::bare(sent);
     admit::unstored(writer, &mut proposal)?;
     let (name, mut sent) = (proposal.object["metadata"]["name"].text().to_owned(), proposal.object);
     if target.subresource == "token" {

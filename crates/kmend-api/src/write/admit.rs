@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 
-use kmend_merge::server_side::Managers;
 use serde_json::{Value, json};
 
 use super::options::Options;
@@ -43,7 +42,7 @@ pub(super) fn unstored(writer: &mut Writer, new: &mut Proposal) -> Result<(), St
 
 /// Both phases of a delete. The objects of a collection come without their names.
 pub(super) fn deletion(writer: &mut Writer, live: &Live, is_named: bool) -> Result<(), Status> {
-    let (chain, mut nothing) = (&writer.state.settings.admission, unowned(Value::Null));
+    let (chain, mut nothing) = (&writer.state.settings.admission, Proposal::bare(Value::Null));
     let mut attributes = attributes(writer, Operation::Delete, &mut nothing, Some(live.as_old()));
     if !is_named {
         attributes.name.clear();
@@ -60,7 +59,7 @@ pub(crate) fn admit_connection(
     warnings: &mut Vec<String>,
 ) -> Result<(), Status> {
     let mut writer = Writer::new(state, target, request.user(), Options::of_delete(false, Value::Null), warnings);
-    let mut options = unowned(connect_options(target, request));
+    let mut options = Proposal::bare(connect_options(target, request));
     let mut attributes = attributes(&mut writer, Operation::Connect, &mut options, None);
     state.settings.admission.admit(&mut attributes)?;
     state.settings.admission.validate(&attributes)
@@ -92,10 +91,6 @@ fn connect_options(target: &Target, request: &Request) -> Value {
     };
     more.into_iter().filter(|(_, value)| !value.is_blank()).for_each(|(name, value)| options[name] = value);
     options
-}
-
-pub(super) fn unowned(object: Value) -> Proposal {
-    Proposal { object, managers: Managers::default() }
 }
 
 fn operation(old: Option<Old>) -> Operation {

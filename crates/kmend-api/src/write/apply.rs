@@ -39,7 +39,7 @@ pub(super) fn applied(
     if is_custom_scale && changed {
         return Err(unconvertible(&format!("failed to convert new object (/{}", writer.target.name)));
     }
-    let (sent, _) = decode::object(writer, object, Decoder::Merged).map_err(|cause| {
+    let sent = decode::object(writer, object, Decoder::Merged).map_err(|cause| {
         let kind = kind_text(carried.api_version, carried.kind);
         let problem = format!("unable to convert unstructured object to {kind}: {cause}");
         Status::unexplained(format_args!("failed to convert new object ({name}; {kind}) to proper version: {problem}"))
@@ -54,7 +54,7 @@ pub(super) fn applied(
         Strictness::Warn => writer.warnings.extend(duplicates),
         _ => {}
     }
-    Ok(Proposal { object: sent.object, managers })
+    Ok(Proposal { object: sent.object, managers, erased: sent.erased })
 }
 
 /// The real server cannot finish an apply that changes the scale of a custom resource.

@@ -3,7 +3,6 @@
 use std::cmp::Ordering;
 
 use kmend_merge::server_side::Managers;
-use serde_json::Value;
 
 use super::writer::{Live, Proposal, Writer};
 use super::{metadata, size, spelling};
@@ -14,44 +13,35 @@ pub(super) const MODIFIED: &str =
     "the object has been modified; please apply your changes to the latest version and try again";
 
 /// An internal object as it will be stored.
-pub(super) fn draft(writer: &mut Writer, mut object: Value, managers: &Managers) -> Result<Draft, Status> {
-    let (served, is_verbatim) = (&writer.target.served, spelling::is_verbatim(writer));
-    let had_null_status = is_verbatim && object.get("status").is_some_and(Value::is_null);
-    let embeds = is_verbatim && served.as_custom().is_some_and(|(_, version)| version.embeds_resources());
-    let written = embeds.then(|| object.clone());
-    if served.settle(&mut object)? {
-        writer.spelling.push_str(spelling::DEFAULTED_ON_READ);
-    }
-    if let Some(written) = written {
-        writer.spelling.push_str(&spelling::embedded(&written, &object));
-    }
-    if had_null_status && object.get("status").is_none() {
-        writer.spelling.push_str(spelling::NULL_STATUS);
-    }
-    Ok(Draft::owned_by(&object, managers))
+pub(super) fn draft(writer: &Writer, new: &mut Proposal) -> Result<Draft, Status> {
+    let spelling = spelling::settle(writer, new)?.into();
+    Ok(Draft { spelling, ..Draft::owned_by(&new.object, &new.managers) })
 }
 
-/// Stores an object, unless that would change nothing but the times in its `managedFields`.
-pub(super) fn save(
+/// Stores a new object.
+pub(super) fn create(writer: &mut Writer, key: Key, mut new: Proposal) -> Result<Record, Status> {
+    let draft = fitting(writer, &mut new)?;
+    store(writer, key, draft)
+}
+
+/// Stores a changed object, unless that would change nothing but the times in its `managedFields`.
+/// `starts_clock` says whether an entry's first time counts as a change.
+pub(super) fn update(
     writer: &mut Writer,
-    key: Key,
-    before: Option<Record>,
-    proposal: Proposal,
+    before: Record,
+    mut new: Proposal,
+    starts_clock: bool,
 ) -> Result<Record, Status> {
-    let served = &writer.target.served;
-    let mut draft = draft(writer, proposal.object, &proposal.managers)?;
-    draft.spelling = std::mem::take(&mut writer.spelling).into();
-    size::fit(served, &mut draft, writer.options.is_apply())?;
-    match before {
-        Some(before)
-            if before.content == draft
-                || (&before.content.object, &before.content.spelling) == (&draft.object, &draft.spelling)
-                    && only_times_moved(&before.owners()?, &proposal.managers, writer.starts_clock) =>
-        {
-            Ok(before)
-        }
-        _ => store(writer, key, draft),
-    }
+    let (draft, stored) = (fitting(writer, &mut new)?, &before.content);
+    let is_same = (&stored.object, &stored.spelling) == (&draft.object, &draft.spelling)
+        && (stored.managers == draft.managers || only_times_moved(&before.owners()?, &new.managers, starts_clock));
+    if is_same { Ok(before) } else { store(writer, writer.target.key(), draft) }
+}
+
+fn fitting(writer: &Writer, new: &mut Proposal) -> Result<Draft, Status> {
+    let mut draft = draft(writer, new)?;
+    size::fit(&writer.target.served, &mut draft, writer.options.is_apply())?;
+    Ok(draft)
 }
 
 /// An entry that gets its first time has changed in more than that, if the write had a change that was then undone.
@@ -84,12 +74,12 @@ pub(super) fn stage(writer: &mut Writer, key: Key, draft: Draft) -> Result<Recor
 }
 
 /// Removes an object, and gives its last state at the revision of its removal.
-pub(super) fn remove(writer: &mut Writer, Live { record, mut object }: Live) -> Result<Record, Status> {
+pub(super) fn remove(writer: &mut Writer, Live { record, object }: Live) -> Result<Record, Status> {
     if writer.options.dry_run {
         return Ok(record);
     }
     let key = writer.target.key();
-    writer.hook(writer.target.served.strategy.release, &mut object, None)?;
+    writer.hook(writer.target.served.strategy.release, &mut Proposal::bare(object), None)?;
     writer.transaction.stage(key.clone(), None)?;
     stage_side_effects(writer)?;
     Ok(record.content.at(commit(writer, &key)?))

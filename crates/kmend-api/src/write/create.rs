@@ -2,7 +2,7 @@
 
 use kmend_merge::server_side::Managers;
 
-use super::decode::Sent;
+use super::decode::Decoded;
 use super::validate::validate;
 use super::writer::{Proposal, Writer};
 use super::{admit, commit, metadata, ownership};
@@ -18,7 +18,7 @@ const NAME_TRIES: usize = 8;
 /// The kinds that a real cluster would act on when it admits other objects, and kmend only stores.
 const NOT_ENFORCED: [&str; 2] = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
 
-pub(super) fn post(writer: &mut Writer, mut sent: Sent) -> Result<Record, Status> {
+pub(super) fn post(writer: &mut Writer, mut sent: Decoded) -> Result<Record, Status> {
     metadata::place(&mut sent.object, writer.target)?;
     metadata::wipe(&mut sent.object);
     let proposal = ownership::record(writer, None, sent, Managers::default());
@@ -58,11 +58,11 @@ pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, 
     if !matches!(strategy.generation, Generation::Never) {
         metadata::of(&mut new.object).set("generation", 1);
     }
-    writer.hook(strategy.prepare, &mut new.object, None)?;
-    validate(writer, &new.object, None, &new.managers)?;
-    writer.hook(strategy.confirm, &mut new.object, None)?;
+    writer.hook(strategy.prepare, &mut new, None)?;
+    validate(writer, &new, None)?;
+    writer.hook(strategy.confirm, &mut new, None)?;
     admit::validate(writer, &mut new, None)?;
-    writer.hook(strategy.before_commit, &mut new.object, None)?;
+    writer.hook(strategy.before_commit, &mut new, None)?;
 
     let key = Key::new(served.group_resource.clone(), &target.namespace, new.object["metadata"]["name"].text());
     let sent_version: u64 = new.object["metadata"]["resourceVersion"].text().parse().unwrap_or(0);
@@ -76,7 +76,7 @@ pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, 
         }
         return Err(status);
     }
-    let record = commit::save(writer, key.clone(), None, new)?;
+    let record = commit::create(writer, key.clone(), new)?;
     if writer.options.dry_run {
         return Ok(record.content.at(sent_version));
     }

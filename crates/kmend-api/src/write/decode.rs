@@ -5,12 +5,14 @@ use serde_json::{Value, json};
 
 use super::body::{self, Format, Read, Unreadable};
 use super::options::Strictness;
+use super::spelling;
 use super::writer::Writer;
-use super::{lookalikes, spelling};
+use crate::crd::Version;
 use crate::go::Quoted;
 use crate::kinds;
+use crate::object::Erased;
 use crate::object::fields::Read as _;
-use crate::object::normalize::{Decoder, normalize_as};
+use crate::object::normalize::{Decoder, normalize, normalize_as};
 use crate::request::{Body, Status};
 use crate::resource::Carried;
 
@@ -19,16 +21,15 @@ const MOST_UNKNOWN: usize = 100;
 const TYPE_FIELDS: &str =
     r#"struct { APIVersion string "json:\"apiVersion,omitempty\""; Kind string "json:\"kind,omitempty\"" }"#;
 
-/// An object from a client, and apart from it the `managedFields` that it brought.
-pub(super) struct Sent {
+/// An object from a client, and apart from it the `managedFields` that it brought and what decoding has erased.
+pub(super) struct Decoded {
     pub(super) object: Value,
     pub(super) managers: Option<Value>,
-    /// See [`lookalikes`].
-    pub(super) lookalikes: Vec<String>,
+    pub(super) erased: Erased,
 }
 
 /// The body of a create or an update.
-pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Result<Sent, Status> {
+pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Result<Decoded, Status> {
     let (format, carried) = (Format::of(content_type)?, writer.carried());
     let unrecognized = |cause: &str, bytes: &[u8]| {
         let message = format!("the object provided is unrecognized (must be of type {}): {cause}", carried.kind);
@@ -59,69 +60,67 @@ pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Re
             carried.api_version
         )));
     }
-    let (sent, unknown) =
+    let sent =
         object(writer, value, Decoder::Text).map_err(|cause| Status::bad_request(format!("{preamble}: {cause}")))?;
     let as_one_error =
         format == Format::Yaml && !duplicates.is_empty() && writer.options.strictness == Strictness::Strict;
     let duplicates = if as_one_error { vec![body::yaml_errors(&duplicates)] } else { duplicates };
-    complain(writer, duplicates.into_iter().chain(unknown))
-        .map_err(|cause| Status::bad_request(format!("{preamble}: {cause}")))?;
+    complain(writer, duplicates, &sent.erased).map_err(|cause| Status::bad_request(format!("{preamble}: {cause}")))?;
     Ok(sent)
 }
 
-/// Reads a document as an object of the URL's kind, and gives with it the server's words for each field that was dropped.
-pub(super) fn object(writer: &mut Writer, mut object: Value, decoder: Decoder) -> Result<(Sent, Vec<String>), String> {
-    let (carried, mut unknown) = (writer.carried(), Vec::new());
+/// Reads a document as an object of the URL's kind.
+pub(super) fn object(writer: &Writer, mut object: Value, decoder: Decoder) -> Result<Decoded, String> {
+    let carried = writer.carried();
     match &object {
         Value::Null => object = json!({}),
         Value::Object(_) => {}
         other => return Err(no_kind(&body::misfit(other, TYPE_FIELDS))),
     }
-    // An empty list resets the managers of a built-in kind, though normalising drops it.
-    let reset = object["metadata"].get("managedFields").filter(|list| list.is_array() && list.is_blank()).cloned();
-    if carried.custom.is_none() {
-        spelling::drop_overridden(&mut object);
-    }
-    let is_update = carried.custom.is_none() && !writer.target.name.is_empty() && !writer.options.is_apply();
-    let lookalikes = if is_update { lookalikes::find(&object, carried.ty) } else { Vec::new() };
-    match carried.custom {
-        Some(version) => {
-            if object["kind"].text().is_empty() {
-                return Err(format!("Object 'Kind' is missing in '{}'", kmend_manifest::to_json(&object)));
-            }
-            let keeps_metadata = spelling::is_verbatim(writer) && writer.target.subresource.is_empty();
-            let written = keeps_metadata.then(|| spelling::WrittenMetadata::of(&object["metadata"]));
-            normalize_as(Decoder::Text, &mut object["metadata"], builtin::object_meta(), &mut unknown)?;
-            writer.spelling = written.map(|written| written.unlike(&object["metadata"])).unwrap_or_default();
-            unknown.iter_mut().for_each(|path| path.insert_str(0, "metadata."));
-            // What an apply has merged is pruned only as it is stored, so its nulls meet validation.
-            if decoder == Decoder::Text {
-                version.prune(&mut object, &mut unknown)?;
-            }
-            version.default(&mut object);
-        }
-        None => {
-            if decoder == Decoder::Text {
-                check_kind(&object, carried)?;
-            }
-            writer.spelling = spelling::null_bytes(&object, carried.ty);
-            writer.brought_empty = kinds::sent_empty(writer.target.served.strategy.minds_empty, &object, carried.ty);
-            normalize_as(decoder, &mut object, carried.ty, &mut unknown)?;
-            object["apiVersion"] = carried.api_version.into();
-            object["kind"] = carried.kind.into();
-            writer.brought_labels = !object["metadata"]["labels"].is_blank();
-            kinds::default(&mut object, carried.ty);
-        }
-    }
+    let erased = match carried.custom {
+        Some(version) => custom(writer, &mut object, version, decoder)?,
+        None => built_in(&mut object, carried, decoder)?,
+    };
     let managers = object["metadata"].as_object_mut().and_then(|metadata| metadata.remove("managedFields"));
-    let managers = managers.or(reset.filter(|_| carried.custom.is_none()));
-    let complaints = unknown.iter().take(MOST_UNKNOWN).map(|path| format!("unknown field {}", Quoted(path)));
-    Ok((Sent { object, managers, lookalikes }, complaints.collect()))
+    Ok(Decoded { managers: managers.or_else(|| erased.clears_managers().then(|| json!([]))), object, erased })
+}
+
+fn built_in(object: &mut Value, carried: Carried, decoder: Decoder) -> Result<Erased, String> {
+    if decoder == Decoder::Text {
+        check_kind(object, carried)?;
+    }
+    let mut erased = normalize_as(decoder, object, carried.ty)?;
+    erased.override_bytes(&object["stringData"]);
+    erased.had_labels = !object["metadata"]["labels"].is_blank();
+    object["apiVersion"] = carried.api_version.into();
+    object["kind"] = carried.kind.into();
+    kinds::default(object, carried.ty);
+    Ok(erased)
+}
+
+/// Only its metadata passes through Go's structs, and comes out of them before anybody compares it.
+fn custom(writer: &Writer, object: &mut Value, version: &Version, decoder: Decoder) -> Result<Erased, String> {
+    if object["kind"].text().is_empty() {
+        return Err(format!("Object 'Kind' is missing in '{}'", kmend_manifest::to_json(object)));
+    }
+    let mut erased = Erased::default();
+    if spelling::is_verbatim(writer) && writer.target.subresource.is_empty() {
+        erased.written_metadata = spelling::writable_metadata(&object["metadata"]);
+    }
+    let unknown = normalize(&mut object["metadata"], builtin::object_meta())?.unknown;
+    erased.unknown = unknown.iter().map(|path| format!("metadata.{path}")).collect();
+    erased.written_metadata.retain(|(name, written)| object["metadata"].get(name) != Some(written));
+    // What an apply has merged is pruned only as it is stored, so its nulls meet validation.
+    if decoder == Decoder::Text {
+        version.prune(object, &mut erased.unknown)?;
+    }
+    version.default(object);
+    Ok(erased)
 }
 
 /// Passes over unknown and repeated fields, warns of them, or refuses them, as the request asked.
-pub(super) fn complain(writer: &mut Writer, complaints: impl Iterator<Item = String>) -> Result<(), String> {
-    let complaints: Vec<String> = complaints.collect();
+pub(super) fn complain(writer: &mut Writer, mut complaints: Vec<String>, erased: &Erased) -> Result<(), String> {
+    complaints.extend(erased.unknown.iter().take(MOST_UNKNOWN).map(|path| format!("unknown field {}", Quoted(path))));
     match writer.options.strictness {
         Strictness::Strict if !complaints.is_empty() => {
             return Err(format!("strict decoding error: {}", complaints.join(", ")));

@@ -5,7 +5,7 @@ use kmend_schema::{Type, builtin};
 use serde_json::{Value, json};
 
 use super::body::Format;
-use super::writer::{Answer, Live, Writer};
+use super::writer::{Answer, Live, Proposal, Writer};
 use super::{admit, commit, metadata, options, until_committed};
 use crate::go::time;
 use crate::object::Read;
@@ -52,7 +52,7 @@ impl Options {
     /// Reads a `DeleteOptions` object.
     pub(super) fn of(mut sent: Value) -> Result<Options, Status> {
         let ty = builtin::kind("v1", "DeleteOptions").unwrap_or(Type::any());
-        normalize(&mut sent, ty, &mut Vec::new()).map_err(Status::bad_request)?;
+        normalize(&mut sent, ty).map_err(Status::bad_request)?;
         let (policy, orphans) = (sent["propagationPolicy"].as_str(), sent["orphanDependents"].as_bool());
         let mut faults = Vec::new();
         if let Some(policy) = policy {
@@ -106,8 +106,9 @@ fn admit_and_delete(writer: &mut Writer, options: &Options, is_named: bool) -> R
 /// Deletes an object that admission has let go.
 pub(super) fn delete(writer: &mut Writer, live: Live, options: &Options) -> Result<(u16, Answer), Status> {
     let (target, served, strategy) = (writer.target, &writer.target.served, writer.target.served.strategy);
-    let mut object = live.object.clone();
-    writer.hook(strategy.before_delete, &mut object, Some(&live.object))?;
+    let mut copy = Proposal::bare(live.object.clone());
+    writer.hook(strategy.before_delete, &mut copy, Some(&live.object))?;
+    let mut object = copy.object;
     let is_marked = |object: &Value| !object["metadata"]["deletionTimestamp"].is_null();
     let stays = if is_marked(&object) && !is_marked(&live.object) {
         set_policy_finalizers(&mut object, strategy.dependents, options);

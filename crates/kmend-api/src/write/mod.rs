@@ -16,7 +16,6 @@ mod commit;
 mod create;
 mod decode;
 mod delete;
-mod lookalikes;
 mod metadata;
 mod options;
 mod ownership;

@@ -4,21 +4,20 @@ use kmend_merge::server_side::{Applied, Converter, Error, FieldManager, Managers
 use kmend_schema::Type;
 use serde_json::Value;
 
-use super::decode::Sent;
-use super::lookalikes;
+use super::decode::Decoded;
 use super::writer::{Proposal, Writer};
 use crate::request::{Cause, Status};
 use crate::resource::Served;
 
 /// Records a write that is no apply. As on the real server, one whose ownership cannot be worked out goes through, and
 /// leaves the object without owners.
-pub(super) fn record(writer: &Writer, live: Option<&Value>, sent: Sent, stored: Managers) -> Proposal {
+pub(super) fn record(writer: &Writer, live: Option<&Value>, sent: Decoded, stored: Managers) -> Proposal {
     let managers = with_manager(writer, |manager| {
         let start = manager.starting_from(stored, sent.managers.as_ref());
-        let object = lookalikes::marked(&sent.object, &sent.lookalikes);
-        manager.update(live, &object, start, &writer.options.manager).unwrap_or_default()
+        let manager = manager.also_changing(sent.erased.changed_fields(&sent.object, writer.carried().ty));
+        manager.update(live, &sent.object, start, &writer.options.manager).unwrap_or_default()
     });
-    Proposal { object: sent.object, managers }
+    Proposal { object: sent.object, managers, erased: sent.erased }
 }
 
 pub(super) fn apply(
@@ -32,7 +31,7 @@ pub(super) fn apply(
         .map_err(refusal)
 }
 
-fn with_manager<T>(writer: &Writer, work: impl FnOnce(&FieldManager) -> T) -> T {
+fn with_manager<T>(writer: &Writer, work: impl FnOnce(FieldManager) -> T) -> T {
     let (carried, served, now) = (writer.carried(), &writer.target.served, writer.state.sources.now_text());
     let mut unowned = Vec::new();
     let mut manager =
@@ -46,7 +45,7 @@ fn with_manager<T>(writer: &Writer, work: impl FnOnce(&FieldManager) -> T) -> T 
     if carried.kind == served.kind().name {
         manager = manager.converter(&versions);
     }
-    work(&manager.never_owning(&unowned))
+    work(manager.never_owning(&unowned))
 }
 
 fn refusal(error: Error) -> Status {

@@ -6,7 +6,7 @@ use kmend_merge::{merge_patch, strategic};
 use serde_json::Value;
 
 use super::body::{self, Format, Read};
-use super::decode::{self, Sent};
+use super::decode::{self, Decoded};
 use super::options::Strictness;
 use super::writer::Writer;
 use super::{patched_text, size};
@@ -35,7 +35,7 @@ pub(super) fn patched(
     body: Body,
     live: &Value,
     managers: &Managers,
-) -> Result<Sent, Status> {
+) -> Result<Decoded, Status> {
     let (patch, complaints) = read(writer, patch_type, body)?;
     let ty = writer.carried().ty;
     let apply = |with_managers: bool| {
@@ -57,7 +57,7 @@ pub(super) fn patched(
     let object = apply(touches_managers(&patch))?;
     let decoder = if patch_type == PatchType::Strategic { Decoder::Merged } else { Decoder::Text };
     let decoded = decode::object(writer, object, decoder)
-        .and_then(|(sent, unknown)| decode::complain(writer, complaints.into_iter().chain(unknown)).map(|()| sent));
+        .and_then(|sent| decode::complain(writer, complaints, &sent.erased).map(|()| sent));
     decoded.or_else(|cause| {
         let shown = match patch_type {
             PatchType::Strategic => kmend_manifest::to_go_text(&patched_text::left_of(&patch, live)),

@@ -3,16 +3,16 @@
 use kmend_merge::server_side::Managers;
 use serde_json::json;
 
-use super::decode::Sent;
+use super::decode::Decoded;
 use super::writer::{Answer, Proposal, Writer};
 use super::{admit, ownership};
 use crate::object::Read;
 use crate::request::Status;
 
-pub(super) fn answer(writer: &mut Writer, sent: Sent) -> Result<Answer, Status> {
+pub(super) fn answer(writer: &mut Writer, sent: Decoded) -> Result<Answer, Status> {
     let mut proposal = ownership::record(writer, None, sent, Managers::default());
     admit::unstored(writer, &mut proposal)?;
-    let Proposal { object: mut review, managers } = proposal;
+    let Proposal { object: mut review, managers, .. } = proposal;
     if review["kind"] == "SelfSubjectRulesReview" {
         (review["metadata"], review["spec"]) = (json!({}), json!({}));
     } else if !managers.is_empty() {

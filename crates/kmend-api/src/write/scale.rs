@@ -59,7 +59,10 @@ pub(super) fn absorb(target: &Target, scale: Proposal, old: &Value, managers: Ma
     if let Some(version) = sent["resourceVersion"].as_str() {
         metadata::of(&mut object).set("resourceVersion", version);
     }
-    Ok(Proposal { object, managers: managers.with_scale(&scale.managers, path, served.api_version()) })
+    Ok(Proposal {
+        managers: managers.with_scale(&scale.managers, path, served.api_version()),
+        ..Proposal::bare(object)
+    })
 }
 
 fn ty() -> &'static Type {
@@ -91,7 +94,7 @@ pub(super) fn view(served: &Served, object: &Value) -> Result<Value, Status> {
     for name in ["name", "namespace", "uid", "resourceVersion", "creationTimestamp"] {
         scale["metadata"][name] = object["metadata"][name].clone();
     }
-    normalize(&mut scale, ty(), &mut Vec::new()).map_err(Status::internal)?;
+    normalize(&mut scale, ty()).map_err(Status::internal)?;
     Ok(scale)
 }
 

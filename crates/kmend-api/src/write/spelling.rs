@@ -6,33 +6,34 @@
 use kmend_merge::fields::Path;
 use kmend_merge::json_patch;
 use kmend_merge::server_side::Managers;
-use kmend_schema::Type;
 use serde_json::Value;
 
-use super::writer::Writer;
-use crate::object::{Read, normalize};
+use super::writer::{Proposal, Writer};
+use crate::object::Read;
+use crate::request::Status;
 
-/// Of a custom object whose status an apply has set to null, which only a read drops.
-pub(super) const NULL_STATUS: &str = "status=null ";
-
-/// Of a built-in object that was stored without some default, such as the labels of a Job whose template had none.
-pub(super) const DEFAULTED_ON_READ: &str = "defaults=on-read ";
-
-/// Of a built-in object before it is normalised: the null values in its maps of bytes, which read as `""`.
-pub(super) fn null_bytes(object: &Value, ty: &Type) -> String {
-    let maps = object.entries().filter_map(|(name, map)| Some((map, ty.child(name)?)));
-    let nulls = maps.flat_map(|(map, ty)| normalize::null_bytes(map, ty));
-    nulls.map(|key| format!("{key}=null ")).collect()
-}
-
-/// A null in a Secret's `data` leaves no trace if `stringData` has that key too.
-pub(super) fn drop_overridden(object: &mut Value) {
-    let overridden: Vec<String> = object["stringData"].entries().map(|(key, _)| key.clone()).collect();
-    for key in overridden {
-        if let Some(value @ Value::Null) = object.get_mut("data").and_then(|data| data.get_mut(&key)) {
-            *value = "".into();
-        }
+/// Brings an internal object into its stored form, and gives the spelling that it would have there.
+pub(super) fn settle(writer: &Writer, new: &mut Proposal) -> Result<String, Status> {
+    let Proposal { object, managers, erased } = new;
+    let (served, is_verbatim) = (&writer.target.served, is_verbatim(writer));
+    let mut spelling: String = erased.null_bytes().map(|key| format!("{key}=null ")).collect();
+    spelling.extend(erased.written_metadata.iter().map(|(name, value)| format!("{name}={value} ")));
+    if writer.target.subresource == "scale" && served.as_builtin().is_some() {
+        spelling.push_str(key_order(managers));
     }
+    let had_null_status = is_verbatim && object.get("status").is_some_and(Value::is_null);
+    let embeds = is_verbatim && served.as_custom().is_some_and(|(_, version)| version.embeds_resources());
+    let written = embeds.then(|| object.clone());
+    // A built-in object may be stored without some default, such as the labels of a Job whose template had none.
+    if served.settle(object)? {
+        spelling.push_str("defaults=on-read ");
+    }
+    spelling.extend(written.map(|written| embedded(&written, object)));
+    // An apply may set a custom object's status to null, which only a read drops.
+    if had_null_status && object.get("status").is_none() {
+        spelling.push_str("status=null ");
+    }
+    Ok(spelling)
 }
 
 /// Whether this write stores a custom object as an apply has merged it. Any other decodes it, and so does a conversion.
@@ -41,37 +42,27 @@ pub(super) fn is_verbatim(writer: &Writer) -> bool {
     writer.options.is_apply() && custom.is_some_and(|(definition, version)| version.name == definition.storage_version)
 }
 
-/// The parts of an object's metadata that the server does not overwrite, before they are normalised.
-pub(super) struct WrittenMetadata(Vec<(&'static str, Value)>);
-
-impl WrittenMetadata {
-    pub(super) fn of(metadata: &Value) -> WrittenMetadata {
-        let names = [
-            "annotations",
-            "deletionGracePeriodSeconds",
-            "deletionTimestamp",
-            "finalizers",
-            "generateName",
-            "labels",
-            "ownerReferences",
-        ];
-        WrittenMetadata(names.into_iter().filter_map(|name| Some((name, metadata.get(name)?.clone()))).collect())
-    }
-
-    /// Those that read otherwise than they were written: an empty map, say, or a null label.
-    pub(super) fn unlike(self, read: &Value) -> String {
-        let respelt = self.0.into_iter().filter(|(name, value)| read.get(name) != Some(value));
-        respelt.map(|(name, value)| format!("{name}={value} ")).collect()
-    }
+/// The parts of an object's metadata that the server does not overwrite.
+pub(super) fn writable_metadata(metadata: &Value) -> Vec<(&'static str, Value)> {
+    let names = [
+        "annotations",
+        "deletionGracePeriodSeconds",
+        "deletionTimestamp",
+        "finalizers",
+        "generateName",
+        "labels",
+        "ownerReferences",
+    ];
+    names.into_iter().filter_map(|name| Some((name, metadata.get(name)?.clone()))).collect()
 }
 
 /// Of a custom object with others embedded in it: what a read tidies in their metadata.
-pub(super) fn embedded(written: &Value, read: &Value) -> String {
+fn embedded(written: &Value, read: &Value) -> String {
     json_patch::two_way(read, written).items().iter().map(|step| format!("{step} ")).collect()
 }
 
 /// Of a write to a built-in kind's scale, which alone sorts the keys of `fieldsV1` as text: port 443 before port 80.
-pub(super) fn key_order(managers: &Managers) -> &'static str {
+fn key_order(managers: &Managers) -> &'static str {
     let is_swapped = |pair: &[Path]| {
         let [first, second] = [pair[0].steps(), pair[1].steps()];
         let fork = first.iter().zip(second).position(|(a, b)| a != b);

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use kmend_merge::server_side::Managers;
 use serde_json::Value;
 
-use super::decode::Sent;
+use super::decode::Decoded;
 use super::validate::validate;
 use super::writer::{Answer, Live, Proposal, Writer};
-use super::{admit, apply, commit, create, metadata, ownership, patch, scale, spelling};
+use super::{admit, apply, commit, create, metadata, ownership, patch, scale};
 use crate::object::{Read, equality};
 use crate::request::{Body, PatchType, Status};
 use crate::resource::{Served, Target};
@@ -17,7 +17,7 @@ use crate::strategy::{Generation, Subresource};
 use crate::validation::Fault;
 
 pub(super) enum Edit {
-    Replace(Sent),
+    Replace(Decoded),
     Patch(PatchType, Body),
 }
 
@@ -32,22 +32,19 @@ pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer
     }
     let Some(live) = live else { return Ok((201, Answer::Object(create_missing(writer, edit)?))) };
     let managers = live.record.owners()?;
-    writer.starts_clock = managers.iter().any(|entry| entry.time.is_none());
+    let lacks_a_time = managers.iter().any(|entry| entry.time.is_none());
     if target.subresource == "scale" {
         let (shown, shown_managers) = scale::show(served, &live.object, &managers)?;
         let mut proposal = propose(writer, edit, Some(&shown), shown_managers)?;
         admit::mutate(writer, &mut proposal, Some((&shown, None)))?;
         let proposal = scale::absorb(target, proposal, &live.object, managers)?;
-        if served.as_builtin().is_some() {
-            writer.spelling = spelling::key_order(&proposal.managers).to_owned();
-        }
-        return Ok((200, Answer::Document(scale::scale_of(target, &replace(writer, live, proposal)?)?)));
+        return Ok((200, Answer::Document(scale::scale_of(target, &replace(writer, live, proposal, lacks_a_time)?)?)));
     }
     let proposal = propose(writer, edit, Some(&served.to_external(Cow::Borrowed(&live.object))), managers)?;
     let mut proposal = Proposal { object: served.to_internal(proposal.object), ..proposal };
     admit::mutate(writer, &mut proposal, Some(live.as_old()))?;
     metadata::place(&mut proposal.object, target)?;
-    Ok((200, Answer::Object(replace(writer, live, proposal)?)))
+    Ok((200, Answer::Object(replace(writer, live, proposal, lacks_a_time)?)))
 }
 
 /// What an edit makes of the object that the URL shows.
@@ -104,45 +101,43 @@ fn check_uid(target: &Target, sent: &Value, live: Option<&Live>) -> Result<(), S
     )))
 }
 
-/// Puts a proposal, in its internal form, in the place of the live object.
-fn replace(writer: &mut Writer, live: Live, Proposal { mut object, managers }: Proposal) -> Result<Record, Status> {
+/// Puts a proposal, in its internal form, in the place of the live object, one of whose managers may lack a time.
+fn replace(writer: &mut Writer, live: Live, mut new: Proposal, lacks_a_time: bool) -> Result<Record, Status> {
     let (target, served, subresource) = (writer.target, &writer.target.served, writer.subresource());
     let (strategy, old) = (served.strategy, &live.object);
-    metadata::drop_repeated_owners(&mut object, writer);
-    check_version(target, &mut object, live.record.revision)?;
-    writer.starts_clock = writer.starts_clock && object != *old;
+    metadata::drop_repeated_owners(&mut new.object, writer);
+    check_version(target, &mut new.object, live.record.revision)?;
+    // A change gives a manager its first time, even if the strategy undoes it.
+    let starts_clock = lacks_a_time && new.object != *old;
 
-    metadata::of(&mut object).set("generation", old["metadata"]["generation"].clone());
-    restore(served, subresource, &mut object, old);
-    writer.hook(subresource.map_or(strategy.prepare, |subresource| subresource.prepare), &mut object, Some(old))?;
-    if target.subresource != "status" && starts_generation(served, &object, old) {
-        metadata::of(&mut object).set("generation", old["metadata"]["generation"].int().saturating_add(1));
+    metadata::of(&mut new.object).set("generation", old["metadata"]["generation"].clone());
+    restore(served, subresource, &mut new.object, old);
+    writer.hook(subresource.map_or(strategy.prepare, |subresource| subresource.prepare), &mut new, Some(old))?;
+    if target.subresource != "status" && starts_generation(served, &new.object, old) {
+        metadata::of(&mut new.object).set("generation", old["metadata"]["generation"].int().saturating_add(1));
     }
-    metadata::carry_over(&mut object, old);
-    validate(writer, &object, Some(old), &managers)?;
+    metadata::carry_over(&mut new.object, old);
+    validate(writer, &new, Some(old))?;
     if subresource.is_none() {
-        writer.hook(strategy.confirm, &mut object, Some(old))?;
+        writer.hook(strategy.confirm, &mut new, Some(old))?;
     }
-    let mut new = Proposal { object, managers };
     if target.subresource == "scale" {
         let (shown, shown_before) = (scale::view(served, &new.object)?, scale::view(served, old)?);
-        admit::validate(writer, &mut admit::unowned(shown), Some((&shown_before, None)))?;
+        admit::validate(writer, &mut Proposal::bare(shown), Some((&shown_before, None)))?;
     } else {
         admit::validate(writer, &mut new, Some(live.as_old()))?;
     }
-    let Proposal { mut object, managers } = new;
     if subresource.is_none() {
-        writer.hook(strategy.before_commit, &mut object, Some(old))?;
+        writer.hook(strategy.before_commit, &mut new, Some(old))?;
     }
 
     let was = &old["metadata"];
     let is_due = !was["deletionTimestamp"].is_null() && was["deletionGracePeriodSeconds"].int() == 0;
-    if is_due && object["metadata"]["finalizers"].is_blank() && !(strategy.is_held)(&object) {
-        let revision = live.record.revision;
-        commit::remove(writer, live)?;
-        return Ok(commit::draft(writer, object, &managers)?.at(revision));
+    if is_due && new.object["metadata"]["finalizers"].is_blank() && !(strategy.is_held)(&new.object) {
+        let last = commit::draft(writer, &mut new)?.at(live.record.revision);
+        return commit::remove(writer, live).map(|_| last);
     }
-    commit::save(writer, target.key(), Some(live.record), Proposal { object, managers })
+    commit::update(writer, live.record, new, starts_clock)
 }
 
 fn check_version(target: &Target, object: &mut Value, stored: u64) -> Result<(), Status> {

@@ -1,24 +1,19 @@
 //! Running all the checks of a write, and refusing it with every fault at once.
 
-use kmend_merge::server_side::Managers;
 use serde_json::Value;
 
-use super::writer::Writer;
+use super::writer::{Proposal, Writer};
 use super::{metadata, options};
 use crate::object::Read;
 use crate::request::{Qualified, Status};
 use crate::resource::Served;
 use crate::validation::{At, Report, meta, names};
 
-pub(super) fn validate(
-    writer: &mut Writer,
-    object: &Value,
-    old: Option<&Value>,
-    managers: &Managers,
-) -> Result<(), Status> {
+pub(super) fn validate(writer: &mut Writer, new: &Proposal, old: Option<&Value>) -> Result<(), Status> {
+    let Proposal { object, managers, erased } = new;
     let (served, subresource) = (&writer.target.served, writer.subresource());
     let (strategy, namespaced) = (served.strategy, served.is_namespaced());
-    let report = Report::new(served.api_version());
+    let report = Report::of_decoded(served.api_version(), erased);
     let root = report.root(object, old, served.internal_ty());
     let meta = root.field("metadata");
     match old {

@@ -4,7 +4,7 @@ use kmend_merge::server_side::Managers;
 use serde_json::Value;
 
 use super::options::Options;
-use crate::object::Fields;
+use crate::object::{Erased, Fields};
 use crate::request::{Status, User};
 use crate::resource::{Carried, Target};
 use crate::state::State;
@@ -20,20 +20,20 @@ pub(super) struct Writer<'a> {
     pub(super) warnings: &'a mut Vec<String>,
     /// Other objects that the hooks want written, or with `None` removed, along with this one.
     pub(super) side_effects: Vec<(Key, Option<Value>)>,
-    /// Whether the object had labels before it was defaulted.
-    pub(super) brought_labels: bool,
-    pub(super) brought_empty: Vec<&'static str>,
-    /// Whether an update may give an entry of `managedFields` its first time: a stored one has none, and the object
-    /// differed from the stored one before the kind's rules had their say.
-    pub(super) starts_clock: bool,
-    /// See [`spelling`](super::spelling).
-    pub(super) spelling: String,
 }
 
 /// An object as a request would have it, and who would own what.
 pub(super) struct Proposal {
     pub(super) object: Value,
     pub(super) managers: Managers,
+    pub(super) erased: Erased,
+}
+
+impl Proposal {
+    /// An object that has no managers, and was not decoded from the request.
+    pub(super) fn bare(object: Value) -> Proposal {
+        Proposal { object, managers: Managers::default(), erased: Erased::default() }
+    }
 }
 
 /// The stored object, and its internal form.
@@ -61,19 +61,7 @@ impl<'a> Writer<'a> {
             let definition = Key::new(DEFINITIONS, "", &target.served.group_resource);
             transaction.require(move |store| Ok(store.revision_of(&definition)? == Some(revision)));
         }
-        Writer {
-            state,
-            transaction,
-            user,
-            target,
-            options,
-            warnings,
-            side_effects: Vec::new(),
-            brought_labels: false,
-            starts_clock: false,
-            spelling: String::new(),
-            brought_empty: Vec::new(),
-        }
+        Writer { state, transaction, user, target, options, warnings, side_effects: Vec::new() }
     }
 
     pub(super) fn carried(&self) -> Carried<'a> {
@@ -98,7 +86,8 @@ impl<'a> Writer<'a> {
     }
 
     /// Runs one of the kind's hooks on an object in its internal form.
-    pub(super) fn hook(&mut self, hook: Hook, object: &mut Value, old: Option<&Value>) -> Result<(), Status> {
+    pub(super) fn hook(&mut self, hook: Hook, new: &mut Proposal, old: Option<&Value>) -> Result<(), Status> {
+        let Proposal { object, erased, .. } = new;
         let served = &self.target.served;
         let mut context = Context {
             old,
@@ -108,8 +97,7 @@ impl<'a> Writer<'a> {
             namespace: &self.target.namespace,
             name: object["metadata"]["name"].as_str().unwrap_or_default().to_owned(),
             dry_run: self.options.dry_run,
-            brought_labels: self.brought_labels,
-            brought_empty: &self.brought_empty,
+            erased,
             sources: self.state.sources,
             warnings: self.warnings,
             transaction: &self.transaction,

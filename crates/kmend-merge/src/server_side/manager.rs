@@ -39,6 +39,7 @@ pub struct FieldManager<'a> {
     pub(super) subresource: &'a str,
     pub(super) time: Option<&'a str>,
     never: FieldSet,
+    also_changed: FieldSet,
     converter: Option<&'a dyn Converter>,
 }
 
@@ -48,7 +49,8 @@ pub(super) type Claim = (Manager, FieldSet);
 impl<'a> FieldManager<'a> {
     /// For objects of type `ty`, written in `api_version`.
     pub fn new(ty: &'a Type, api_version: &'a str) -> Self {
-        FieldManager { ty, api_version, subresource: "", time: None, never: FieldSet::default(), converter: None }
+        let (never, also_changed) = Default::default();
+        FieldManager { ty, api_version, subresource: "", time: None, never, also_changed, converter: None }
     }
 
     /// Records writes as made through this subresource, such as `status`.
@@ -64,6 +66,12 @@ impl<'a> FieldManager<'a> {
     /// Lets writes claim nothing at or below these dotted paths, such as `status` for the main resource.
     pub fn never_owning(self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         FieldManager { never: dotted(paths), ..self }
+    }
+
+    /// Counts these fields as changed, though they equal the live ones. A server compares an atomic list as it was sent,
+    /// before `1024Mi` in it has become `1Gi`.
+    pub fn also_changing(self, fields: FieldSet) -> Self {
+        FieldManager { also_changed: fields, ..self }
     }
 
     /// Tells of the kind's other versions. An entry in a version that is not known is dropped, as on a server.
@@ -161,6 +169,7 @@ impl<'a> FieldManager<'a> {
             if met_nameless && version == self.api_version {
                 self.check(&new, Role::New).and(self.check(&old, Role::Old))?;
             }
+            let modified = if version == self.api_version { modified.union(&self.also_changed) } else { modified };
             Ok((self.claimable(&added.union(&modified)), self.claimable(&removed)))
         };
         let (own, mut others, mut claims) = (compare(self.api_version)?, Vec::new(), Vec::new());

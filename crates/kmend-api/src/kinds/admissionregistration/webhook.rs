@@ -2,16 +2,15 @@
 
 use super::matching;
 use crate::cel::Scope;
+use crate::kinds::common::forms;
 use crate::kinds::common::repeats::distinct_in;
-use crate::kinds::common::{empties, forms};
 use crate::object::Fields;
 use crate::strategy::{Generation, Strategy, TypeDefaults};
 use crate::validation::At;
 use crate::validation::webhook::{client_config, review_versions};
 
 pub(crate) const WEBHOOKS: Strategy = Strategy {
-    minds_empty: &["webhooks"],
-    prepare: empties::count_as_change,
+    prepare: |configuration, context| context.count_empty_as_change(configuration, &["webhooks"]),
     generation: Generation::On(&["webhooks"]),
     strict_finalizers: false,
     validate: |configuration| distinct_in(configuration.field("webhooks").each(webhook), "name"),

@@ -157,7 +157,7 @@ pub(super) fn read(mut value: Value) -> Value {
     let annotated = |key: &str, path: &str, convert: &dyn Fn(Value) -> Value| {
         let text = value.at("metadata.annotations")[key].as_str()?;
         let mut field = convert(kmend_manifest::parse_json(text.as_bytes()).ok()?.value);
-        normalize(&mut field, type_at(stored_type(), path), &mut Vec::new()).ok().map(|()| field)
+        normalize(&mut field, type_at(stored_type(), path)).ok().map(|_| field)
     };
     let metrics = annotated(METRICS, "spec.metrics", &|list| read_metrics(&list, "target"));
     let behavior = annotated(BEHAVIOR, "spec.behavior", &uncapitalized).filter(|behavior| !behavior.is_blank());

@@ -11,7 +11,6 @@ use crate::request::Status;
 use crate::strategy::{Context, Strategy, Subresource, TypeDefaults, View};
 
 pub(super) const AUTOSCALER: Strategy = Strategy {
-    minds_empty: &["spec.behavior.scaleUp.policies", "spec.behavior.scaleDown.policies"],
     prepare,
     rechecks_meta: false,
     validate: validate::autoscaler,
@@ -50,7 +49,8 @@ fn default_behavior(behavior: &mut Fields) {
 fn prepare(autoscaler: &mut Fields, context: &mut Context) -> Result<(), Status> {
     drop_gated(autoscaler, context.old, &["spec.behavior.scaleUp.tolerance", "spec.behavior.scaleDown.tolerance"]);
     // An empty list of policies gets no default, and is refused.
-    for direction in context.brought_empty.iter().filter_map(|path| path.split('.').nth(2)) {
+    let is_empty = |direction: &&str| context.erased.has_empty(&format!("spec.behavior.{direction}.policies"));
+    for direction in ["scaleUp", "scaleDown"].into_iter().filter(is_empty) {
         autoscaler.object("spec").object("behavior").object(direction).remove("policies");
     }
     Ok(())

@@ -74,7 +74,7 @@ fn prepare(job: &mut Fields, context: &mut Context) -> Result<(), Status> {
             spec.object("template").object("metadata").object("labels").default(key, value);
         }
         // Labels that came from the template are the very same map, so they get the new ones too.
-        if !context.brought_labels && !job.object("metadata").remove("labels").is_null() {
+        if !context.erased.had_labels && !job.object("metadata").remove("labels").is_null() {
             take_template_labels(job);
         }
     }

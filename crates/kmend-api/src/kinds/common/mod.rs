@@ -3,7 +3,6 @@
 pub(crate) mod amounts;
 pub(crate) mod claims;
 pub(crate) mod disks;
-pub(crate) mod empties;
 pub(crate) mod expression;
 pub(crate) mod feature_gates;
 pub(crate) mod forms;

@@ -4,15 +4,13 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
-use super::config_map::{MOST_BYTES, decoded_size, frozen, keys, mind_empty_data};
+use super::config_map::{MOST_BYTES, decoded_size, frozen, keys};
 use crate::kinds::common::pem_blocks;
 use crate::object::{Fields, Read};
 use crate::strategy::{Strategy, TypeDefaults};
 use crate::validation::{At, Fault};
 
 pub(crate) const SECRET: Strategy = Strategy {
-    minds_empty: &["data"],
-    prepare: mind_empty_data,
     validate: validate_secret,
     selectable: &[("type", |secret| secret["type"].text().to_owned())],
     ..Strategy::PLAIN
@@ -30,7 +28,7 @@ fn default_secret(secret: &mut Fields) {
 fn validate_secret(secret: At) {
     let data = secret.field("data");
     let kind = secret.field("type").immutable();
-    frozen(secret.field("immutable"), &[data]);
+    frozen(secret.field("immutable"), None, data);
     keys(data);
     if decoded_size(data) > MOST_BYTES {
         data.too_long(MOST_BYTES);

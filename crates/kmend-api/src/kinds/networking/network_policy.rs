@@ -1,14 +1,15 @@
 //! NetworkPolicy.
 
+use crate::kinds::common::ip;
 use crate::kinds::common::repeats::twice_on_update;
-use crate::kinds::common::{empties, ip};
 use crate::object::Fields;
 use crate::strategy::{Generation, Strategy, TypeDefaults};
 use crate::validation::{At, meta, names};
 
 pub(crate) const POLICY: Strategy = Strategy {
-    minds_empty: &["spec.podSelector", "spec.ingress", "spec.egress"],
-    prepare: empties::count_as_change,
+    prepare: |policy, context| {
+        context.count_empty_as_change(policy, &["spec.podSelector", "spec.ingress", "spec.egress"])
+    },
     generation: Generation::ON_SPEC,
     validate: |policy| twice_on_update(policy, validate),
     ..Strategy::PLAIN

@@ -3,18 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::kinds::common::repeats::{distinct, distinct_in};
-use crate::kinds::common::{empties, forms, node_labels};
+use crate::kinds::common::{forms, node_labels};
 use crate::object::Read;
 use crate::strategy::{Strategy, TypeDefaults};
 use crate::validation::{At, Fault, names};
 
-pub(crate) const STORAGE: Strategy = Strategy {
-    minds_empty: &["parameters"],
-    prepare: empties::put_back,
-    validate: validate_storage,
-    delete_returns_object: true,
-    ..Strategy::PLAIN
-};
+pub(crate) const STORAGE: Strategy =
+    Strategy { validate: validate_storage, delete_returns_object: true, ..Strategy::PLAIN };
 
 pub(crate) const ATTRIBUTES: Strategy = Strategy { validate: validate_attributes, ..STORAGE };
 
@@ -40,7 +35,7 @@ fn validate_attributes(class: At) {
 }
 
 fn fixed(class: At, names: &[&'static str]) {
-    for name in names.iter().filter(|name| empties::differs(class.field(name))) {
+    for name in names.iter().filter(|name| class.field(name).differs() || class.field(name).was_sent_empty()) {
         class.field(name).forbidden(format_args!("updates to {name} are forbidden."));
     }
 }

@@ -44,7 +44,7 @@ pub(crate) fn validate(annotations: At, spec: At) {
 /// They are checked as the field `typed` would be.
 fn tolerations(annotation: At, annotations: At, typed: At) {
     let list = kmend_manifest::parse_json(annotation.str().as_bytes()).map_err(|error| error.wire_message().to_owned());
-    match list.and_then(|mut list| normalize(&mut list.value, typed.ty(), &mut Vec::new()).map(|()| list.value)) {
+    match list.and_then(|mut list| normalize(&mut list.value, typed.ty()).map(|_| list.value)) {
         Ok(list) => {
             _ = typed.reported_at(annotations).under(TOLERATIONS).holding(&list, None).each(placement::toleration)
         }
