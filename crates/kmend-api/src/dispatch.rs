@@ -1,5 +1,6 @@
 //! From a request for a resource to the verb that answers it.
 
+use kmend_schema::Type;
 use serde_json::json;
 
 use crate::discovery::{self, accept};
@@ -16,21 +17,27 @@ const OWN_MANAGER: &str = "kube-apiserver";
 
 pub(crate) fn answer(state: &State, request: &Request) -> Response {
     let mut warnings = Vec::new();
-    let answer = match state.target(request) {
+    let target = state.target(request);
+    if request.is_traced {
+        state.tracer.start();
+    }
+    let answer = match &target {
         Ok(target) => {
             warnings.extend(target.served.deprecation().map(str::to_owned));
-            run(state, &target, request, &mut warnings).inspect_err(|status| {
+            run(state, target, request, &mut warnings).inspect_err(|status| {
                 if status.hangs_up {
                     state.log(format!("{} {:?}: {status}", target.served.resource(), target.name));
                 }
             })
         }
-        Err(status) if status == Status::no_such_path() && !is_builtin(request) => Ok(discovery::no_such_page()),
-        Err(status) => Err(status),
+        Err(status) if *status == Status::no_such_path() && !is_builtin(request) => Ok(discovery::no_such_page()),
+        Err(status) => Err(status.clone()),
     };
     let mut seen = std::collections::HashSet::new();
     warnings.retain(|warning| seen.insert(warning.clone()));
-    Response { warnings, ..answer.unwrap_or_else(Response::from) }
+    let ty = target.as_ref().ok().filter(|_| request.is_traced).map_or(Type::any(), |target| target.carried().ty);
+    let trace = state.tracer.finish(ty, &warnings).map(Box::new);
+    Response { warnings, trace, ..answer.unwrap_or_else(Response::from) }
 }
 
 /// Whether a URL lies in a built-in group.

@@ -37,6 +37,7 @@ mod sources;
 mod state;
 mod store;
 mod strategy;
+pub mod trace;
 mod validation;
 mod write;
 

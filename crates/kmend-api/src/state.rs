@@ -12,6 +12,7 @@ use crate::request::{Request, Route, Status};
 use crate::resource::{RestMapper, Target};
 use crate::sources::Sources;
 use crate::store::{Change, Handle, Record, Shared, StoreError};
+use crate::trace::Tracer;
 
 pub(crate) type Log = Arc<dyn Fn(&str) + Send + Sync>;
 
@@ -43,6 +44,7 @@ pub(crate) struct State<'a> {
     pub(crate) collects_garbage: bool,
     /// The writes that the garbage collector has not seen yet.
     pub(crate) unswept: RefCell<Vec<Change>>,
+    pub(crate) tracer: Tracer,
     unlogged: RefCell<Vec<String>>,
 }
 
@@ -73,6 +75,7 @@ impl Server {
             settings: &self.settings,
             collects_garbage: self.collects_garbage.load(Ordering::Relaxed),
             unswept: RefCell::default(),
+            tracer: Tracer::default(),
             unlogged: RefCell::default(),
         };
         let result = catch_unwind(AssertUnwindSafe(|| work(&state)));

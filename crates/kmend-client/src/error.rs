@@ -79,10 +79,7 @@ impl Error {
     /// Masks a Secret's values in the message, and in the cluster's refusal.
     pub(crate) fn masked(mut self, values: &Values) -> Error {
         let Parts { message, status, withheld, .. } = &mut *self.0;
-        let said = status.iter_mut().flat_map(|Status { message, details, .. }| {
-            let causes = details.iter_mut().flat_map(|details| &mut details.causes);
-            causes.map(|cause| &mut cause.message).chain([message])
-        });
+        let said = status.iter_mut().flat_map(Status::messages_mut);
         for text in [message].into_iter().chain(said) {
             let masked = values.mask(text);
             if masked != *text {

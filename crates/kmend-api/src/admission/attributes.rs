@@ -1,6 +1,5 @@
 //! What a plug-in knows of a request: `admission.Attributes` in Kubernetes.
 
-use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fmt::{self, Display};
 
@@ -15,6 +14,7 @@ use crate::object::{Fields, Read};
 use crate::request::{Status, User};
 use crate::resource::{RestMapper, Target};
 use crate::store::{Handle, Key, Record, Transaction};
+use crate::trace::Tracer;
 
 /// What a request does. A patch or an apply is an update, or a create if the object is missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +52,11 @@ pub struct Attributes<'a> {
     pub(crate) store: &'a Handle<'a>,
     /// For reads and conditions that it does.
     pub(crate) transaction: &'a Transaction<'a>,
+    pub(crate) tracer: &'a Tracer,
+    /// Whether [`set_object`](Self::set_object) has changed the object.
     pub(crate) was_replaced: bool,
+    /// Whether the plug-in that runs now may have changed it.
+    pub(crate) was_touched: bool,
 }
 
 impl Attributes<'_> {
@@ -112,7 +116,7 @@ impl Attributes<'_> {
     /// A copy of the new object, in the request's version and with its `managedFields`. A delete has none. A subresource
     /// may carry another kind, such as `Scale`.
     pub fn object(&self) -> Option<Value> {
-        let mut object = self.external(Some(&*self.new).filter(|new| !new.is_null())?);
+        let mut object = self.target.external(Some(&*self.new).filter(|new| !new.is_null())?);
         if !self.managers.is_empty() {
             object["metadata"]["managedFields"] = self.managers.to_value();
         }
@@ -121,7 +125,7 @@ impl Attributes<'_> {
 
     /// A copy of the stored object, in the same form. Only an update and a delete have one.
     pub fn old_object(&self) -> Option<Value> {
-        let mut object = self.external(self.old?);
+        let mut object = self.target.external(self.old?);
         if let Some(managers) = self.old_record.and_then(|record| record.managers().ok().flatten()) {
             object["metadata"]["managedFields"] = managers;
         }
@@ -150,9 +154,9 @@ impl Attributes<'_> {
         if let Ok(managers) = managers.as_ref().map_or_else(|| Ok(Managers::default()), Managers::from_value) {
             *self.managers = managers;
         }
-        let object = if self.carries_the_resource() { self.target.served.to_internal(object) } else { object };
+        let object = if self.target.carries_its_own_kind() { self.target.served.to_internal(object) } else { object };
         self.was_replaced |= object != *self.new;
-        *self.new = object;
+        (*self.new, self.was_touched) = (object, true);
         Ok(())
     }
 
@@ -199,19 +203,8 @@ impl Attributes<'_> {
         let stand_in = serde_json::json!({"metadata": {"generateName": self.new["metadata"]["generateName"]}});
         let mut object = std::mem::replace(self.new, stand_in);
         let outcome = edit(&mut Fields::of(&mut object, self.target.served.internal_ty()), self);
-        *self.new = object;
+        (*self.new, self.was_touched) = (object, true);
         outcome
-    }
-
-    pub(super) fn carries_the_resource(&self) -> bool {
-        self.operation != Operation::Connect && self.target.carries_its_own_kind()
-    }
-
-    fn external(&self, object: &Value) -> Value {
-        match self.carries_the_resource() {
-            true => self.target.served.to_external(Cow::Borrowed(object)).into_owned(),
-            false => object.clone(),
-        }
     }
 }
 

@@ -18,6 +18,7 @@ use super::taint_nodes_by_condition::TaintNodesByCondition;
 use super::validating_admission_policy::ValidatingAdmissionPolicy;
 use super::{Attributes, Plugin};
 use crate::request::{Refusal, Status};
+use crate::trace::Stage;
 
 /// Both phases go through the one list.
 #[derive(Clone)]
@@ -66,6 +67,10 @@ impl Chain {
     fn admit_once(&self, attributes: &mut Attributes) -> Result<(), Status> {
         for plugin in &self.plugins {
             plugin.admit(attributes).map_err(|status| refused_by(&**plugin, status))?;
+            if std::mem::take(&mut attributes.was_touched) {
+                let stage = Stage::Admission { plugin: plugin.name().to_owned() };
+                attributes.tracer.record(stage, || attributes.target.external(attributes.new));
+            }
         }
         Ok(())
     }

@@ -16,3 +16,4 @@ mod unique;
 pub(crate) mod validations;
 
 pub(crate) use self::definition::{Definition, Version, version_rank};
+pub(crate) use object::RULES_NOT_CHECKED;

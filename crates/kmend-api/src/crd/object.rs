@@ -11,6 +11,10 @@ use crate::json_schema::Schema;
 use crate::request::Cause;
 use crate::validation::At;
 
+/// The notice that follows faults which keep CEL rules from running.
+pub(crate) const RULES_NOT_CHECKED: &str = "some validation rules were not checked because the object was invalid; \
+    correct the existing errors to complete validation";
+
 /// All that one version's schema asks of an object.
 pub(super) struct Checks {
     pub(super) schema: Schema,
@@ -44,9 +48,7 @@ impl Checks {
             found.faults.extend(repeats);
         }
         if schema.has_rules() && (root.has_fault(stops_rules) || found.faults.iter().any(stops_rules)) {
-            let detail = "some validation rules were not checked because the object was invalid; correct the existing \
-                errors to complete validation";
-            found.faults.push(Path::ROOT.invalid(&Value::Null, detail));
+            found.faults.push(Path::ROOT.invalid(&Value::Null, RULES_NOT_CHECKED));
         } else {
             self.validations.check(object, old, schema, &Path::ROOT, true, &mut found);
         }

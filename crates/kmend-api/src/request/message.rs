@@ -87,6 +87,7 @@ pub struct Request {
     pub body: Body,
     user: Option<Arc<User>>,
     pub(crate) impersonated: Option<Arc<User>>,
+    pub(crate) is_traced: bool,
 }
 
 /// What may not stand as it is in a URL's path.
@@ -121,6 +122,7 @@ impl Request {
             body: Body::Empty,
             user: None,
             impersonated: None,
+            is_traced: false,
         }
     }
 
@@ -187,6 +189,11 @@ impl Request {
     pub fn impersonating(mut self, user: impl Into<Arc<User>>) -> Request {
         self.impersonated = Some(user.into());
         self
+    }
+
+    /// Asks an [`Api`](crate::Api) for the [trace](crate::trace) of this write. A real cluster gives none.
+    pub fn with_trace(self) -> Request {
+        Request { is_traced: true, ..self }
     }
 
     /// Who makes the request. Unless [`Request::with_user`] has named another, it is `admin`, in `system:masters`.

@@ -1,11 +1,35 @@
 //! Why a write was refused, for programs. Kubernetes says this only in the words of a message.
 
+use kmend_merge::server_side::{Conflict, Misfit};
+
+use super::Cause;
+
 /// The step of the write path that refused a request, and what it found. See [`Status::refusal`](super::Status::refusal).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Refusal {
     /// The user may not do this.
     Authorization,
+    /// The object cannot be read as its kind, as when a field has a value of the wrong type.
+    Undecodable,
+    /// `fieldValidation=Strict` met unknown or repeated fields.
+    #[non_exhaustive]
+    StrictDecoding {
+        /// The paths of the unknown ones, such as `spec.containers[0].imag`.
+        unknown_fields: Vec<String>,
+    },
+    /// What a server-side apply sent or met does not fit the kind's type.
+    Misfits(Vec<Misfit>),
+    /// A server-side apply would change fields that other managers own.
+    Conflicts(Vec<Conflict>),
+    /// The object names another namespace than the URL.
+    NamespaceMismatch,
+    /// Validation found faults.
+    #[non_exhaustive]
+    Invalid {
+        /// The faults. The answer's own causes may also have a notice that these kept CEL rules from being checked.
+        faults: Vec<Cause>,
+    },
     /// The object's namespace does not exist.
     NamespaceNotFound,
     /// An admission plug-in refused it.

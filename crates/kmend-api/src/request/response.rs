@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::{JSON, Refusal, Status, write_document};
+use crate::trace::Trace;
 
 /// The body of a request or a response. Within one process, JSON travels without being written out.
 #[derive(Clone, Debug, Default)]
@@ -72,6 +73,8 @@ pub struct Response {
     pub body: Body,
     /// Whether a real server panics on the request, and closes the connection in place of this answer, which says why.
     pub hangs_up: bool,
+    /// What each stage did to the object, if the request [asked](super::Request::with_trace) an [`Api`](crate::Api).
+    pub trace: Option<Box<Trace>>,
     pub(crate) refusal: Option<Box<Refusal>>,
 }
 
@@ -86,6 +89,7 @@ impl Response {
             warnings,
             body: body.into(),
             hangs_up: false,
+            trace: None,
             refusal: None,
         }
     }

@@ -101,6 +101,17 @@ impl Status {
         self.refusal.as_deref()
     }
 
+    /// Every message in it, its causes and its refusal. Any of them may quote a value, such as a Secret's.
+    pub fn messages_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let found: Vec<&mut String> = match self.refusal.as_deref_mut() {
+            Some(Refusal::Invalid { faults }) => faults.iter_mut().map(|fault| &mut fault.message).collect(),
+            Some(Refusal::Misfits(misfits)) => misfits.iter_mut().map(|misfit| &mut misfit.message).collect(),
+            _ => Vec::new(),
+        };
+        let causes = self.details.iter_mut().flat_map(|details| &mut details.causes);
+        causes.map(|cause| &mut cause.message).chain([&mut self.message]).chain(found)
+    }
+
     pub(crate) fn because(self, refusal: Refusal) -> Status {
         Status { refusal: Some(Box::new(refusal)), ..self }
     }

@@ -1,6 +1,9 @@
 //! What a request is for.
 
+use std::borrow::Cow;
+
 use kmend_schema::{Type, builtin};
+use serde_json::Value;
 
 use super::Served;
 use crate::crd::Version;
@@ -70,7 +73,18 @@ impl Target {
 
     /// Whether the URL takes objects of the resource's own kind.
     pub(crate) fn carries_its_own_kind(&self) -> bool {
-        !matches!(self.subresource.as_str(), "scale" | "binding" | "eviction" | "token")
+        !matches!(
+            self.subresource.as_str(),
+            "scale" | "binding" | "eviction" | "token" | "attach" | "exec" | "portforward" | "proxy"
+        )
+    }
+
+    /// A copy of the object that the URL carries, from its internal form into that of the request.
+    pub(crate) fn external(&self, object: &Value) -> Value {
+        match self.carries_its_own_kind() {
+            true => self.served.to_external(Cow::Borrowed(object)).into_owned(),
+            false => object.clone(),
+        }
     }
 
     pub(crate) fn key(&self) -> Key {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::object::{Erased, Fields, Read};
-use crate::request::{Cause, Qualified, Status, User};
+use crate::request::{Cause, Qualified, Refusal, Status, User};
 use crate::sources::Sources;
 use crate::store::{Key, Transaction};
 
@@ -74,6 +74,6 @@ impl Context<'_> {
 
     /// A refusal of fields outside validation, as of an address that is taken.
     pub(crate) fn invalid(&self, causes: Vec<Cause>) -> Status {
-        Status::invalid(self.kind, &self.name, causes)
+        Status::invalid(self.kind, &self.name, causes.clone()).because(Refusal::Invalid { faults: causes })
     }
 }

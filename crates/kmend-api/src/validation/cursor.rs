@@ -10,6 +10,7 @@ use super::Fault;
 use crate::object::Erased;
 use crate::object::Read;
 use crate::request::Cause;
+use crate::trace::{Concern, Warning};
 
 /// Gathers the faults and warnings of one write.
 pub(crate) struct Report<'a> {
@@ -19,7 +20,7 @@ pub(crate) struct Report<'a> {
     erased: Option<&'a Erased>,
     steps: RefCell<Vec<(u32, Step)>>,
     faults: RefCell<Vec<Cause>>,
-    warnings: RefCell<Vec<String>>,
+    warnings: RefCell<Vec<Warning>>,
 }
 
 enum Step {
@@ -60,7 +61,7 @@ impl<'a> Report<'a> {
     }
 
     /// The faults, and the warnings.
-    pub(crate) fn finish(self) -> (Vec<Cause>, Vec<String>) {
+    pub(crate) fn finish(self) -> (Vec<Cause>, Vec<Warning>) {
         (self.faults.into_inner(), self.warnings.into_inner())
     }
 }
@@ -337,12 +338,21 @@ impl At<'_> {
 
     /// A warning about this field, sent if the write is accepted.
     pub(crate) fn warn(self, text: impl Display) {
-        self.warn_plainly(format!("{}: {text}", self.path()));
+        self.warn_of(Concern::Other, text);
+    }
+
+    pub(crate) fn warn_of(self, concern: Concern, text: impl Display) {
+        let field = self.path();
+        self.report.warnings.borrow_mut().push(Warning {
+            text: format!("{field}: {text}"),
+            field: Some(field),
+            concern,
+        });
     }
 
     /// A warning that does not start with a path.
     pub(crate) fn warn_plainly(self, text: impl Into<String>) {
-        self.report.warnings.borrow_mut().push(text.into());
+        self.report.warnings.borrow_mut().push(Warning::plain(text));
     }
 }
 

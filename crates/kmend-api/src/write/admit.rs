@@ -12,6 +12,7 @@ use crate::request::{Request, Status};
 use crate::resource::Target;
 use crate::state::State;
 use crate::store::Record;
+use crate::trace::Stage;
 
 /// The object that an update or a delete meets, and what holds its `managedFields` if it is stored as it is.
 pub(super) type Old<'a> = (&'a Value, Option<&'a Record>);
@@ -25,6 +26,7 @@ impl Live {
 /// The mutating phase of a create or, with `old`, of an update.
 pub(super) fn mutate(writer: &mut Writer, new: &mut Proposal, old: Option<Old>) -> Result<(), Status> {
     let chain = &writer.state.settings.admission;
+    writer.trace(Stage::Strategy, &new.object);
     chain.admit(&mut attributes(writer, operation(old), new, old))
 }
 
@@ -123,6 +125,8 @@ fn attributes<'a>(
         mapper: writer.state.mapper,
         store: &writer.state.store,
         transaction: &writer.transaction,
+        tracer: &writer.state.tracer,
         was_replaced: false,
+        was_touched: false,
     }
 }

@@ -9,7 +9,7 @@ use super::writer::{Proposal, Writer};
 use super::{decode, ownership};
 use crate::object::fields::Read as _;
 use crate::object::normalize::Decoder;
-use crate::request::{Body, Status};
+use crate::request::{Body, Refusal, Status};
 
 pub(super) fn applied(
     writer: &mut Writer,
@@ -34,7 +34,8 @@ pub(super) fn applied(
     if is_custom_scale && managers.is_empty() {
         return Err(unconvertible("failed to create manager for existing fields: failed to convert live object (/"));
     }
-    let Applied { object, managers, changed, .. } = ownership::apply(writer, live, config, managers)?;
+    let Applied { object, managers, changed, pruned, taken, .. } = ownership::apply(writer, live, config, managers)?;
+    writer.state.tracer.applied(pruned, taken);
     let name = ["namespace", "name"].map(|part| object["metadata"][part].text()).join("/");
     if is_custom_scale && changed {
         return Err(unconvertible(&format!("failed to convert new object (/{}", writer.target.name)));
@@ -43,13 +44,13 @@ pub(super) fn applied(
         let kind = kind_text(carried.api_version, carried.kind);
         let problem = format!("unable to convert unstructured object to {kind}: {cause}");
         Status::unexplained(format_args!("failed to convert new object ({name}; {kind}) to proper version: {problem}"))
+            .because(Refusal::Undecodable)
     })?;
     match writer.options.strictness {
         Strictness::Strict if !duplicates.is_empty() => {
             let cause = body::yaml_errors(&duplicates);
-            return Err(Status::bad_request(format!(
-                "error strict decoding YAML: error converting YAML to JSON: {cause}"
-            )));
+            let message = format!("error strict decoding YAML: error converting YAML to JSON: {cause}");
+            return Err(Status::bad_request(message).because(Refusal::StrictDecoding { unknown_fields: Vec::new() }));
         }
         Strictness::Warn => writer.warnings.extend(duplicates),
         _ => {}

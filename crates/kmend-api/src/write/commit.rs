@@ -35,7 +35,11 @@ pub(super) fn update(
     let (draft, stored) = (fitting(writer, &mut new)?, &before.content);
     let is_same = (&stored.object, &stored.spelling) == (&draft.object, &draft.spelling)
         && (stored.managers == draft.managers || only_times_moved(&before.owners()?, &new.managers, starts_clock));
-    if is_same { Ok(before) } else { store(writer, writer.target.key(), draft) }
+    if is_same {
+        writer.state.tracer.unchanged();
+        return Ok(before);
+    }
+    store(writer, writer.target.key(), draft)
 }
 
 fn fitting(writer: &Writer, new: &mut Proposal) -> Result<Draft, Status> {

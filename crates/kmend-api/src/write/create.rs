@@ -11,6 +11,7 @@ use crate::object::{Fields, Read};
 use crate::request::Status;
 use crate::store::{Key, Record};
 use crate::strategy::{Generation, StatusWriters};
+use crate::trace::Stage;
 
 /// How often a generated name may turn out to be taken.
 const NAME_TRIES: usize = 8;
@@ -59,10 +60,12 @@ pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, 
         metadata::of(&mut new.object).set("generation", 1);
     }
     writer.hook(strategy.prepare, &mut new, None)?;
+    writer.trace(Stage::Strategy, &new.object);
     validate(writer, &new, None)?;
     writer.hook(strategy.confirm, &mut new, None)?;
     admit::validate(writer, &mut new, None)?;
     writer.hook(strategy.before_commit, &mut new, None)?;
+    writer.trace(Stage::Strategy, &new.object);
 
     let key = Key::new(served.group_resource.clone(), &target.namespace, new.object["metadata"]["name"].text());
     let sent_version: u64 = new.object["metadata"]["resourceVersion"].text().parse().unwrap_or(0);
@@ -77,6 +80,7 @@ pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, 
         return Err(status);
     }
     let record = commit::create(writer, key.clone(), new)?;
+    writer.trace_stored(&record);
     if writer.options.dry_run {
         return Ok(record.content.at(sent_version));
     }

@@ -13,8 +13,10 @@ use crate::kinds;
 use crate::object::Erased;
 use crate::object::fields::Read as _;
 use crate::object::normalize::{Decoder, normalize, normalize_as};
+use crate::request::Refusal;
 use crate::request::{Body, Status};
 use crate::resource::Carried;
+use crate::trace::Stage;
 
 /// Kubernetes reports no more unknown fields than this.
 const MOST_UNKNOWN: usize = 100;
@@ -60,12 +62,12 @@ pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Re
             carried.api_version
         )));
     }
-    let sent =
-        object(writer, value, Decoder::Text).map_err(|cause| Status::bad_request(format!("{preamble}: {cause}")))?;
+    let refuse = |(cause, refusal)| Status::bad_request(format!("{preamble}: {cause}")).because(refusal);
+    let sent = object(writer, value, Decoder::Text).map_err(|cause| refuse((cause, Refusal::Undecodable)))?;
     let as_one_error =
         format == Format::Yaml && !duplicates.is_empty() && writer.options.strictness == Strictness::Strict;
     let duplicates = if as_one_error { vec![body::yaml_errors(&duplicates)] } else { duplicates };
-    complain(writer, duplicates, &sent.erased).map_err(|cause| Status::bad_request(format!("{preamble}: {cause}")))?;
+    complain(writer, duplicates, &sent.erased).map_err(refuse)?;
     Ok(sent)
 }
 
@@ -77,10 +79,19 @@ pub(super) fn object(writer: &Writer, mut object: Value, decoder: Decoder) -> Re
         Value::Object(_) => {}
         other => return Err(no_kind(&body::misfit(other, TYPE_FIELDS))),
     }
+    let tracer = &writer.state.tracer;
+    tracer.record(Stage::Request, || object.clone());
     let erased = match carried.custom {
         Some(version) => custom(writer, &mut object, version, decoder)?,
         None => built_in(&mut object, carried, decoder)?,
     };
+    tracer.unknown_fields(&erased.unknown);
+    tracer.record(Stage::Decoding, || object.clone());
+    match carried.custom {
+        Some(version) => version.default(&mut object),
+        None => kinds::default(&mut object, carried.ty),
+    }
+    tracer.record(Stage::Defaults, || object.clone());
     let managers = object["metadata"].as_object_mut().and_then(|metadata| metadata.remove("managedFields"));
     Ok(Decoded { managers: managers.or_else(|| erased.clears_managers().then(|| json!([]))), object, erased })
 }
@@ -94,7 +105,6 @@ fn built_in(object: &mut Value, carried: Carried, decoder: Decoder) -> Result<Er
     erased.had_labels = !object["metadata"]["labels"].is_blank();
     object["apiVersion"] = carried.api_version.into();
     object["kind"] = carried.kind.into();
-    kinds::default(object, carried.ty);
     Ok(erased)
 }
 
@@ -114,16 +124,20 @@ fn custom(writer: &Writer, object: &mut Value, version: &Version, decoder: Decod
     if decoder == Decoder::Text {
         version.prune(object, &mut erased.unknown)?;
     }
-    version.default(object);
     Ok(erased)
 }
 
 /// Passes over unknown and repeated fields, warns of them, or refuses them, as the request asked.
-pub(super) fn complain(writer: &mut Writer, mut complaints: Vec<String>, erased: &Erased) -> Result<(), String> {
+pub(super) fn complain(
+    writer: &mut Writer,
+    mut complaints: Vec<String>,
+    erased: &Erased,
+) -> Result<(), (String, Refusal)> {
     complaints.extend(erased.unknown.iter().take(MOST_UNKNOWN).map(|path| format!("unknown field {}", Quoted(path))));
     match writer.options.strictness {
         Strictness::Strict if !complaints.is_empty() => {
-            return Err(format!("strict decoding error: {}", complaints.join(", ")));
+            let refusal = Refusal::StrictDecoding { unknown_fields: erased.unknown.clone() };
+            return Err((format!("strict decoding error: {}", complaints.join(", ")), refusal));
         }
         Strictness::Warn => writer.warnings.extend(complaints),
         _ => {}

@@ -98,6 +98,9 @@ fn admit_and_delete(writer: &mut Writer, options: &Options, is_named: bool) -> R
         );
     }
     let live = writer.existing()?;
+    if is_named {
+        writer.state.tracer.before(|| writer.target.external(&live.object));
+    }
     check_preconditions(writer.target, &live.object["metadata"], &options.preconditions)?;
     admit::deletion(writer, &live, is_named)?;
     delete(writer, live, options)

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::writer::Writer;
 use crate::go::Quoted;
 use crate::object::{Fields, Read};
-use crate::request::Status;
+use crate::request::{Refusal, Status};
 use crate::resource::Target;
 use crate::strategy::Strategy;
 use crate::validation::{At, meta, names};
@@ -21,7 +21,7 @@ pub(super) fn place(object: &mut Value, target: &Target) -> Result<(), Status> {
     let mut metadata = of(object);
     if target.served.is_namespaced() && !["", &target.namespace].contains(&metadata.str("namespace")) {
         let message = "the namespace of the provided object does not match the namespace sent on the request";
-        return Err(Status::bad_request(message));
+        return Err(Status::bad_request(message).because(Refusal::NamespaceMismatch));
     }
     metadata.set("namespace", target.namespace.as_str());
     Ok(())

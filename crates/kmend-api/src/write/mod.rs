@@ -67,7 +67,10 @@ fn until_committed<T>(
     let (mut target, earlier) = (Cow::Borrowed(target), warnings.len());
     for _ in 1..MOST_ATTEMPTS {
         match attempt(&target, warnings) {
-            Err(status) if status.is_overtaken => warnings.truncate(earlier),
+            Err(status) if status.is_overtaken => {
+                warnings.truncate(earlier);
+                state.tracer.start_again();
+            }
             outcome => return outcome,
         }
         if target.served.as_custom().is_some() {

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::decode::Decoded;
 use super::writer::{Proposal, Writer};
-use crate::request::{Cause, Status};
+use crate::request::{Cause, Refusal, Status};
 use crate::resource::Served;
 
 /// Records a write that is no apply. As on the real server, one whose ownership cannot be worked out goes through, and
@@ -49,15 +49,19 @@ fn with_manager<T>(writer: &Writer, work: impl FnOnce(FieldManager) -> T) -> T {
 }
 
 fn refusal(error: Error) -> Status {
-    let Error::Conflicts(conflicts) = &error else {
-        return Status::new(error.status(), if error.status() == 400 { "BadRequest" } else { "" }, error.to_string());
-    };
-    let causes = conflicts.iter().map(|conflict| Cause {
-        reason: "FieldManagerConflict".to_owned(),
-        message: format!("conflict with {}", conflict.owner),
-        field: conflict.path.to_string(),
-    });
-    Status::new(409, "Conflict", error.to_string()).with_causes(causes.collect())
+    let (code, message) = (error.status(), error.to_string());
+    match error {
+        Error::Conflicts(conflicts) => {
+            let causes = conflicts.iter().map(|conflict| Cause {
+                reason: "FieldManagerConflict".to_owned(),
+                message: format!("conflict with {}", conflict.owner),
+                field: conflict.path.to_string(),
+            });
+            Status::new(code, "Conflict", message).with_causes(causes.collect()).because(Refusal::Conflicts(conflicts))
+        }
+        Error::Misfit { faults, .. } => Status::new(code, "", message).because(Refusal::Misfits(faults)),
+        _ => Status::new(code, if code == 400 { "BadRequest" } else { "" }, message),
+    }
 }
 
 /// A kind's other versions, in which other managers may have written.

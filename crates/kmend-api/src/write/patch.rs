@@ -13,7 +13,7 @@ use super::{patched_text, size};
 use crate::go::Quoted;
 use crate::object::fields::Read as _;
 use crate::object::normalize::Decoder;
-use crate::request::{Body, PatchType, Qualified, Request, Status};
+use crate::request::{Body, PatchType, Qualified, Refusal, Request, Status};
 use crate::resource::Target;
 use crate::validation::Fault;
 
@@ -57,14 +57,15 @@ pub(super) fn patched(
     let object = apply(touches_managers(&patch))?;
     let decoder = if patch_type == PatchType::Strategic { Decoder::Merged } else { Decoder::Text };
     let decoded = decode::object(writer, object, decoder)
+        .map_err(|cause| (cause, Refusal::Undecodable))
         .and_then(|sent| decode::complain(writer, complaints, &sent.erased).map(|()| sent));
-    decoded.or_else(|cause| {
+    decoded.or_else(|(cause, refusal)| {
         let shown = match patch_type {
             PatchType::Strategic => kmend_manifest::to_go_text(&patched_text::left_of(&patch, live)),
             _ => patched_text::write(&apply(true)?, &patch, writer.carried().custom.is_none().then_some(ty)),
         };
         let fault = Fault::Invalid.at("patch", Some(&shown.into()), cause);
-        Err(Status::invalid(Qualified { name: "", group: "" }, "", vec![fault]))
+        Err(Status::invalid(Qualified { name: "", group: "" }, "", vec![fault]).because(refusal))
     })
 }
 

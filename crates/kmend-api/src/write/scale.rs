@@ -8,7 +8,7 @@ use super::metadata;
 use super::writer::Proposal;
 use crate::object::Read;
 use crate::object::normalize::normalize;
-use crate::request::{Qualified, Status};
+use crate::request::{Qualified, Refusal, Status};
 use crate::resource::{Served, Target};
 use crate::selector::LabelSelector;
 use crate::store::Record;
@@ -105,6 +105,10 @@ fn validate(target: &Target, scale: &Value) -> Result<(), Status> {
     root.field("spec").field("replicas").at_least(0);
     match report.finish() {
         (faults, _) if faults.is_empty() => Ok(()),
-        (faults, _) => Err(Status::invalid(Qualified { name: "Scale", group: "autoscaling" }, &target.name, faults)),
+        (faults, _) => {
+            let status =
+                Status::invalid(Qualified { name: "Scale", group: "autoscaling" }, &target.name, faults.clone());
+            Err(status.because(Refusal::Invalid { faults }))
+        }
     }
 }

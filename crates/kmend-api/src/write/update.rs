@@ -14,6 +14,7 @@ use crate::request::{Body, PatchType, Status};
 use crate::resource::{Served, Target};
 use crate::store::Record;
 use crate::strategy::{Generation, Subresource};
+use crate::trace::Stage;
 use crate::validation::Fault;
 
 pub(super) enum Edit {
@@ -35,16 +36,22 @@ pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer
     let lacks_a_time = managers.iter().any(|entry| entry.time.is_none());
     if target.subresource == "scale" {
         let (shown, shown_managers) = scale::show(served, &live.object, &managers)?;
+        writer.state.tracer.before(|| shown.clone());
         let mut proposal = propose(writer, edit, Some(&shown), shown_managers)?;
         admit::mutate(writer, &mut proposal, Some((&shown, None)))?;
         let proposal = scale::absorb(target, proposal, &live.object, managers)?;
-        return Ok((200, Answer::Document(scale::scale_of(target, &replace(writer, live, proposal, lacks_a_time)?)?)));
+        let stored = scale::scale_of(target, &replace(writer, live, proposal, lacks_a_time)?)?;
+        writer.trace(Stage::Storage, &stored);
+        return Ok((200, Answer::Document(stored)));
     }
+    writer.state.tracer.before(|| target.external(&live.object));
     let proposal = propose(writer, edit, Some(&served.to_external(Cow::Borrowed(&live.object))), managers)?;
     let mut proposal = Proposal { object: served.to_internal(proposal.object), ..proposal };
     admit::mutate(writer, &mut proposal, Some(live.as_old()))?;
     metadata::place(&mut proposal.object, target)?;
-    Ok((200, Answer::Object(replace(writer, live, proposal, lacks_a_time)?)))
+    let record = replace(writer, live, proposal, lacks_a_time)?;
+    writer.trace_stored(&record);
+    Ok((200, Answer::Object(record)))
 }
 
 /// What an edit makes of the object that the URL shows.
@@ -117,6 +124,7 @@ fn replace(writer: &mut Writer, live: Live, mut new: Proposal, lacks_a_time: boo
         metadata::of(&mut new.object).set("generation", old["metadata"]["generation"].int().saturating_add(1));
     }
     metadata::carry_over(&mut new.object, old);
+    trace_strategy(writer, &new);
     validate(writer, &new, Some(old))?;
     if subresource.is_none() {
         writer.hook(strategy.confirm, &mut new, Some(old))?;
@@ -130,6 +138,7 @@ fn replace(writer: &mut Writer, live: Live, mut new: Proposal, lacks_a_time: boo
     if subresource.is_none() {
         writer.hook(strategy.before_commit, &mut new, Some(old))?;
     }
+    trace_strategy(writer, &new);
 
     let was = &old["metadata"];
     let is_due = !was["deletionTimestamp"].is_null() && was["deletionGracePeriodSeconds"].int() == 0;
@@ -138,6 +147,13 @@ fn replace(writer: &mut Writer, live: Live, mut new: Proposal, lacks_a_time: boo
         return commit::remove(writer, live).map(|_| last);
     }
     commit::update(writer, live.record, new, starts_clock)
+}
+
+/// The trace of a Scale does not show the object behind it.
+fn trace_strategy(writer: &Writer, new: &Proposal) {
+    if writer.target.carries_its_own_kind() {
+        writer.trace(Stage::Strategy, &new.object);
+    }
 }
 
 fn check_version(target: &Target, object: &mut Value, stored: u64) -> Result<(), Status> {

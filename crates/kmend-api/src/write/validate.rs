@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use super::writer::{Proposal, Writer};
 use super::{metadata, options};
+use crate::crd::RULES_NOT_CHECKED;
 use crate::object::Read;
-use crate::request::{Qualified, Status};
+use crate::request::{Qualified, Refusal, Status};
 use crate::resource::Served;
 use crate::validation::{At, Report, meta, names};
 
@@ -44,11 +45,14 @@ pub(super) fn validate(writer: &mut Writer, new: &Proposal, old: Option<&Value>)
     let (faults, warnings) = report.finish();
     // What a custom resource's schema lets pass is said even beside a refusal.
     if faults.is_empty() || served.as_custom().is_some() {
-        writer.warnings.extend(warnings);
+        writer.state.tracer.warnings(&warnings);
+        writer.warnings.extend(warnings.into_iter().map(|warning| warning.text));
     }
     if !faults.is_empty() {
         let kind = Qualified { name: object["kind"].text(), ..served.stored_kind() };
-        return Err(Status::invalid(kind, object["metadata"]["name"].text(), faults));
+        let own = faults.iter().filter(|fault| !fault.message.ends_with(RULES_NOT_CHECKED)).cloned().collect();
+        let status = Status::invalid(kind, object["metadata"]["name"].text(), faults);
+        return Err(status.because(Refusal::Invalid { faults: own }));
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ use crate::resource::{Carried, Target};
 use crate::state::State;
 use crate::store::{DEFINITIONS, Key, Record, Transaction};
 use crate::strategy::{Context, Hook, Subresource};
+use crate::trace::Stage;
 
 pub(super) struct Writer<'a> {
     pub(super) state: &'a State<'a>,
@@ -83,6 +84,17 @@ impl<'a> Writer<'a> {
 
     pub(super) fn existing(&self) -> Result<Live, Status> {
         self.live()?.ok_or_else(|| self.target.not_found())
+    }
+
+    /// Notes in the trace what a stage has made of the object that the URL carries, given in its internal form.
+    pub(super) fn trace(&self, stage: Stage, object: &Value) {
+        self.state.tracer.record(stage, || self.target.external(object));
+    }
+
+    /// Notes the object as it reads once it is stored.
+    pub(super) fn trace_stored(&self, record: &Record) {
+        let served = &self.target.served;
+        self.state.tracer.record(Stage::Storage, || self.target.external(&served.load(record).unwrap_or_default()));
     }
 
     /// Runs one of the kind's hooks on an object in its internal form.

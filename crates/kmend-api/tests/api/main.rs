@@ -7,6 +7,7 @@ mod concurrency;
 mod custom;
 mod lists;
 mod stores;
+mod trace;
 mod watch;
 mod workloads;
 mod writes;

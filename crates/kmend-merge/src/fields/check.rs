@@ -15,31 +15,53 @@ pub(crate) enum Duplicates {
     Refused,
 }
 
-/// Each fault as `.spec.replicas: expected numeric (int or float), got string`.
-pub(crate) fn faults(value: &Value, ty: &Type, duplicates: Duplicates) -> Vec<String> {
+/// One way in which an object does not fit its type. It displays as `.spec.replicas: expected numeric (int or float),
+/// got string`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{field}: {message}")]
+#[non_exhaustive]
+pub struct Misfit {
+    /// The path, such as `.spec.containers[name="app"].env`.
+    pub field: String,
+    /// What is wrong there. It may quote the value.
+    pub message: String,
+    /// Whether it is that two items of a list have one key.
+    pub is_repeated_key: bool,
+}
+
+impl Misfit {
+    fn here(message: String) -> Misfit {
+        Misfit { field: String::new(), message, is_repeated_key: false }
+    }
+
+    fn under(self, step: impl std::fmt::Display) -> Misfit {
+        Misfit { field: format!("{step}{}", self.field), ..self }
+    }
+}
+
+pub(crate) fn faults(value: &Value, ty: &Type, duplicates: Duplicates) -> Vec<Misfit> {
     let mut found = Vec::new();
     match (ty.shape(), value) {
         (Shape::Any { .. }, _) | (_, Value::Null) => {}
-        (Shape::Scalar(scalar), _) => found.extend(misfit(value, *scalar).map(|fault| format!(": {fault}"))),
+        (Shape::Scalar(scalar), _) => found.extend(misfit(value, *scalar).map(Misfit::here)),
         (Shape::Object(_), Value::Object(map)) => {
             for (key, value) in map {
+                let within = |fault: Misfit| fault.under(format_args!(".{key}"));
                 let Some(ty) = ty.child(key) else {
-                    found.push(format!(".{key}: field not declared in schema"));
+                    found.push(within(Misfit::here("field not declared in schema".into())));
                     break;
                 };
-                for fault in faults(value, ty, duplicates) {
-                    found.push(format!(".{key}{fault}"));
-                }
+                found.extend(faults(value, ty, duplicates).into_iter().map(within));
             }
         }
         (Shape::List(list), Value::Array(items)) => return item_faults(items, list, duplicates),
-        (Shape::Object(_), _) => found.push(format!(": expected map, got &{{{}}}", to_go_text(value))),
-        (Shape::List(_), _) => found.push(format!(": expected list, got &{{{}}}", to_go_text(value))),
+        (Shape::Object(_), _) => found.push(Misfit::here(format!("expected map, got &{{{}}}", to_go_text(value)))),
+        (Shape::List(_), _) => found.push(Misfit::here(format!("expected list, got &{{{}}}", to_go_text(value)))),
     }
     found
 }
 
-fn item_faults(items: &[Value], list: &List, duplicates: Duplicates) -> Vec<String> {
+fn item_faults(items: &[Value], list: &List, duplicates: Duplicates) -> Vec<Misfit> {
     let (mut found, mut seen, is_sound) = (Vec::new(), HashSet::new(), has_distinct_names(items, list));
     for (at, item) in items.iter().enumerate() {
         let within = faults(item, list.item(), duplicates);
@@ -49,18 +71,18 @@ fn item_faults(items: &[Value], list: &List, duplicates: Duplicates) -> Vec<Stri
         let step = match (list.kind() != ListKind::Atomic).then(|| Step::to_item(item, list)).transpose() {
             Ok(step) => step,
             Err(nameless) => {
-                found.push(format!(": element {at}: {nameless}"));
+                found.push(Misfit::here(format!("element {at}: {nameless}")));
                 break;
             }
         };
         if let Some(step) = step.as_ref().filter(|_| duplicates == Duplicates::Refused && items.len() > 1)
             && !seen.insert(step.clone())
         {
-            found.push(format!(": duplicate entries for key {step}"));
+            found.push(Misfit { is_repeated_key: true, ..Misfit::here(format!("duplicate entries for key {step}")) });
         }
-        found.extend(within.iter().map(|fault| match &step {
-            Some(step) => format!("{step}{fault}"),
-            None => format!("[{at}]{fault}"),
+        found.extend(within.into_iter().map(|fault| match &step {
+            Some(step) => fault.under(step),
+            None => fault.under(format_args!("[{at}]")),
         }));
     }
     found

@@ -43,6 +43,11 @@ impl FieldSet {
         self.node_at(path).is_some()
     }
 
+    /// Whether it holds this path, and none below it.
+    pub fn ends_at(&self, path: &Path) -> bool {
+        self.node_at(path).is_some_and(|node| node.member && node.below.is_empty())
+    }
+
     /// Its paths, in the order in which a server lists them.
     pub fn paths(&self) -> Vec<Path> {
         let mut paths = Vec::new();

@@ -2,6 +2,7 @@
 
 use super::entry::Manager;
 use crate::fields::Path;
+use crate::fields::check::Misfit;
 
 /// A field that an apply changes, and that another manager owns.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,8 +27,8 @@ pub enum Error {
     Misfit {
         /// What was being done, and to which object.
         step: String,
-        /// Each fault, after its path.
-        faults: Vec<String>,
+        /// Each fault.
+        faults: Vec<Misfit>,
     },
     /// What is applied has another `apiVersion` than the field manager, or holds `managedFields`.
     #[error("{0}")]
@@ -91,9 +92,9 @@ fn conflicts(all: &[Conflict]) -> String {
     format!("Apply failed with {} conflicts: {}", all.len(), lines.collect::<Vec<_>>().join("\n"))
 }
 
-fn listed(faults: &[String]) -> String {
+fn listed(faults: &[Misfit]) -> String {
     match faults {
-        [one] => one.clone(),
-        _ => format!("errors:\n  {}", faults.join("\n  ")),
+        [one] => one.to_string(),
+        _ => format!("errors:\n  {}", faults.iter().map(Misfit::to_string).collect::<Vec<_>>().join("\n  ")),
     }
 }

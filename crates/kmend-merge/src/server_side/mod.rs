@@ -36,3 +36,5 @@ pub use entry::{Entry, Manager, Operation};
 pub use error::{Conflict, Error};
 pub use manager::{Converter, FieldManager};
 pub use managers::Managers;
+
+pub use crate::fields::check::Misfit;

@@ -83,7 +83,9 @@ impl<'r, 'a> Review<'r, 'a> {
         }
         let attributes = self.attributes;
         let convert = |object: Option<Value>| match object {
-            Some(object) if attributes.carries_the_resource() => matched.adopt(&attributes.target.served, object),
+            Some(object) if attributes.target.carries_its_own_kind() => {
+                matched.adopt(&attributes.target.served, object)
+            }
             other => Ok(other.unwrap_or_default()),
         };
         let versioned = Rc::new(Versioned {
@@ -125,7 +127,7 @@ impl<'r, 'a> Review<'r, 'a> {
     fn kind(&self, served: &Served) -> Value {
         let (attributes, carried) = (self.attributes, self.attributes.target.carried());
         let (api_version, kind) = match attributes.operation {
-            _ if attributes.carries_the_resource() => (served.api_version(), served.kind().name),
+            _ if attributes.target.carries_its_own_kind() => (served.api_version(), served.kind().name),
             Operation::Connect => ("v1", attributes.new["kind"].as_str().unwrap_or_default()),
             _ => (carried.api_version, carried.kind),
         };

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::object::{Fields, Quantity};
+use crate::trace::Concern;
 use crate::validation::At;
 
 pub(crate) fn positive(amount: At) {
@@ -33,6 +34,9 @@ pub(crate) fn round_up(holder: &mut Fields, maps: &[&str]) {
 /// Warns of a number of bytes that is not whole.
 pub(crate) fn warn_of_fraction(bytes: At) {
     if !Quantity::of(bytes.value()).is_whole() {
-        bytes.warn(format_args!("fractional byte value \"{}\" is invalid, must be an integer", bytes.str()));
+        bytes.warn_of(
+            Concern::FractionalBytes,
+            format_args!("fractional byte value \"{}\" is invalid, must be an integer", bytes.str()),
+        );
     }
 }

@@ -10,6 +10,7 @@ use super::profiles::{APP_ARMOR_ADVICE, APP_ARMOR_PREFIX, POD_SECCOMP, SECCOMP_P
 use crate::go::Quoted;
 use crate::kinds::common::{amounts, claims, ip, node_labels, node_selector, repeats};
 use crate::object::Read;
+use crate::trace::Concern;
 use crate::validation::{At, names};
 
 const NO_SELECTOR: &str = "a null labelSelector results in matching no pod";
@@ -41,7 +42,9 @@ pub(crate) fn warn(pod: At, is_template: bool) {
     }
     spec.field("volumes").each(volume).each(overlaps::warn);
     for alias in repeats::repeats(spec.field("hostAliases"), |alias| alias.field("ip").str()) {
-        alias.field("ip").warn(format_args!("duplicate ip {}", Quoted(alias.field("ip").str())));
+        alias
+            .field("ip")
+            .warn_of(Concern::RepeatedKey, format_args!("duplicate ip {}", Quoted(alias.field("ip").str())));
     }
     pull_secrets(spec.field("imagePullSecrets"));
     whole_bytes(spec.field("overhead"));
@@ -131,7 +134,9 @@ fn volume(volume: At) {
 
 fn pull_secrets(secrets: At) {
     for secret in repeats::repeats(secrets, |secret| secret.field("name").str()) {
-        secret.field("name").warn(format_args!("duplicate name {}", Quoted(secret.field("name").str())));
+        secret
+            .field("name")
+            .warn_of(Concern::RepeatedKey, format_args!("duplicate name {}", Quoted(secret.field("name").str())));
     }
     for name in secrets.items().map(|secret| secret.field("name")).filter(|name| name.is_empty()) {
         name.warn("invalid empty name \"\"");
@@ -153,9 +158,10 @@ fn hidden_variables(variables: At) {
             let reference = format!("$({name})");
             if value == reference || !value.contains(&reference) {
                 let name = Quoted(name);
-                variables
-                    .index(index)
-                    .warn(format_args!("hides previous definition of {name}, which may be dropped when using apply"));
+                variables.index(index).warn_of(
+                    Concern::RepeatedKey,
+                    format_args!("hides previous definition of {name}, which may be dropped when using apply"),
+                );
             }
         }
     }
@@ -179,7 +185,8 @@ fn ports(spec: At) {
         let earlier = by_number.entry((this["containerPort"].int(), this["protocol"].text())).or_default();
         for other in earlier.iter().take(COMPARED) {
             if let Some(clash) = clash(this, other.value()) {
-                port.warn(format_args!("{clash} port definition with {}", other.path()));
+                let concern = if clash == "duplicate" { Concern::RepeatedKey } else { Concern::Other };
+                port.warn_of(concern, format_args!("{clash} port definition with {}", other.path()));
             }
         }
         earlier.push(port);
