@@ -46,6 +46,7 @@ pub use api::Api;
 pub use builder::Builder;
 pub use cluster::{Cluster, ClusterError};
 pub use discovery::openapi::Describe;
+pub use object::ImageReference;
 pub use object::normalize::round_trip;
 pub use object::quantity::{Quantity, QuantityError};
 pub use read::Watch;

@@ -21,6 +21,7 @@ mod link;
 pub mod openapi;
 mod resource;
 mod types;
+mod zero;
 
 pub use field::Field;
 pub use resource::{Resource, Subresource};

@@ -112,6 +112,13 @@ impl Type {
         self.index.map(usize::from)
     }
 
+    /// Whether this is a named type of the [built-in table](crate::builtin), for which a server has a Go struct.
+    /// One that was read from a schema at run time is not.
+    #[inline]
+    pub fn is_built_in(&self) -> bool {
+        self.index.is_some()
+    }
+
     /// What the values look like.
     #[inline]
     pub fn shape(&self) -> &Shape {

@@ -5,10 +5,12 @@
 pub(crate) mod equality;
 mod erased;
 pub(crate) mod fields;
+mod image;
 pub(crate) mod normalize;
 pub(crate) mod protobuf;
 pub(crate) mod quantity;
 
 pub(crate) use erased::Erased;
 pub(crate) use fields::{Fields, Read, is_zero};
+pub use image::ImageReference;
 pub(crate) use quantity::Quantity;

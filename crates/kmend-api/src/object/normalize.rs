@@ -54,22 +54,6 @@ pub fn round_trip(object: &mut Value, ty: &Type) -> Result<(), Status> {
     normalize(object, ty).map(drop).map_err(Status::bad_request)
 }
 
-/// The value that Go writes for a variable of this type that was never set.
-pub(crate) fn zero(ty: &Type) -> Value {
-    match ty.shape() {
-        Shape::Scalar(Scalar::String | Scalar::Formatted | Scalar::Bytes) => "".into(),
-        Shape::Scalar(Scalar::Bool) => false.into(),
-        Shape::Scalar(Scalar::Int32 | Scalar::Int64 | Scalar::Float | Scalar::IntOrString) => 0.into(),
-        Shape::Scalar(Scalar::Quantity) => "0".into(),
-        Shape::Object(object) if object.others().is_none() => {
-            let mut fields = Map::new();
-            write_zeros(&mut fields, object);
-            Value::Object(fields)
-        }
-        _ => Value::Null,
-    }
-}
-
 /// What storage does besides: protobuf cannot tell an empty list from none, so one that must be written reads back as null.
 pub(crate) fn null_empty_lists(value: &mut Value, ty: &Type) {
     match (ty.shape(), value) {
@@ -98,15 +82,10 @@ fn is_go_struct(ty: &Type) -> bool {
     !ty.name().is_empty()
 }
 
-fn is_always_written(field: &Field) -> bool {
-    !field.omits_empty() || !field.is_pointer() && !field.omits_zero() && is_go_struct(field.ty())
-}
-
 fn write_zeros(fields: &mut Map<String, Value>, object: &Object) {
-    for field in object.fields().iter().filter(|field| is_always_written(field)) {
+    for field in object.fields().iter().filter(|field| field.is_always_written()) {
         if !fields.contains_key(field.name()) {
-            let is_nil = field.is_pointer() || matches!(field.ty().shape(), Shape::Scalar(Scalar::Bytes));
-            fields.insert(field.name().to_owned(), if is_nil { Value::Null } else { zero(field.ty()) });
+            fields.insert(field.name().to_owned(), field.zero());
         }
     }
 }
@@ -151,7 +130,8 @@ impl Walk {
             self.erased.losses.push((tokens, loss));
         }
         match (ty.shape(), &mut *value) {
-            (_, Value::Null) => *value = zero(ty),
+            (Shape::Scalar(Scalar::Bytes), Value::Null) => *value = "".into(),
+            (_, Value::Null) => *value = ty.zero(),
             (Shape::Scalar(scalar), _) => self.scalar(value, *scalar, ty, place)?,
             (Shape::Object(object), Value::Object(entries)) => match object.others() {
                 None => self.structure(entries, object, ty, place)?,

@@ -174,7 +174,7 @@ impl Presenter {
 
     /// The object of a watch's bookmark.
     pub(crate) fn bookmark(&self, metadata: Value) -> Value {
-        let mut object = crate::object::normalize::zero(
+        let mut object = kmend_schema::Type::zero(
             self.served.as_builtin().map_or(kmend_schema::Type::any(), |resource| resource.ty),
         );
         object["apiVersion"] = self.served.api_version().into();

@@ -6,7 +6,6 @@ use super::decode::Decoded;
 use super::validate::validate;
 use super::writer::{Proposal, Writer};
 use super::{admit, commit, metadata, ownership};
-use crate::object::normalize::zero;
 use crate::object::{Fields, Read};
 use crate::request::Status;
 use crate::store::{Key, Record};
@@ -52,7 +51,7 @@ pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, 
         let ty = served.internal_ty();
         let mut fields = Fields::of(&mut new.object, ty);
         match served.as_builtin().and(ty.child("status")) {
-            Some(status) => fields.set("status", zero(status)),
+            Some(status) => fields.set("status", status.zero()),
             None => _ = fields.map().remove("status"),
         }
     }

@@ -183,7 +183,7 @@ impl<'a> Reasons<'a> {
     }
 
     fn lies_in_custom_list(&self, spot: &Spot) -> bool {
-        let is_replaced = !self.is_server_side() && self.replay.ty.index().is_none();
+        let is_replaced = !self.is_server_side() && !self.replay.ty.is_built_in();
         is_replaced && spot.lineage().skip(1).any(|outer| outer.at(File).is_array())
     }
 

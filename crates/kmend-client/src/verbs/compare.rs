@@ -60,7 +60,7 @@ pub fn compare(
         (PatchType::Merge | PatchType::Strategic, value, _) if !value.is_object() => {
             Err(Error::new("it takes a map of the fields to change"))
         }
-        (PatchType::Strategic, ..) if ty.index().is_none() => {
+        (PatchType::Strategic, ..) if !ty.is_built_in() => {
             Err(Error::new("a custom resource takes no strategic patch"))
         }
         (_, value, Some(session)) => {

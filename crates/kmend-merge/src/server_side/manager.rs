@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use kmend_schema::Type;
 use serde_json::Value;
 
-use super::blank::blank;
 use super::entry::{Manager, Operation};
 use super::error::{Error, Role};
 use super::managers::Managers;
@@ -98,16 +97,17 @@ impl<'a> FieldManager<'a> {
     ) -> Result<Cow<'v, Value>, Error> {
         let Some(converter) = self.converter.filter(|_| from != to) else { return Ok(Cow::Borrowed(object)) };
         let converted = converter.convert(object, to);
-        let custom = self.schema(to).filter(|ty| ty.index().is_none());
+        let custom = self.schema(to).filter(|ty| !ty.is_built_in());
         match custom.map(|ty| faults(&converted, ty, Duplicates::Allowed)).filter(|faults| !faults.is_empty()) {
             Some(faults) => Err(Error::Misfit { step: format!("failed to convert {role} object"), faults }),
             None => Ok(Cow::Owned(converted)),
         }
     }
 
-    /// An object of the same kind as `like`, before it is created.
+    /// An object of the same kind as `like`, before it is created. A built-in one is Go's zero value, which is why nobody
+    /// ever owns a Deployment's `spec` itself. A custom one starts with nothing.
     pub(super) fn blank(&self, like: &Value) -> Value {
-        let mut blank = blank(self.ty);
+        let mut blank = if self.ty.is_built_in() { self.ty.zero() } else { Value::Object(Default::default()) };
         blank["apiVersion"] = self.api_version.into();
         if let Some(kind) = like.get("kind") {
             blank["kind"] = kind.clone();
@@ -140,7 +140,7 @@ impl<'a> FieldManager<'a> {
 
     /// Checks an object that has been through the server. One of a built-in type fits, but for its lists' keys.
     pub(super) fn check_stored(&self, object: &Value, role: Role) -> Result<(), Error> {
-        if self.ty.index().is_some() { Ok(()) } else { self.check(object, role) }
+        if self.ty.is_built_in() { Ok(()) } else { self.check(object, role) }
     }
 
     /// Brings the entries in line with today's versions and schemas.

@@ -19,7 +19,6 @@
 //! ```
 
 mod apply;
-mod blank;
 mod client_side;
 mod entry;
 mod error;

@@ -5,7 +5,6 @@ use kmend_schema::{Field, Shape, Type, builtin};
 use serde_json::Value;
 
 use crate::object::Read;
-use crate::object::normalize::zero;
 
 pub(super) fn dump(value: &Value, ty: &Type) -> String {
     let join = |parts: Vec<String>| parts.join(",");
@@ -40,7 +39,7 @@ fn dump_field(holder: &Value, field: &Field) -> String {
     match holder.get(field.name()) {
         Some(value) => dump(value, field.ty()),
         None if field.is_pointer() => "null".to_owned(),
-        None => to_json(&zero(field.ty())),
+        None => to_json(&field.ty().zero()),
     }
 }
 

@@ -15,7 +15,6 @@ mod image;
 mod marks;
 mod pairs;
 mod pod;
-mod reference;
 mod rollout;
 mod service;
 mod typed;

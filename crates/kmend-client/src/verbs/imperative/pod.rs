@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use super::pairs::{labels, pair, variable};
-use super::reference::is_reference;
 use super::service::ServiceSpec;
 use super::typed::{create_recording_late, named, overridden};
 use crate::error::Error;
@@ -91,7 +90,7 @@ impl PodSpec {
     }
 
     fn container(&self) -> Result<Value, Error> {
-        if !is_reference(&self.image) {
+        if kmend_api::ImageReference::parse(&self.image).is_none() {
             return Err(Error::new(format!("{:?} is not the name of an image", self.image))
                 .with_hint("write it as [HOST/]PATH[:TAG][@DIGEST], with the path in lower case"));
         }

@@ -5,7 +5,7 @@ mod names;
 
 use std::fmt::Display;
 
-use kmend_schema::{Field, Scalar, Shape, Type};
+use kmend_schema::{Field, Shape, Type};
 use serde_json::Value;
 
 use crate::object::Read;
@@ -104,7 +104,7 @@ impl Writer {
             writer.key(&if keeps_form(ty) { field.name().to_owned() } else { go_name(ty, field.name()) });
             match &holder[field.name()] {
                 Value::Null if !field.is_pointer() || field.name() == "partition" => {
-                    writer.value(&zero(field.ty()), field.ty())
+                    writer.value(&field.ty().zero(), field.ty())
                 }
                 context if field.ty().short_name() == "PodSecurityContext" => {
                     let of_host = members(holder, ty, HOST_FIELDS.iter().filter_map(|name| ty.field(name)));
@@ -144,16 +144,5 @@ impl Writer {
             self.out.push('\n');
             self.out.extend(std::iter::repeat_n(' ', depth));
         }
-    }
-}
-
-fn zero(ty: &Type) -> Value {
-    match ty.shape() {
-        Shape::Scalar(Scalar::String) => "".into(),
-        Shape::Scalar(Scalar::Quantity) => "0".into(),
-        Shape::Scalar(Scalar::Int32 | Scalar::Int64 | Scalar::IntOrString) => 0.into(),
-        Shape::Scalar(Scalar::Bool) => false.into(),
-        _ if !ty.fields().is_empty() => Value::Object(serde_json::Map::new()),
-        _ => Value::Null,
     }
 }

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::image;
 use crate::kinds::common::amounts;
 use crate::object::Fields;
+use crate::object::ImageReference;
 use crate::strategy::TypeDefaults;
 
 const FILE_MODE: i64 = 0o644;
@@ -55,7 +55,7 @@ fn default_spec(spec: &mut Fields) {
 
 fn default_container(container: &mut Fields) {
     if !container.has("imagePullPolicy") {
-        container.set("imagePullPolicy", image::pull_policy(container.str("image")));
+        container.set("imagePullPolicy", pull_policy(container.str("image")));
     }
     container.default("terminationMessagePath", "/dev/termination-log");
     container.default("terminationMessagePolicy", "File");
@@ -81,4 +81,9 @@ fn default_volume(volume: &mut Fields) {
 
 fn default_mode(source: &mut Fields) {
     source.default("defaultMode", FILE_MODE);
+}
+
+/// The pull policy that an image gets by default. A reference that cannot be read is never taken for `latest`.
+fn pull_policy(image: &str) -> &'static str {
+    if ImageReference::parse(image).is_some_and(|image| image.means_latest()) { "Always" } else { "IfNotPresent" }
 }

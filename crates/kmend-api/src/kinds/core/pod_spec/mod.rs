@@ -5,7 +5,6 @@ mod containers;
 mod defaults;
 mod env;
 mod files;
-mod image;
 mod lists;
 mod mounts;
 mod network;
