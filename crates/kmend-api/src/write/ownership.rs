@@ -72,8 +72,11 @@ impl Converter for Versions<'_> {
         self.0.ty_in(api_version)
     }
 
-    fn convert(&self, object: &Value, api_version: &str) -> Value {
+    fn convert(&self, object: &Value, api_version: &str) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
         let from = object["apiVersion"].as_str().unwrap_or_default();
-        self.0.convert(object.clone(), from, api_version).unwrap_or_else(|| object.clone())
+        Ok(self
+            .0
+            .convert(object.clone(), from, api_version)
+            .ok_or_else(|| format!("cannot convert from {from:?} to {api_version:?}"))?)
     }
 }

@@ -30,6 +30,15 @@ pub enum Error {
         /// Each fault.
         faults: Vec<Misfit>,
     },
+    /// The [`Converter`](super::Converter) has failed.
+    #[error("{step}: {cause}")]
+    #[non_exhaustive]
+    Conversion {
+        /// What was being done.
+        step: String,
+        /// What the converter said.
+        cause: String,
+    },
     /// What is applied has another `apiVersion` than the field manager, or holds `managedFields`.
     #[error("{0}")]
     Config(String),
@@ -52,7 +61,7 @@ impl Error {
         match self {
             Error::Conflicts(_) => 409,
             Error::Config(_) => 400,
-            Error::Misfit { .. } | Error::Managers(_) => 500,
+            Error::Misfit { .. } | Error::Conversion { .. } | Error::Managers(_) => 500,
         }
     }
 }

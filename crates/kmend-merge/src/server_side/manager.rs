@@ -26,7 +26,8 @@ pub trait Converter {
     fn schema(&self, api_version: &str) -> Option<&Type>;
 
     /// The object in this version. Its own `apiVersion` says which version it is in now.
-    fn convert(&self, object: &Value, api_version: &str) -> Value;
+    /// A failure becomes an [`Error::Conversion`].
+    fn convert(&self, object: &Value, api_version: &str) -> Result<Value, Box<dyn std::error::Error + Send + Sync>>;
 }
 
 /// Works out ownership for the objects of one kind. See the [module's example](super).
@@ -96,10 +97,15 @@ impl<'a> FieldManager<'a> {
         role: &'static str,
     ) -> Result<Cow<'v, Value>, Error> {
         let Some(converter) = self.converter.filter(|_| from != to) else { return Ok(Cow::Borrowed(object)) };
-        let converted = converter.convert(object, to);
+        let step = || format!("failed to convert {role} object");
+        let failed = |cause: Box<dyn std::error::Error + Send + Sync>| Error::Conversion {
+            step: step(),
+            cause: cause.to_string(),
+        };
+        let converted = converter.convert(object, to).map_err(failed)?;
         let custom = self.schema(to).filter(|ty| !ty.is_built_in());
         match custom.map(|ty| faults(&converted, ty, Duplicates::Allowed)).filter(|faults| !faults.is_empty()) {
-            Some(faults) => Err(Error::Misfit { step: format!("failed to convert {role} object"), faults }),
+            Some(faults) => Err(Error::Misfit { step: step(), faults }),
             None => Ok(Cow::Owned(converted)),
         }
     }

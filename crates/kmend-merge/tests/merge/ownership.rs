@@ -185,12 +185,27 @@ impl Converter for Renamed {
         self.0.get(["v1", "v2"].iter().position(|known| *known == api_version)?)
     }
 
-    fn convert(&self, object: &Value, api_version: &str) -> Value {
+    fn convert(&self, object: &Value, api_version: &str) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
+        if object["spec"]["count"] == 13 {
+            return Err("an unlucky count".into());
+        }
         let (from, to) = if api_version == "v2" { ("count", "size") } else { ("size", "count") };
         let mut converted: Value = serde_json::from_str(&object.to_string().replace(from, to)).unwrap();
         converted["apiVersion"] = api_version.into();
-        converted
+        Ok(converted)
     }
+}
+
+#[test]
+fn a_conversion_that_fails_fails_the_apply() {
+    let versions = Renamed(["count", "size"].map(|name| custom(&format!("{{{name}: {{type: integer}}}}"))));
+    let server = |at: usize| FieldManager::new(&versions.0[at], ["v1", "v2"][at]).converter(&versions);
+    let first = server(1)
+        .apply(None, json!({"apiVersion": "v2", "spec": {"size": 1}}), Managers::default(), "a", false)
+        .unwrap();
+    let [live, config] = [1, 13].map(|count| json!({"apiVersion": "v1", "spec": {"count": count}}));
+    let error = server(0).apply(Some(&live), config, first.managers, "b", true).unwrap_err();
+    assert_eq!((error.status(), error.to_string()), (500, "failed to convert new object: an unlucky count".into()));
 }
 
 #[test]
@@ -200,7 +215,7 @@ fn each_manager_is_heard_in_its_own_version() {
     );
     let mut story = Story::of(&versions.0[0]);
     story.apply("a", "spec: {count: 1}");
-    story.object = story.object.map(|object| versions.convert(&object, "v2"));
+    story.object = story.object.map(|object| versions.convert(&object, "v2").unwrap());
     (story.server, story.api_version) = (FieldManager::new(&versions.0[1], "v2").converter(&versions), "v2");
     assert!(story.attempt("b", "spec: {size: 2}", false).unwrap_err().to_string().ends_with(".spec.count"));
     assert_eq!(story.apply("a", "spec: {lit: true}"), yaml("lit: true"));
