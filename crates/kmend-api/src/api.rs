@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::Value;
 
-use crate::cluster::{Cluster, ClusterError};
+use crate::cluster::{Capabilities, Cluster, ClusterError};
 use crate::discovery::openapi::Documents;
 use crate::read::Watch;
 use crate::request::{Method, Request, Response, Status};
@@ -138,8 +138,8 @@ impl Cluster for Api {
         self.0.server.batch(work).map_err(ClusterError::new)
     }
 
-    fn is_local(&self) -> bool {
-        true
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::OF_API
     }
 }
 

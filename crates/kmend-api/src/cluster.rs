@@ -18,10 +18,9 @@ pub trait Cluster: Send + Sync {
         Ok(())
     }
 
-    /// Whether this is kmend's own write path: the built-in types are those of [`kmend_schema::builtin`], and no
-    /// controller will finish what a request begins.
-    fn is_local(&self) -> bool {
-        false
+    /// What a client may count on here, and could not on a real cluster.
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default()
     }
 
     /// How many requests are worth sending at once.
@@ -33,6 +32,36 @@ pub trait Cluster: Send + Sync {
     fn pause(&self, duration: Duration) {
         std::thread::sleep(duration);
     }
+}
+
+/// The ways in which a [`Cluster`] may differ from a real one, which has none of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// Its built-in resources and types are those of [`kmend_schema::builtin`], so it need not be asked for them.
+    pub has_built_in_types: bool,
+    /// It has kmend's own write path, so a write has the same outcome on a copy of it.
+    pub answers_like_a_copy: bool,
+    /// All that a request brings about has happened when it is answered. No controller or kubelet is worth waiting for.
+    pub settles_at_once: bool,
+    /// No other process writes during a [batch](Cluster::batch), so a conflict there would come again.
+    pub has_exclusive_batches: bool,
+    /// A request costs no round trip, so it gains nothing to page a list or to read ahead.
+    pub has_free_requests: bool,
+    /// Nothing runs on it, so a write that loses data only shows what would happen.
+    pub is_rehearsal: bool,
+}
+
+impl Capabilities {
+    /// Those of an [`Api`](crate::Api).
+    pub const OF_API: Capabilities = Capabilities {
+        has_built_in_types: true,
+        answers_like_a_copy: true,
+        settles_at_once: true,
+        has_exclusive_batches: true,
+        has_free_requests: true,
+        is_rehearsal: true,
+    };
 }
 
 /// No answer came: the cluster is out of reach, or the store cannot be used.

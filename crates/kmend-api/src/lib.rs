@@ -44,7 +44,7 @@ mod write;
 pub use access::AuthorizationMode;
 pub use api::Api;
 pub use builder::Builder;
-pub use cluster::{Cluster, ClusterError};
+pub use cluster::{Capabilities, Cluster, ClusterError};
 pub use discovery::openapi::Describe;
 pub use object::ImageReference;
 pub use object::normalize::round_trip;

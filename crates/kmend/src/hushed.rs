@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use kmend_api::{Cluster, ClusterError, Request, Response};
+use kmend_api::{Capabilities, Cluster, ClusterError, Request, Response};
 
 use crate::console::Console;
 
@@ -21,8 +21,8 @@ impl Cluster for Hushed<'_> {
         self.console.holding_back(|| self.cluster.batch(work))
     }
 
-    fn is_local(&self) -> bool {
-        self.cluster.is_local()
+    fn capabilities(&self) -> Capabilities {
+        self.cluster.capabilities()
     }
 
     fn concurrency(&self) -> usize {

@@ -106,7 +106,7 @@ pub(super) fn run(
     let recorder = Recorder { defaults, seen: Mutex::default() };
     let dry_runs = DryRuns::of(target.cluster());
     let asking = target.on(&dry_runs).on_progress(&progress);
-    let rehearsal = (!target.cluster().is_local()).then(|| Rehearsal::new(&dry_runs, copy));
+    let rehearsal = (!target.cluster().capabilities().answers_like_a_copy).then(|| Rehearsal::new(&dry_runs, copy));
     let session = match &rehearsal {
         Some(rehearsal) => ask_ahead(&asking, manifests.clone(), &options).map(|()| target.on(rehearsal))?,
         None => target.on(copy).on_progress(&progress),

@@ -56,7 +56,7 @@ impl Session<'_> {
     /// The resource that a user means by `deploy`, `Deployment`, `deployments.apps` or `deployments.v1.apps`.
     pub fn resource_named(&self, name: &str) -> Result<Arc<Resource>, Error> {
         let wanted = name.to_lowercase();
-        if self.cluster().is_local()
+        if self.cluster().capabilities().has_built_in_types
             && let Some(found) = best_match(builtin::resources(), &wanted, Names::of_builtin, false)
         {
             return Ok(Arc::new(found.into()));
@@ -106,7 +106,7 @@ impl Session<'_> {
         if let Some(served) = known.get(api_version) {
             return Ok(Arc::clone(served));
         }
-        let table = if self.cluster().is_local() { builtin::resources() } else { &[] };
+        let table = if self.cluster().capabilities().has_built_in_types { builtin::resources() } else { &[] };
         let built_in = table.iter().filter(|known| known.api_version == api_version);
         let mut served: Resources = built_in.map(|known| Arc::new(known.into())).collect();
         if served.is_empty() && is_api_version(api_version) {

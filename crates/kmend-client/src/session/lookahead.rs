@@ -40,7 +40,9 @@ struct Listing {
 impl Lookahead {
     pub(crate) fn new(session: &Session, manifests: &[Result<Manifest, Error>]) -> Lookahead {
         let mut groups: HashMap<_, Group> = HashMap::new();
-        for Manifest { object, .. } in manifests.iter().flatten().take_while(|_| !session.cluster().is_local()) {
+        for Manifest { object, .. } in
+            manifests.iter().flatten().take_while(|_| !session.cluster().capabilities().has_free_requests)
+        {
             let key = key(session, object, text(&object["metadata"]["namespace"]));
             groups.entry(key).or_default().count += 1;
         }

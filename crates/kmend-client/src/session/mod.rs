@@ -185,7 +185,7 @@ impl<'a> Session<'a> {
     /// Reads a list or a table, page by page.
     pub(crate) fn pages(&self, request: &Request) -> Result<Vec<Value>, Error> {
         let mut first = request.clone();
-        if first.param("limit").is_none() && !self.cluster.is_local() {
+        if first.param("limit").is_none() && !self.cluster.capabilities().has_free_requests {
             first = first.with_param("limit", PAGE);
         }
         let mut pages = vec![self.send(first.clone())?];

@@ -106,7 +106,7 @@ impl Lookup<'_> {
 
     fn await_kind(&self, api_version: &str, kind: &str) {
         let cluster = self.session.cluster();
-        for _ in 0..if cluster.is_local() { 0 } else { 200 } {
+        for _ in 0..if cluster.capabilities().settles_at_once { 0 } else { 200 } {
             if !matches!(self.session.served_kind(api_version, kind), Ok(None)) {
                 break;
             }

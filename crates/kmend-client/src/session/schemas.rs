@@ -51,7 +51,7 @@ impl Session<'_> {
     pub(crate) fn type_of(&self, resource: &Resource) -> Result<Option<Type>, Error> {
         let api_version = resource.api_version();
         let built_in = builtin::kind(&api_version, &resource.kind);
-        if built_in.is_some() && self.cluster().is_local() {
+        if built_in.is_some() && self.cluster().capabilities().has_built_in_types {
             return Ok(built_in.cloned());
         }
         let mut types = lock(&self.schemas.types);
@@ -59,7 +59,7 @@ impl Session<'_> {
         if let Some(known) = types.get(&key) {
             return Ok(known.clone());
         }
-        let described = match self.cluster().is_local() {
+        let described = match self.cluster().capabilities().has_built_in_types {
             true => self.defined_type(resource)?,
             false => self.openapi_if_given(&key.0)?.and_then(|document| openapi::kind(&document, &key.0, &key.1)),
         };
@@ -70,7 +70,7 @@ impl Session<'_> {
     pub(crate) fn strategic_type(&self, resource: &Resource) -> Result<Option<Type>, Error> {
         let api_version = resource.api_version();
         let takes_them = builtin::kind(&api_version, &resource.kind).is_some()
-            || !self.cluster().is_local()
+            || !self.cluster().capabilities().has_built_in_types
                 && self.openapi_if_given(&api_version)?.is_some_and(|document| {
                     let patch = &document["paths"][resource.object_path("{namespace}", "{name}")]["patch"];
                     patch["requestBody"]["content"].get(kmend_api::PatchType::Strategic.media_type()).is_some()
@@ -90,7 +90,7 @@ impl Session<'_> {
     /// A real cluster's index gives the URL with a hash, by which the answer can be cached.
     fn openapi_url(&self, api_version: &str) -> Result<Option<String>, Error> {
         let root = root_of(api_version);
-        if self.cluster().is_local() {
+        if self.cluster().capabilities().has_built_in_types {
             return Ok(Some(format!("{INDEX}/{root}")));
         }
         let mut index = lock(&self.schemas.index);

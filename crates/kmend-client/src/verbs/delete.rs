@@ -111,7 +111,7 @@ fn delete_all(
     options: &Options,
 ) -> Vec<Result<Option<Deletion>, Error>> {
     // Here a namespace or an owner takes others with it at once. They were there when the command began.
-    let collects = options.will_wait && session.cluster().is_local() && items.len() > 1;
+    let collects = options.will_wait && session.cluster().capabilities().settles_at_once && items.len() > 1;
     let exists = |path: &String| session.send(Request::get(path)).is_ok();
     let paths = items.iter().flatten().filter(|_| collects).flat_map(Item::path);
     let present: Mutex<HashSet<String>> = Mutex::new(paths.filter(exists).collect());
@@ -160,7 +160,10 @@ pub(crate) fn remove(session: &Session, item: &Item, options: &Options) -> Resul
     }
     let answer = session.send(Request::delete(item.path()?).with_body("application/json", body))?;
     let metadata = &answer["metadata"];
-    if options.will_wait && session.cluster().is_local() && metadata["deletionGracePeriodSeconds"].as_i64() > Some(0) {
+    if options.will_wait
+        && session.cluster().capabilities().settles_at_once
+        && metadata["deletionGracePeriodSeconds"].as_i64() > Some(0)
+    {
         // No kubelet will report that the Pod has ended.
         let now = Options { policy: Policy { grace_period: Some(0), ..options.policy }, will_wait: false, ..*options };
         return remove(session, item, &now).or_else(|error| if error.is_not_found() { Ok(None) } else { Err(error) });
@@ -173,7 +176,7 @@ pub(crate) fn await_removal(session: &Session, item: &Item, uid: &str, deadline:
     let mut pause = Duration::from_millis(20);
     while let Some(live) = session.find(Request::get(item.path()?))?.filter(|live| live["metadata"]["uid"] == uid) {
         let left = deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()));
-        if session.cluster().is_local() {
+        if session.cluster().capabilities().settles_at_once {
             return Err(held(session, item, &live, "is marked for deletion, and stays"));
         } else if left.is_zero() {
             return Err(held(session, item, &live, "is still there at the end of the timeout"));

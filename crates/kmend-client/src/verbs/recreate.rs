@@ -34,7 +34,7 @@ pub(crate) fn recreate(
         live: &live,
         cause: Cause::Force { orphans: policy.cascade == Cascade::Orphan },
     })?;
-    if session.cluster().is_local() {
+    if session.cluster().capabilities().settles_at_once {
         if !delete::finalizers(&live).is_empty() {
             return Err(delete::held(session, item, &live, "would not go away to make room, so it was not deleted"));
         }

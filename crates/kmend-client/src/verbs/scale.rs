@@ -98,7 +98,10 @@ fn scale_item(session: &Session, item: &Item, options: &Options) -> Result<(), E
         }
     };
     session.send(write.on(request, ""))?;
-    match options.timeout.filter(|_| options.dry_run == DryRun::None && !session.cluster().is_local()) {
+    match options
+        .timeout
+        .filter(|_| options.dry_run == DryRun::None && !session.cluster().capabilities().settles_at_once)
+    {
         Some(timeout) => await_replicas(session, item, &path, options.replicas, timeout),
         None => Ok(()),
     }

@@ -28,7 +28,7 @@ impl Safety {
     pub(crate) fn of(safe: Option<bool>, target: &Session) -> Safety {
         match safe {
             Some(true) => Safety::Strict,
-            None if !target.cluster().is_local() => Safety::Usual,
+            None if !target.cluster().capabilities().is_rehearsal => Safety::Usual,
             _ => Safety::Off,
         }
     }

@@ -63,7 +63,11 @@ pub(super) fn apply(
         session.review(&Intent { verb: Verb::Apply, item: &item, live: Some(&live), request: Some(&request) })?;
         match brief::send(session, request, options) {
             Ok(object) => return Ok(Outcome::new(object, Action::Configured)),
-            Err(error) if error.has_code(409) && may_retry && !session.cluster().is_local() => retries += 1,
+            Err(error)
+                if error.has_code(409) && may_retry && !session.cluster().capabilities().has_exclusive_batches =>
+            {
+                retries += 1
+            }
             Err(error) => break error,
         }
         session.cluster().pause(Duration::from_secs((retries > 1).into()));
