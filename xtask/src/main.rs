@@ -1,5 +1,5 @@
-//! kmend's generators. `cargo xtask schema` rewrites the table of built-in types from the reference server, and
-//! `cargo xtask layout` the order of the binary's functions.
+//! kmend's generators. `cargo xtask schema` rewrites the tables of built-in types and of bootstrap objects from the
+//! reference server, and `cargo xtask layout` the order of the binary's functions.
 
 mod layout;
 mod resources;
@@ -39,15 +39,23 @@ fn schema(root: &Path) -> Result<()> {
     let folder = root.join("crates/kmend-schema/src/generated");
     fs::write(folder.join("types.rs"), HEADER.to_owned() + &types::generate(&api["schemas"], &go)?)?;
     fs::write(folder.join("resources.rs"), HEADER.to_owned() + &resources::generate(&api)?)?;
+    fs::write(
+        root.join("crates/kmend-api/src/store/bootstrap.txt"),
+        run(&root.join("conformance/bootstrap-objects"))?,
+    )?;
     Ok(())
 }
 
 fn output_of(script: &Path) -> Result<Value> {
+    Ok(serde_json::from_slice(&run(script)?)?)
+}
+
+fn run(script: &Path) -> Result<Vec<u8>> {
     let output = Command::new(script).stderr(Stdio::inherit()).output()?;
     if !output.status.success() {
         return Err(format!("{} failed: {}", script.display(), output.status).into());
     }
-    Ok(serde_json::from_slice(&output.stdout)?)
+    Ok(output.stdout)
 }
 
 fn text(value: &Value) -> &str {

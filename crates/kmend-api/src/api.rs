@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::Value;
 
+use crate::access::StaticToken;
 use crate::cluster::{Capabilities, Cluster, ClusterError};
 use crate::discovery::openapi::Documents;
 use crate::read::Watch;
-use crate::request::{Method, Request, Response, Status};
+use crate::request::{Method, Request, Response, Status, User};
 use crate::state::{Server, Settings};
 use crate::store::{DEFINITIONS, Memory, Shared};
 use crate::{discovery, dispatch, garbage_collector, scratch};
@@ -16,12 +17,14 @@ use crate::{discovery, dispatch, garbage_collector, scratch};
 /// A Kubernetes API server without the network. Clones share one set of objects, and any number of threads may call
 /// them at once.
 ///
-/// It starts as a new cluster does: with the four usual namespaces and the `kubernetes` Service.
+/// It starts as a new cluster does: with the four usual namespaces, the `kubernetes` Service and the bootstrap roles.
 #[derive(Clone)]
 pub struct Api(Arc<Parts>);
 
 struct Parts {
     server: Arc<Server>,
+    /// Whom every request impersonates.
+    acts_as: Option<User>,
     documents: Documents,
     /// The store's revision at the last [`Api::refresh`].
     refreshed_at: AtomicU64,
@@ -29,11 +32,11 @@ struct Parts {
 
 impl Api {
     pub(crate) fn new(server: Server) -> Api {
-        Api(Arc::new(Parts {
-            server: Arc::new(server),
-            documents: Documents::default(),
-            refreshed_at: AtomicU64::new(0),
-        }))
+        Api::acting_as(Arc::new(server), None)
+    }
+
+    fn acting_as(server: Arc<Server>, acts_as: Option<User>) -> Api {
+        Api(Arc::new(Parts { server, acts_as, documents: Documents::default(), refreshed_at: AtomicU64::new(0) }))
     }
 
     /// Whether a store has been made in this folder.
@@ -48,7 +51,7 @@ impl Api {
         let Server { store, settings, .. } = &*self.0.server;
         let copy = Shared::new(Box::new(Memory::default()), Some(Box::new(Arc::clone(store))));
         let settings = Settings { sources: Arc::new(settings.sources.fork()), log: None, ..settings.clone() };
-        Api::new(Server::new(Arc::new(copy), settings))
+        Api::acting_as(Arc::new(Server::new(Arc::new(copy), settings)), self.0.acts_as.clone())
     }
 
     /// Takes in an object that was read from a cluster, with its UID, status and `managedFields`. It is not validated.
@@ -84,7 +87,7 @@ impl Api {
         let may_write =
             request.method == Method::Delete || request.method != Method::Get && request.param("dryRun").is_none();
         let answer = server.run(may_write, |state| {
-            let request = state.authorizer().let_in(request)?;
+            let request = state.authorizer().let_in(request, self.0.acts_as.as_ref())?;
             let definitions = |group: Option<&str>| state.mapper.definitions(&state.store, group);
             let about_itself = discovery::answer(&request, &definitions)
                 .or_else(|| self.0.documents.answer(&request, &definitions, server.settings.describe));
@@ -111,7 +114,25 @@ impl Api {
 
     /// Starts the watch that a request asks for: see [`Request::is_watch`].
     pub fn watch(&self, request: &Request) -> Result<Watch, Status> {
-        Watch::start(Arc::clone(&self.0.server), request)
+        let Parts { server, acts_as, .. } = &*self.0;
+        let request = server.run(false, |state| state.authorizer().let_in(request.clone(), acts_as.as_ref()))?;
+        Watch::start(Arc::clone(server), &request)
+    }
+
+    /// The same server, on which every request is made as another user: see [`Request::impersonating`].
+    pub fn impersonating(&self, user: User) -> Api {
+        Api::acting_as(Arc::clone(&self.0.server), Some(user))
+    }
+
+    /// The user of a bearer token: a service account's, or one from [`Api::accept_token`]. Any other gets a 401.
+    pub fn authenticate(&self, token: &str) -> Result<User, Status> {
+        self.0.server.run(false, |state| state.authenticator().authenticate(token))
+    }
+
+    /// Makes a token stand for a user, in [`Api::authenticate`] and in a TokenReview, until the result is dropped.
+    #[must_use]
+    pub fn accept_token(&self, token: &str, user: User) -> StaticToken {
+        self.0.server.settings.authentication.accept(token, user)
     }
 
     /// Lets watches see what other processes have written to the store since the last call.

@@ -13,7 +13,8 @@ use crate::sources::{Clock, Sources};
 use crate::state::{Server, Settings};
 use crate::store::{Memory, Shared};
 
-/// The settings of an [`Api`]. With a clock and a seed, the same requests always get the same answers.
+/// The settings of an [`Api`]. With a clock and a seed, the same requests always get the same answers, but for the
+/// signatures of tokens.
 ///
 /// ```
 /// use std::time::{Duration, UNIX_EPOCH};
@@ -87,6 +88,19 @@ impl Builder {
     /// Sets how it is decided who may do what. It is by RBAC otherwise.
     pub fn authorization(mut self, mode: AuthorizationMode) -> Builder {
         self.settings.authorization = mode;
+        self
+    }
+
+    /// Sets the issuer of service-account tokens, which is also the server's own audience.
+    pub fn service_account_issuer(mut self, issuer: &str) -> Builder {
+        self.settings.authentication.issuer = issuer.into();
+        self
+    }
+
+    /// Sets the key that signs and verifies service-account tokens. Otherwise the store makes one for its first token.
+    #[cfg(feature = "tokens")]
+    pub fn service_account_key(mut self, key: crate::SigningKey) -> Builder {
+        self.settings.authentication.key = Some(Arc::new(key));
         self
     }
 

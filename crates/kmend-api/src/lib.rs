@@ -41,7 +41,9 @@ pub mod trace;
 mod validation;
 mod write;
 
-pub use access::AuthorizationMode;
+pub use access::{AuthorizationMode, StaticToken};
+#[cfg(feature = "tokens")]
+pub use access::{KeyError, SigningKey};
 pub use api::Api;
 pub use builder::Builder;
 pub use cluster::{Capabilities, Cluster, ClusterError};

@@ -13,13 +13,17 @@ use crate::store::{DEFINITIONS, Draft, Handle, Key, Record, Shared, Source, Stor
 
 impl Source for Arc<Shared> {
     fn get(&self, key: &Key, _: &Handle) -> Result<Option<Record>, StoreError> {
-        let origin = Handle::new(self, false);
+        let origin = Handle::for_copying(self);
         origin.get(key).and_then(|found| origin.finish().map(|()| found))
     }
 
     fn list(&self, resource: &str, namespace: &str, _: &Handle) -> Result<Vec<(Key, Record)>, StoreError> {
-        let origin = Handle::new(self, false);
+        let origin = Handle::for_copying(self);
         origin.list(resource, namespace, None, usize::MAX).and_then(|found| origin.finish().map(|()| found))
+    }
+
+    fn bootstraps(&self) -> bool {
+        Shared::bootstraps(self)
     }
 }
 

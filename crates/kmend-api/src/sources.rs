@@ -40,9 +40,7 @@ impl Sources {
 
     /// A random UUID of version 4.
     pub(crate) fn uid(&self) -> String {
-        let bits = self.dice().u128(..) & !(0xf << 76 | 0x3 << 62) | (0x4 << 76 | 0x2 << 62);
-        let hex = format!("{bits:032x}");
-        format!("{}-{}-{}-{}-{}", &hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..])
+        uuid(self.dice().u128(..))
     }
 
     /// A name made from a `generateName`: at most 58 bytes of it, and five characters that spell no word.
@@ -51,4 +49,10 @@ impl Sources {
         let suffix = std::iter::repeat_with(|| ALPHABET[self.dice().usize(..ALPHABET.len())] as char).take(5);
         prefix[..prefix.floor_char_boundary(58)].chars().chain(suffix).collect()
     }
+}
+
+/// Random bits as a UUID of version 4.
+pub(crate) fn uuid(bits: u128) -> String {
+    let hex = format!("{:032x}", bits & !(0xf << 76 | 0x3 << 62) | (0x4 << 76 | 0x2 << 62));
+    format!("{}-{}-{}-{}-{}", &hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..])
 }

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::access::{AuthorizationMode, Authorizer};
+use crate::access::{Authentication, Authenticator, AuthorizationMode, Authorizer};
 use crate::admission::Chain;
 use crate::discovery::openapi::Describe;
 use crate::request::{Request, Route, Status};
@@ -20,6 +20,7 @@ pub(crate) type Log = Arc<dyn Fn(&str) + Send + Sync>;
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub(crate) sources: Arc<Sources>,
+    pub(crate) authentication: Authentication,
     pub(crate) authorization: AuthorizationMode,
     pub(crate) admission: Chain,
     pub(crate) describe: Describe,
@@ -52,6 +53,7 @@ impl Default for Settings {
     fn default() -> Settings {
         Settings {
             sources: Arc::default(),
+            authentication: Authentication::default(),
             authorization: AuthorizationMode::default(),
             admission: Chain::default(),
             describe: |_, _| None,
@@ -109,7 +111,14 @@ impl State<'_> {
     pub(crate) fn target(&self, request: &Request) -> Result<Target, Status> {
         let route = Route::parse(&request.path).ok_or_else(Status::no_such_path)?;
         let served = self.mapper.find(&self.store, route.group, route.version, route.plural)?;
-        Target::of(&route, served.ok_or_else(Status::no_such_path)?)
+        let target = Target::of(&route, served.ok_or_else(Status::no_such_path)?)?;
+        // A list or a watch notes the store's revision before it reads.
+        self.store.bootstrap(&target.served.group_resource, &target.namespace)?;
+        Ok(target)
+    }
+
+    pub(crate) fn authenticator(&self) -> Authenticator<'_> {
+        Authenticator { settings: &self.settings.authentication, store: &self.store, sources: self.sources }
     }
 
     pub(crate) fn authorizer(&self) -> Authorizer<'_> {

@@ -6,19 +6,17 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
-use http::header::AUTHORIZATION;
 use http_body::{Frame, SizeHint};
 use hyper::body::Incoming;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto::Builder;
-use kmend_api::Status;
 use tokio::net::TcpStream;
 use tokio::sync::watch;
 
 use crate::activity::{Activity, Turn};
 use crate::body::Body;
-use crate::credentials::Credentials;
+use crate::credentials::{Credentials, Peer};
 use crate::service::Service;
 use crate::wire::{self, HangUp};
 
@@ -61,11 +59,12 @@ impl Connection {
             () = &mut stop => return,
         };
         let Ok(stream) = stream else { return };
+        let peer = Arc::new(self.credentials.peer(stream.get_ref().1.peer_certificates().unwrap_or_default()));
 
         let mut builder = Builder::new(TokioExecutor::new());
         builder.http1().max_buf_size(LARGEST_HEAD as usize);
         builder.http2().max_concurrent_streams(MOST_STREAMS).max_header_list_size(LARGEST_HEAD);
-        let service = service_fn(|request| Arc::clone(self).answer(request));
+        let service = service_fn(|request| Arc::clone(self).answer(Arc::clone(&peer), request));
         let mut exchange = pin!(builder.serve_connection(TokioIo::new(stream), service));
         tokio::select! {
             _ = &mut exchange => return,
@@ -75,12 +74,18 @@ impl Connection {
     }
 
     /// An error closes an HTTP/1.1 connection, and resets an HTTP/2 stream.
-    async fn answer(self: Arc<Self>, request: http::Request<Incoming>) -> Result<http::Response<Sent>, HangUp> {
-        let response = if request.headers().get(AUTHORIZATION).is_some_and(|shown| self.credentials.admit(shown)) {
-            let _turn = self.activity.turn();
-            self.service.answer(request).await
-        } else {
-            wire::response(Status::new(401, "Unauthorized", "Unauthorized").into())
+    async fn answer(
+        self: Arc<Self>,
+        peer: Arc<Peer>,
+        request: http::Request<Incoming>,
+    ) -> Result<http::Response<Sent>, HangUp> {
+        let (head, body) = request.into_parts();
+        let response = match self.credentials.authenticate(&peer, &head.headers, &self.service).await {
+            Ok(user) => {
+                let _turn = self.activity.turn();
+                self.service.answer(http::Request::from_parts(head, body), user).await
+            }
+            Err(status) => wire::response(status.into()),
         };
         if response.extensions().get::<HangUp>().is_some() {
             return Err(HangUp);

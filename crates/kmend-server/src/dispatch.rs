@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
-use kmend_api::{Api, Body, Request, Response, Status, Watch};
+use kmend_api::{Api, Body, Request, Response, Status, User, Watch};
 use tokio::task::{AbortHandle, spawn_blocking};
 
 /// From this size on, a body would keep other connections waiting.
@@ -33,6 +33,14 @@ pub(crate) struct Refresher(AbortHandle);
 impl Dispatcher {
     pub(crate) fn new(api: Api) -> Dispatcher {
         Dispatcher(Arc::new(Shared { api, refresher: Mutex::default() }))
+    }
+
+    pub(crate) fn api(&self) -> &Api {
+        &self.0.api
+    }
+
+    pub(crate) async fn authenticate(&self, token: String) -> Result<User, Status> {
+        self.run(false, move |api| api.authenticate(&token)).await?
     }
 
     pub(crate) async fn call(&self, request: Request) -> Result<Response, Status> {

@@ -19,4 +19,10 @@ pub enum Error {
     /// No certificate or token could be made.
     #[error("cannot make a certificate and a token: {0}")]
     Credentials(Box<dyn std::error::Error + Send + Sync>),
+    /// The given serving certificate or its key cannot be read, or they are no pair.
+    #[error("cannot use the serving certificate and its key: {0}")]
+    ServingCertificate(Box<dyn std::error::Error + Send + Sync>),
+    /// The given client CA cannot be read.
+    #[error("cannot use the client CA: {0}")]
+    ClientCa(Box<dyn std::error::Error + Send + Sync>),
 }

@@ -19,6 +19,7 @@
 
 mod activity;
 mod body;
+mod client_certificate;
 mod connection;
 mod credentials;
 mod dispatch;
@@ -29,6 +30,6 @@ mod wire;
 
 pub use body::Body;
 pub use error::Error;
-pub use kmend_api::Api;
-pub use server::Server;
+pub use kmend_api::{Api, AuthorizationMode, SigningKey, User};
+pub use server::{Server, ServerBuilder};
 pub use service::Service;

@@ -14,7 +14,7 @@ use tokio::task::JoinSet;
 
 use crate::activity::Activity;
 use crate::connection::{Connection, Stop};
-use crate::credentials::Credentials;
+use crate::credentials::{Credentials, Given};
 use crate::error::Error;
 use crate::service::Service;
 
@@ -30,7 +30,7 @@ const GRACE: Duration = Duration::from_secs(1);
 /// The pause after a connection could not be taken, as when no file descriptor is left.
 const BREATHER: Duration = Duration::from_millis(50);
 
-/// A [`Service`] behind TLS and a token, in HTTP/1.1 and HTTP/2. It never dials out.
+/// A [`Service`] behind TLS and credentials, in HTTP/1.1 and HTTP/2. It never dials out.
 ///
 /// ```
 /// use kmend_server::{Server, Service};
@@ -55,18 +55,57 @@ pub struct Server {
     idle_timeout: Duration,
 }
 
-impl Server {
-    /// Listens, with a fresh certificate and token. Port 0 takes a free one. Clients can connect from now on, and are
-    /// answered once the server [runs](Server::run).
-    pub async fn bind(address: SocketAddr, service: Service) -> Result<Server, Error> {
+/// How a [`Server`] proves itself, and whom it lets in besides the admin and service accounts.
+///
+/// What is not a matter of TLS is set on [`Api::builder`](kmend_api::Api::builder): the authorization mode, and the
+/// issuer and key of service-account tokens.
+#[must_use]
+pub struct ServerBuilder(Given);
+
+impl ServerBuilder {
+    /// Serves this chain of certificates with this key, both as PEM, in place of fresh ones.
+    pub fn serving_certificate(mut self, chain: impl Into<Vec<u8>>, key: impl Into<Vec<u8>>) -> ServerBuilder {
+        self.0.serving = Some((chain.into(), key.into()));
+        self
+    }
+
+    /// Lets in the holders of certificates that these authorities, given as PEM, have signed. A certificate's common
+    /// name is the user's name, and each organization a group.
+    pub fn client_ca(mut self, authorities: impl Into<Vec<u8>>) -> ServerBuilder {
+        self.0.client_authorities = Some(authorities.into());
+        self
+    }
+
+    /// Whether a request without credentials is one of `system:anonymous`, and not a 401. RBAC lets that user read the
+    /// health routes and `/version`. Without RBAC, anybody who can connect may do everything.
+    pub fn anonymous(mut self, is_allowed: bool) -> ServerBuilder {
+        self.0.allows_anonymous = is_allowed;
+        self
+    }
+
+    /// See [`Server::bind`].
+    pub async fn bind(self, address: SocketAddr, service: Service) -> Result<Server, Error> {
         let refused = |cause| Error::Listen { address, cause };
         let listener = TcpListener::bind(address).await.map_err(refused)?;
         let mut address = listener.local_addr().map_err(refused)?;
         if address.ip().is_unspecified() {
             address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
         }
-        let credentials = Arc::new(Credentials::fresh(address.ip()).map_err(Error::Credentials)?);
+        let credentials = Arc::new(Credentials::new(address.ip(), self.0, &service)?);
         Ok(Server { listener, address, service, credentials, idle_timeout: USUAL_IDLE })
+    }
+}
+
+impl Server {
+    /// Listens, with a fresh certificate and token. Port 0 takes a free one. Clients can connect from now on, and are
+    /// answered once the server [runs](Server::run).
+    pub async fn bind(address: SocketAddr, service: Service) -> Result<Server, Error> {
+        Server::builder().bind(address, service).await
+    }
+
+    /// Starts to set up a server with other certificates, or one that takes anonymous requests.
+    pub fn builder() -> ServerBuilder {
+        ServerBuilder(Given::default())
     }
 
     /// Sets how long a client may go without asking or reading before its connection is closed. It is 90 seconds
@@ -80,7 +119,7 @@ impl Server {
         format!("https://{}", self.address)
     }
 
-    /// The bearer token without which every request gets a 401.
+    /// The admin's bearer token.
     pub fn token(&self) -> &str {
         &self.credentials.token
     }
@@ -90,14 +129,20 @@ impl Server {
         &self.credentials.authority
     }
 
-    /// A kubeconfig with all three. Its one cluster, user and context are named `kmend`.
+    /// A kubeconfig with all three, and the admin's client certificate. Its one cluster, user and context are named `kmend`.
     pub fn kubeconfig(&self) -> Value {
         let authority = BASE64_STANDARD.encode(self.certificate_authority());
+        let (certificate, key) = &self.credentials.client;
+        let user = json!({
+            "token": self.token(),
+            "client-certificate-data": BASE64_STANDARD.encode(certificate.pem()),
+            "client-key-data": BASE64_STANDARD.encode(key.serialize_pem()),
+        });
         json!({
             "apiVersion": "v1",
             "kind": "Config",
             "clusters": [{"name": "kmend", "cluster": {"server": self.url(), "certificate-authority-data": authority}}],
-            "users": [{"name": "kmend", "user": {"token": self.token()}}],
+            "users": [{"name": "kmend", "user": user}],
             "contexts": [{"name": "kmend", "context": {"cluster": "kmend", "user": "kmend"}}],
             "current-context": "kmend",
         })
@@ -131,5 +176,12 @@ impl Server {
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Server").field("address", &self.address).finish_non_exhaustive()
+    }
+}
+
+/// The keys are left out.
+impl fmt::Debug for ServerBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ServerBuilder").finish_non_exhaustive()
     }
 }

@@ -4,15 +4,18 @@ use std::convert::Infallible;
 use std::error::Error;
 use std::fmt;
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
-use kmend_api::{Api, Response, Status};
+use kmend_api::{Api, Response, Status, User};
 
 use crate::body::Body;
 use crate::dispatch::{Dispatcher, guarded};
 use crate::wire;
 
-/// An [`Api`] that answers HTTP requests. It asks for no credentials, and its clones share one set of objects.
+/// An [`Api`] that answers HTTP requests. Its clones share one set of objects.
+///
+/// It asks for no credentials: a request is the admin's, unless it impersonates or shows a service account's token.
 ///
 /// ```
 /// use kmend_server::{Api, Service};
@@ -41,18 +44,34 @@ impl Service {
         Service::new(Api::in_memory())
     }
 
-    pub(crate) async fn answer<B>(&self, request: http::Request<B>) -> http::Response<Body>
-    where
-        B: http_body::Body<Error: Into<Box<dyn Error + Send + Sync>>>,
-    {
-        self.try_answer(request).await.unwrap_or_else(|status| wire::response(status.into()))
+    pub(crate) fn api(&self) -> &Api {
+        self.dispatcher.api()
     }
 
-    async fn try_answer<B>(&self, request: http::Request<B>) -> Result<http::Response<Body>, Status>
+    pub(crate) async fn authenticate(&self, token: String) -> Result<Arc<User>, Status> {
+        self.dispatcher.authenticate(token).await.map(Arc::new)
+    }
+
+    /// Without a user, the request is the admin's.
+    pub(crate) async fn answer<B>(&self, request: http::Request<B>, user: Option<Arc<User>>) -> http::Response<Body>
     where
         B: http_body::Body<Error: Into<Box<dyn Error + Send + Sync>>>,
     {
-        let request = wire::request(request).await?;
+        self.try_answer(request, user).await.unwrap_or_else(|status| wire::response(status.into()))
+    }
+
+    async fn try_answer<B>(
+        &self,
+        request: http::Request<B>,
+        user: Option<Arc<User>>,
+    ) -> Result<http::Response<Body>, Status>
+    where
+        B: http_body::Body<Error: Into<Box<dyn Error + Send + Sync>>>,
+    {
+        let mut request = wire::request(request).await?;
+        if let Some(user) = user {
+            request = request.with_user(user);
+        }
         if !request.is_watch() {
             let is_for_people = wire::is_for_people(&request);
             let response = self.dispatcher.call(request).await?;
@@ -78,7 +97,14 @@ where
 
     fn call(&mut self, request: http::Request<B>) -> Self::Future {
         let service = self.clone();
-        Box::pin(async move { Ok(service.answer(request).await) })
+        let token = wire::bearer_token(request.headers()).filter(|token| wire::is_jwt(token)).map(String::from);
+        Box::pin(async move {
+            let Some(token) = token else { return Ok(service.answer(request, None).await) };
+            Ok(match service.authenticate(token).await {
+                Ok(user) => service.answer(request, Some(user)).await,
+                Err(status) => wire::response(status.into()),
+            })
+        })
     }
 }
 

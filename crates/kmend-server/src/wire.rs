@@ -6,10 +6,11 @@ use std::pin::pin;
 use std::time::Duration;
 
 use bytes::{Buf, BufMut};
-use http::header::{ACCEPT, CACHE_CONTROL, CONTENT_TYPE, IF_NONE_MATCH, USER_AGENT, WARNING};
+use http::header::{ACCEPT, AUTHORIZATION, CACHE_CONTROL, CONTENT_TYPE, IF_NONE_MATCH, USER_AGENT, WARNING};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use http_body_util::BodyExt;
-use kmend_api::{Method, Request, Response, Status};
+use kmend_api::{Method, Request, Response, Status, User};
+use percent_encoding::percent_decode_str;
 
 use crate::body::Body;
 
@@ -40,6 +41,9 @@ where
     [request.content_type, request.accept, request.user_agent] =
         [CONTENT_TYPE, ACCEPT, USER_AGENT].map(|name| header(name).map_or(Cow::Borrowed(""), Cow::Owned));
     request.if_none_match = header(IF_NONE_MATCH);
+    if let Some(user) = impersonated(&head.headers) {
+        request = request.impersonating(user);
+    }
     if !body.is_end_stream() {
         let too_slow = |_| Status::new(504, "Timeout", "Timeout: the request's body did not arrive within a minute");
         let bytes = tokio::time::timeout(TIME_FOR_BODY, read(body)).await.map_err(too_slow)??;
@@ -48,6 +52,35 @@ where
         }
     }
     Ok(request)
+}
+
+/// Whom the `Impersonate-*` headers name.
+fn impersonated(headers: &HeaderMap) -> Option<User> {
+    let mut user = User::default();
+    for (name, value) in headers {
+        let Some(part) = name.as_str().strip_prefix("impersonate-") else { continue };
+        let value = String::from_utf8_lossy(value.as_bytes()).into_owned();
+        match (part, part.strip_prefix("extra-")) {
+            ("user", _) if user.name.is_empty() => user.name = value,
+            ("uid", _) if user.uid.is_empty() => user.uid = value,
+            ("group", _) => user.groups.push(value),
+            (_, Some(key)) => {
+                user.extra.entry(percent_decode_str(key).decode_utf8_lossy().into()).or_default().push(value)
+            }
+            _ => {}
+        }
+    }
+    (user != User::default()).then_some(user)
+}
+
+pub(crate) fn bearer_token(headers: &HeaderMap) -> Option<Cow<'_, str>> {
+    let (scheme, token) = headers.get(AUTHORIZATION)?.as_bytes().split_at_checked("Bearer ".len())?;
+    (scheme.eq_ignore_ascii_case(b"Bearer ") && !token.is_empty()).then(|| String::from_utf8_lossy(token))
+}
+
+/// Whether a token has the form of a service account's.
+pub(crate) fn is_jwt(token: &str) -> bool {
+    token.starts_with("eyJ") && token.matches('.').count() == 2
 }
 
 fn method(method: &http::Method) -> Result<Method, Status> {

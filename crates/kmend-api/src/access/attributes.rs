@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::go::Quoted;
-use crate::request::{Method, Qualified, Refusal, Request, Status, User};
+use crate::request::{Method, Qualified, Request, Status, User};
 use crate::selector::FieldSelector;
 use crate::validation::names;
 
@@ -98,13 +98,12 @@ impl<'a> Attributes<'a> {
         if !reason.is_empty() {
             cause = format!("{cause}: {reason}");
         }
-        let status = match &self.object {
+        match &self.object {
             Object::Path(_) => Status::new(403, "Forbidden", format!("forbidden: {cause}")).with_causes(Vec::new()),
             Object::Resource(Resource { group, resource, name, .. }) => {
                 Status::forbidden(Qualified { name: resource, group }, name, cause)
             }
-        };
-        status.because(Refusal::Authorization)
+        }
     }
 }
 

@@ -1,8 +1,9 @@
 //! The decision on a request.
 
-use super::Attributes;
 use super::rbac::Grants;
-use crate::request::Status;
+use super::{Attributes, Resource};
+use crate::request::{Qualified, Refusal, Status, User};
+use crate::resource::Target;
 use crate::store::Handle;
 
 /// How a server decides who may do what: `--authorization-mode`. Members of `system:masters` may always do everything.
@@ -39,7 +40,7 @@ impl Authorizer<'_> {
         Ok(match grants.found.iter().find(|grant| grant.rules.iter().any(|rule| rule.allows(attributes))) {
             Some(grant) => Decision { allowed: true, reason: format!("RBAC: allowed by {}", grant.source) },
             None => {
-                let reason = grants.problems().map(|problems| format!("RBAC: {problems}"));
+                let reason = grants.problems("").map(|problems| format!("RBAC: {problems}"));
                 Decision { allowed: false, reason: reason.unwrap_or_default() }
             }
         })
@@ -48,10 +49,22 @@ impl Authorizer<'_> {
     /// Refuses what is not allowed.
     pub(crate) fn require(self, attributes: &Attributes) -> Result<(), Status> {
         let decision = self.authorize(attributes)?;
-        if decision.allowed { Ok(()) } else { Err(attributes.forbidden(&decision.reason)) }
+        if decision.allowed {
+            return Ok(());
+        }
+        let unfilled_roles = Grants::of(self, attributes.user, attributes.namespace())?.unfilled;
+        Err(attributes.forbidden(&decision.reason).because(Refusal::Authorization { unfilled_roles }))
     }
 
-    pub(crate) fn allows_everything(self, user: &crate::request::User) -> bool {
+    /// A PUT or an apply that turns out to create needs the verb `create` as well.
+    pub(crate) fn require_create(self, user: &User, target: &Target) -> Result<(), Status> {
+        let (Qualified { name: resource, group }, name) = (target.served.resource(), target.name.as_str());
+        let namespace = if &*target.served.group_resource == "namespaces" { name } else { &target.namespace };
+        let resource = Resource { group, resource, subresource: "", namespace, name: name.into() };
+        self.require(&Attributes::resource(user, "create", resource))
+    }
+
+    pub(crate) fn allows_everything(self, user: &User) -> bool {
         self.mode == AuthorizationMode::AlwaysAllow || user.is_in("system:masters")
     }
 }

@@ -7,10 +7,12 @@ use crate::validation::names;
 const AUTHENTICATION: &str = "authentication.k8s.io";
 
 impl Authorizer<'_> {
-    /// Gives the request to the user that it impersonates, if any, and then refuses it unless its user may make it.
-    pub(crate) fn let_in(self, mut request: Request) -> Result<Request, Status> {
-        if let Some(wanted) = request.impersonated.take() {
-            let user = self.impersonate(request.user(), User::clone(&wanted))?;
+    /// Gives the request to the user that the server's handle `acts_as`, if any, and then to the one that it
+    /// impersonates itself. It is refused unless the last of them may make it.
+    pub(crate) fn let_in(self, mut request: Request, acts_as: Option<&User>) -> Result<Request, Status> {
+        let asked = request.impersonated.take();
+        for wanted in acts_as.into_iter().chain(asked.as_deref()) {
+            let user = self.impersonate(request.user(), wanted.clone())?;
             request = request.with_user(user);
         }
         if !self.allows_everything(request.user()) {
@@ -21,6 +23,9 @@ impl Authorizer<'_> {
 
     /// Each part of the other user needs a permission of its own.
     fn impersonate(self, caller: &User, mut wanted: User) -> Result<User, Status> {
+        if wanted.name.is_empty() {
+            return Err(Status::unexplained("requested groups, a UID or extra fields without impersonating a user"));
+        }
         let require = |group, resource, subresource: &str, namespace: &str, name: &str| {
             let resource = Resource { group, resource, subresource, namespace, name: name.into() };
             self.require(&Attributes::resource(caller, "impersonate", resource))

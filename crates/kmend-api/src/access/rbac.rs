@@ -1,5 +1,7 @@
 //! From a user, through the bindings, to the rules that they hold: `DefaultRuleResolver` in Kubernetes.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -10,6 +12,8 @@ use crate::object::Read;
 use crate::request::{Status, User};
 use crate::store::{Key, Record};
 
+pub(super) const GROUP: &str = "rbac.authorization.k8s.io";
+
 const ROLES: &str = "roles.rbac.authorization.k8s.io";
 const CLUSTER_ROLES: &str = "clusterroles.rbac.authorization.k8s.io";
 const BINDINGS: &str = "rolebindings.rbac.authorization.k8s.io";
@@ -19,8 +23,16 @@ const CLUSTER_BINDINGS: &str = "clusterrolebindings.rbac.authorization.k8s.io";
 #[derive(Default)]
 pub(super) struct Grants {
     pub(super) found: Vec<Grant>,
-    /// A sentence for each role that is bound and does not exist.
-    pub(super) missing: Vec<String>,
+    /// The roles that are bound and do not exist, each once.
+    pub(super) missing: BTreeSet<Missing>,
+    /// The aggregated roles that are bound and have no rules.
+    pub(super) unfilled: Vec<String>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Missing {
+    kind: String,
+    name: String,
 }
 
 pub(super) struct Grant {
@@ -42,11 +54,14 @@ impl Grants {
             let subject = binding["subjects"].items().iter().find_map(|subject| described(subject, user, namespace));
             let Some(subject) = subject else { continue };
             let (kind, name) = (binding["roleRef"]["kind"].text(), binding["roleRef"]["name"].text());
-            let Some(rules) = rules_of_role(authorizer, kind, namespace, name)? else {
-                let kind = kind.to_lowercase();
-                grants.missing.push(format!("{kind}.rbac.authorization.k8s.io {} not found", Quoted(name)));
+            let Some(role) = role(authorizer, kind, namespace, name)? else {
+                grants.missing.insert(Missing { kind: kind.to_lowercase(), name: name.to_owned() });
                 continue;
             };
+            let rules = rules_in(&role);
+            if rules.is_empty() && !role["aggregationRule"].is_null() {
+                grants.unfilled.push(name.to_owned());
+            }
             let binding = match namespace {
                 "" => format!("ClusterRoleBinding {}", Quoted(key.name())),
                 _ => format!("RoleBinding {}", Quoted(&format!("{}/{namespace}", key.name()))),
@@ -56,28 +71,18 @@ impl Grants {
         Ok(grants)
     }
 
-    /// The missing roles in one line, each said once.
-    pub(super) fn problems(&self) -> Option<String> {
-        let mut seen = std::collections::HashSet::new();
-        let lines: Vec<&str> = self.missing.iter().map(String::as_str).filter(|line| seen.insert(*line)).collect();
-        match lines[..] {
-            [] => None,
-            [line] => Some(line.to_owned()),
-            _ => Some(format!("[{}]", lines.join(", "))),
-        }
+    /// The missing roles in one line. Some messages name a role's kind, and others, with the `ending` "s", its resource.
+    pub(super) fn problems(&self, ending: &str) -> Option<String> {
+        let line = |Missing { kind, name }: &Missing| format!("{kind}{ending}.{GROUP} {} not found", Quoted(name));
+        let mut lines: Vec<String> = self.missing.iter().map(line).collect();
+        if lines.len() > 1 { Some(format!("[{}]", lines.join(", "))) } else { lines.pop() }
     }
 }
 
-/// The rules of the role that a binding in this namespace refers to, if it exists.
-pub(super) fn rules_of_role(
-    authorizer: Authorizer,
-    kind: &str,
-    namespace: &str,
-    name: &str,
-) -> Result<Option<Vec<Rule>>, Status> {
+/// The role that a binding in this namespace refers to.
+pub(super) fn role(authorizer: Authorizer, kind: &str, namespace: &str, name: &str) -> Result<Option<Value>, Status> {
     let key = if kind == "Role" { Key::new(ROLES, namespace, name) } else { Key::new(CLUSTER_ROLES, "", name) };
-    let Some(record) = authorizer.store.get(&key)? else { return Ok(None) };
-    Ok(Some(rules_in(&record.object()?)))
+    Ok(authorizer.store.get(&key)?.map(|record| record.object()).transpose()?)
 }
 
 /// A rule that cannot be read grants nothing.

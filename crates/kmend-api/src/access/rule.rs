@@ -1,17 +1,20 @@
 //! A `PolicyRule`, and what it allows.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::attributes::{Attributes, Object};
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Rule {
     pub(super) verbs: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) api_groups: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) resources: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) resource_names: Vec<String>,
-    #[serde(rename = "nonResourceURLs")]
+    #[serde(rename = "nonResourceURLs", skip_serializing_if = "Vec::is_empty")]
     pub(super) paths: Vec<String>,
 }
 

@@ -6,6 +6,7 @@ mod admissionregistration;
 pub(crate) mod apiextensions;
 mod apiregistration;
 mod apps;
+mod authentication;
 mod autoscaling;
 mod batch;
 mod bootstrap;

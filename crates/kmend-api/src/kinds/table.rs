@@ -73,6 +73,7 @@ pub(super) static DEFAULTS: &[&[TypeDefaults]] = &[
     admissionregistration::webhook::DEFAULTS,
     apiextensions::DEFAULTS,
     apiregistration::DEFAULTS,
+    super::authentication::DEFAULTS,
     apps::daemon_set::DEFAULTS,
     apps::deployment::DEFAULTS,
     apps::replica_set::DEFAULTS,

@@ -56,7 +56,6 @@ impl Watch {
     pub(crate) fn start(server: Arc<Server>, request: &Request) -> Result<Watch, Status> {
         static STARTED: AtomicU64 = AtomicU64::new(0);
         Arc::clone(&server).run(false, |state| {
-            let request = &state.authorizer().let_in(request.clone())?;
             let target = state.target(request)?;
             if !target.served.verbs(&target.subresource).is_some_and(|verbs| verbs.contains(&"watch")) {
                 return Err(Status::method_not_allowed());

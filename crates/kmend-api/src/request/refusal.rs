@@ -9,7 +9,13 @@ use super::Cause;
 #[non_exhaustive]
 pub enum Refusal {
     /// The user may not do this.
-    Authorization,
+    #[non_exhaustive]
+    Authorization {
+        /// The aggregated ClusterRoles that they are bound to, and that have no rules because no controller runs.
+        unfilled_roles: Vec<String>,
+    },
+    /// A role or a binding would grant more than its writer holds.
+    Escalation,
     /// The object cannot be read as its kind, as when a field has a value of the wrong type.
     Undecodable,
     /// `fieldValidation=Strict` met unknown or repeated fields.

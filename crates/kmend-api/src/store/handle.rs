@@ -11,6 +11,11 @@ use super::{Change, Key, Record, Result, Store};
 pub(crate) trait Source: Send + Sync {
     fn get(&self, key: &Key, copy: &Handle) -> Result<Option<Record>>;
     fn list(&self, resource: &str, namespace: &str, copy: &Handle) -> Result<Vec<(Key, Record)>>;
+
+    /// Whether it is a store that may not have had its bootstrap objects yet.
+    fn bootstraps(&self) -> bool {
+        false
+    }
 }
 
 /// Its reads give the latest commit. Those that a write depends on go through a [`Transaction`](super::Transaction).
@@ -20,13 +25,27 @@ pub(crate) struct Handle<'a> {
     awaited: RefCell<Vec<Outcome>>,
     /// Whether it counts among the writers for whom a sync waits a moment.
     is_counted: Cell<bool>,
+    /// Whether it stores the bootstrap objects of a resource that it comes to.
+    pub(super) bootstraps: bool,
 }
 
 impl<'a> Handle<'a> {
     pub(crate) fn new(shared: &'a Shared, may_write: bool) -> Handle<'a> {
         let is_counted = may_write && shared.is_durable;
         shared.writers.fetch_add(is_counted.into(), Ordering::SeqCst);
-        Handle { shared, awaited: RefCell::default(), is_counted: Cell::new(is_counted) }
+        Handle {
+            shared,
+            awaited: RefCell::default(),
+            is_counted: Cell::new(is_counted),
+            bootstraps: shared.bootstraps(),
+        }
+    }
+
+    /// For a copy, which leaves its origin as it is, and makes the bootstrap objects for itself.
+    pub(crate) fn for_copying(shared: &'a Shared) -> Handle<'a> {
+        let mut handle = Handle::new(shared, false);
+        handle.bootstraps = false;
+        handle
     }
 
     /// Returns when all that it wrote or read is on disk. In a batch, that is left to the batch's end.
@@ -53,11 +72,13 @@ impl<'a> Handle<'a> {
     }
 
     pub(crate) fn get(&self, key: &Key) -> Result<Option<Record>> {
+        self.bootstrap(&key.resource, key.namespace())?;
         self.fetch(key)?;
         self.read(|store| store.get(key))
     }
 
     pub(crate) fn revision_of(&self, key: &Key) -> Result<Option<u64>> {
+        self.bootstrap(&key.resource, key.namespace())?;
         self.fetch(key)?;
         self.read(|store| store.revision_of(key))
     }
@@ -70,11 +91,13 @@ impl<'a> Handle<'a> {
         after: Option<&Key>,
         limit: usize,
     ) -> Result<Vec<(Key, Record)>> {
+        self.bootstrap(resource, namespace)?;
         self.fetch_list(resource, namespace)?;
         self.read(|store| store.list(resource, namespace, after, limit))
     }
 
     pub(crate) fn keys(&self, resource: &str, namespace: &str, after: Option<&Key>) -> Result<Vec<Key>> {
+        self.bootstrap(resource, namespace)?;
         self.fetch_list(resource, namespace)?;
         self.read(|store| store.keys(resource, namespace, after))
     }
@@ -90,6 +113,7 @@ impl<'a> Handle<'a> {
 
     /// Takes in an object from elsewhere, or with `None` removes one. A copy does not ask its source about it any more.
     pub(crate) fn overwrite(&self, key: Key, record: Option<Record>) -> Result<()> {
+        self.bootstrap(&key.resource, key.namespace())?;
         let put = |store: &mut dyn Store| match record {
             Some(record) => store.adopt(key.clone(), record),
             None => store.get(&key)?.map_or(Ok(()), |before| store.write(key.clone(), Some(before), None).map(drop)),
@@ -125,7 +149,7 @@ impl<'a> Handle<'a> {
         note(&mut self.shared.lock(), key.clone(), found)
     }
 
-    fn fetch_list(&self, resource: &str, namespace: &str) -> Result<()> {
+    pub(super) fn fetch_list(&self, resource: &str, namespace: &str) -> Result<()> {
         let Some(source) =
             self.shared.source.as_ref().filter(|_| !has_listed(&self.shared.lock(), resource, namespace))
         else {

@@ -3,6 +3,7 @@
 //! Every write takes the next revision, which is the object's resource version, and leaves a [`Change`] behind.
 //! Watches replay changes, and a paged list undoes them.
 
+mod bootstrap;
 mod error;
 mod handle;
 mod key;

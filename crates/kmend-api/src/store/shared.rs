@@ -79,6 +79,11 @@ impl Shared {
         worked.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(ended)
     }
 
+    /// Whether it makes the bootstrap objects. The copy of a cluster finds them there.
+    pub(crate) fn bootstraps(&self) -> bool {
+        self.source.as_ref().is_none_or(|source| source.bootstraps())
+    }
+
     pub(crate) fn is_copy(&self) -> bool {
         self.source.is_some()
     }

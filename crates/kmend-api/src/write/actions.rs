@@ -1,11 +1,9 @@
-//! What is done to an object by a POST to a subresource: binding and evicting a Pod, and issuing a token.
+//! What is done to an object by a POST to a subresource: binding and evicting a Pod.
 
-use jiff::SignedDuration;
 use serde_json::{Value, json};
 
 use super::writer::{Answer, Live, Proposal, Writer};
 use super::{admit, commit, delete, metadata};
-use crate::go::time;
 use crate::object::Read;
 use crate::request::{Cause, Status};
 use crate::resource::Target;
@@ -19,9 +17,6 @@ pub(super) fn act(writer: &mut Writer, mut sent: Value) -> Result<(u16, Answer),
     let mut proposal = Proposal::bare(sent);
     admit::unstored(writer, &mut proposal)?;
     let (name, mut sent) = (proposal.object["metadata"]["name"].text().to_owned(), proposal.object);
-    if target.subresource == "token" {
-        return Ok((201, Answer::Document(token(writer, sent)?)));
-    }
     if !target.name.is_empty() && target.name != name {
         return Err(Status::bad_request(format!("name in URL does not match name in {} object", sent["kind"].text())));
     }
@@ -113,17 +108,4 @@ fn evict(writer: &mut Writer, options: Value) -> Result<(), Status> {
     stage_with_condition(writer, &record, pod, condition)?;
     let live = writer.existing()?;
     delete::delete(writer, live, &options).map(drop)
-}
-
-/// The token is random text, which no server takes.
-fn token(writer: &mut Writer, mut request: Value) -> Result<Value, Status> {
-    writer.state.existing(writer.target)?;
-    let sources = writer.state.sources;
-    let seconds = request["spec"]["expirationSeconds"].as_i64().unwrap_or(3600);
-    let expiry = sources.now().checked_add(SignedDuration::from_secs(seconds));
-    let expiry = expiry.map_err(|_| Status::bad_request("spec.expirationSeconds is out of range"))?;
-    request["metadata"]["name"] = writer.target.name.as_str().into();
-    request["spec"]["expirationSeconds"] = seconds.into();
-    request["status"] = json!({"token": sources.uid(), "expirationTimestamp": time::text(expiry)});
-    Ok(request)
 }

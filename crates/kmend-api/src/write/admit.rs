@@ -36,7 +36,7 @@ pub(super) fn validate(writer: &mut Writer, new: &mut Proposal, old: Option<Old>
     chain.validate(&attributes(writer, operation(old), new, old))
 }
 
-/// Both phases, for an object that is sent and never stored: a Binding, an Eviction, a review.
+/// Both phases, for an object that is sent and never stored: a Binding or an Eviction.
 pub(super) fn unstored(writer: &mut Writer, new: &mut Proposal) -> Result<(), Status> {
     mutate(writer, new, None)?;
     validate(writer, new, None)

@@ -45,6 +45,7 @@ pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, 
     } else {
         metadata::check_name(&mut new.object, target)
     }?;
+    writer.state.authorizer().prevent_escalation(writer.user, target, &new.object, None)?;
 
     identify(writer, &mut metadata::of(&mut new.object))?;
     if served.has_status() && strategy.status == StatusWriters::Subresource {
@@ -62,6 +63,9 @@ pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, 
     writer.trace(Stage::Strategy, &new.object);
     validate(writer, &new, None)?;
     writer.hook(strategy.confirm, &mut new, None)?;
+    if !target.name.is_empty() {
+        writer.state.authorizer().require_create(writer.user, target)?;
+    }
     admit::validate(writer, &mut new, None)?;
     writer.hook(strategy.before_commit, &mut new, None)?;
     writer.trace(Stage::Strategy, &new.object);

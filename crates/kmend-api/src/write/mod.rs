@@ -25,6 +25,7 @@ mod reviews;
 mod scale;
 mod size;
 mod spelling;
+mod token;
 mod update;
 mod validate;
 mod writer;
@@ -101,6 +102,7 @@ fn attempt(
     metadata::drop_repeated_owners(&mut sent.object, &mut writer);
     match request.method {
         Method::Put => update::update(&mut writer, Edit::Replace(sent)),
+        _ if target.subresource == "token" => Ok((201, token::issue(&mut writer, sent)?)),
         _ if !target.subresource.is_empty() || target.served.kind().name == "Binding" => {
             actions::act(&mut writer, sent.object)
         }

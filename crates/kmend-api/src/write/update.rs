@@ -49,6 +49,7 @@ pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer
     let mut proposal = Proposal { object: served.to_internal(proposal.object), ..proposal };
     admit::mutate(writer, &mut proposal, Some(live.as_old()))?;
     metadata::place(&mut proposal.object, target)?;
+    writer.state.authorizer().prevent_escalation(writer.user, target, &proposal.object, Some(&live.object))?;
     let record = replace(writer, live, proposal, lacks_a_time)?;
     writer.trace_stored(&record);
     Ok((200, Answer::Object(record)))

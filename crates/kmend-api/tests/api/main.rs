@@ -1,12 +1,15 @@
 //! The write path, through requests alone.
 
+mod access;
 mod admission;
+mod bootstrap;
 mod cluster;
 mod collect;
 mod concurrency;
 mod custom;
 mod lists;
 mod stores;
+mod tokens;
 mod trace;
 mod watch;
 mod workloads;

@@ -45,7 +45,11 @@ impl Client {
     }
 
     pub(crate) async fn to(server: &Server) -> Client {
-        let kubeconfig = serde_json::from_value(server.kubeconfig()).unwrap();
+        Client::by(server.kubeconfig()).await
+    }
+
+    pub(crate) async fn by(kubeconfig: Value) -> Client {
+        let kubeconfig = serde_json::from_value(kubeconfig).unwrap();
         let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.unwrap();
         config.proxy_url = None;
         Client(kube::Client::try_from(config).unwrap().into())

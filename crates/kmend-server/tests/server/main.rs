@@ -5,5 +5,6 @@ mod client;
 mod connections;
 mod documents;
 mod protobuf;
+mod users;
 mod watches;
 mod writes;
