@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use kmend_api::{Cause, ClusterError, Status};
+use kmend_api::{Cause, ClusterError, Refusal, Status};
 
 use crate::secret::Values;
 use crate::source::Place;
@@ -199,6 +199,14 @@ impl std::error::Error for Error {}
 impl From<Status> for Error {
     fn from(status: Status) -> Error {
         let mut error = Error::of(ErrorKind::Refused, &status.message);
+        if let Some(Refusal::Authorization { unfilled_roles, .. }) = status.refusal() {
+            for role in unfilled_roles {
+                error = error.with_hint(format!(
+                    "the ClusterRole {role:?} is empty, since no controller aggregates roles here: apply a cluster's \
+                     copy of it, or bind the roles that it gathers"
+                ));
+            }
+        }
         error.0.status = Some(status);
         error
     }

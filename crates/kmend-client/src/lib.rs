@@ -44,7 +44,7 @@ pub use object::resource::Resource;
 pub use options::{DryRun, Validation, WriteOptions};
 pub use session::{Invocation, Session};
 pub use source::{Origin, Place, Source};
-pub use verbs::{apply, create, delete, diff, edit, imperative, inspect, last_applied, patch, replace, scale};
+pub use verbs::{apply, auth, create, delete, diff, edit, imperative, inspect, last_applied, patch, replace, scale};
 
 /// The examples of the manual's page on the libraries.
 #[cfg(doctest)]

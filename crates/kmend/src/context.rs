@@ -45,9 +45,8 @@ pub(crate) struct Context<'a> {
 impl<'a> Context<'a> {
     pub(crate) fn new(globals: Globals, is_plugin: bool, console: &'a Console) -> Result<Context<'a>, Error> {
         let context = Context { console, globals, is_plugin };
-        if context.impersonates() && !context.is_remote() {
-            return Err(Error::new("--as and --as-group need a real cluster, since the local store has no users")
-                .with_hint("name a cluster with --kubeconfig or --context"));
+        if !context.is_remote() {
+            context.globals.remote.impersonated()?;
         }
         Ok(context)
     }
@@ -73,7 +72,7 @@ impl<'a> Context<'a> {
         self.globals.remote.names_a_cluster()
     }
 
-    /// Whether `--as` or `--as-group` is given.
+    /// Whether `--as`, `--as-group` or `--as-uid` is given.
     pub(crate) fn impersonates(&self) -> bool {
         self.globals.remote.impersonates()
     }
@@ -97,7 +96,7 @@ impl<'a> Context<'a> {
                 Err(Error::new(format!("{command} reads only files, and takes no --store, --kubeconfig or --context")))
             }
             false if self.impersonates() => {
-                Err(Error::new(format!("{command} reads only files, and takes no --as or --as-group")))
+                Err(Error::new(format!("{command} reads only files, and takes no --as, --as-group or --as-uid")))
             }
             false => Ok(()),
         }
@@ -138,7 +137,9 @@ impl<'a> Context<'a> {
             return self.converse(&*cluster, cluster.namespace(), |session| work(session, copy));
         }
         let api = self.open_store(false)?;
-        self.with_cluster(&api, |session| work(session, api.fork()))
+        // The first look at the roles stores the bootstrap ones, which only a copy may do here.
+        let read = if self.impersonates() { api.fork() } else { api.clone() };
+        self.with_cluster(&read, |session| work(session, api.fork()))
     }
 
     /// Runs `work` in a session with a cluster in this process, instead of the target.
@@ -155,6 +156,7 @@ impl<'a> Context<'a> {
         if !self.is_remote() {
             let store = self.globals.store.clone().or_else(|| variable("KMEND_STORE").map(PathBuf::from));
             line.target.extend(store.map(|folder| ("--store", text(&folder))));
+            line.target.extend(self.globals.remote.naming());
             return line;
         }
         let served = self.served().map(|kubeconfig| self.globals.remote.aimed_at(kubeconfig, SERVED_CONTEXT));
@@ -203,7 +205,11 @@ impl<'a> Context<'a> {
         }
         let is_on_disk = may_make || Api::has_store(&folder);
         let builder = Api::builder().describe(crate::descriptions::describe);
-        if is_on_disk { builder.open(&folder).map_err(Error::new) } else { Ok(builder.in_memory()) }
+        let api = if is_on_disk { builder.open(&folder).map_err(Error::new)? } else { builder.in_memory() };
+        Ok(match self.globals.remote.impersonated()? {
+            Some(user) => api.impersonating(user),
+            None => api,
+        })
     }
 }
 

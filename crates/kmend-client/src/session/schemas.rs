@@ -59,9 +59,11 @@ impl Session<'_> {
         if let Some(known) = types.get(&key) {
             return Ok(known.clone());
         }
-        let described = match self.cluster().capabilities().has_built_in_types {
-            true => self.defined_type(resource)?,
-            false => self.openapi_if_given(&key.0)?.and_then(|document| openapi::kind(&document, &key.0, &key.1)),
+        // Everybody may read OpenAPI, and few may read a definition.
+        let defined = self.cluster().capabilities().has_built_in_types.then(|| self.defined_type(resource));
+        let described = match defined.filter(|defined| !defined.as_ref().is_err_and(|error| error.has_code(403))) {
+            Some(defined) => defined?,
+            None => self.openapi_if_given(&key.0)?.and_then(|document| openapi::kind(&document, &key.0, &key.1)),
         };
         Ok(types.entry(key).or_insert(described.or_else(|| built_in.cloned())).clone())
     }

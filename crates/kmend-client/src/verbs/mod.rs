@@ -1,6 +1,7 @@
 //! A module for each of kubectl's verbs, and for those that kmend adds.
 
 pub mod apply;
+pub mod auth;
 pub(crate) mod blame;
 pub(crate) mod compare;
 pub mod create;

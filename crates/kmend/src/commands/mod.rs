@@ -3,6 +3,7 @@
 mod about;
 mod advice;
 mod apply;
+mod auth;
 mod create;
 mod delete;
 mod diff;
@@ -59,6 +60,8 @@ pub(crate) enum Command {
     Inspect(inspect::Command),
     #[command(flatten)]
     Advice(advice::Command),
+    #[command(subcommand)]
+    Auth(auth::Auth),
     Lint(lint::Lint),
     Serve(serve::Serve),
     #[command(flatten)]
@@ -79,6 +82,7 @@ impl Command {
             Command::Imperative(command) => command.run(context),
             Command::Inspect(command) => command.run(context),
             Command::Advice(command) => command.run(context),
+            Command::Auth(command) => command.run(context),
             Command::Lint(command) => command.run(context),
             Command::Serve(command) => command.run(context),
             Command::About(command) => command.run::<Cli>(context),

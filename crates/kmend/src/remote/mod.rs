@@ -52,13 +52,17 @@ pub(crate) struct Options {
     #[arg(long, global = true, value_name = "NAME")]
     context: Option<String>,
 
-    /// Act as this user on a real cluster, such as system:serviceaccount:NAMESPACE:NAME
+    /// Act as this user, such as system:serviceaccount:NAMESPACE:NAME
     #[arg(long = "as", global = true, value_name = "USER", value_parser = NonEmptyStringValueParser::new())]
     as_user: Option<String>,
 
     /// Act as a member of this group, with --as. May be repeated
     #[arg(long = "as-group", global = true, value_name = "GROUP")]
     as_groups: Vec<String>,
+
+    /// Act as the user with this UID, with --as
+    #[arg(long = "as-uid", global = true, value_name = "UID")]
+    as_uid: Option<String>,
 
     /// Give up on a request to a real cluster after this long, such as 30s [default: never]
     #[arg(long, global = true, value_name = "DURATION", value_parser = timeout)]
@@ -76,14 +80,33 @@ impl Options {
     }
 
     pub(crate) fn impersonates(&self) -> bool {
-        self.as_user.is_some() || !self.as_groups.is_empty()
+        self.as_user.is_some() || !self.as_groups.is_empty() || self.as_uid.is_some()
+    }
+
+    /// Whom the flags alone impersonate, for a target that has no kubeconfig.
+    pub(crate) fn impersonated(&self) -> Result<Option<kmend_api::User>, Error> {
+        match &self.as_user {
+            Some(name) => {
+                let mut user = kmend_api::User::new(name, &self.as_groups);
+                user.uid = self.as_uid.clone().unwrap_or_default();
+                Ok(Some(user))
+            }
+            None if self.impersonates() => {
+                Err(Error::new("a group or a UID can be impersonated only with a user").with_hint("give --as USER"))
+            }
+            None => Ok(None),
+        }
     }
 
     /// The flags that were given to name the cluster and the user, with their values.
     pub(crate) fn naming(&self) -> Vec<(&'static str, String)> {
         let kubeconfig = self.kubeconfig.as_ref().map(|path| path.to_string_lossy().into_owned());
-        let single =
-            [("--kubeconfig", kubeconfig), ("--context", self.context.clone()), ("--as", self.as_user.clone())];
+        let single = [
+            ("--kubeconfig", kubeconfig),
+            ("--context", self.context.clone()),
+            ("--as", self.as_user.clone()),
+            ("--as-uid", self.as_uid.clone()),
+        ];
         let groups = self.as_groups.iter().map(|group| ("--as-group", group.clone()));
         single.into_iter().filter_map(|(flag, value)| Some((flag, value?))).chain(groups).collect()
     }
@@ -108,6 +131,7 @@ pub(crate) fn connect(options: &Options) -> Result<Remote, Error> {
         kubeconfig::load(options.kubeconfig.as_deref(), options.context.as_deref())?;
     // Each flag takes the place of one setting, and leaves the others.
     user.as_user = options.as_user.clone().unwrap_or(user.as_user);
+    user.as_uid = options.as_uid.clone().unwrap_or(user.as_uid);
     if !options.as_groups.is_empty() {
         user.as_groups.clone_from(&options.as_groups);
     }

@@ -2,7 +2,7 @@
 //!
 //! | kubectl | here |
 //! | --- | --- |
-//! | `create KIND` | [`create`], of what [`named`], a [`DeploymentSpec`] or some [`Data`] gives |
+//! | `create KIND` | [`create`], of what [`named`], a [`DeploymentSpec`], a [`RoleSpec`], [`Subjects`] or some [`Data`] gives |
 //! | `run` | [`run`] |
 //! | `expose` | [`expose`] |
 //! | `label`, `annotate` | [`mark`] |
@@ -15,6 +15,7 @@ mod image;
 mod marks;
 mod pairs;
 mod pod;
+mod rbac;
 mod rollout;
 mod service;
 mod typed;
@@ -25,6 +26,7 @@ pub use image::{Images, set_image};
 pub use marks::{Mark, Marked, Marks, mark};
 pub use pairs::split_arguments;
 pub use pod::{PodSpec, run};
+pub use rbac::{RoleRef, RoleSpec, Subjects};
 pub use rollout::{Rollout, rollout};
 pub use service::{ServiceSpec, expose};
 pub use typed::{create, named, to_typed_json};

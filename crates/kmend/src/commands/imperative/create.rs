@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use kmend_client::Error;
 use kmend_client::imperative::{self, Data, DeploymentSpec};
+use kmend_client::{Error, Session};
 use serde_json::Value;
 
+use super::access::Access;
 use super::creation::Creation;
 use crate::context::Context;
 use crate::exit::Exit;
@@ -43,6 +44,8 @@ pub(crate) enum CreateKind {
     /// Create a Secret
     #[command(subcommand, after_help = SECRET_EXAMPLES)]
     Secret(Secret),
+    #[command(flatten)]
+    Access(Access),
 }
 
 #[derive(Subcommand)]
@@ -62,7 +65,7 @@ pub(crate) enum Secret {
 #[derive(Args)]
 pub(crate) struct Named {
     /// The new object's name
-    name: String,
+    pub(super) name: String,
 
     #[command(flatten)]
     creation: Creation,
@@ -135,17 +138,27 @@ impl CreateKind {
                     filled.data(context)?.secret(&filled.named.name, &ty.unwrap_or_default(), filled.append_hash);
                 filled.named.create(context, secret)
             }
+            CreateKind::Access(command) => command.run(context),
         }?;
         Ok(Exit::Success)
     }
 }
 
 impl Named {
-    fn create(&self, context: &Context, object: Value) -> Result<(), Error> {
+    pub(super) fn create(&self, context: &Context, object: Value) -> Result<(), Error> {
+        self.create_in(context, |_| Ok(object))
+    }
+
+    /// For an object that can be built only with what the target serves.
+    pub(super) fn create_in(
+        &self,
+        context: &Context,
+        build: impl FnOnce(&Session) -> Result<Value, Error>,
+    ) -> Result<(), Error> {
         let mut printer = self.creation.printer(context.console)?;
         let mut options = self.creation.options();
         options.write = self.validate.of(options.write);
-        let outcome = context.with_session(|session| imperative::create(&session, object, &options))?;
+        let outcome = context.with_session(|session| imperative::create(&session, build(&session)?, &options))?;
         printer.print(outcome.object, outcome.action.as_str())
     }
 }

@@ -1,5 +1,6 @@
 //! The commands that take their objects and changes from flags.
 
+mod access;
 mod create;
 mod creation;
 mod expose;

@@ -70,7 +70,7 @@ impl Serve {
                 .with_hint("--write-kubeconfig FILE says where its kubeconfig goes"));
         }
         if context.impersonates() {
-            return Err(Error::new("serve runs a server of its own, and takes no --as or --as-group"));
+            return Err(Error::new("serve runs a server of its own, and takes no --as, --as-group or --as-uid"));
         }
         let destination = Destination::new(self.write_kubeconfig.as_deref())?;
         let manifests = self.files.selection()?;

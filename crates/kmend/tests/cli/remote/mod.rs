@@ -63,6 +63,7 @@ fn impersonation_is_sent_even_where_credentials_are_not() {
     };
     assert_eq!(sent(""), "user: ada; uid: 7; group: dev; extra-a.io%2fteam: web");
     assert_eq!(sent("--as zoë"), "user: zoë; uid: 7; group: dev; extra-a.io%2fteam: web");
+    assert_eq!(sent("--as-uid 8"), "user: ada; uid: 8; group: dev; extra-a.io%2fteam: web");
     assert_eq!(sent("--as-group a,b --as-group c"), "user: ada; uid: 7; group: a,b; group: c; extra-a.io%2fteam: web");
 }
 
@@ -70,8 +71,8 @@ fn impersonation_is_sent_even_where_credentials_are_not() {
 fn impersonation_that_cannot_work_is_refused() {
     Cluster::plain().sandbox.play(
         "
-$ kmend create configmap a --as ada
-error: --as and --as-group need a real cluster, since the local store has no users
+$ kmend create configmap a --as-uid 7
+error: a group or a UID can be impersonated only with a user
 ...
 [exit 1]
 $ kmend --kubeconfig config create configmap a --as-group dev
