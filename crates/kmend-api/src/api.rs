@@ -45,8 +45,8 @@ impl Api {
         crate::store::Sqlite::exists(folder)
     }
 
-    /// Like [`Api::scratch`], of this server, and with its clock and plug-ins. It also knows which node ports are taken,
-    /// which no request tells.
+    /// Like [`Api::scratch`], of this server, and with its clock and plug-ins. It also knows which node ports are
+    /// taken, which no request tells.
     pub fn fork(&self) -> Api {
         let Server { store, settings, .. } = &*self.0.server;
         let copy = Shared::new(Box::new(Memory::default()), Some(Box::new(Arc::clone(store))));
@@ -55,7 +55,8 @@ impl Api {
     }
 
     /// Takes in an object that was read from a cluster, with its UID, status and `managedFields`. It is not validated.
-    /// In memory it keeps its resource version too, and watches do not see it come. Its namespace is made if that is missing.
+    /// In memory it keeps its resource version too, and watches do not see it come. Its namespace is made if that is
+    /// missing.
     pub fn load(&self, object: Value) -> Result<(), Status> {
         self.0.server.run(true, |state| {
             let (key, record) = scratch::record_of(state, object)?;

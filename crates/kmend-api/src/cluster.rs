@@ -11,8 +11,8 @@ pub trait Cluster: Send + Sync {
     fn call(&self, request: Request) -> Result<Response, ClusterError>;
 
     /// Runs `work`, and lets the writes that it makes on this thread share one commit. They are durable once this
-    /// returns `Ok`, and none may be reported before. Other processes cannot write to a local store meanwhile, so `work`
-    /// must not wait for a person or for a pipe.
+    /// returns `Ok`, and none may be reported before. Other processes cannot write to a local store meanwhile, so
+    /// `work` must not wait for a person or for a pipe.
     fn batch(&self, work: &mut dyn FnMut()) -> Result<(), ClusterError> {
         work();
         Ok(())

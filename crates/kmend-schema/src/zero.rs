@@ -9,7 +9,8 @@ impl Type {
     ///
     /// ```
     /// let deployment = kmend_schema::builtin::kind("apps/v1", "Deployment").unwrap();
-    /// assert_eq!(deployment.zero()["spec"]["template"], serde_json::json!({"metadata": {}, "spec": {"containers": null}}));
+    /// let template = serde_json::json!({"metadata": {}, "spec": {"containers": null}});
+    /// assert_eq!(deployment.zero()["spec"]["template"], template);
     /// ```
     pub fn zero(&self) -> Value {
         match self.shape() {

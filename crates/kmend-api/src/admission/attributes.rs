@@ -113,8 +113,8 @@ impl Attributes<'_> {
         given.chain(header.map(|(name, text)| (name, text.into()))).collect()
     }
 
-    /// A copy of the new object, in the request's version and with its `managedFields`. A delete has none. A subresource
-    /// may carry another kind, such as `Scale`.
+    /// A copy of the new object, in the request's version and with its `managedFields`. A delete has none. A
+    /// subresource may carry another kind, such as `Scale`.
     pub fn object(&self) -> Option<Value> {
         let mut object = self.target.external(Some(&*self.new).filter(|new| !new.is_null())?);
         if !self.managers.is_empty() {

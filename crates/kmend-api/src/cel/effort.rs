@@ -1,7 +1,7 @@
 //! A limit on work that cost does not show.
 //!
-//! Comparing two lists costs by their length, whatever is inside them. Computed lists share their items, so each link of
-//! a chain such as `.map(x, [x, x])` doubles the work for a few units of cost. The server just takes longer.
+//! Comparing two lists costs by their length, whatever is inside them. Computed lists share their items, so each link
+//! of a chain such as `.map(x, [x, x])` doubles the work for a few units of cost. The server just takes longer.
 
 use super::expression::Failure;
 use super::library::Cost;

@@ -204,8 +204,8 @@ impl Version {
         self.checks.get_or_init(|| Checks::of(self.schema()))
     }
 
-    /// Drops unknown fields, whose paths it adds to `unknown`, and nulls that may not be. Fails if an embedded resource's
-    /// metadata cannot be read. The object's own metadata is left alone.
+    /// Drops unknown fields, whose paths it adds to `unknown`, and nulls that may not be. Fails if an embedded
+    /// resource's metadata cannot be read. The object's own metadata is left alone.
     pub(crate) fn prune(&self, object: &mut Value, unknown: &mut Vec<String>) -> Result<(), String> {
         coerce::prune_resource(object, &self.checks().schema, unknown)
     }

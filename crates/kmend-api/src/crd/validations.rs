@@ -199,7 +199,8 @@ impl Walk<'_> {
         }
     }
 
-    /// What a rule's `messageExpression` gives, if that is one short line. Only its cost can make it a fault of its own.
+    /// What a rule's `messageExpression` gives, if that is one short line. Only its cost can make it a fault of its
+    /// own.
     fn message(&mut self, rule: &Rule, written: &Value, place: &Place) -> Result<Option<String>, String> {
         let source = written["messageExpression"].text();
         if source.is_empty() {

@@ -1,7 +1,7 @@
 //! Regular expressions in Go's dialect, run by the `regex` crate.
 //!
-//! The two differ in small ways: Go's `\d`, `\s`, `\w` and `\b` know only ASCII, a stray `{` is a letter, and classes do
-//! not nest. So a pattern is read here, refused in Go's words if need be, and written out again.
+//! The two differ in small ways: Go's `\d`, `\s`, `\w` and `\b` know only ASCII, a stray `{` is a letter, and classes
+//! do not nest. So a pattern is read here, refused in Go's words if need be, and written out again.
 
 use std::fmt::Write;
 use std::sync::OnceLock;

@@ -1,4 +1,5 @@
-//! The OpenAPI schema of a custom resource, read into a tree: `JSONSchemaProps` and the structural schema in Kubernetes.
+//! The OpenAPI schema of a custom resource, read into a tree: `JSONSchemaProps` and the structural schema in
+//! Kubernetes.
 //!
 //! Both the checks of custom resources and CEL's types are made from it.
 

@@ -1,7 +1,7 @@
 //! What decoding takes out of an object, and a real server still tells apart.
 //!
-//! kmend normalises an object as it decodes it. A real server holds it in Go's structs until it is stored, where `[]` is
-//! not nothing and `1024Mi` is not `1Gi`. Ownership, a few strategies and the commit ask here for that difference.
+//! kmend normalises an object as it decodes it. A real server holds it in Go's structs until it is stored, where `[]`
+//! is not nothing and `1024Mi` is not `1Gi`. Ownership, a few strategies and the commit ask here for that difference.
 
 use kmend_merge::fields::{FieldSet, Path, Step};
 use kmend_schema::{ListKind, Shape, Type};

@@ -54,7 +54,8 @@ pub fn round_trip(object: &mut Value, ty: &Type) -> Result<(), Status> {
     normalize(object, ty).map(drop).map_err(Status::bad_request)
 }
 
-/// What storage does besides: protobuf cannot tell an empty list from none, so one that must be written reads back as null.
+/// What storage does besides: protobuf cannot tell an empty list from none, so one that must be written reads back as
+/// null.
 pub(crate) fn null_empty_lists(value: &mut Value, ty: &Type) {
     match (ty.shape(), value) {
         (Shape::Object(object), Value::Object(fields)) if object.others().is_none() => {

@@ -4,7 +4,8 @@ use kmend_merge::server_side::{Conflict, Misfit};
 
 use super::Cause;
 
-/// The step of the write path that refused a request, and what it found. See [`Status::refusal`](super::Status::refusal).
+/// The step of the write path that refused a request, and what it found. See
+/// [`Status::refusal`](super::Status::refusal).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Refusal {

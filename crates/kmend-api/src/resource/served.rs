@@ -200,10 +200,11 @@ impl Served {
     }
 }
 
-/// An object has three forms. It is *stored*; the rules see its *internal* form; clients send and get its *external* one.
-/// The first two are the same for a built-in kind, and the last two for a custom one.
+/// An object has three forms. It is *stored*; the rules see its *internal* form; clients send and get its *external*
+/// one. The first two are the same for a built-in kind, and the last two for a custom one.
 impl Served {
-    /// The internal form of a stored object. A custom one is read by today's schema, not by the one that it was written with.
+    /// The internal form of a stored object. A custom one is read by today's schema, not by the one that it was written
+    /// with.
     pub(crate) fn load(&self, record: &Record) -> Result<Value, Status> {
         let mut object = record.object()?;
         self.recall(&mut object)?;

@@ -62,7 +62,8 @@ impl Sqlite {
         self.failure.borrow_mut().get_or_insert(error).clone()
     }
 
-    /// Runs a statement, unless the transaction is doomed: SQLite may have ended it, and would commit the statement alone.
+    /// Runs a statement, unless the transaction is doomed: SQLite may have ended it, and would commit the statement
+    /// alone.
     fn query<T>(&self, sql: &str, params: impl Params, read: impl Fn(&Row) -> rusqlite::Result<T>) -> Result<Vec<T>> {
         if let Some(failure) = &*self.failure.borrow() {
             return Err(failure.clone());

@@ -49,7 +49,8 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
     Ok(connection)
 }
 
-/// Makes the store unless it exists. It is built and filled under another name, so that a kill leaves it whole or absent.
+/// Makes the store unless it exists. It is built and filled under another name, so that a kill leaves it whole or
+/// absent.
 pub(super) fn create(folder: &Path, fill: impl FnOnce(Connection, &Path) -> Result<()>) -> Result<()> {
     let io = |error: io::Error| StoreError::Io { path: folder.into(), cause: error.to_string() };
     let path = folder.join(FILE_NAME);

@@ -232,7 +232,8 @@ impl<'a> At<'a> {
         self.place.old.is_some()
     }
 
-    /// Whether this is an update that changes the value. Quantities are compared by amount, and no list is an empty one.
+    /// Whether this is an update that changes the value. Quantities are compared by amount, and no list is an empty
+    /// one.
     pub(crate) fn changed(self) -> bool {
         self.old().is_some_and(|old| !crate::object::equality::same(self.value, old, self.ty()))
     }

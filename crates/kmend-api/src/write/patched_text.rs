@@ -1,6 +1,7 @@
 //! A patched object as the server quotes it when it cannot read it.
 //!
-//! The keys of each object that the patch went into are sorted. The rest stands as Go wrote it, in the order of its structs.
+//! The keys of each object that the patch went into are sorted. The rest stands as Go wrote it, in the order of its
+//! structs.
 
 use kmend_manifest::{write_json, write_json_string};
 use kmend_schema::Type;

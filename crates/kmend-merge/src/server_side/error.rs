@@ -21,7 +21,8 @@ pub enum Error {
     /// The apply would change fields that others own, and is not forced.
     #[error("{}", conflicts(.0))]
     Conflicts(Vec<Conflict>),
-    /// An object does not fit its type, or that of a version in which some manager wrote: an unknown field, a wrong type, or two items with one key.
+    /// An object does not fit its type, or that of a version in which some manager wrote: an unknown field, a wrong
+    /// type, or two items with one key.
     #[error("{step}: {}", listed(.faults))]
     #[non_exhaustive]
     Misfit {

@@ -68,8 +68,8 @@ impl<'a> FieldManager<'a> {
         FieldManager { never: dotted(paths), ..self }
     }
 
-    /// Counts these fields as changed, though they equal the live ones. A server compares an atomic list as it was sent,
-    /// before `1024Mi` in it has become `1Gi`.
+    /// Counts these fields as changed, though they equal the live ones. A server compares an atomic list as it was
+    /// sent, before `1024Mi` in it has become `1Gi`.
     pub fn also_changing(self, fields: FieldSet) -> Self {
         FieldManager { also_changed: fields, ..self }
     }
@@ -110,8 +110,8 @@ impl<'a> FieldManager<'a> {
         }
     }
 
-    /// An object of the same kind as `like`, before it is created. A built-in one is Go's zero value, which is why nobody
-    /// ever owns a Deployment's `spec` itself. A custom one starts with nothing.
+    /// An object of the same kind as `like`, before it is created. A built-in one is Go's zero value, which is why
+    /// nobody ever owns a Deployment's `spec` itself. A custom one starts with nothing.
     pub(super) fn blank(&self, like: &Value) -> Value {
         let mut blank = if self.ty.is_built_in() { self.ty.zero() } else { Value::Object(Default::default()) };
         blank["apiVersion"] = self.api_version.into();

@@ -159,7 +159,8 @@ struct Keyed<'v> {
     item: &'v Value,
 }
 
-/// By the text of their keys. Items that share one pair off from the last (case reports/removing-a-duplicate-env-deletes-both).
+/// By the text of their keys. Items that share one pair off from the last (case
+/// reports/removing-a-duplicate-env-deletes-both).
 fn sorted<'v>(items: &'v [Value], rule: Rule) -> Result<Vec<Keyed<'v>>, Error> {
     let keyed = items.iter().rev().map(|item| {
         let key = rule.key(item)?;

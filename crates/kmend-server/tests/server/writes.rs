@@ -78,3 +78,32 @@ async fn too_many_warnings_are_cut_short() {
     let warnings = warnings_about((10..50).map(|number| format!("{number}{}", "x".repeat(300)))).await;
     assert_eq!(warnings.iter().map(String::len).collect::<Vec<_>>(), [r#"299 - "\""#.len() + 256; 16]);
 }
+
+/// Holds each write until the test lets it go.
+struct Hold(tokio::sync::mpsc::UnboundedSender<std::sync::mpsc::Sender<()>>);
+
+impl kmend_api::admission::Plugin for Hold {
+    fn name(&self) -> &str {
+        "Hold"
+    }
+
+    fn validate(&self, _: &kmend_api::admission::Attributes) -> Result<(), kmend_api::Status> {
+        let (release, released) = std::sync::mpsc::channel();
+        self.0.send(release).unwrap();
+        released.recv().unwrap();
+        Ok(())
+    }
+}
+
+#[tokio::test(flavor = "current_thread")]
+async fn a_plugin_that_waits_does_not_stall_the_runtime() {
+    let (arrive, mut arrived) = tokio::sync::mpsc::unbounded_channel();
+    let client = Client::of(Service::new(Api::builder().plugin(Hold(arrive)).in_memory()));
+    let meanwhile = async {
+        let release = arrived.recv().await.unwrap();
+        assert_eq!(client.get(MAPS).await.expect(200)["items"], json!([]));
+        release.send(()).unwrap();
+    };
+    let (created, ()) = tokio::join!(client.create_map("held"), meanwhile);
+    assert_eq!(created["metadata"]["name"], "held");
+}

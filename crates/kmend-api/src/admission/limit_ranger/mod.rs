@@ -1,4 +1,5 @@
-//! LimitRanger: gives containers the defaults of their namespace's LimitRanges, and holds Pods and claims to their bounds.
+//! LimitRanger: gives containers the defaults of their namespace's LimitRanges, and holds Pods and claims to their
+//! bounds.
 
 mod bounds;
 

@@ -19,7 +19,8 @@ use crate::validation::Fault;
 const RULE_LIMIT: u64 = 10_000_000;
 const SCHEMA_LIMIT: u64 = 100_000_000;
 
-/// `rules_type` is the type of `x-kubernetes-validations`. Strategy above a fault that is already `found` are left alone.
+/// `rules_type` is the type of `x-kubernetes-validations`. Strategy above a fault that is already `found` are left
+/// alone.
 pub(super) fn check(root: &Schema, rules_type: &Type, path: &Path, found: &mut Findings) {
     let faulty = found.faults.iter().map(|fault| fault.field.clone()).collect();
     let mut walk =

@@ -1,4 +1,5 @@
-//! A definition's status. A real server's controllers write it a moment after the definition; kmend writes both at once.
+//! A definition's status. A real server's controllers write it a moment after the definition; kmend writes both at
+//! once.
 
 use std::collections::HashSet;
 

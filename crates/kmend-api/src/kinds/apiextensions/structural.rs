@@ -1,4 +1,5 @@
-//! A schema must be structural: every field has a type, and `anyOf` and its kin only narrow what is declared beside them.
+//! A schema must be structural: every field has a type, and `anyOf` and its kin only narrow what is declared beside
+//! them.
 
 use serde_json::{Value, json};
 

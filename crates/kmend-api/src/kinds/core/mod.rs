@@ -1,4 +1,5 @@
-//! The core group, whose `apiVersion` is `v1`. The Events of `events.k8s.io` are stored as its own, and so are here too.
+//! The core group, whose `apiVersion` is `v1`. The Events of `events.k8s.io` are stored as its own, and so are here
+//! too.
 
 pub(super) mod config_map;
 pub(super) mod endpoints;
