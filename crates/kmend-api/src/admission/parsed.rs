@@ -13,8 +13,11 @@ use crate::store::Handle;
 pub(super) struct Parsed<T> {
     resource: &'static str,
     parse: fn(Value) -> T,
-    last: Mutex<(Vec<Bytes>, Arc<[Arc<T>]>)>,
+    last: Mutex<Last<T>>,
 }
+
+/// The texts that were last read, and what was made of them.
+type Last<T> = (Vec<Bytes>, Arc<[Arc<T>]>);
 
 impl<T> Parsed<T> {
     /// For a cluster-wide resource, named with its group.

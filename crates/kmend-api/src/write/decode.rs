@@ -30,6 +30,9 @@ pub(super) struct Decoded {
     pub(super) erased: Erased,
 }
 
+/// Why an object is not taken: in words, which each verb frames in its own way, and as a type.
+type Complaint = (String, Box<Refusal>);
+
 /// The body of a create or an update.
 pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Result<Decoded, Status> {
     let (format, carried) = (Format::of(content_type)?, writer.carried());
@@ -62,8 +65,8 @@ pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Re
             carried.api_version
         )));
     }
-    let refuse = |(cause, refusal)| Status::bad_request(format!("{preamble}: {cause}")).because(refusal);
-    let sent = object(writer, value, Decoder::Text).map_err(|cause| refuse((cause, Refusal::Undecodable)))?;
+    let refuse = |(cause, refusal): Complaint| Status::bad_request(format!("{preamble}: {cause}")).because(*refusal);
+    let sent = object(writer, value, Decoder::Text).map_err(|cause| refuse((cause, Refusal::Undecodable.into())))?;
     let as_one_error =
         format == Format::Yaml && !duplicates.is_empty() && writer.options.strictness == Strictness::Strict;
     let duplicates = if as_one_error { vec![body::yaml_errors(&duplicates)] } else { duplicates };
@@ -128,16 +131,12 @@ fn custom(writer: &Writer, object: &mut Value, version: &Version, decoder: Decod
 }
 
 /// Passes over unknown and repeated fields, warns of them, or refuses them, as the request asked.
-pub(super) fn complain(
-    writer: &mut Writer,
-    mut complaints: Vec<String>,
-    erased: &Erased,
-) -> Result<(), (String, Refusal)> {
+pub(super) fn complain(writer: &mut Writer, mut complaints: Vec<String>, erased: &Erased) -> Result<(), Complaint> {
     complaints.extend(erased.unknown.iter().take(MOST_UNKNOWN).map(|path| format!("unknown field {}", Quoted(path))));
     match writer.options.strictness {
         Strictness::Strict if !complaints.is_empty() => {
             let refusal = Refusal::StrictDecoding { unknown_fields: erased.unknown.clone() };
-            return Err((format!("strict decoding error: {}", complaints.join(", ")), refusal));
+            return Err((format!("strict decoding error: {}", complaints.join(", ")), refusal.into()));
         }
         Strictness::Warn => writer.warnings.extend(complaints),
         _ => {}

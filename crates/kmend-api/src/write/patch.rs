@@ -57,7 +57,7 @@ pub(super) fn patched(
     let object = apply(touches_managers(&patch))?;
     let decoder = if patch_type == PatchType::Strategic { Decoder::Merged } else { Decoder::Text };
     let decoded = decode::object(writer, object, decoder)
-        .map_err(|cause| (cause, Refusal::Undecodable))
+        .map_err(|cause| (cause, Box::new(Refusal::Undecodable)))
         .and_then(|sent| decode::complain(writer, complaints, &sent.erased).map(|()| sent));
     decoded.or_else(|(cause, refusal)| {
         let shown = match patch_type {
@@ -65,7 +65,7 @@ pub(super) fn patched(
             _ => patched_text::write(&apply(true)?, &patch, writer.carried().custom.is_none().then_some(ty)),
         };
         let fault = Fault::Invalid.at("patch", Some(&shown.into()), cause);
-        Err(Status::invalid(Qualified { name: "", group: "" }, "", vec![fault]).because(refusal))
+        Err(Status::invalid(Qualified { name: "", group: "" }, "", vec![fault]).because(*refusal))
     })
 }
 
