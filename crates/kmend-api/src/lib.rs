@@ -13,6 +13,8 @@
 //! # Ok::<(), kmend_api::Status>(())
 //! ```
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod access;
 pub mod admission;
 mod api;

@@ -19,6 +19,8 @@
 //! # Ok::<(), kmend_client::Error>(())
 //! ```
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 pub mod advice;
 mod checks;
 mod error;

@@ -20,6 +20,8 @@
 //! assert_eq!((country.text(), country.span().start.to_string().as_str()), ("no", "3:12"));
 //! ```
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod body;
 mod document;
 mod duplicate;

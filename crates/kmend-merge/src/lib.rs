@@ -26,6 +26,8 @@
 //! # Ok::<(), strategic::Error>(())
 //! ```
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 pub mod fields;
 pub mod json_patch;
 pub mod merge_patch;

@@ -12,6 +12,8 @@
 //! assert!(matches!(containers.ty().shape(), Shape::List(list) if list.kind() == ListKind::Map));
 //! ```
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 pub mod builtin;
 mod field;
 #[rustfmt::skip]

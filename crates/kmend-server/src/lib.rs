@@ -17,6 +17,8 @@
 //!
 //! Both need a tokio runtime with its timers on.
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod activity;
 mod body;
 mod client_certificate;

@@ -1,5 +1,7 @@
 //! The `kmend` command: flags, printing, exit codes, the editor, and the way to real clusters.
 
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
+
 mod commands;
 mod console;
 mod context;

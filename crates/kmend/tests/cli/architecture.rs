@@ -49,16 +49,6 @@ fn each_crate_knows_only_what_it_may() {
 }
 
 #[test]
-fn every_dependency_is_used() {
-    for (name, _) in CRATES {
-        let source = code(&folder(name).join("src"));
-        let mut unused = dependencies(name);
-        unused.retain(|package| !source.contains(&format!("{}::", package.replace('-', "_"))));
-        assert!(unused.is_empty(), "{name} does not use {unused:?}");
-    }
-}
-
-#[test]
 fn no_modules_import_each_other_in_a_circle() {
     // A type and its fields are one graph, so the modules of kmend-schema cannot but name each other.
     for (name, _) in &CRATES[1..] {
