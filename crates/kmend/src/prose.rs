@@ -35,15 +35,13 @@ pub(crate) fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\\n")
 }
 
-/// Text for an error or a warning, no part of which can pass for a line of its own. Kubernetes lays some messages
-/// out as an indented list or a diff; those lines are kept, behind a bar. Any other newline is escaped.
+/// Text for an error or a warning. Kubernetes lays some messages out in lines, so those are kept, but behind a bar,
+/// where none can pass for a line of its own.
 pub(crate) fn in_message(text: &str) -> Cow<'_, str> {
-    let text = printable(text);
-    let Some((first, rest)) = text.split_once('\n') else { return text };
-    let lines = rest
-        .split_terminator('\n')
-        .flat_map(|line| [if line.starts_with([' ', '\u{a0}', '\t', '-', '+', '@']) { "\n| " } else { "\\n" }, line]);
-    [first].into_iter().chain(lines).collect()
+    match printable(text) {
+        lines if lines.contains('\n') => lines.trim_end().replace('\n', "\n| ").into(),
+        line => line,
+    }
 }
 
 /// The text after `first`, broken at spaces into lines that go on after `indent`. It ends with a newline.

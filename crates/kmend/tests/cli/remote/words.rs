@@ -43,7 +43,8 @@ fn a_message_of_several_lines_stays_within_its_error() {
     cluster.sandbox.play(
         r"
 $ kmend --kubeconfig config get configmaps
-error: no\n::error::x
+error: no
+       | ::error::x
        | - old
        | + new
 [exit 1]
