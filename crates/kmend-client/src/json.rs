@@ -1,5 +1,8 @@
 //! Reading and changing JSON of any shape, with no error and no panic.
 
+use std::borrow::Cow;
+
+use kmend_api::{Body, Request};
 use serde_json::Value;
 
 /// A string's text; empty for anything else.
@@ -32,4 +35,13 @@ pub(crate) fn to_token(key: &str) -> String {
 /// The key that a part of a JSON Pointer stands for.
 pub(crate) fn from_token(token: &str) -> String {
     token.replace("~1", "/").replace("~0", "~")
+}
+
+/// The JSON that a request sends; null if it sends none.
+pub(crate) fn body(request: &Request) -> Cow<'_, Value> {
+    match &request.body {
+        Body::Json(value) => Cow::Borrowed(value),
+        Body::Bytes(json) => Cow::Owned(serde_json::from_slice(json).unwrap_or_default()),
+        _ => Cow::Owned(Value::Null),
+    }
 }

@@ -6,7 +6,7 @@ use super::Operation::{Create, Update};
 use super::{Attributes, Plugin};
 use crate::object::{Fields, Read};
 
-use crate::request::Status;
+use crate::request::{Refusal, Status};
 
 const CLASSES: &str = "priorityclasses.scheduling.k8s.io";
 
@@ -64,7 +64,11 @@ fn priority_class(name: &str, attributes: &Attributes) -> Result<Value, Status> 
         return Ok(lowest.unwrap_or_else(|| json!({"preemptionPolicy": "PreemptLowerPriority"})));
     }
     let class = attributes.get(CLASSES, "", name)?;
-    class.ok_or_else(|| attributes.forbidden(format_args!("no PriorityClass with name {name} was found")))
+    class.ok_or_else(|| {
+        attributes
+            .forbidden(format_args!("no PriorityClass with name {name} was found"))
+            .because(Refusal::PriorityClassNotFound)
+    })
 }
 
 fn one_default(class: &Value, attributes: &Attributes) -> Result<(), Status> {

@@ -7,7 +7,7 @@ use super::{Attributes, Plugin};
 use crate::go::Quoted;
 use crate::kinds::core::pod_spec::totals;
 use crate::object::{Fields, Read};
-use crate::request::Status;
+use crate::request::{Refusal, Status};
 
 pub(super) struct RuntimeClass;
 
@@ -74,7 +74,11 @@ fn runtime_class(name: &Value, attributes: &Attributes) -> Result<Value, Status>
         return Err(Status::unexplained("resource name may not be empty"));
     }
     let class = attributes.get("runtimeclasses.node.k8s.io", "", name)?;
-    class.ok_or_else(|| attributes.forbidden(format_args!("pod rejected: RuntimeClass {} not found", Quoted(name))))
+    class.ok_or_else(|| {
+        attributes
+            .forbidden(format_args!("pod rejected: RuntimeClass {} not found", Quoted(name)))
+            .because(Refusal::RuntimeClassNotFound)
+    })
 }
 
 /// The tolerations that no other covers; of equal ones, the first.

@@ -37,6 +37,16 @@ pub enum Refusal {
         /// The faults. The answer's own causes may also have a notice that these kept CEL rules from being checked.
         faults: Vec<Cause>,
     },
+    /// A Service asks for an address or an IP family that this cluster is not configured for. Another may be.
+    #[non_exhaustive]
+    ServiceRange {
+        /// The faults that say so.
+        faults: Vec<Cause>,
+    },
+    /// A Pod names a PriorityClass that does not exist.
+    PriorityClassNotFound,
+    /// A Pod names a RuntimeClass that does not exist.
+    RuntimeClassNotFound,
     /// The object's namespace does not exist.
     NamespaceNotFound,
     /// An admission plug-in refused it.

@@ -21,6 +21,7 @@ mod options;
 mod ownership;
 mod patch;
 mod patched_text;
+mod preview;
 mod reviews;
 mod scale;
 mod size;
@@ -34,6 +35,7 @@ use std::borrow::Cow;
 
 pub(crate) use admit::admit_connection;
 pub(crate) use delete::{FOREGROUND, ORPHAN, delete_collection};
+pub(crate) use preview::preview;
 pub(crate) use scale::scale_of;
 pub(crate) use writer::Answer;
 

@@ -48,7 +48,7 @@ fn with_manager<T>(writer: &Writer, work: impl FnOnce(FieldManager) -> T) -> T {
     work(manager.never_owning(&unowned))
 }
 
-fn refusal(error: Error) -> Status {
+pub(super) fn refusal(error: Error) -> Status {
     let (code, message) = (error.status(), error.to_string());
     match error {
         Error::Conflicts(conflicts) => {

@@ -56,7 +56,12 @@ pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer
 }
 
 /// What an edit makes of the object that the URL shows.
-fn propose(writer: &mut Writer, edit: Edit, live: Option<&Value>, managers: Managers) -> Result<Proposal, Status> {
+pub(super) fn propose(
+    writer: &mut Writer,
+    edit: Edit,
+    live: Option<&Value>,
+    managers: Managers,
+) -> Result<Proposal, Status> {
     let mut proposal = match (edit, live) {
         (Edit::Replace(sent), _) => ownership::record(writer, live, sent, managers),
         (Edit::Patch(PatchType::Apply, body), _) => apply::applied(writer, body, live, managers)?,
@@ -118,14 +123,7 @@ fn replace(writer: &mut Writer, live: Live, mut new: Proposal, lacks_a_time: boo
     // A change gives a manager its first time, even if the strategy undoes it.
     let starts_clock = lacks_a_time && new.object != *old;
 
-    metadata::of(&mut new.object).set("generation", old["metadata"]["generation"].clone());
-    restore(served, subresource, &mut new.object, old);
-    writer.hook(subresource.map_or(strategy.prepare, |subresource| subresource.prepare), &mut new, Some(old))?;
-    if target.subresource != "status" && starts_generation(served, &new.object, old) {
-        metadata::of(&mut new.object).set("generation", old["metadata"]["generation"].int().saturating_add(1));
-    }
-    metadata::carry_over(&mut new.object, old);
-    trace_strategy(writer, &new);
+    prepare(writer, &mut new, old)?;
     validate(writer, &new, Some(old))?;
     if subresource.is_none() {
         writer.hook(strategy.confirm, &mut new, Some(old))?;
@@ -148,6 +146,21 @@ fn replace(writer: &mut Writer, live: Live, mut new: Proposal, lacks_a_time: boo
         return commit::remove(writer, live).map(|_| last);
     }
     commit::update(writer, live.record, new, starts_clock)
+}
+
+/// Lets the kind's strategy set what it sets, and take back what this write may not change: its PrepareForUpdate.
+pub(super) fn prepare(writer: &mut Writer, new: &mut Proposal, old: &Value) -> Result<(), Status> {
+    let (target, served, subresource) = (writer.target, &writer.target.served, writer.subresource());
+    let strategy = served.strategy;
+    metadata::of(&mut new.object).set("generation", old["metadata"]["generation"].clone());
+    restore(served, subresource, &mut new.object, old);
+    writer.hook(subresource.map_or(strategy.prepare, |subresource| subresource.prepare), new, Some(old))?;
+    if target.subresource != "status" && starts_generation(served, &new.object, old) {
+        metadata::of(&mut new.object).set("generation", old["metadata"]["generation"].int().saturating_add(1));
+    }
+    metadata::carry_over(&mut new.object, old);
+    trace_strategy(writer, new);
+    Ok(())
 }
 
 /// The trace of a Scale does not show the object behind it.

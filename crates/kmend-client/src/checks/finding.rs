@@ -46,6 +46,8 @@ pub struct Finding {
     pub(crate) edits: Vec<Edit>,
     /// Whether something that the file says is lost when it is read.
     pub(crate) loses_text: bool,
+    /// The id of a finding that tells the same better, and takes this one's place.
+    pub(crate) told_by: Option<&'static str>,
 }
 
 /// New text for a stretch of a file's decoded text.
@@ -58,7 +60,17 @@ pub(crate) struct Edit {
 impl Finding {
     pub(crate) fn error(id: &'static str, message: impl Into<String>) -> Finding {
         let (severity, message, edits) = (Severity::Error, message.into().replace('\n', "\\n"), Vec::new());
-        Finding { id, severity, message, fix: None, command: None, place: None, edits, loses_text: false }
+        Finding {
+            id,
+            severity,
+            message,
+            fix: None,
+            command: None,
+            place: None,
+            edits,
+            loses_text: false,
+            told_by: None,
+        }
     }
 
     pub(crate) fn warning(id: &'static str, message: impl Into<String>) -> Finding {

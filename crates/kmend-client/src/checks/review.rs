@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 
 use super::traps::{self, Safety, Trap, Write};
 use crate::error::{Error, ErrorKind};
-use crate::fields::defaults::Defaults;
 use crate::fields::spot::type_of;
 use crate::json::entries;
 use crate::object::item::Item;
@@ -31,7 +30,6 @@ use crate::session::{Advisor, Intent, Removal, Session, Verb};
 pub struct Reviewer<'a> {
     warn: Box<dyn Fn(&Error) + Send + Sync + 'a>,
     safe: Option<bool>,
-    defaults: Defaults,
 }
 
 impl<'a> Session<'a> {
@@ -44,7 +42,7 @@ impl<'a> Session<'a> {
 impl<'a> Reviewer<'a> {
     /// `warn` hears of each trap, with its place and its fix.
     pub fn new(warn: impl Fn(&Error) + Send + Sync + 'a) -> Self {
-        Reviewer { warn: Box::new(warn), safe: None, defaults: Defaults::default() }
+        Reviewer { warn: Box::new(warn), safe: None }
     }
 
     /// With `true`, every write that would lose data is refused, on any target. With `false`, none is.
@@ -92,12 +90,12 @@ impl Advisor for Reviewer<'_> {
         // A custom resource's type costs many times what its write does, so it is fetched only if it could matter.
         if item.resource.compiled_type().is_none()
             && shows_traps_without_type(verb, live)
-            && traps::find(&Write::new(verb, item, schemaless(), live, request, &self.defaults)).is_empty()
+            && traps::find(&Write::new(verb, item, schemaless(), live, request)).is_empty()
         {
             return Ok(());
         }
         let ty = type_of(Some(session), item);
-        let write = Write::new(verb, item, &ty, live, request, &self.defaults).on(session);
+        let write = Write::new(verb, item, &ty, live, request).on(session);
         self.heed(session, item, traps::find(&write), "written")
     }
 

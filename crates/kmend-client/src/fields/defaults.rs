@@ -1,19 +1,15 @@
-//! Telling defaults from what somebody set: a default comes back when it is left out of an update.
+//! Tells defaults from what somebody set: a default comes back when it is left out of an update.
 
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
-use std::sync::OnceLock;
 
-use kmend_api::{Api, Request};
+use kmend_api::{Request, preview};
+use kmend_schema::Type;
 use serde_json::Value;
 
 use super::spot::{Side, Spot};
 use crate::json::{from_token, remove_metadata, text};
 use crate::object::item::Item;
-
-/// A server of its own to try such updates on, made when it is first needed.
-#[derive(Default)]
-pub(crate) struct Defaults(OnceLock<Api>);
 
 /// How the fields in question bear on one another.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,57 +20,47 @@ pub(crate) enum Asked {
     Apart,
 }
 
-impl Defaults {
-    /// Splits spots into those at which one side of the object holds a default, and the rest.
-    pub(crate) fn split<'v>(
-        &self,
-        item: &Item,
-        side: Side,
-        spots: Vec<Rc<Spot<'v>>>,
-        asked: Asked,
-    ) -> (Vec<Rc<Spot<'v>>>, Vec<Rc<Spot<'v>>>) {
-        let Some(object) = spots.first().and_then(|spot| spot.lineage().last()).map(|root| root.at(side)) else {
-            return (Vec::new(), spots);
-        };
-        if item.resource.compiled_type().is_none() {
-            return spots.into_iter().partition(|spot| is_declared_default(spot, side));
-        }
-        let mut alike: BTreeMap<_, Vec<String>> = BTreeMap::new();
-        // The account's name and a headless Service's address come back too, although they were chosen.
-        let is_chosen = |spot: &Spot| match spot.key() {
-            Some("clusterIP") => spot.at(side) == "None",
-            key => matches!(key, None | Some("serviceAccountName")),
-        };
-        for spot in spots.iter().filter(|spot| !is_chosen(spot)) {
-            let owner = spot.parent.as_ref().map(|parent| (parent.ty.name(), parent.key()));
-            alike.entry((owner, spot.field().map(|field| field.name()))).or_default().extend(spot.pointer(side));
-        }
-        let returning = self.returning(item, object, &alike.into_values().collect::<Vec<_>>(), asked);
-        spots.into_iter().partition(|spot| spot.pointer(side).is_some_and(|pointer| returning.contains(&pointer)))
+/// Splits spots into those at which one side of the object holds a default, and the rest.
+pub(crate) fn split<'v>(
+    item: &Item,
+    side: Side,
+    spots: Vec<Rc<Spot<'v>>>,
+    asked: Asked,
+) -> (Vec<Rc<Spot<'v>>>, Vec<Rc<Spot<'v>>>) {
+    let Some(object) = spots.first().and_then(|spot| spot.lineage().last()).map(|root| root.at(side)) else {
+        return (Vec::new(), spots);
+    };
+    let Some(ty) = item.resource.compiled_type() else {
+        return spots.into_iter().partition(|spot| is_declared_default(spot, side));
+    };
+    // The account's name and a headless Service's address come back too, although they were chosen.
+    let is_chosen = |spot: &Spot| match spot.key() {
+        Some("clusterIP") => spot.at(side) == "None",
+        key => matches!(key, None | Some("serviceAccountName")),
+    };
+    // A default belongs to a field of a type, so one update tries that field wherever it stands.
+    let mut alike: BTreeMap<_, Vec<String>> = BTreeMap::new();
+    for spot in spots.iter().filter(|spot| !is_chosen(spot)) {
+        let parent = spot.parent.as_deref();
+        let holder = parent.filter(|parent| parent.ty.name().is_empty()).and_then(Spot::field);
+        let [holder, field] = [holder, spot.field()].map(|field| field.map(|field| field.name()));
+        let group = (asked == Asked::Apart).then(|| (parent.map(|parent| parent.ty.name()), holder, field));
+        alike.entry(group).or_default().extend(spot.pointer(side));
     }
+    let mut object = object.clone();
+    remove_metadata(&mut object, &["managedFields"]);
+    let returning: HashSet<_> = alike.into_values().flat_map(|group| returning(item, ty, &object, group)).collect();
+    spots.into_iter().partition(|spot| spot.pointer(side).is_some_and(|pointer| returning.contains(&pointer)))
+}
 
-    /// The pointers whose values come back.
-    fn returning(&self, item: &Item, object: &Value, groups: &[Vec<String>], asked: Asked) -> HashSet<String> {
-        let mut object = object.clone();
-        remove_metadata(&mut object, &["managedFields", "resourceVersion"]);
-        let namespace = Some(text(&object["metadata"]["namespace"])).filter(|name| !name.is_empty());
-        let path = item.resource.object_path(namespace.unwrap_or("default"), &item.name);
-        if groups.is_empty() || self.api().load(object.clone()).is_err() {
-            return HashSet::new();
-        }
-        let attempt = |pointers: &[String]| {
-            let mut bare = self.api().call(Request::get(&path)).into_result().ok()?;
-            pointers.iter().for_each(|pointer| remove(&mut bare, pointer));
-            let stored = self.api().call(Request::put(&path, bare).with_param("dryRun", "All")).into_result().ok()?;
-            Some(pointers.iter().filter(|at| stored.pointer(at) == object.pointer(at)).cloned().collect::<HashSet<_>>())
-        };
-        let together = (asked == Asked::Together).then(|| attempt(&groups.concat())).flatten();
-        together.unwrap_or_else(|| groups.iter().filter_map(|group| attempt(group)).flatten().collect())
-    }
-
-    fn api(&self) -> &Api {
-        self.0.get_or_init(Api::in_memory)
-    }
+/// Those of the pointers whose values come back.
+fn returning(item: &Item, ty: &Type, object: &Value, mut pointers: Vec<String>) -> Vec<String> {
+    let namespace = Some(text(&object["metadata"]["namespace"])).filter(|name| !name.is_empty());
+    let (path, mut bare) = (item.resource.object_path(namespace.unwrap_or("default"), &item.name), object.clone());
+    pointers.iter().for_each(|pointer| remove(&mut bare, pointer));
+    let updated = preview(object, ty, &Request::put(path, bare)).into_result().unwrap_or_default();
+    pointers.retain(|at| updated.pointer(at) == object.pointer(at));
+    pointers
 }
 
 /// A custom resource's defaults are all in its schema.

@@ -2,6 +2,5 @@
 
 pub(crate) mod change;
 pub(crate) mod defaults;
-pub(crate) mod merge;
 pub(crate) mod options;
 pub(crate) mod spot;

@@ -9,7 +9,7 @@ use kmend_api::{Cluster, ClusterError, Method, Request, Response, Status};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::fields::merge;
+use crate::json::body;
 use crate::object::item::Item;
 use crate::object::resource::Resource;
 use crate::session::lock;
@@ -76,7 +76,7 @@ pub(super) fn dry(mut request: Request) -> Request {
     }
     // A server reads a delete's options from its body, and then ignores the query.
     if request.method == Method::Delete {
-        let mut options = merge::body(&request).into_owned();
+        let mut options = body(&request).into_owned();
         options["dryRun"] = ["All"].into();
         request = request.with_body("application/json", options);
     }

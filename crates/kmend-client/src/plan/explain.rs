@@ -11,14 +11,13 @@ use crate::checks::finding::Finding;
 use crate::checks::traps::Trap;
 use crate::error::Error;
 use crate::fields::change::{Change, Op};
-use crate::fields::defaults::Defaults;
 use crate::fields::options::Options;
 use crate::json::{entries, text};
 use crate::object::item::Item;
 use crate::secret;
 use crate::verbs::apply;
 
-pub(super) fn explain(replay: Replay, applying: &apply::Options, defaults: &Defaults, options: &Options) -> Planned {
+pub(super) fn explain(replay: Replay, applying: &apply::Options, options: &Options) -> Planned {
     let Replay { item, before, traps, .. } = &replay;
     let action = action(before, &replay.after);
     let masked = options.hides(&item.object);
@@ -36,7 +35,7 @@ pub(super) fn explain(replay: Replay, applying: &apply::Options, defaults: &Defa
             let reasons = Reasons::new(&replay, after, action, applying);
             let overruled = reasons.overruled_at_birth();
             notes.extend((!overruled.is_empty()).then(|| format!("changed by the server: {}", overruled.join(", "))));
-            changes = reasons.changes(defaults, masked);
+            changes = reasons.changes(masked);
             mark(&mut changes, traps);
             notes.extend(consequence(item, before, after, action, &changes));
         }

@@ -1,6 +1,7 @@
 //! `plan`: an apply, replayed where it stores nothing and then explained.
 
 mod allocations;
+mod causes;
 mod dry_runs;
 mod earlier;
 mod explain;
@@ -18,10 +19,8 @@ use serde_json::{Value, json};
 
 pub use self::snapshot::Snapshot;
 use crate::checks::finding::Finding;
-use crate::checks::traps::Safety;
 use crate::error::Error;
 use crate::fields::change::Change;
-use crate::fields::defaults::Defaults;
 use crate::fields::options::Options;
 use crate::input::selection::Selection;
 use crate::object::resource::Resource;
@@ -169,8 +168,6 @@ pub fn plan(
     applying: &apply::Options,
     options: &Options,
 ) -> Result<Plan, Error> {
-    let (safety, defaults) = (Safety::of(options.safe, session), Defaults::default());
-    let (replayed, errors) = replay::run(session, copy, selection, applying, (safety, &defaults))?;
-    let objects = replayed.into_iter().map(|replay| explain::explain(replay, applying, &defaults, options)).collect();
+    let (objects, errors) = replay::run(session, copy, selection, applying, options)?;
     Ok(Plan { objects, errors })
 }

@@ -1,14 +1,12 @@
 //! kmend's own answer to a write, for what a real cluster's dry run cannot see.
 
-use kmend_api::{Api, Method, PatchType, Request, Response, Status};
-use kmend_merge::server_side::{self, FieldManager, Managers};
+use kmend_api::{Api, Body, Method, Request, Response, Status, preview};
 use kmend_merge::{merge_patch, strategic};
 use kmend_schema::Type;
 use serde_json::{Value, json};
 
 use super::dry_runs::dry;
 use super::reasons::is_generated;
-use crate::fields::merge;
 use crate::fields::spot::{Side, Spot};
 use crate::json::{entries, remove_metadata};
 use crate::object::item::Item;
@@ -47,60 +45,20 @@ pub(super) fn by_copy(copy: &Api, item: &Item, ty: &Type, live: &Value, request:
     answer
 }
 
-/// The answer for a kind that kmend has no rules for: the merge, the schema's defaults and the owners, with no check.
+/// The answer for a kind that the copy cannot judge: the merge, the defaults and the owners, with no check.
 pub(super) fn by_schema(item: &Item, ty: &Type, live: &Value, request: &Request) -> Response {
-    let stored = match (request.method, live.is_object()) {
-        (Method::Delete, _) => Ok(live.clone()),
-        (Method::Post, true) => Err(Status::new(409, "AlreadyExists", format!("{item} already exists"))),
-        _ => written(item, ty, live, request),
+    let mut answer = match (request.method, live.is_object()) {
+        (Method::Delete, _) => return Response::new(200, live.clone()),
+        (Method::Post, true) => return Status::new(409, "AlreadyExists", format!("{item} already exists")).into(),
+        _ => preview(live, ty, request),
     };
-    stored.map_or_else(Response::from, |object| Response::new(200, object))
-}
-
-fn written(item: &Item, ty: &Type, live: &Value, request: &Request) -> Result<Value, Status> {
-    let (api_version, name) = (item.resource.api_version(), request.param("fieldManager").unwrap_or_default());
-    let now = format!("{:.0}", jiff::Timestamp::now());
-    let server = FieldManager::new(ty, &api_version).at(&now);
-    let refused = |cause: server_side::Error| Status::new(cause.status(), "", cause.to_string());
-    let managers = Managers::from_value(&live["metadata"]["managedFields"]).unwrap_or_default();
-    let mut old = live.clone();
-    remove_metadata(&mut old, &["managedFields"]);
-    let old = Some(&old).filter(|old| old.is_object());
-    let (mut object, managers) = if request.content_type == PatchType::Apply.media_type() {
-        let (file, force) = (merge::body(request).into_owned(), request.param("force") == Some("true"));
-        let mut applied = server.apply(old, file, managers, name, force).map_err(refused)?;
-        fill_in(&mut applied.object, ty);
-        (applied.object, applied.managers)
-    } else {
-        let mut object = match request.method {
-            Method::Patch => merge::patched(live, request, ty).map_err(|e| Status::new(422, "Invalid", e.message()))?,
-            _ => merge::body(request).into_owned(),
-        };
-        let managers = server.starting_from(managers, object["metadata"].get("managedFields"));
-        remove_metadata(&mut object, &["managedFields"]);
-        fill_in(&mut object, ty);
-        let managers = server.update(old, &object, managers, name).unwrap_or_default();
-        (object, managers)
-    };
-    if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
-        metadata.insert("managedFields".into(), managers.to_value());
+    if let Body::Json(object) = &mut answer.body
+        && let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut)
+        && answer.code == 200
+    {
         metadata.entry("uid").or_insert("00000000-0000-0000-0000-000000000000".into());
     }
-    Ok(object)
-}
-
-fn fill_in(value: &mut Value, ty: &Type) {
-    match value {
-        Value::Object(fields) => {
-            for (field, default) in ty.fields().iter().filter_map(|field| Some((field, field.default()?))) {
-                fields.entry(field.name()).or_insert(default);
-            }
-            let typed = fields.iter_mut().filter(|(key, _)| *key != "metadata");
-            typed.for_each(|(key, field)| fill_in(field, ty.child(key).unwrap_or(Type::any())));
-        }
-        Value::Array(items) => items.iter_mut().for_each(|item| fill_in(item, ty.item().unwrap_or(Type::any()))),
-        _ => {}
-    }
+    answer
 }
 
 /// Whether two servers refuse alike, or store the same but for what each draws anew.

@@ -1,9 +1,10 @@
-//! Why each field changes or stays, read from the file, the last file and the owners before and after.
+//! Why each field changes or stays, by the trace of its write, the file, the last file and its owners.
 
 use std::borrow::Cow;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
+use kmend_api::trace::Stage;
 use kmend_merge::fields::{Path, Step};
 use kmend_merge::server_side::{Entry, Managers, Operation};
 use serde_json::{Value, json};
@@ -12,7 +13,7 @@ use super::Action;
 use super::replay::Replay;
 use crate::checks::traps::is_controller;
 use crate::fields::change::{Change, Op, short_path};
-use crate::fields::defaults::{Asked, Defaults};
+use crate::fields::defaults::{self, Asked};
 use crate::fields::spot::Side::{After, Before, File, Last, Modelled};
 use crate::fields::spot::Spot;
 use crate::json::text;
@@ -52,7 +53,7 @@ impl<'a> Reasons<'a> {
         }
     }
 
-    pub(super) fn changes(&self, defaults: &Defaults, masked: bool) -> Vec<Change> {
+    pub(super) fn changes(&self, masked: bool) -> Vec<Change> {
         let Replay { item, ty, before, modelled, .. } = self.replay;
         let before = if before.is_null() { &NOTHING } else { before };
         let sides =
@@ -85,7 +86,7 @@ impl<'a> Reasons<'a> {
             }
             false
         });
-        for spot in defaults.split(item, After, unfiled, Asked::Together).1 {
+        for spot in defaults::split(item, After, unfiled, Asked::Together).1 {
             let reason =
                 self.others(&spot).map_or("in no file".into(), |others| format!("in no file; set by {others}"));
             changes.push(Change { op: Op::Drift, reason, ..Change::at(&spot, masked) });
@@ -107,10 +108,16 @@ impl<'a> Reasons<'a> {
         let others = self.others(spot);
         let by_others =
             |words: &str| others.as_ref().map_or(words.to_owned(), |others| format!("{words}; set by {others}"));
-        let dropped_parent = || spot.lineage().skip(1).any(|outer| !outer.has(File) && outer.has(Last));
-        match (spot.has(File), spot.has(After)) {
+        let (cause, is_set) = (self.replay.causes.of(spot), spot.has(After));
+        let is_default = is_set && matches!(cause, Some(Stage::Defaults | Stage::Decoding | Stage::Storage));
+        // What the file has as a whole is the file's, even if the server has filled in a part.
+        let is_own = spot.at(File).is_object() || spot.at(File).is_array();
+        match (cause, spot.has(File)) {
             _ if self.is_overruled(spot) => "changed by the server".into(),
-            (true, true) => match others {
+            (Some(Stage::Admission { plugin, .. }), _) if !is_own => {
+                format!("{} by {plugin}, in admission", if is_set { "set" } else { "removed" })
+            }
+            (_, true) if is_set => match others {
                 Some(others) if self.is_server_side() => format!("taken from {others}"),
                 Some(others) if spot.get(Last) == spot.get(File) => format!("undoes a change by {others}"),
                 None if spot.has(Last) && spot.get(Last) == spot.get(File) && !spot.has(Before) => {
@@ -118,26 +125,39 @@ impl<'a> Reasons<'a> {
                 }
                 _ => String::new(),
             },
-            (true, false) if spot.key().is_none() => "deleted with another entry that has its key".into(),
-            (true, false) => "empty in the file".into(),
-            (false, _) if self.action == Action::Recreate && spot.has(Before) => {
+            (Some(Stage::Strategy | Stage::Defaults), true) => "cleared by the server".into(),
+            (_, true) if spot.key().is_none() => "deleted with another entry that has its key".into(),
+            (_, true) => "empty in the file".into(),
+            _ if self.action == Action::Recreate && spot.has(Before) => {
                 by_others("not in the file, and the object is new")
             }
-            (false, false) if spot.is_null_in_file() => "null in the file".into(),
-            (false, false) if self.was_applied(spot) => "left the file".into(),
-            (false, true) if self.was_applied(spot) => "left the file, so the default applies".into(),
-            (false, true) if is_generated(spot) => "allocated by the server".into(),
-            (false, true) if !spot.has(Before) => "default".into(),
-            (false, _) if spot.in_atom_list() || self.lies_in_custom_list(spot) => {
-                by_others("its list is replaced whole")
+            _ if !is_set && spot.is_null_in_file() => "null in the file".into(),
+            _ if is_default && self.was_applied(spot) => "left the file, so the default applies".into(),
+            _ if is_default && !spot.has(Before) => "default".into(),
+            _ if !is_set && self.was_applied(spot) => "left the file".into(),
+            (Some(Stage::Strategy) | None, _) if is_set && is_generated(spot) => "allocated by the server".into(),
+            (Some(Stage::Strategy) | None, _) => {
+                if is_set { "set by the server" } else { "cleared by the server" }.into()
             }
-            (false, _) if dropped_parent() => by_others("goes with its parent, which left the file"),
-            (false, _) if self.is_handed_over(spot) => "client-side apply owned it, and the file omits it".into(),
-            (false, false) if spot.in_atom && self.is_server_side() => by_others("its parent is replaced whole"),
-            (false, false) if spot.parent.as_ref().is_some_and(|parent| retains_keys(parent)) => {
-                by_others("cleared, since the file chooses another")
+            _ if self.replay.causes.is_pruned_by_hand_over(spot) => {
+                "client-side apply owned it, and the file omits it".into()
             }
-            (false, _) => by_others("follows from another change"),
+            _ => by_others(self.how_the_request_took(spot)),
+        }
+    }
+
+    /// Why a field goes that neither the file nor the last one names.
+    fn how_the_request_took(&self, spot: &Spot) -> &'static str {
+        if spot.in_atom_list() || self.lies_in_custom_list(spot) {
+            "its list is replaced whole"
+        } else if spot.lineage().skip(1).any(|outer| !outer.has(File) && outer.has(Last)) {
+            "goes with its parent, which left the file"
+        } else if spot.in_atom && self.is_server_side() {
+            "its parent is replaced whole"
+        } else if !spot.has(After) && spot.parent.as_deref().is_some_and(retains_keys) {
+            "cleared, since the file chooses another"
+        } else {
+            "follows from another change"
         }
     }
 
@@ -176,10 +196,6 @@ impl<'a> Reasons<'a> {
         } else {
             spot.has(Last)
         }
-    }
-
-    fn is_handed_over(&self, spot: &Spot) -> bool {
-        self.is_server_side() && last_applied::of(&self.replay.before).is_some() && self.others(spot).is_some()
     }
 
     fn lies_in_custom_list(&self, spot: &Spot) -> bool {

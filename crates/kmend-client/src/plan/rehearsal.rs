@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use kmend_api::trace::Trace;
 use kmend_api::{Api, Cluster, ClusterError, Method, Request, Response, Status};
 use kmend_schema::Type;
 use serde_json::{Value, json};
@@ -50,6 +51,8 @@ pub(super) struct Step {
     pub(super) doubt: Option<String>,
     /// What kmend's rules would store, where the cluster has answered otherwise.
     pub(super) modelled: Value,
+    /// The trace of the last write that kmend has predicted. A real cluster gives none.
+    trace: Option<Box<Trace>>,
 }
 
 /// An answer, and why it is not the cluster's last word.
@@ -99,6 +102,7 @@ impl<'a> Rehearsal<'a> {
             is_accepted: false,
             doubt: (!is_as_found).then(|| "no dry run sees what an earlier document does to it".to_owned()),
             modelled: Value::Null,
+            trace: None,
         });
         Ok((ty, before))
     }
@@ -199,6 +203,8 @@ impl<'a> Rehearsal<'a> {
         let gate = lock(&self.earlier).gate_before(&step.item, refusal.as_ref()).map(unseen);
         let doubt = gate.or_else(|| self.quota_on(&step.item).filter(|_| refusal.is_none()));
         if !step.is_modelled || request.method == Method::Delete {
+            // Only for its trace.
+            self.predict(step, request);
             let is_redefined = lock(&self.earlier).defines(&step.item.resource.group, &step.item.resource.plural);
             return Ok((theirs, doubt.or(is_redefined.then(|| unseen("its definition".into())))));
         }
@@ -259,7 +265,7 @@ impl<'a> Rehearsal<'a> {
     }
 
     /// A write that follows another of the same object, which the cluster has not stored.
-    fn follow_up(&self, step: &Step, request: &Request) -> Verdict {
+    fn follow_up(&self, step: &mut Step, request: &Request) -> Verdict {
         let mut answer = self.predict(step, request);
         if step.is_accepted && !answer.is_success() {
             answer = model::by_schema(&step.item, &step.ty, &step.object, request);
@@ -272,11 +278,13 @@ impl<'a> Rehearsal<'a> {
         (answer, doubt.map(str::to_owned))
     }
 
-    fn predict(&self, Step { item, ty, object, is_modelled, .. }: &Step, request: &Request) -> Response {
-        match is_modelled {
+    fn predict(&self, Step { item, ty, object, is_modelled, trace, .. }: &mut Step, request: &Request) -> Response {
+        let mut answer = match is_modelled {
             true => model::by_copy(&self.left, item, ty, object, request),
             false => model::by_schema(item, ty, object, request),
-        }
+        };
+        *trace = answer.trace.take();
+        answer
     }
 
     /// Takes an accepted write for stored.
@@ -311,6 +319,7 @@ impl Cluster for Rehearsal<'_> {
         let mut step = lock(&self.step);
         let step = step.as_mut().ok_or_else(|| ClusterError::new("a plan was about to write outside its steps"))?;
         let (mut answer, doubt) = self.judge(step, &request)?;
+        answer.trace = answer.trace.or(step.trace.take());
         if request.param("dryRun").is_none() {
             step.doubt = step.doubt.take().or(doubt);
             if answer.is_success() {

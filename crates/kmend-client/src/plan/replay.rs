@@ -2,17 +2,19 @@
 
 use std::sync::{Arc, Mutex};
 
-use kmend_api::{Api, Request};
+use kmend_api::{Api, Cluster, Request};
 use kmend_schema::Type;
 use serde_json::Value;
 
+use super::causes::{Causes, Tracing};
 use super::dry_runs::DryRuns;
-use super::model;
+use super::explain::explain;
 use super::rehearsal::Rehearsal;
+use super::{Action, Planned, model};
 use crate::checks::review::read_to_patch;
 use crate::checks::traps::{self, Safety, Trap, Write};
 use crate::error::{Error, ErrorKind};
-use crate::fields::defaults::Defaults;
+use crate::fields::options::Options as Advice;
 use crate::fields::spot::type_of;
 use crate::input::manifest::Manifest;
 use crate::input::selection::Selection;
@@ -36,6 +38,7 @@ pub(super) struct Replay {
     pub(super) manager: Option<String>,
     /// What kmend's own rules would store, where a real cluster has answered otherwise.
     pub(super) modelled: Value,
+    pub(super) causes: Causes,
     pub(super) traps: Vec<Trap>,
     /// Why the apply will not make this write.
     pub(super) held_back: Option<String>,
@@ -45,8 +48,7 @@ pub(super) struct Replay {
 }
 
 /// Finds the traps in an object's writes as they go by, and stops none.
-struct Recorder<'a> {
-    defaults: &'a Defaults,
+struct Recorder {
     seen: Mutex<Seen>,
 }
 
@@ -58,11 +60,11 @@ struct Seen {
     traps: Vec<Trap>,
 }
 
-impl Advisor for Recorder<'_> {
+impl Advisor for Recorder {
     fn review(&self, session: &Session, &Intent { verb, item, live, request }: &Intent) -> Result<(), Error> {
         let mut seen = lock(&self.seen);
         let (ty, live) = (seen.ty.as_ref().unwrap_or(schemaless()), live.unwrap_or(&Value::Null));
-        seen.traps = traps::find(&Write::new(verb, item, ty, live, request, self.defaults).on(session));
+        seen.traps = traps::find(&Write::new(verb, item, ty, live, request).on(session));
         seen.manager = request.and_then(|request| request.param("fieldManager")).map(str::to_owned);
         seen.is_reviewed = true;
         Ok(())
@@ -80,9 +82,11 @@ struct Run<'a> {
     copy: &'a Api,
     /// With the session whose writes are the cluster's own dry runs.
     rehearsal: Option<(&'a Rehearsal<'a>, &'a Session<'a>)>,
-    recorder: &'a Recorder<'a>,
+    recorder: &'a Recorder,
+    tracing: &'a Tracing<'a>,
     warnings: &'a Mutex<Vec<String>>,
     options: &'a Options,
+    advice: &'a Advice,
     safety: Safety,
     /// The UIDs and namespaces of the applied objects.
     applied: Mutex<Vec<Value>>,
@@ -93,8 +97,8 @@ pub(super) fn run(
     copy: &Api,
     selection: &Selection,
     options: &Options,
-    (safety, defaults): (Safety, &Defaults),
-) -> Result<(Vec<Replay>, Vec<Error>), Error> {
+    advice: &Advice,
+) -> Result<(Vec<Planned>, Vec<Error>), Error> {
     options.check(selection)?;
     options.prune.as_ref().map(|prune| prune.resources(target)).transpose()?;
     let manifests = selection.to_write(options.write.validation)?;
@@ -103,30 +107,32 @@ pub(super) fn run(
 
     let (warnings, progress) = (Mutex::new(Vec::new()), |done, total| target.progress(done, total));
     let hear = |warning: &str| lock(&warnings).push(warning.to_owned());
-    let recorder = Recorder { defaults, seen: Mutex::default() };
+    let recorder = Recorder { seen: Mutex::default() };
     let dry_runs = DryRuns::of(target.cluster());
     let asking = target.on(&dry_runs).on_progress(&progress);
     let rehearsal = (!target.cluster().capabilities().answers_like_a_copy).then(|| Rehearsal::new(&dry_runs, copy));
+    let tracing = Tracing::of(rehearsal.as_ref().map_or(copy as &dyn Cluster, |rehearsal| rehearsal));
     let session = match &rehearsal {
-        Some(rehearsal) => ask_ahead(&asking, manifests.clone(), &options).map(|()| target.on(rehearsal))?,
-        None => target.on(copy).on_progress(&progress),
+        Some(_) => ask_ahead(&asking, manifests.clone(), &options).map(|()| target.on(&tracing))?,
+        None => target.on(&tracing).on_progress(&progress),
     };
     let session = session.with_concurrency(1).on_warning(&hear).with_advisor(&recorder);
     let rehearsal = rehearsal.as_ref().map(|rehearsal| (rehearsal, &asking));
     let (recorder, warnings, options, applied) = (&recorder, &warnings, &options, Mutex::default());
-    let run = Run { session: &session, copy, rehearsal, recorder, warnings, options, safety, applied };
+    let (tracing, safety) = (&tracing, Safety::of(advice.safe, target));
+    let run = Run { session: &session, copy, rehearsal, recorder, tracing, warnings, options, advice, safety, applied };
 
-    let (mut replays, mut errors) = run.apply_all(manifests)?;
+    let (mut plans, mut errors) = run.apply_all(manifests)?;
     match &options.prune {
-        Some(prune) if errors.is_empty() && replays.iter().all(|replay| replay.after.is_ok()) => {
+        Some(prune) if errors.is_empty() && plans.iter().all(|plan| plan.action != Action::Refused) => {
             prune.warn(target);
-            let is_blocked = replays.iter().any(|replay| replay.held_back.is_some());
-            errors.extend(run.prune_all(prune, selection, is_blocked, &mut replays)?);
+            let is_blocked = plans.iter().any(|plan| plan.held_back.is_some());
+            errors.extend(run.prune_all(prune, selection, is_blocked, &mut plans)?);
         }
         Some(_) => target.warn("nothing would be pruned, because not every object can be applied"),
         None => {}
     }
-    Ok((replays, errors))
+    Ok((plans, errors))
 }
 
 /// Has a real cluster answer what the steps are going to ask, many objects at a time.
@@ -152,7 +158,7 @@ fn is_fatal(error: &Error) -> bool {
 }
 
 impl Run<'_> {
-    fn apply_all(&self, manifests: Vec<Result<Manifest, Error>>) -> Result<(Vec<Replay>, Vec<Error>), Error> {
+    fn apply_all(&self, manifests: Vec<Result<Manifest, Error>>) -> Result<(Vec<Planned>, Vec<Error>), Error> {
         let unserved: Vec<_> = manifests.iter().map(|manifest| manifest.as_ref().ok().map(address)).collect();
         let reader = self.rehearsal.map_or(self.session, |(_, asking)| asking);
         let ahead = Lookahead::new(reader, &manifests);
@@ -163,18 +169,19 @@ impl Run<'_> {
             };
             self.step(item.clone(), read, |before| self.apply(&item, before))
         });
-        let (mut replays, mut errors) = (Vec::new(), Vec::new());
+        let (mut plans, mut errors) = (Vec::new(), Vec::new());
         for pair in results.into_iter().zip(unserved) {
             match pair {
-                (Ok(replay), _) => replays.push(replay),
+                (Ok(plan), _) => plans.push(plan),
                 (Err(error), _) if is_fatal(&error) => return Err(error),
                 (Err(error), Some(item)) => {
-                    replays.push(Replay::new(item, schemaless().clone(), Value::Null, Err(error)))
+                    let replay = Replay::new(item, schemaless().clone(), Value::Null, Err(error));
+                    plans.push(explain(replay, self.options, self.advice));
                 }
                 (Err(error), None) => errors.push(error),
             }
         }
-        Ok((replays, errors))
+        Ok((plans, errors))
     }
 
     fn apply(&self, item: &Item, before: &Value) -> Result<Value, Error> {
@@ -200,7 +207,7 @@ impl Run<'_> {
         prune: &Prune,
         selection: &Selection,
         is_blocked: bool,
-        replays: &mut Vec<Replay>,
+        plans: &mut Vec<Planned>,
     ) -> Result<Option<Error>, Error> {
         let reader = self.rehearsal.map_or(self.session, |(_, asking)| asking);
         let leftovers = prune.leftovers(reader, selection, lock(&self.applied).iter())?;
@@ -210,12 +217,12 @@ impl Run<'_> {
         }
         for item in &leftovers.items {
             let delete = |_: &Value| leftovers.delete(self.session, item, self.options).map(|_| Value::Null);
-            let mut replay = self.step(item.clone(), || Ok(item.object.clone()), delete)?;
-            let is_refused = replay.after.is_err();
+            let mut plan = self.step(item.clone(), || Ok(item.object.clone()), delete)?;
+            let is_refused = plan.action == Action::Refused;
             if is_blocked && !is_refused {
-                replay.held_back = Some("since nothing is pruned unless every object is applied".into());
+                plan.held_back = Some("since nothing is pruned unless every object is applied".into());
             }
-            replays.push(replay);
+            plans.push(plan);
             if is_refused {
                 return Ok(None);
             }
@@ -229,7 +236,7 @@ impl Run<'_> {
         item: Item,
         read: impl FnOnce() -> Result<Value, Error>,
         work: impl FnOnce(&Value) -> Result<Value, Error>,
-    ) -> Result<Replay, Error> {
+    ) -> Result<Planned, Error> {
         let (ty, before) = match self.rehearsal {
             _ if item.path().is_err() => (schemaless().clone(), Value::Null),
             Some((rehearsal, _)) => rehearsal.begin(self.session, &item, read)?,
@@ -237,7 +244,7 @@ impl Run<'_> {
         };
         lock(self.warnings).clear();
         *lock(&self.recorder.seen) = Seen { ty: Some(ty.clone()), ..Seen::default() };
-        let after = work(&before);
+        let (after, causes) = (work(&before), self.tracing.take());
         let Seen { manager, traps, .. } = std::mem::take(&mut *lock(&self.recorder.seen));
         let is_held = after.is_ok() && traps.iter().any(|trap| self.safety.holds_back(trap));
         let step = self.rehearsal.and_then(|(rehearsal, _)| rehearsal.end(!is_held));
@@ -255,7 +262,9 @@ impl Run<'_> {
         let notes = warnings.iter().map(|warning| format!("the server warns: {warning}")).collect();
         let (doubt, modelled) = step.map(|step| (step.doubt, step.modelled)).unwrap_or_default();
         let held_back = is_held.then(|| self.safety.reason().to_owned());
-        Ok(Replay { manager, modelled, traps, held_back, doubt, notes, ..Replay::new(item, ty, before, after) })
+        let replay = Replay::new(item, ty, before, after);
+        let replay = Replay { manager, modelled, causes, traps, held_back, doubt, notes, ..replay };
+        Ok(explain(replay, self.options, self.advice))
     }
 }
 
@@ -267,7 +276,7 @@ fn address(Manifest { object, .. }: &Manifest) -> Item {
 
 impl Replay {
     fn new(item: Item, ty: Type, before: Value, after: Result<Value, Error>) -> Replay {
-        let (manager, modelled, traps, held_back, doubt, notes) = Default::default();
-        Replay { item, ty, before, after, manager, modelled, traps, held_back, doubt, notes }
+        let (manager, modelled, causes, traps, held_back, doubt, notes) = Default::default();
+        Replay { item, ty, before, after, manager, modelled, causes, traps, held_back, doubt, notes }
     }
 }

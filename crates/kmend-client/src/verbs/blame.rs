@@ -6,7 +6,7 @@ use kmend_merge::server_side::{Entry, Managers, Operation};
 use serde_json::{Value, json};
 
 use crate::error::Error;
-use crate::fields::defaults::{Asked, Defaults};
+use crate::fields::defaults::{self, Asked};
 use crate::fields::options::Options;
 use crate::fields::spot::Side::{After, Before, File, Last};
 use crate::fields::spot::{Spot, type_of};
@@ -100,7 +100,7 @@ pub fn blame(session: Option<&Session>, item: &Item, options: &Options) -> Resul
             unasked.push(leaf);
         }
     }
-    for leaf in Defaults::default().split(item, After, unasked, Asked::Apart).0 {
+    for leaf in defaults::split(item, After, unasked, Asked::Apart).0 {
         lines[line_of(&leaf)].is_default = true;
     }
     Ok(Blame { managers, lines })

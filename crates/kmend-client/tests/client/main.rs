@@ -1,6 +1,7 @@
 //! The client's verbs, on an API in memory.
 
 mod advice;
+mod causes;
 mod cluster;
 mod imperative;
 mod inspect;

@@ -1,6 +1,7 @@
 //! The server's refusals and warnings, as findings with places.
 
-use kmend_api::{Cause, Status};
+use kmend_api::trace::{Concern, Warning};
+use kmend_api::{Cause, Refusal, Status};
 
 use super::walk::Subject;
 use crate::checks::finding::Finding;
@@ -10,49 +11,52 @@ use crate::json::text;
 pub(super) const REFUSED: &str = "refused";
 const CAUTION: &str = "server-warning";
 
-/// Words of the server, each with the finding that tells the same better.
-const TOLD_BETTER: [(&str, &str); 7] = [
-    ("fractional byte value", "fractional-bytes"),
-    ("hides previous definition", "duplicate-merge-key"),
-    ("duplicate port definition", "duplicate-merge-key"),
-    ("duplicate name", "duplicate-merge-key"),
-    ("duplicate ip", "duplicate-merge-key"),
-    ("duplicate entries for key", "duplicate-merge-key"),
-    ("name or generateName is required", "missing-identity"),
-];
-
-/// Whether the server says here what one of lint's own findings about the object has said.
-pub(super) fn is_told_better(finding: &Finding, own: &[Finding]) -> bool {
-    let is_told = |(words, id): &(&str, &str)| finding.message.contains(words) && own.iter().any(|own| own.id == *id);
-    matches!(finding.id, REFUSED | CAUTION) && TOLD_BETTER.iter().any(is_told)
-}
+const REPEATED_KEY: &str = "duplicate-merge-key";
 
 /// An error for each cause of a refusal.
-pub(super) fn refusals<'a>(subject: &Subject, status: &'a Status) -> Vec<Finding> {
-    let at = |field: &str, finding: Finding| finding.at(subject.origin.map(|origin| origin.place_of(field)));
-    if let Some((_, unknown)) = status.message.split_once("strict decoding error: ") {
-        let fields = unknown.split("unknown field \"").skip(1).map(|field| field.trim_end_matches([',', ' ', '"']));
-        let unknown = |field| Finding::error("unknown-field", format!("unknown field `{field}`"));
-        return fields.map(|field| unknown(field).at(subject.place_of(field))).collect();
+pub(super) fn refusals(subject: &Subject, status: &Status) -> Vec<Finding> {
+    let at = |field: &str, message: &str| {
+        Finding::error(REFUSED, message).at(subject.origin.map(|origin| origin.place_of(field)))
+    };
+    match status.refusal() {
+        Some(Refusal::StrictDecoding { unknown_fields, .. }) => {
+            let unknown = |field| Finding::error("unknown-field", format!("unknown field `{field}`"));
+            unknown_fields.iter().map(|field| unknown(field).at(subject.place_of(field))).collect()
+        }
+        // The server could not make the namespace, or no URL can name it.
+        Some(Refusal::NamespaceNotFound | Refusal::NamespaceMismatch) => {
+            let place = subject.origin.map(|origin| origin.place_of("metadata.namespace"));
+            vec![no_such_namespace("metadata.namespace").at(place)]
+        }
+        Some(Refusal::Misfits(misfits)) => Vec::from_iter(misfits.iter().map(|misfit| {
+            let field = misfit.field.trim_start_matches('.');
+            let is_hidden = subject.masked && holds_secrets(field);
+            let message = if is_hidden { field.to_owned() } else { format!("{field}: {}", misfit.message) };
+            Finding { told_by: misfit.is_repeated_key.then_some(REPEATED_KEY), ..at(field, &message) }
+        })),
+        Some(Refusal::Policy { policy, message, expression, field, .. }) => {
+            // A policy's message may be made of the object's values.
+            let said = if subject.masked { String::new() } else { format!(": {message}") };
+            let finding =
+                at(field.as_deref().unwrap_or("metadata.name"), &format!("the policy {policy} denies this{said}"));
+            let wanted = expression.as_ref().map(|text| Vec::from_iter(text.split_whitespace()).join(" "));
+            vec![wanted.into_iter().fold(finding, |finding, wanted| finding.with_fix(format!("make `{wanted}` hold")))]
+        }
+        Some(Refusal::Invalid { faults, .. }) => of_faults(subject, faults),
+        _ if status.causes().iter().all(|cause| cause.field.is_empty()) => vec![at("metadata.name", &status.message)],
+        _ => of_faults(subject, status.causes()),
     }
-    // The server could not make the namespace, or no URL can name it.
-    if ["namespaces \"", "the namespace of the provided object"].iter().any(|start| status.message.starts_with(start))
-        && status.code != 403
-    {
-        return vec![at("metadata.namespace", no_such_namespace("metadata.namespace"))];
-    }
-    if status.causes().iter().all(|cause| cause.field.is_empty()) {
-        // Server-side apply names the object in brackets, and then the field.
-        let (field, message) = match status.message.split_once("): .") {
-            Some((_, fault)) => (fault.split(": ").next().unwrap_or(fault), fault),
-            None => ("metadata.name", status.message.as_str()),
-        };
-        let message = if subject.masked && holds_secrets(field) { field } else { message };
-        return vec![at(field, Finding::error(REFUSED, message))];
-    }
-    let causes = status.causes().iter().filter(|cause| !cause.message.contains("validation rules were not checked"));
-    let field = |cause: &'a Cause| if is_about_the_whole(cause) { "metadata.name" } else { &cause.field };
-    causes.map(|cause| at(field(cause), Finding::error(REFUSED, told(subject, cause)))).collect()
+}
+
+pub(super) fn of_faults(subject: &Subject, faults: &[Cause]) -> Vec<Finding> {
+    let finding = |cause: &Cause| {
+        let field = if is_about_the_whole(cause) { "metadata.name" } else { &cause.field };
+        let is_nameless = cause.field == "metadata.name" && cause.reason == "FieldValueRequired";
+        let finding =
+            Finding::error(REFUSED, told(subject, cause)).at(subject.origin.map(|origin| origin.place_of(field)));
+        Finding { told_by: is_nameless.then_some("missing-identity"), ..finding }
+    };
+    faults.iter().map(finding).collect()
 }
 
 pub(super) fn no_such_namespace(what: &str) -> Finding {
@@ -61,11 +65,11 @@ pub(super) fn no_such_namespace(what: &str) -> Finding {
 }
 
 fn told(subject: &Subject, cause: &Cause) -> String {
-    let Cause { field, message, .. } = cause;
-    match message.split_once(": ") {
+    let Cause { field, message, reason, .. } = cause;
+    match field.as_str() {
         // Why a value is not JSON is said by quoting from it.
-        Some((fault @ "Invalid value", detail)) if subject.masked && detail.contains("<secret contents redacted>") => {
-            format!("{field}: {fault}: it is not a JSON object")
+        "data[.dockercfg]" | "data[.dockerconfigjson]" if subject.masked && reason == "FieldValueInvalid" => {
+            format!("{field}: Invalid value: it is not a JSON object")
         }
         _ if is_about_the_whole(cause) => format!("this {}: {message}", text(&subject.object["kind"])),
         _ => format!("{field}: {message}"),
@@ -77,11 +81,15 @@ fn holds_secrets(field: &str) -> bool {
 }
 
 /// The warnings with which the server accepts an object.
-pub(super) fn cautions(subject: &Subject, warnings: Vec<String>) -> Vec<Finding> {
-    let caution = |warning: String| {
-        let field = warning.split_once(": ").map(|(field, _)| field).filter(|field| !field.contains(' '));
-        let place = subject.place_of(field.unwrap_or("apiVersion"));
-        Finding::warning(CAUTION, warning).at(place)
+pub(super) fn cautions(subject: &Subject, warnings: Vec<Warning>) -> Vec<Finding> {
+    let caution = |Warning { text, field, concern, .. }| {
+        let told_by = match concern {
+            Concern::RepeatedKey => Some(REPEATED_KEY),
+            Concern::FractionalBytes => Some("fractional-bytes"),
+            _ => None,
+        };
+        let place = subject.place_of(Option::as_deref(&field).unwrap_or("apiVersion"));
+        Finding { told_by, ..Finding::warning(CAUTION, text).at(place) }
     };
     warnings.into_iter().map(caution).collect()
 }

@@ -10,6 +10,7 @@ mod keys;
 mod kinds;
 mod mend;
 mod misfit;
+mod policies;
 mod run;
 mod server;
 mod shape;

@@ -4,17 +4,18 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use kmend_manifest::{Document, read_past_errors};
+use serde_json::Value;
 
-use super::answers::{REFUSED, is_told_better, no_such_namespace};
+use super::answers::{REFUSED, no_such_namespace};
 use super::kinds::Kinds;
 use super::server::Server;
 use super::traps::{self, Write};
 use super::walk::Subject;
-use super::{folded, identity, keys, mend, misfit, syntax, verdict};
+use super::{folded, identity, keys, mend, misfit, policies, syntax, verdict};
 use crate::checks::finding::{Finding, Severity};
 use crate::input::manifest::{Manifest, flatten};
 use crate::json::text;
-use crate::object::resource::split_api_version;
+use crate::object::resource::{is_segment, split_api_version};
 use crate::source::{Origin, Place, Source};
 
 /// One fault can hide another, so mending takes some passes.
@@ -50,7 +51,7 @@ impl Report {
     }
 }
 
-/// Finds what is wrong with files. A CustomResourceDefinition in any of them counts for all.
+/// Finds what is wrong with files. A definition, a policy or a Namespace in any of them counts for all.
 ///
 /// ```
 /// use kmend_client::{Source, lint};
@@ -66,8 +67,12 @@ pub fn check(sources: &[Arc<Source>], options: &Options) -> Report {
     if !namespace.is_empty() && !linter.server.work_in(namespace) {
         linter.report.findings.push(no_such_namespace(&format!("`{namespace}`")));
     }
-    files.iter().flat_map(|(manifests, _)| manifests).for_each(|manifest| linter.learn_from(manifest));
-    for (manifests, mut findings) in files {
+    let all: Vec<_> = files.iter().flat_map(|(manifests, _)| manifests).collect();
+    all.iter().for_each(|manifest| linter.learn_from(manifest));
+    let mut unchecked = policies::enforce(&mut linter.server, &linter.kinds, &all);
+    for (source, (manifests, mut findings)) in sources.iter().zip(files) {
+        let is_here = |finding: &mut Finding| finding.place.as_ref().is_some_and(|at| Arc::ptr_eq(&at.source, source));
+        findings.extend(unchecked.extract_if(.., is_here));
         findings.extend(identity::repeated(&manifests, namespace));
         findings.extend(manifests.iter().flat_map(|manifest| linter.examine(manifest)));
         linter.report.objects += manifests.len();
@@ -163,6 +168,10 @@ impl Linter<'_> {
         if definition.is_some_and(|kind| self.server.keep(&kind.resource, object)) {
             self.kinds.learn(object);
         }
+        let Value::String(name) = &object["metadata"]["name"] else { return };
+        if object["apiVersion"] == "v1" && object["kind"] == "Namespace" && is_segment(name) {
+            self.server.label(name, &object["metadata"]["labels"]);
+        }
     }
 
     fn examine(&mut self, Manifest { object, origin }: &Manifest) -> Vec<Finding> {
@@ -178,7 +187,7 @@ impl Linter<'_> {
             Some(kind) => verdict::judge(&mut self.server, &subject, &kind.resource, misfits),
             None => verdict::judge_metadata(&mut self.server, &subject, misfits),
         };
-        judged.retain(|finding| !is_told_better(finding, &findings));
+        judged.retain(|finding| !findings.iter().any(|own| Some(own.id) == finding.told_by));
         findings.append(&mut judged);
 
         if kind.is_none() {

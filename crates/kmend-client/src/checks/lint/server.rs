@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use kmend_api::trace::Warning;
 use kmend_api::{Api, PatchType, Request, Status};
 use serde_json::{Value, json};
 
@@ -9,10 +10,12 @@ use crate::json::{remove_metadata, text};
 use crate::object::resource::{Resource, is_segment};
 
 /// The server's warnings, or its refusal.
-pub(super) type Answer = Result<Vec<String>, Status>;
+pub(super) type Answer = Result<Vec<Warning>, Status>;
 
 pub(super) struct Server {
     api: Api,
+    /// A copy that also has the files' policies and webhooks, which lint's own objects need not pass.
+    guarded: Option<Api>,
     namespaces: HashSet<String>,
     /// The namespace of objects that name none.
     usual: String,
@@ -20,7 +23,7 @@ pub(super) struct Server {
 
 impl Server {
     pub(super) fn new() -> Server {
-        Server { api: Api::in_memory(), namespaces: HashSet::new(), usual: "default".to_owned() }
+        Server { api: Api::in_memory(), guarded: None, namespaces: HashSet::new(), usual: "default".to_owned() }
     }
 
     /// Sets the namespace of objects that name none. Gives whether a namespace can have this name.
@@ -37,10 +40,43 @@ impl Server {
         self.api.call(Request::post(resource.collection_path(""), unexported(object))).is_success()
     }
 
+    /// Gives a namespace the labels that a file has for it.
+    pub(super) fn label(&self, name: &str, labels: &Value) {
+        let mut labelled = namespace(name);
+        labelled["metadata"]["labels"] = labels.clone();
+        let request = Request::patch(format!("/api/v1/namespaces/{name}"), PatchType::Apply, labelled);
+        self.api.call(request.with_param("fieldManager", "kubectl").with_param("force", "true"));
+    }
+
+    /// An object as a create would store it.
+    pub(super) fn as_stored(&mut self, resource: &Resource, object: &Value) -> Option<Value> {
+        let request = self.creation(resource, object).with_param("dryRun", "All");
+        self.api.call(request).into_result().ok()
+    }
+
+    /// Judges the files' objects, from now on, by a copy of this server that `fill` has added to.
+    pub(super) fn guard(&mut self, fill: impl FnOnce(&Api)) {
+        fill(self.guarded.insert(self.api.fork()));
+    }
+
     /// A dry run of `create`, which is also what client-side apply does with a new object.
     pub(super) fn create(&mut self, resource: &Resource, object: &Value) -> Answer {
-        let path = resource.collection_path(&self.namespace_of(resource, object));
-        self.rehearse(Request::post(path, unexported(object)))
+        let request = self.creation(resource, object);
+        rehearse(self.judge(), request)
+    }
+
+    /// The same for an object of lint's own making, which no policy is to see.
+    pub(super) fn try_unguarded(&mut self, resource: &Resource, object: &Value) -> Answer {
+        let request = self.creation(resource, object);
+        rehearse(&self.api, request)
+    }
+
+    fn creation(&mut self, resource: &Resource, object: &Value) -> Request {
+        Request::post(resource.collection_path(&self.namespace_of(resource, object)), unexported(object))
+    }
+
+    fn judge(&self) -> &Api {
+        self.guarded.as_ref().unwrap_or(&self.api)
     }
 
     /// A dry run of server-side apply. `None` if the object cannot be applied at all.
@@ -49,7 +85,7 @@ impl Server {
         resource.verbs.iter().find(|verb| *verb == "patch")?;
         let path = resource.object_path(&self.namespace_of(resource, object), name);
         let request = Request::patch(path, PatchType::Apply, unexported(object));
-        Some(self.rehearse(request.with_param("fieldManager", "kubectl").with_param("force", "true")))
+        Some(rehearse(self.judge(), request.with_param("fieldManager", "kubectl").with_param("force", "true")))
     }
 
     /// An object's namespace, which is made if need be.
@@ -63,17 +99,16 @@ impl Server {
         }
         name.to_owned()
     }
+}
 
-    fn rehearse(&self, request: Request) -> Answer {
-        let mut response = self.api.call(request.with_param("dryRun", "All").with_param("fieldValidation", "Strict"));
-        let warnings = std::mem::take(&mut response.warnings);
-        if response.is_success() {
-            return Ok(warnings);
-        }
-        match response.into_result() {
-            Err(status) if status.reason != "AlreadyExists" => Err(status),
-            _ => Ok(warnings),
-        }
+fn rehearse(api: &Api, request: Request) -> Answer {
+    let request = request.with_param("dryRun", "All").with_param("fieldValidation", "Strict");
+    let response = api.call(request.clone());
+    // Few objects are warned of, and only a trace tells what a warning is about.
+    let trace = (!response.warnings.is_empty()).then(|| api.call(request.with_trace()).trace).flatten();
+    match (!response.is_success()).then(|| response.into_result()) {
+        Some(Err(status)) if status.reason != "AlreadyExists" => Err(status),
+        _ => Ok(trace.map(|trace| trace.warnings).unwrap_or_default()),
     }
 }
 

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use kmend_api::{Cause, Status};
+use kmend_api::{Cause, Refusal, Status};
 use kmend_manifest::Node;
 use serde_json::{Value, json};
 
-use super::answers::{cautions, refusals};
+use super::answers::{cautions, of_faults, refusals};
 use super::misfit::Misfit;
 use super::server::{Answer, Server};
 use super::walk::Subject;
@@ -17,30 +17,6 @@ use crate::suggestion::nearest;
 
 /// With more fields than this taken out, what an object then lacks says nothing.
 const MOST_LOST: usize = 20;
-
-/// A refusal that another cluster might not make.
-struct Circumstance {
-    words: &'static str,
-    /// The fields of `spec` that lead to it.
-    fields: &'static [&'static str],
-    /// Whether it comes of the server's settings. Otherwise an object is missing, as every other is to lint.
-    is_setting: bool,
-}
-
-const CIRCUMSTANCES: [Circumstance; 4] = [
-    Circumstance {
-        words: "no PriorityClass with name",
-        fields: &["priorityClassName", "priority", "preemptionPolicy"],
-        is_setting: false,
-    },
-    Circumstance { words: "pod rejected: RuntimeClass", fields: &["runtimeClassName", "overhead"], is_setting: false },
-    Circumstance { words: "failed to allocate IP", fields: &["clusterIP", "clusterIPs"], is_setting: true },
-    Circumstance {
-        words: "not configured",
-        fields: &["ipFamilies", "ipFamilyPolicy", "clusterIP", "clusterIPs"],
-        is_setting: true,
-    },
-];
 
 /// Judges an object. What only one kind of apply refuses is a warning, and misfits that neither refuses are dropped.
 pub(super) fn judge(server: &mut Server, subject: &Subject, resource: &Resource, misfits: Vec<Misfit>) -> Vec<Finding> {
@@ -66,7 +42,7 @@ pub(super) fn judge_metadata(server: &mut Server, subject: &Subject, misfits: Ve
     };
     let metadata = json!({"name": "a", "labels": own.get("labels"), "annotations": own.get("annotations")});
     let stand_in = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata});
-    match server.create(&Resource::guess("v1", "ConfigMap"), &stand_in) {
+    match server.try_unguarded(&Resource::guess("v1", "ConfigMap"), &stand_in) {
         Err(status) if misfits.is_empty() => refusals(subject, &status),
         _ => misfits.into_iter().map(|misfit| misfit.finding).collect(),
     }
@@ -103,17 +79,20 @@ impl Trial<'_> {
         }
     }
 
-    /// Takes out the fields behind a refusal of circumstance. Gives whether there were any.
+    /// Takes out the fields behind a refusal that another cluster might not make. Gives whether there were any.
     fn set_aside(&mut self, status: &Status) -> bool {
-        let is_known = self.subject.is("Pod") || self.subject.is("Service");
-        let Some(why) = CIRCUMSTANCES.iter().find(|why| is_known && status.message.contains(why.words)) else {
-            return false;
+        let fields: &[&str] = match status.refusal() {
+            Some(Refusal::PriorityClassNotFound) => &["priorityClassName", "priority", "preemptionPolicy"],
+            Some(Refusal::RuntimeClassNotFound) => &["runtimeClassName", "overhead"],
+            Some(Refusal::ServiceRange { .. }) => &["ipFamilies", "ipFamilyPolicy", "clusterIP", "clusterIPs"],
+            _ => return false,
         };
         let Some(spec) = self.object.to_mut().get_mut("spec").and_then(Value::as_object_mut) else { return false };
-        let removed = why.fields.iter().filter_map(|field| spec.remove(*field)).count();
-        if removed > 0 && why.is_setting {
+        let removed = fields.iter().filter_map(|field| spec.remove(*field)).count();
+        // A missing class is no finding, since every other object is missing to lint.
+        if let Some(Refusal::ServiceRange { faults, .. }) = status.refusal().filter(|_| removed > 0) {
             let fix = "this depends on the cluster's settings; check it with plan against yours";
-            let told = refusals(self.subject, status).into_iter().filter(|told| told.message.contains(why.words));
+            let told = of_faults(self.subject, faults).into_iter();
             self.findings.extend(told.map(|told| Finding { severity: Severity::Warning, ..told.with_fix(fix) }));
         }
         removed > 0
@@ -125,15 +104,14 @@ impl Trial<'_> {
             misfit.repair(self.object.to_mut());
         }
         let lost: HashSet<&str> = misfits.iter().filter_map(Misfit::lost_key).collect();
-        let mut rest = Vec::new();
-        if let Err(mut status) = self.create() {
-            if let Some(details) = status.details.as_mut().filter(|_| !lost.is_empty()) {
-                details.causes.retain(|cause| self.stands_without(cause, &lost));
+        let rest = match self.create().as_ref().map_err(|status| (status, status.refusal())) {
+            Err((status, _)) if lost.is_empty() => refusals(self.subject, status),
+            Err((_, Some(Refusal::Invalid { faults, .. }))) => {
+                let standing = faults.iter().filter(|cause| self.stands_without(cause, &lost));
+                of_faults(self.subject, &Vec::from_iter(standing.cloned()))
             }
-            if lost.is_empty() || !status.causes().is_empty() {
-                rest = refusals(self.subject, &status);
-            }
-        }
+            _ => Vec::new(),
+        };
         misfits.into_iter().map(|misfit| misfit.finding).chain(rest).collect()
     }
 

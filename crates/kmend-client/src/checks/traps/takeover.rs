@@ -11,7 +11,7 @@ use crate::verbs::recreate;
 pub(super) fn find(write: &Write) -> Option<Trap> {
     last_applied::of(write.live)?;
     // What is gone after the first request, before the hand-over, has left by the ordinary rules.
-    let first = &write.applied()?.object;
+    let first = write.applied()?;
     let sides = [(Before, write.live), (After, write.merged()), (File, write.file()), (Modelled, first)];
     let mut lost = Spot::root(write.ty, sides).removed();
     // A Secret's `stringData` fills `data` again.

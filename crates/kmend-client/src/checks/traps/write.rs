@@ -1,21 +1,20 @@
-//! A write that is about to meet the live object, and what the merge would make of the two.
+//! A write that is about to meet the live object, and what the write path's trace shows of the two.
 
 use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use kmend_api::{PatchType, Request};
+use kmend_api::{PatchType, Request, preview};
 use kmend_merge::fields::{Path, Step};
-use kmend_merge::server_side::{Applied, Entry, FieldManager, Managers, Operation};
+use kmend_merge::server_side::{Entry, Managers, Operation};
 use kmend_schema::Type;
 use serde_json::Value;
 
 use crate::error::Error;
-use crate::fields::defaults::{Asked, Defaults};
-use crate::fields::merge;
+use crate::fields::defaults::{self, Asked};
 use crate::fields::spot::{Side, Spot};
-use crate::json::{remove_metadata, text};
+use crate::json::body;
 use crate::object::item::Item;
 use crate::object::last_applied;
 use crate::session::{Session, Verb};
@@ -33,10 +32,9 @@ pub(crate) struct Write<'a> {
     /// Whom to ask what the write alone does not tell.
     pub(super) session: Option<&'a Session<'a>>,
     request: Option<&'a Request>,
-    defaults: &'a Defaults,
     last: OnceCell<Value>,
     managers: OnceCell<Managers>,
-    applied: OnceCell<Option<Applied>>,
+    applied: OnceCell<Option<(Value, Value)>>,
     merged: OnceCell<Value>,
     foreseen: OnceCell<Option<Value>>,
 }
@@ -48,25 +46,10 @@ impl<'a> Write<'a> {
         ty: &'a Type,
         live: &'a Value,
         request: Option<&'a Request>,
-        defaults: &'a Defaults,
     ) -> Write<'a> {
-        let sent = request.map_or(Cow::Owned(Value::Null), merge::body);
+        let sent = request.map_or(Cow::Owned(Value::Null), body);
         let (last, managers, applied, merged, foreseen) = Default::default();
-        Write {
-            verb,
-            item,
-            ty,
-            live,
-            sent,
-            session: None,
-            request,
-            defaults,
-            last,
-            managers,
-            applied,
-            merged,
-            foreseen,
-        }
+        Write { verb, item, ty, live, sent, session: None, request, last, managers, applied, merged, foreseen }
     }
 
     /// Lets the rules ask the target, and suggest commands for it.
@@ -160,16 +143,27 @@ impl<'a> Write<'a> {
         self.request.and_then(|request| request.param("fieldManager")).unwrap_or_default()
     }
 
-    /// The outcome of a server-side apply's first request, were it forced.
-    pub(super) fn applied(&self) -> Option<&Applied> {
-        self.applied.get_or_init(|| self.apply(self.live, self.managers().clone())).as_ref()
+    /// The object after the merge of the first request, were it forced.
+    pub(super) fn applied(&self) -> Option<&Value> {
+        self.first().map(|(object, _)| object)
     }
 
-    fn apply(&self, live: &Value, managers: Managers) -> Option<Applied> {
-        let mut live = live.clone();
-        remove_metadata(&mut live, &["managedFields"]);
-        let server = FieldManager::new(self.ty, text(&self.live["apiVersion"]));
-        server.apply(Some(&live), self.item.object.clone(), managers, self.manager(), true).ok()
+    fn first(&self) -> Option<&(Value, Value)> {
+        self.applied.get_or_init(|| self.traced(self.live)).as_ref()
+    }
+
+    /// What the request would make of `live` before any default, and the `managedFields` after it.
+    fn traced(&self, live: &Value) -> Option<(Value, Value)> {
+        let mut request = self.request?.clone().with_trace();
+        request.query.retain(|(name, _)| name == "fieldManager");
+        if self.verb == Verb::ServerSideApply {
+            request = request.with_param("force", "true");
+        }
+        let mut answer = preview(live, self.ty, &request);
+        let requested = answer.trace.take()?.requested()?.clone();
+        let owners =
+            answer.into_result().ok().and_then(|mut new| new.pointer_mut("/metadata/managedFields").map(Value::take));
+        Some((requested, owners.unwrap_or_default()))
     }
 
     /// The object after the merge, and before defaults. If the merge fails, the object stays as it is.
@@ -178,17 +172,19 @@ impl<'a> Write<'a> {
     }
 
     fn merge(&self) -> Option<Value> {
-        let request = self.request?;
-        match self.verb {
-            Verb::Replace { .. } => Some(self.item.object.clone()),
-            Verb::ServerSideApply => {
-                let Applied { object, mut managers, .. } = self.applied()?.clone();
-                let is_handed_over =
-                    last_applied::of(&object).is_some() && managers.hand_over_client_side(self.manager());
-                if is_handed_over { Some(self.apply(&object, managers)?.object) } else { Some(object) }
-            }
-            _ => merge::patched(self.live, request, self.ty).ok(),
+        if let Verb::Replace { .. } = self.verb {
+            return self.request.map(|_| self.item.object.clone());
         }
+        let (mut object, owners) = self.first().map(|(object, owners)| (object.clone(), owners))?;
+        if self.verb == Verb::ServerSideApply
+            && last_applied::of(&object).is_some()
+            && let Ok(mut managers) = Managers::from_value(owners)
+            && managers.hand_over_client_side(self.manager())
+        {
+            object["metadata"]["managedFields"] = managers.to_value();
+            return Some(self.traced(&object)?.0);
+        }
+        Some(object)
     }
 
     /// The live object beside the merged one, the file and, for client-side apply, the last file.
@@ -206,7 +202,7 @@ impl<'a> Write<'a> {
 
     /// Leaves out the spots at which the live object holds a default.
     pub(super) fn without_defaults<'v>(&self, spots: Vec<Rc<Spot<'v>>>) -> Vec<Rc<Spot<'v>>> {
-        self.defaults.split(self.item, Side::Before, spots, Asked::Together).1
+        defaults::split(self.item, Side::Before, spots, Asked::Together).1
     }
 
     /// Whether the request deletes something, by a null or by a directive.

@@ -2,6 +2,7 @@
 
 mod fields;
 mod mending;
+mod policies;
 mod refusals;
 mod text;
 mod traps;

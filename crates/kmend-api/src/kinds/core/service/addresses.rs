@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::kinds::common::ip;
 use crate::object::{Fields, Read};
-use crate::request::Status;
+use crate::request::{Refusal, Status};
 use crate::strategy::Context;
 use crate::validation::Fault;
 
@@ -35,11 +35,8 @@ pub(super) fn allocate(spec: &mut Fields, old: Option<&Value>, context: &mut Con
             None => chosen.to_string(),
             Some(obstacle) => {
                 let detail = format!("failed to allocate IP {}: {obstacle}", spec.str("clusterIP"));
-                return Err(context.invalid(vec![Fault::Invalid.at(
-                    "spec.clusterIPs",
-                    Some(spec.get("clusterIPs")),
-                    detail,
-                )]));
+                let faults = vec![Fault::Invalid.at("spec.clusterIPs", Some(spec.get("clusterIPs")), detail)];
+                return Err(context.invalid(faults.clone()).because(Refusal::ServiceRange { faults }));
             }
         },
         None => {

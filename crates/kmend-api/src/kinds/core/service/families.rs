@@ -7,7 +7,7 @@ use super::needs::is_headless;
 use crate::kinds::common::ip;
 use crate::kinds::common::repeats::distinct;
 use crate::object::{Fields, Read};
-use crate::request::Status;
+use crate::request::{Refusal, Status};
 use crate::strategy::Context;
 use crate::validation::{At, Fault, Report, names};
 
@@ -40,6 +40,9 @@ pub(super) fn settle(spec: &mut Fields, old: Option<&Value>, context: &Context) 
     Ok(())
 }
 
+/// What each fault says that comes of the cluster having IPv4 alone.
+const NOT_CONFIGURED: &str = "not configured";
+
 /// Refuses the write if `rule` finds a fault in the fields that concern families.
 fn refuse(spec: &Fields, old: Option<&Value>, context: &Context, rule: fn(At)) -> Result<(), Status> {
     let fields = ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"];
@@ -50,7 +53,11 @@ fn refuse(spec: &Fields, old: Option<&Value>, context: &Context, rule: fn(At)) -
         report.root(&seen, old, builtin::named("io.k8s.api.core.v1.ServiceSpec").unwrap_or(Type::any())).under("spec"),
     );
     let (faults, _) = report.finish();
-    if faults.is_empty() { Ok(()) } else { Err(context.invalid(faults)) }
+    match Vec::from_iter(faults.iter().filter(|fault| fault.message.contains(NOT_CONFIGURED)).cloned()) {
+        _ if faults.is_empty() => Ok(()),
+        of_range if of_range.is_empty() => Err(context.invalid(faults)),
+        of_range => Err(context.invalid(faults).because(Refusal::ServiceRange { faults: of_range })),
+    }
 }
 
 fn well_formed(spec: At) {

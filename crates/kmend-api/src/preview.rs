@@ -1,0 +1,40 @@
+//! What a write makes of one object, with no server at hand.
+
+use std::sync::Arc;
+
+use kmend_schema::Type;
+use serde_json::Value;
+
+use crate::request::{Request, Response};
+use crate::state::{Server, Settings};
+use crate::store::{Memory, Shared};
+use crate::write;
+
+/// Runs a create, an update or a patch on `live`, which is null if there is no object, as far as validation would begin.
+///
+/// It merges, records ownership and fills in defaults; an update of a built-in kind also goes through that kind's
+/// strategy. It needs no store and runs no admission, so it works on an object from any cluster, of any kind that `ty`
+/// describes. The answer has the object, and a [trace](crate::trace) if the request asks for one.
+///
+/// ```
+/// use kmend_api::{PatchType, Request, preview};
+/// use serde_json::json;
+///
+/// let live = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": {"replicas": 9}});
+/// let (path, patch) = ("/apis/apps/v1/namespaces/default/deployments/web", json!({"spec": {"replicas": null}}));
+/// let ty = kmend_schema::builtin::kind("apps/v1", "Deployment").unwrap();
+/// assert_eq!(preview(&live, ty, &Request::patch(path, PatchType::Merge, patch)).into_result()?["spec"]["replicas"], 1);
+/// # Ok::<(), kmend_api::Status>(())
+/// ```
+pub fn preview(live: &Value, ty: &Type, request: &Request) -> Response {
+    let server = Server::new(Arc::new(Shared::new(Box::new(Memory::default()), None)), Settings::default());
+    let answer = server.run(false, |state| {
+        if request.is_traced {
+            state.tracer.start();
+        }
+        let answer =
+            write::preview(state, live, ty, request).map_or_else(Response::from, |new| Response::new(200, new));
+        Ok(Response { trace: state.tracer.finish(ty, &[]).map(Box::new), ..answer })
+    });
+    answer.unwrap_or_else(Response::from)
+}
