@@ -1,10 +1,9 @@
 //! The type checker: turns the parser's tree into one that can run, and gathers what the server would refuse.
 
 use cel::IdedExpr;
-use cel::common::ast::{CallExpr, EntryExpr, Expr, ListExpr, LiteralValue, MapExpr, operators};
+use cel::common::ast::{CallExpr, EntryExpr, Expr, ListExpr, LiteralValue, MapExpr, StructExpr, operators};
 use foldhash::HashMap;
 
-use super::expression::Unfit;
 use super::library::{self, Overload};
 use super::literals;
 use super::loops::{self, Macro};
@@ -28,7 +27,6 @@ pub(super) struct Checker<'a> {
     pub(super) has_bind: bool,
     /// A loop's variable of that name counts too, as it does for the server.
     pub(super) names_old_self: bool,
-    builds_message: bool,
     issues: Vec<Issue>,
     types: Bindings,
     variables: Vec<(&'a str, Ty)>,
@@ -56,6 +54,9 @@ fn undeclared(id: u64, name: &str) -> Issue {
 }
 
 fn type_name(name: &str) -> Option<Checked> {
+    if name == "google.protobuf.NullValue.NULL_VALUE" {
+        return Some((Kind::Literal(LiteralValue::Int(0.into())), ty::INT));
+    }
     let name = ty::NAMES.into_iter().find(|known| *known == name)?;
     Some((Kind::TypeName(name), Ty::Named("type", vec![Ty::plain(name)])))
 }
@@ -114,16 +115,13 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks all that was `parsed` from `source`.
-    pub(super) fn whole(&mut self, parsed: &'a IdedExpr, source: &str) -> Result<Node, Unfit> {
+    pub(super) fn whole(&mut self, parsed: &'a IdedExpr, source: &str) -> Result<Node, String> {
         let root = self.node(parsed);
-        if self.builds_message {
-            return Err(Unfit::Beyond("it builds a protobuf message".to_owned()));
-        }
         if self.issues.is_empty() {
             self.issues = literals::check(&root, &self.types);
         }
         if !self.issues.is_empty() {
-            return Err(Unfit::Refused(syntax::explain(source, &self.issues)));
+            return Err(syntax::explain(source, &self.issues));
         }
         Ok(Node { ty: self.types.settled(&root.ty), ..root })
     }
@@ -142,10 +140,7 @@ impl<'a> Checker<'a> {
             Expr::Comprehension(expansion) => {
                 loops::of_expansion(expansion).map_or_else(failed, |each| self.each(id, &each))
             }
-            Expr::Struct(literal) => {
-                self.builds_message |= literal.type_name.starts_with("google.protobuf.");
-                self.fail(undeclared(id, &literal.type_name))
-            }
+            Expr::Struct(message) => self.message(id, message),
             Expr::Unspecified => failed(),
         };
         let ty = self.types.resolved(&ty);
@@ -295,6 +290,34 @@ impl<'a> Checker<'a> {
             }
         }
         (Kind::Map(entries), Ty::map(key.unwrap_or_else(|| self.fresh()), value.unwrap_or_else(|| self.fresh())))
+    }
+
+    /// See [`library::messages`].
+    fn message(&mut self, id: u64, message: &'a StructExpr) -> Checked {
+        let type_name = message.type_name.trim_start_matches('.');
+        let Some((name, [overload])) = library::find(&format!("{type_name}{{}}")) else {
+            return self.fail(undeclared(id, type_name));
+        };
+        let mut entries = Vec::new();
+        for entry in &message.entries {
+            let EntryExpr::StructField(field) = &entry.expr else { continue };
+            let mut given = None;
+            let value = self.entry(&field.value, field.optional, &mut given);
+            let (given, key) = (given.unwrap_or(Ty::Dyn), &field.field);
+            let mut declared = library::messages::fields(type_name).split("; ").filter_map(|each| each.split_once(' '));
+            let problem = match declared.find(|(name, _)| name == key).map(|(_, mut ty)| Ty::read(&mut ty)) {
+                Some(ty) if self.fits(&given, &ty) => None,
+                Some(ty) => Some(format!("expected type of field '{key}' is '{ty}' but provided type is '{given}'")),
+                None => Some(format!("undefined field '{key}'")),
+            };
+            self.issues.extend(problem.map(|problem| Issue::new(entry.id, problem)));
+            entries.push((
+                Node { id, ty: ty::STRING, kind: Kind::Literal(LiteralValue::String(key.clone().into())) },
+                value,
+            ));
+        }
+        let fields = Node { id, ty: Ty::Dyn, kind: Kind::Map(entries) };
+        (Kind::Call { name, overloads: vec![overload], args: vec![fields] }, overload.result.clone())
     }
 
     /// The types of a loop's index or key, of its value, and of whichever a single variable gets.

@@ -31,6 +31,12 @@ impl Effort {
         Ok(())
     }
 
+    /// Counts work that the server does not charge for.
+    pub(super) fn add(&mut self, work: u64) -> Result<(), Failure> {
+        self.0 = self.0.saturating_add(work);
+        if self.0 > MOST_VALUES { Err(Failure::Beyond("it goes through too many values".to_owned())) } else { Ok(()) }
+    }
+
     /// Tells whether the limit still holds, and stops as soon as it does not.
     fn count(&mut self, value: &Val, times: u64) -> bool {
         let bytes = if matches!(value.type_name(), "string" | "bytes") { value.weight() } else { 0 };

@@ -98,6 +98,10 @@ impl<'a> Estimator<'a> {
     }
 
     fn guess(&mut self, node: &Node) -> Guess<'a> {
+        super::depth::deeper(|| self.guess_here(node))
+    }
+
+    fn guess_here(&mut self, node: &Node) -> Guess<'a> {
         let sized = |size: usize| Guess { size: Some(size as u64), ..Guess::default() };
         let guess = match &node.kind {
             Kind::Literal(LiteralValue::Bytes(bytes)) => sized(bytes.inner().len()),

@@ -3,11 +3,13 @@
 use cel::common::ast::operators;
 
 use super::effort::Effort;
+use super::estimate::{LIST_COST, MAP_COST};
 use super::expression::{COST_LIMIT, Failure};
-use super::library::Overload;
+use super::library::{self, Overload};
 use super::trail::Trail;
 use super::tree::{Access, Entry, Fold, Kind, Loop, Node, Select};
 use super::value::{Entries, Key, NO_OVERLOAD, Outcome, Val};
+use super::{cost, depth};
 
 /// Where `variables` stands among the variables of admission.
 const COMPOSITION: usize = 7;
@@ -91,12 +93,18 @@ impl<'a> Machine<'a, '_> {
             Kind::TypeName(name) => Ok(Val::Type(name)),
             Kind::Variable(COMPOSITION) if self.composition.is_some() => self.all_composed(),
             Kind::Variable(at) => self.spend(1).and_then(|()| self.variables[*at].clone()),
-            Kind::Select(select) => self.select(select),
-            Kind::Call { name, overloads, args } => self.call(name, overloads, args),
-            Kind::Logic { stops_at, terms } => self.logic(*stops_at, terms),
-            Kind::List(items) => items.iter().filter_map(|item| self.entry(item).transpose()).collect(),
-            Kind::Map(entries) => self.map(entries),
-            Kind::Loop(each) => self.each(each),
+            Kind::Select(select) => depth::deeper(|| self.select(select)),
+            Kind::Call { name, overloads, args } => depth::deeper(|| self.call(name, overloads, args)),
+            Kind::Logic { stops_at, terms } => depth::deeper(|| self.logic(*stops_at, terms)),
+            Kind::List(items) => {
+                self.spend(if cost::is_constant(node) { 0 } else { LIST_COST })?;
+                depth::deeper(|| items.iter().filter_map(|item| self.entry(item).transpose()).collect())
+            }
+            Kind::Map(entries) => {
+                self.spend(if cost::is_constant(node) { 0 } else { MAP_COST })?;
+                depth::deeper(|| self.map(entries))
+            }
+            Kind::Loop(each) => depth::deeper(|| self.each(each)),
         }
     }
 
@@ -144,19 +152,23 @@ impl<'a> Machine<'a, '_> {
     }
 
     fn select(&mut self, select: &'a Select) -> Outcome<'a> {
-        let cost = u64::from(select.access != Access::Test);
         let (found, is_chained) =
             if let (Kind::Variable(COMPOSITION), Some(_)) = (&select.operand.kind, &self.composition) {
-                self.spend(1 + cost)?;
+                self.spend(1)?;
                 (self.composed(&select.name)?, false)
             } else {
                 let operand = self.value(&select.operand)?;
-                self.spend(cost)?;
                 self.note(|trail| trail.read(&operand, &Val::Str(&select.name)));
                 let is_chained = matches!(operand, Val::Optional(_));
                 let holder = if is_chained { operand.inner()? } else { Some(operand) };
                 (holder.map_or(Ok(None), |holder| holder.field(&select.name, select.property.as_deref()))?, is_chained)
             };
+        // A test is free, and so is an optional field that is absent.
+        self.spend(match select.access {
+            Access::Test => 0,
+            Access::Plain if !is_chained => 1,
+            Access::Plain | Access::Optional => found.is_some().into(),
+        })?;
         match select.access {
             Access::Test => Ok(found.is_some().into()),
             Access::Plain if !is_chained => found.ok_or_else(|| format!("no such key: {}", select.name).into()),
@@ -169,7 +181,12 @@ impl<'a> Machine<'a, '_> {
             (operators::CONDITIONAL, [test, then, otherwise]) => {
                 let start = self.mark();
                 let (holds, mark) = (self.value(test)?.bool()?, self.mark());
-                let outcome = self.value(if holds { then } else { otherwise });
+                let branch = if holds { then } else { otherwise };
+                let outcome = self.value(branch);
+                // The server reads a variable for free here.
+                if matches!(branch.kind, Kind::Variable(_) | Kind::Select(_)) && outcome.is_ok() {
+                    self.cost = self.cost.saturating_sub(1);
+                }
                 self.note(|trail| trail.prefer(start, mark));
                 outcome
             }
@@ -178,7 +195,7 @@ impl<'a> Machine<'a, '_> {
                 Val::Optional(Some(inner)) if name == "orValue" => Ok(Val::clone(&inner)),
                 first => Ok(first),
             },
-            (_, [only]) => self.value(only).and_then(|only| self.apply(name, overloads, &[only])),
+            (_, [only]) => self.value(only).and_then(|only| self.apply(name, overloads, nodes, &[only])),
             (_, [first, second]) => {
                 let args = [self.value(first)?, self.value(second)?];
                 self.note(|trail| match name {
@@ -186,27 +203,41 @@ impl<'a> Machine<'a, '_> {
                     operators::IN if args[1].list().is_err() => trail.read(&args[1], &args[0]),
                     _ => {}
                 });
-                self.apply(name, overloads, &args)
+                match name {
+                    operators::INDEX => self.spend(1).and_then(|()| library::index(&args[0], &args[1])),
+                    operators::OPT_INDEX => self.spend(1).and_then(|()| library::optional_index(&args[0], &args[1])),
+                    _ => self.apply(name, overloads, nodes, &args),
+                }
             }
             _ => {
                 let args = nodes.iter().map(|node| self.value(node)).collect::<Result<Vec<_>, _>>()?;
-                self.apply(name, overloads, &args)
+                self.apply(name, overloads, nodes, &args)
             }
         }
     }
 
-    fn apply(&mut self, name: &str, overloads: &[&Overload], args: &[Val<'a>]) -> Outcome<'a> {
+    fn apply(&mut self, name: &str, overloads: &[&Overload], nodes: &[Node], args: &[Val<'a>]) -> Outcome<'a> {
         let Some(overload) = overloads.iter().find(|overload| overload.takes(args)) else {
             let types: Vec<&str> = args.iter().map(Val::type_name).collect();
             return Err(match name {
                 "size" => format!("{NO_OVERLOAD}: size").into(),
                 "contains" | "endsWith" | "matches" | "startsWith" => NO_OVERLOAD.into(),
+                _ if name.starts_with('_') && matches!(types[0], "map" | "null_type") => {
+                    format!("{NO_OVERLOAD}: {name}").into()
+                }
                 _ if name.contains(['_', '@']) => NO_OVERLOAD.into(),
                 _ => format!("{NO_OVERLOAD}: {name}({})", types.join(", ")).into(),
             });
         };
         // Paying first keeps a call that is too costly from ever starting.
-        self.spend(overload.cost.of(|at| args.get(at).map_or(0, Val::weight)))?;
+        let work = cost::of_call(name, overload.cost, args);
+        let price = match () {
+            () if cost::is_prepared(name, nodes) => 0,
+            () if overloads.len() > 1 && work <= COST_LIMIT && cost::goes_by_overload(name) => 1,
+            () => work,
+        };
+        self.spend(price)?;
+        self.effort.add(work.saturating_sub(price))?;
         self.effort.spend(overload.cost, args)?;
         (overload.run)(args)
     }
@@ -223,7 +254,7 @@ impl<'a> Machine<'a, '_> {
         let passes = each.filter.as_ref().map_or(Ok(true), |filter| self.value(filter)?.bool());
         let outcome = match passes {
             Ok(true) => Some(self.spend(cost).and_then(|()| self.value(&each.body))),
-            Ok(false) => self.spend(1).err().map(Err),
+            Ok(false) => None,
             Err(failure) => Some(Err(failure)),
         };
         self.variables.truncate(outer);
@@ -231,24 +262,27 @@ impl<'a> Machine<'a, '_> {
     }
 
     fn each(&mut self, each: &'a Loop) -> Outcome<'a> {
-        let start = self.mark();
+        let (start, spent) = (self.mark(), self.cost);
         let (range, mark) = (self.value(&each.range)?, self.mark());
         let cost = match each.fold {
             Fold::Optional | Fold::FlatOptional => {
+                // The server works out the optional twice if it holds a value.
+                self.spend(if range.inner()?.is_some() { self.cost - spent + 1 } else { 2 })?;
                 return match range.inner()?.and_then(|inner| self.round(each, [Ok(inner)], 2)).transpose()? {
                     Some(flat) if each.fold == Fold::FlatOptional => Ok(flat),
                     value => Ok(Val::optional(value)),
                 };
             }
-            Fold::ExistsOne => 1,
+            Fold::ExistsOne => 0,
             Fold::Entries => 2,
             Fold::All | Fold::Map => 3,
             Fold::Exists => 4,
-            Fold::List => 12,
+            Fold::List if cost::is_constant(&each.body) => 2,
+            Fold::List => 2 + LIST_COST,
         };
         self.spend(1)?;
         let is_list = matches!(range, Val::List(_));
-        let mut rounds = range.pairs()?.filter_map(|(key, value)| {
+        let rounds = range.pairs()?.filter_map(|(key, value)| {
             let (first, second) = (each.binds_two || !is_list, each.binds_two || is_list);
             let bound = first.then(|| Ok(key.clone())).into_iter().chain(second.then_some(value));
             let before = self.mark();
@@ -264,11 +298,17 @@ impl<'a> Machine<'a, '_> {
         let outcome = match each.fold {
             Fold::All | Fold::Exists => {
                 let mut verdict = Verdict { stops_at: each.fold == Fold::Exists, error: None };
-                rounds.find_map(|(_, term)| verdict.add(term)).unwrap_or_else(|| verdict.finish())
+                match rounds.enumerate().find_map(|(at, (_, term))| Some((at as u64, verdict.add(term)?))) {
+                    // Before it stops, the server tests the loop's condition once more.
+                    Some((at, decided)) if at + 1 < range.weight() => self.spend(cost - 1).and(decided),
+                    Some((_, decided)) => decided,
+                    None => verdict.finish(),
+                }
             }
             Fold::ExistsOne => {
                 let count: Result<usize, Failure> = rounds.map(|(_, term)| Ok(usize::from(term?.bool()?))).sum();
-                Ok((count? == 1).into())
+                let count = count?;
+                self.spend(1 + 2 * count as u64).map(|()| (count == 1).into())
             }
             Fold::Map | Fold::Entries => gather(rounds, each.fold == Fold::Entries),
             _ => rounds.map(|(_, item)| item).collect(),

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::effort::Effort;
 use super::eval::{self, Composition};
-use super::expression::{Failure, Unfit};
+use super::expression::Failure;
 use super::inputs::Inputs;
 use super::trail::{Reads, Trail};
 use super::tree::Node;
@@ -13,7 +13,8 @@ use super::value::{Outcome, Stage, Val};
 /// An expression of a webhook or a policy, compiled by a [`Scope`](super::Scope).
 pub(crate) struct Expression {
     pub(crate) source: String,
-    pub(super) root: Result<Node, Unfit>,
+    /// The server checks an expression before it stores it, so only one from elsewhere can have a problem here.
+    pub(super) root: Result<Node, String>,
 }
 
 /// One round of expressions. They share a budget, and each of the policy's variables is worked out at most once.
@@ -46,11 +47,7 @@ impl<'a> Evaluation<'a> {
 
     /// What an expression gives: a boolean, a string or null. An error is in the server's words.
     pub(crate) fn run(&mut self, expression: &'a Expression) -> Result<Value, Failure> {
-        let root = match &expression.root {
-            Ok(root) => root,
-            Err(Unfit::Refused(problem)) => return Err(format!("compilation error: {problem}").into()),
-            Err(Unfit::Beyond(why)) => return Err(Failure::Beyond(why.clone())),
-        };
+        let root = expression.root.as_ref().map_err(|problem| format!("compilation error: {problem}"))?;
         let (outcome, cost) = eval::compose(root, &mut self.globals, &mut self.effort, &mut self.variables, None);
         let cost = cost.saturating_add(std::mem::take(&mut self.variables.cost));
         self.budget = self.budget.and_then(|budget| budget.checked_sub(cost));
@@ -102,8 +99,7 @@ impl<'a> Composition<'a> for Variables<'a> {
                 outcome
                     .map_err(|failure| failure.within(format_args!("composited variable {name:?} fails to evaluate")))
             }
-            Err(Unfit::Refused(why)) => Err(format!("composited variable {name:?} fails to compile: {why}").into()),
-            Err(Unfit::Beyond(why)) => Err(Failure::Beyond(why.clone())),
+            Err(why) => Err(format!("composited variable {name:?} fails to compile: {why}").into()),
         };
         self.known[at] = Some((outcome.clone(), trail.map(|trail| trail.since(mark)).unwrap_or_default()));
         Some(outcome)

@@ -31,6 +31,7 @@ pub(crate) enum Unfit {
     #[error("{0}")]
     Refused(String),
     /// The server might take it, but kmend cannot.
+    #[cfg_attr(feature = "cel", expect(dead_code, reason = "only a build without CEL cannot compile a rule"))]
     #[error("{0}")]
     Beyond(String),
 }

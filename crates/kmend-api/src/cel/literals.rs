@@ -1,12 +1,14 @@
 //! What the server refuses in the literals of a well-typed expression.
 
+use cel::common::ast::operators;
+
 use super::effort::Effort;
-use super::eval;
 use super::expression::Failure;
 use super::library::printf::{self, Piece};
 use super::syntax::Issue;
 use super::tree::{Entry, Kind, Node};
 use super::ty::{self, Bindings, Ty};
+use super::{cost, eval};
 use crate::go::regexp::Pattern;
 
 pub(super) fn check(root: &Node, types: &Bindings) -> Vec<Issue> {
@@ -19,8 +21,19 @@ pub(super) fn check(root: &Node, types: &Bindings) -> Vec<Issue> {
 pub(super) fn unusable(node: &Node) -> Option<String> {
     match &node.kind {
         Kind::Pattern(pattern) => Pattern::problem(&pattern.source),
-        _ => node.children().into_iter().find_map(unusable).or_else(|| failed_conversion(node)),
+        _ => node
+            .children()
+            .into_iter()
+            .find_map(unusable)
+            .or_else(|| failed_conversion(node).or_else(|| unfit_index(node))),
     }
+}
+
+/// A constant index must be a string, a number or a boolean.
+fn unfit_index(node: &Node) -> Option<String> {
+    let Kind::Call { name: operators::INDEX | operators::OPT_INDEX, args, .. } = &node.kind else { return None };
+    let index = args.get(1).filter(|index| cost::is_constant(index))?;
+    eval::run(index, Vec::new(), &mut Effort::default()).0.ok()?.as_index().err().map(|problem| problem.to_string())
 }
 
 fn failed_conversion(node: &Node) -> Option<String> {
@@ -48,6 +61,7 @@ impl Walk<'_> {
                 self.alike(entries.iter().map(|(key, _)| (key, false)));
                 self.alike(entries.iter().map(|(_, entry)| entry.parts()));
             }
+            Kind::Call { name, .. } if name.ends_with("{}") => may_mix = true,
             Kind::Call { name: "format", args, .. } => {
                 may_mix = true;
                 if let (Some(text), Kind::List(values)) = (args[0].text(), &args[1].kind) {

@@ -4,6 +4,8 @@
 //! both, so its tree is checked, priced and evaluated here, over the object's own JSON.
 
 mod check;
+mod cost;
+mod depth;
 mod effort;
 mod estimate;
 mod eval;
@@ -66,23 +68,22 @@ impl Program {
     fn compile(rule: &Value, field: &str, prefix: &str, schema: &Schema) -> Result<Program, Unfit> {
         let source = rule[field].text();
         let failed = |problem| Unfit::Refused(format!("{prefix}compilation failed: {problem}"));
-        syntax::check_depth(source).map_err(Unfit::Beyond)?;
-        let parsed = syntax::parse(source).map_err(failed)?;
         let old_self_is_optional = rule["optionalOldSelf"].flag();
-        let mut checker = Checker::default();
-        let own = checker.type_of(schema);
-        checker.declare("self", own.clone());
-        checker.declare("oldSelf", if old_self_is_optional { Ty::optional(own) } else { own });
-        let root = checker.whole(&parsed, source).map_err(|unfit| match unfit {
-            Unfit::Refused(problem) => failed(problem),
-            beyond @ Unfit::Beyond(_) => beyond,
-        })?;
-        if let Some(problem) = literals::unusable(&root) {
+        let checked = syntax::parsed(source, |parsed| {
+            let mut checker = Checker::default();
+            let own = checker.type_of(schema);
+            checker.declare("self", own.clone());
+            checker.declare("oldSelf", if old_self_is_optional { Ty::optional(own) } else { own });
+            let root = checker.whole(parsed, source)?;
+            Ok((literals::unusable(&root), root, checker.names_old_self))
+        });
+        let (unusable, root, uses_old_self) = checked.map_err(failed)?;
+        if let Some(problem) = unusable {
             let stage = if prefix.is_empty() { "program " } else { prefix };
             return Err(Unfit::Refused(format!("{stage}instantiation failed: {problem}")));
         }
 
-        Ok(Program { root, uses_old_self: checker.names_old_self, old_self_is_optional })
+        Ok(Program { root, uses_old_self, old_self_is_optional })
     }
 
     fn giving(self, wanted: &Ty, otherwise: &str) -> Result<Program, Unfit> {

@@ -2,7 +2,7 @@
 
 use super::check::{Checker, Records};
 use super::evaluation::Expression;
-use super::expression::{Role, Unfit};
+use super::expression::Role;
 use super::tree::Node;
 use super::ty::{self, Ty};
 use super::{literals, syntax};
@@ -59,21 +59,18 @@ impl Scope {
         Scope { has_parameters, records: records.collect() }
     }
 
-    /// Checks an expression. What kmend cannot read passes here, and gives a warning when it is to run.
+    /// Tells why the server would refuse an expression.
     pub(crate) fn check(&mut self, source: &str, role: Role) -> Result<(), Problem> {
-        match self.declare(source, role) {
-            Err((fault, Unfit::Refused(problem))) => Err((fault, problem)),
-            _ => Ok(()),
-        }
+        self.declare(source, role).map(drop)
     }
 
     /// Makes an expression ready to run. If it is unfit, running it fails.
     pub(crate) fn compile(&mut self, source: &str, role: Role) -> Expression {
-        Expression { source: source.to_owned(), root: self.declare(source, role).map_err(|(_, unfit)| unfit) }
+        Expression { source: source.to_owned(), root: self.declare(source, role).map_err(|(_, problem)| problem) }
     }
 
     /// The expressions that follow a variable's can name it.
-    fn declare(&mut self, source: &str, role: Role) -> Result<Node, (Fault, Unfit)> {
+    fn declare(&mut self, source: &str, role: Role) -> Result<Node, Problem> {
         let Role::Variable(name) = role else { return self.tree(source, role) };
         self.records.entry(VARIABLES).or_default();
         let outcome = self.tree(source, role);
@@ -82,20 +79,15 @@ impl Scope {
         outcome
     }
 
-    fn tree(&self, source: &str, role: Role) -> Result<Node, (Fault, Unfit)> {
-        let failed = |problem| (Fault::Invalid, Unfit::Refused(format!("compilation failed: {problem}")));
-        syntax::check_depth(source).map_err(|why| (Fault::Invalid, Unfit::Beyond(why)))?;
-        let parsed = syntax::parse(source).map_err(failed)?;
-        let root = self.checker(role).whole(&parsed, source).map_err(|unfit| match unfit {
-            Unfit::Refused(problem) => failed(problem),
-            beyond @ Unfit::Beyond(_) => (Fault::Invalid, beyond),
-        })?;
-        if let Some(problem) = misfit(&root.ty, role) {
-            return Err((Fault::Invalid, Unfit::Refused(problem)));
-        }
-        match literals::unusable(&root) {
-            Some(problem) => Err((Fault::Internal, Unfit::Refused(format!("program instantiation failed: {problem}")))),
-            None => Ok(root),
+    fn tree(&self, source: &str, role: Role) -> Result<Node, Problem> {
+        let checked = syntax::parsed(source, |parsed| {
+            self.checker(role).whole(parsed, source).map(|root| (literals::unusable(&root), root))
+        });
+        let (unusable, root) = checked.map_err(|problem| (Fault::Invalid, format!("compilation failed: {problem}")))?;
+        match (misfit(&root.ty, role), unusable) {
+            (Some(problem), _) => Err((Fault::Invalid, problem)),
+            (_, Some(problem)) => Err((Fault::Internal, format!("program instantiation failed: {problem}"))),
+            _ => Ok(root),
         }
     }
 

@@ -4,10 +4,10 @@ use cel::parser::pratt_parser::{Lexer, TokenKind};
 use cel::parser::{Parser, PrattParser};
 use cel::{IdedExpr, ParseErrors};
 
-/// How deep a tree may be. The server's limit is 250; all that walks a tree here recurses.
-const DEEPEST: u16 = 90;
+use super::depth::{self, DEEPEST};
+
 /// The slow parser needs far more stack for each level.
-const DEEPEST_TO_EXPLAIN: u16 = 16;
+const DEEPEST_TO_EXPLAIN: usize = 16;
 
 /// A problem with the node that has this ID.
 pub(super) struct Issue {
@@ -21,47 +21,40 @@ impl Issue {
     }
 }
 
-/// What has been read since an opening bracket.
-#[derive(Default)]
-struct Level {
-    /// The operators since the last `,`, `&&` or `||`, each of which may add a level to the tree.
-    operators: usize,
-    choices: usize,
-    deepest_inside: usize,
-    deepest: usize,
+/// Parses an expression and hands its tree to `check`, with enough stack for both.
+pub(super) fn parsed<T>(source: &str, check: impl FnOnce(&IdedExpr) -> Result<T, String>) -> Result<T, String> {
+    let depth = depth::measure(source)?;
+    depth::with_stack_for(depth, || {
+        let tree = parse(source, depth)?;
+        depth::check(&tree)?;
+        match short_exists_one(source) {
+            Some(offset) => Err(point_at(source, offset, "undeclared reference to 'existsOne' (in container '')")),
+            None => check(&tree),
+        }
+    })
 }
 
-/// At least the depth of an expression's tree, found without recursion.
-fn depth(source: &str) -> usize {
+/// Where `existsOne` is called with one variable. The parser expands that as a macro, which the server lacks.
+fn short_exists_one(source: &str) -> Option<usize> {
     use TokenKind::*;
-    let (mut lexer, mut level, mut outer) = (Lexer::new(source), Level::default(), Vec::new());
-    let mut deepest = 0;
+    let (mut lexer, mut open, mut previous) = (Lexer::new(source), Vec::new(), "");
+    source.find("existsOne")?;
     loop {
-        match lexer.lex().kind {
-            TokEnd | TokError => return deepest,
-            TokLeftParen | TokLeftBracket | TokLeftBrace => outer.push(std::mem::take(&mut level)),
+        let token = lexer.lex();
+        match token.kind {
+            TokEnd | TokError => return None,
+            TokWhitespace | TokComment => continue,
+            TokLeftParen | TokLeftBracket | TokLeftBrace => open.push((previous == "existsOne", token.start, 0)),
+            TokComma => open.last_mut().into_iter().for_each(|(_, _, commas)| *commas += 1),
             TokRightParen | TokRightBracket | TokRightBrace => {
-                let inside = level.deepest;
-                level = outer.pop().unwrap_or_default();
-                level.operators += 1;
-                level.deepest_inside = level.deepest_inside.max(inside);
-            }
-            TokComma => level = Level { deepest: level.deepest, ..Level::default() },
-            TokLogicalAnd | TokLogicalOr => (level.operators, level.deepest_inside) = (0, 0),
-            TokQuestion => level.choices += 1,
-            TokDot | TokIn | TokMinus | TokPlus | TokAsterisk | TokSlash | TokPercent | TokExclamation
-            | TokEqualEqual | TokExclamationEqual | TokLess | TokLessEqual | TokGreater | TokGreaterEqual => {
-                level.operators += 1
+                if let Some((true, offset, 1)) = open.pop() {
+                    return Some(offset);
+                }
             }
             _ => {}
         }
-        level.deepest = level.deepest.max(level.operators + level.choices + level.deepest_inside);
-        deepest = deepest.max(level.deepest + outer.len() * 2);
+        previous = source.get(token.start..token.end).unwrap_or_default();
     }
-}
-
-pub(super) fn check_depth(source: &str) -> Result<(), String> {
-    if depth(source) > 2 * usize::from(DEEPEST) { Err("it is nested too deeply".to_owned()) } else { Ok(()) }
 }
 
 fn parse_quickly(source: &str) -> Result<IdedExpr, ParseErrors> {
@@ -72,12 +65,11 @@ fn parse_quickly(source: &str) -> Result<IdedExpr, ParseErrors> {
         .parse(source)
 }
 
-/// Parses an expression that has passed [`check_depth`].
-pub(super) fn parse(source: &str) -> Result<IdedExpr, String> {
+fn parse(source: &str, depth: usize) -> Result<IdedExpr, String> {
     parse_quickly(source).map_err(|errors| {
         // The crate's slower parser comes from the same grammar as the server's, and so words its errors alike.
         let slowly = || Parser::new().enable_optional_syntax(true).parse(source).err();
-        let alike = (depth(source) <= DEEPEST_TO_EXPLAIN.into()).then(|| std::panic::catch_unwind(slowly).ok()?);
+        let alike = (depth <= DEEPEST_TO_EXPLAIN).then(|| std::panic::catch_unwind(slowly).ok()?);
         let errors = alike.flatten().unwrap_or(errors).errors.into_iter();
         // It also tells of the holes that its recovery from an error leaves.
         let lines = errors.filter(|error| !error.msg.starts_with("Incomplete `")).map(|error| {
@@ -102,12 +94,14 @@ pub(super) fn explain(source: &str, issues: &[Issue]) -> String {
     };
     let mut placed: Vec<(usize, &str)> = issues.iter().map(|issue| (offset(issue), issue.message.as_str())).collect();
     placed.sort_by_key(|(offset, _)| *offset);
-    let lines = placed.into_iter().take(100).map(|(offset, message)| {
-        let before = source.get(..offset).unwrap_or_default();
-        let column = before.chars().rev().take_while(|letter| *letter != '\n').count();
-        point(source, before.matches('\n').count() + 1, column, message)
-    });
+    let lines = placed.into_iter().take(100).map(|(offset, message)| point_at(source, offset, message));
     lines.collect::<Vec<_>>().join("\n")
+}
+
+fn point_at(source: &str, offset: usize, message: &str) -> String {
+    let before = source.get(..offset).unwrap_or_default();
+    let column = before.chars().rev().take_while(|letter| *letter != '\n').count();
+    point(source, before.matches('\n').count() + 1, column, message)
 }
 
 /// An error with its line, and a caret under its column. Under a character beyond ASCII the signs are wide.

@@ -191,11 +191,11 @@ fn a_stricter_schema_spares_what_an_update_leaves_alone() {
 }
 
 #[test]
+#[cfg(not(feature = "cel"))]
 fn a_rule_that_cannot_run_gives_a_warning_that_names_it() {
-    let rule = format!("{}self{} > 0", "(".repeat(5000), ")".repeat(5000));
-    let api = serving(json!({"type": "integer", "x-kubernetes-validations": [{"rule": rule}]}));
+    let api = serving(json!({"type": "integer", "x-kubernetes-validations": [{"rule": "self > 0"}]}));
     let answer = api.call(Request::post(collection(&thing(json!(0))), thing(json!(0))));
-    assert!(answer.warnings[0].starts_with(&format!("spec: kmend did not check the rule \"{rule}\"")));
+    assert!(answer.warnings[0].starts_with("spec: kmend did not check the rule \"self > 0\""));
     answer.into_result().unwrap();
 }
 
@@ -313,6 +313,21 @@ properties:
     }
 
     #[test]
+    fn a_rule_may_be_as_deep_as_the_server_allows_and_no_deeper() {
+        let nested = |open: &str, close: &str, count| format!("{}self{} > 0", open.repeat(count), close.repeat(count));
+        let of = |rule: String| json!({"type": "integer", "x-kubernetes-validations": [{"rule": rule}]});
+        for (open, close, most) in [("(", ")", 249), ("int(", ")", 249), ("", " + 0", 249), ("[", "][0]", 249)] {
+            let api = serving(of(nested(open, close, most)));
+            assert_eq!(faults(create(&api, thing(json!(0)))), ["spec"], "{open}{close}");
+            create(&api, thing(json!(1))).unwrap();
+            for count in [most + 1, 20_000] {
+                let refusal = messages(create(&Api::in_memory(), definition(of(nested(open, close, count)))));
+                assert!(refusal[0].contains("<input>:-1:0: "), "{open}{close}");
+            }
+        }
+    }
+
+    #[test]
     fn evaluation_stops_at_the_cost_limit() {
         let api = serving(ruled(json!([{"rule": "self.sizes.all(a, self.sizes.all(b, a >= 0))"}])));
         let refusal = messages(create(&api, thing(json!({"sizes": vec![1; 500]}))));
@@ -323,7 +338,7 @@ properties:
     #[test]
     fn a_rule_that_would_run_for_ever_on_shared_items_gives_a_warning() {
         let doubled = format!("[self]{}", ".map(x, [x, x])".repeat(40));
-        for test in ["a == a", "a in [a]", "sets.contains([a], [a])", "'%s'.format([a]) != ''", "size({a: 1}) == 1"] {
+        for test in ["a == a", "a in [a]", "sets.contains([a], [a])", "'%s'.format([a]) != ''"] {
             let rules = json!([{"rule": format!("{doubled}.all(a, {test})")}]);
             let api = serving(json!({"type": "string", "maxLength": 1 << 16, "x-kubernetes-validations": rules}));
             let object = thing("a".repeat(1 << 16).into());

@@ -10,7 +10,6 @@ use crate::request::User;
 use crate::validation::names;
 
 const NARROW: &str = "ResourceCheck.(string) -> ResourceCheck";
-const SELECTOR: Cost = Cost::Fixed { cost: 40, parses: true };
 /// So much that an expression can ask twice, and no more.
 const QUESTION: Cost = Cost::Fixed { cost: 350_000, parses: false };
 
@@ -34,8 +33,8 @@ pub(super) const ALL: &[Function] = &[
     ("namespace", NARROW, Cost::Unit, |a| with(a, Stage::Resource, |check, text| check.namespace = text)),
     ("name", NARROW, Cost::Unit, |a| with(a, Stage::Resource, |check, text| check.name = text)),
     // RBAC takes no notice of selectors.
-    ("fieldSelector", NARROW, SELECTOR, |a| Ok(a[0].clone())),
-    ("labelSelector", NARROW, SELECTOR, |a| Ok(a[0].clone())),
+    ("fieldSelector", NARROW, Cost::Selector, |a| Ok(a[0].clone())),
+    ("labelSelector", NARROW, Cost::Selector, |a| Ok(a[0].clone())),
     ("check", "PathCheck.(string) -> Decision; ResourceCheck.(string) -> Decision", QUESTION, |a| {
         let check = check(&a[0])?;
         Ok(Val::Decision((check.authorize)(check, a[1].text()?).into()))

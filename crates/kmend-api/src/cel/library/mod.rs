@@ -5,6 +5,7 @@ mod authorizer;
 mod conversions;
 mod formats;
 mod lists;
+pub(super) mod messages;
 mod network;
 mod operators;
 pub(super) mod printf;
@@ -15,6 +16,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
+pub(super) use self::operators::{index, optional_index};
 use super::ty::Ty;
 use super::value::{NO_OVERLOAD, Outcome, Val};
 
@@ -72,6 +74,8 @@ pub(super) enum Cost {
         parses: bool,
     },
     Validate,
+    /// It parses its second argument as a selector.
+    Selector,
 }
 
 /// So many tenths of a size, rounded up as the server's floats round it.
@@ -96,6 +100,7 @@ impl Cost {
             Cost::Member => size(1),
             Cost::Pairs(times) => size(0).saturating_mul(size(1)).saturating_mul(times).saturating_add(1),
             Cost::Fixed { cost, parses } => cost.saturating_add(if parses { tenths(size(1), 1) } else { 0 }),
+            Cost::Selector => size(1).saturating_mul(22),
             Cost::Validate => tenths(size(1), 1).saturating_mul(32),
         }
     }
@@ -110,9 +115,15 @@ impl Overload {
         Overload { is_method, params, result: Ty::read(&mut signature.trim_start_matches(" ->")), cost, run }
     }
 
-    /// Whether these values are of its types, as far as shows without looking inside them.
+    /// Whether these values are of its types. Of a list, only the first item is looked at.
     pub(super) fn takes(&self, args: &[Val]) -> bool {
-        self.params.iter().zip(args).all(|(param, arg)| param.name().is_empty() || param.name() == arg.type_name())
+        let is_of = |ty: &Ty, value: &Val| ty.name().is_empty() || ty.name() == value.type_name();
+        self.params.iter().zip(args).all(|(param, arg)| match (arg, param.params()) {
+            (Val::List(list), [item @ Ty::Named(..)]) if param.name() == "list" => {
+                list.get(0).is_none_or(|first| first.is_err() || first.is_ok_and(|first| is_of(item, &first)))
+            }
+            _ => is_of(param, arg),
+        })
     }
 }
 
@@ -129,6 +140,7 @@ pub(super) fn find(name: &str) -> Option<(&'static str, &'static [Overload])> {
             amounts::ALL,
             formats::ALL,
             authorizer::ALL,
+            messages::ALL,
         ];
         let mut all = HashMap::<_, Vec<_>>::default();
         for &(name, signatures, cost, run) in libraries.into_iter().flatten() {

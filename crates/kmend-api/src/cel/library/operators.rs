@@ -47,10 +47,10 @@ pub(super) const ALL: &[Function] = &[
     ("_+_", "(list(A), list(A)) -> list(A)", Cost::Append, |a| Ok(a[0].list()?.plus(a[1].list()?)?.into())),
     ("@in", "(A, list(A)) -> bool", Cost::Member, |a| Ok(a[1].list()?.contains(&a[0])?.into())),
     ("@in", "(A, map(A, B)) -> bool", Cost::Unit, |a| Ok(a[1].get(&a[0])?.is_some().into())),
-    ("_[_]", "(list(A), int) -> A; (map(A, B), A) -> B", Cost::Unit, |a| index(&a[0], &a[1])),
-    ("_[_]", INDEX_OF_OPTIONAL, Cost::Unit, |a| optional_index(a[0].inner()?, &a[1])),
-    ("_[?_]", OPTIONAL_INDEX, Cost::Unit, |a| optional_index(Some(a[0].clone()), &a[1])),
-    ("_[?_]", INDEX_OF_OPTIONAL, Cost::Unit, |a| optional_index(a[0].inner()?, &a[1])),
+    ("_[_]", "(list(A), int) -> A; (map(A, B), A) -> B", Cost::Unit, NO_BODY),
+    ("_[_]", INDEX_OF_OPTIONAL, Cost::Unit, NO_BODY),
+    ("_[?_]", OPTIONAL_INDEX, Cost::Unit, NO_BODY),
+    ("_[?_]", INDEX_OF_OPTIONAL, Cost::Unit, NO_BODY),
     ("size", "(string) -> int; string.() -> int", Cost::Unit, |a| Ok(Val::Int(a[0].text()?.chars().count() as i64))),
     (
         "size",
@@ -96,19 +96,32 @@ fn divisor<'v, 'a>(value: &'v Val<'a>, operation: &str) -> Result<&'v Val<'a>, F
     if matches!(value, Val::Int(0) | Val::Uint(0)) { Err(format!("{operation} by zero").into()) } else { Ok(value) }
 }
 
+/// What is neither a list nor a map has no keys.
 fn look_up<'a>(holder: &Val<'a>, key: &Val) -> Result<Option<Val<'a>>, Failure> {
-    match holder {
-        Val::List(list) => usize::try_from(key.int()?).ok().and_then(|index| list.get(index)).transpose(),
-        _ => holder.get(key),
-    }
+    let (Val::List(list), key) = (holder, key.as_index()?) else { return holder.get(key) };
+    let index = match *key {
+        Val::Int(index) => index,
+        Val::Uint(index) => index as i64,
+        Val::Double(index) if index.fract() == 0.0 => index as i64,
+        Val::Double(index) => return Err(format!("unsupported index value {index} in list").into()),
+        _ => return Err(format!("unsupported index type '{}' in list", key.type_name()).into()),
+    };
+    usize::try_from(index).ok().and_then(|index| list.get(index)).transpose()
 }
 
-fn index<'a>(holder: &Val<'a>, key: &Val) -> Outcome<'a> {
-    let problem = if let Val::List(_) = holder { "index out of bounds" } else { "no such key" };
+/// `holder[key]`, which takes values of any types.
+pub(in crate::cel) fn index<'a>(holder: &Val<'a>, key: &Val) -> Outcome<'a> {
+    let problem = match holder {
+        Val::Optional(_) => return optional_index(holder, key),
+        Val::List(_) => "index out of bounds",
+        _ => "no such key",
+    };
     look_up(holder, key)?.map_or_else(|| Err(format!("{problem}: {}", key.spelt()?).into()), Ok)
 }
 
-fn optional_index<'a>(holder: Option<Val<'a>>, key: &Val) -> Outcome<'a> {
+/// `holder[?key]`.
+pub(in crate::cel) fn optional_index<'a>(holder: &Val<'a>, key: &Val) -> Outcome<'a> {
+    let holder = holder.inner().unwrap_or_else(|_| Some(holder.clone()));
     Ok(Val::optional(holder.map_or(Ok(None), |holder| look_up(&holder, key))?))
 }
 

@@ -1,6 +1,7 @@
 //! Equality and order. Numbers of different types compare by amount.
 
 use std::cmp::Ordering;
+use std::sync::atomic::{self, AtomicU64};
 
 use super::{NO_OVERLOAD, Val, shape};
 use crate::cel::expression::Failure;
@@ -13,12 +14,14 @@ pub(in crate::cel) enum Key {
     /// Any other value, by its type and its spelling.
     Other(&'static str, String),
     Many(Vec<Key>),
+    /// A key that equals no other.
+    Unique(u64),
 }
 
 impl Key {
-    /// The key of an entry in a map.
+    /// The key of an entry in a map. The server knows a list or a map by its address, and so never finds it again.
     pub(in crate::cel) fn of_scalar(value: &Val) -> Result<Key, Failure> {
-        if matches!(value.type_name(), "list" | "map") { Err(no_key(value)) } else { Key::of(value) }
+        if matches!(value.type_name(), "list" | "map") { Ok(Key::unique()) } else { Key::of(value) }
     }
 
     pub(super) fn of(value: &Val) -> Result<Key, Failure> {
@@ -35,13 +38,15 @@ impl Key {
                     |(key, value): (Val, Result<Val, Failure>)| Ok(Key::Many(vec![Key::of(&key)?, Key::of(&value?)?]));
                 Key::Many(value.pairs()?.map(pair).collect::<Result<_, Failure>>()?)
             }
-            _ => Key::Other(value.type_name(), value.spelt().map_err(|_| no_key(value))?),
+            Val::Type(name) | Val::Format(name) => Key::Other(value.type_name(), (*name).to_owned()),
+            _ => value.spelt().map_or_else(|_| Key::unique(), |text| Key::Other(value.type_name(), text)),
         })
     }
-}
 
-fn no_key(value: &Val) -> Failure {
-    Failure::Beyond(format!("it uses a {} as a key", value.type_name()))
+    fn unique() -> Key {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Key::Unique(NEXT.fetch_add(1, atomic::Ordering::Relaxed))
+    }
 }
 
 /// Whether `test` holds for each of `items`.
@@ -79,6 +84,7 @@ impl Val<'_> {
                     && all(self.pairs()?, |(key, a)| other.get(&key)?.map_or(Ok(false), |b| a?.equals(&b)))?
             }
             (Val::Type(a), Val::Type(b)) | (Val::Format(a), Val::Format(b)) => a == b,
+            (Val::Check(..) | Val::Decision(_), _) => return Err(NO_OVERLOAD.into()),
             (Val::Url(a), Val::Url(b)) => a == b,
             (Val::Ip(a), Val::Ip(b)) => a == b,
             (Val::Cidr(a), Val::Cidr(b)) => a == b,

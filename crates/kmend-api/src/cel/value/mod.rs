@@ -301,9 +301,25 @@ impl<'a> Val<'a> {
             Val::Object(entries, schema) => property
                 .and_then(|property| entries.get(property).zip(shape::property(schema, property)))
                 .filter(|(value, _)| !value.is_null()),
+            Val::List(_) => return Err("unsupported index type 'string' in list".into()),
             _ => None,
         };
         found.map(|(value, schema)| Val::stored(value, schema)).transpose()
+    }
+
+    /// The value itself, if it may stand between square brackets.
+    pub(super) fn as_index(&self) -> Result<&Val<'a>, Failure> {
+        let unfit = match self {
+            _ if matches!(self.type_name(), "string" | "int" | "uint" | "double" | "bool") => return Ok(self),
+            Val::Null => "types.Null",
+            Val::List(_) => "*types.baseList",
+            Val::Map(_) => "*types.baseMap",
+            Val::StoredMap(..) => "map[string]interface {}",
+            Val::Type(_) => "*types.Type",
+            Val::Quantity(_) => "cel.Quantity",
+            other => other.type_name(),
+        };
+        Err(format!("invalid qualifier type: {unfit}").into())
     }
 
     /// What a map, or an object that is taken for one, holds under any key.
@@ -330,7 +346,7 @@ impl<'a> Val<'a> {
                 }))
             }
             _ => {
-                let (initial, rest) = self.type_name().split_at(1);
+                let (initial, rest) = self.type_name().trim_end_matches("_type").split_at(1);
                 return Err(format!("got 'types.{}{rest}', expected iterable type", initial.to_uppercase()).into());
             }
         })
