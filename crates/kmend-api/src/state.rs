@@ -1,6 +1,6 @@
 //! What all requests to a server share, and what each has of its own.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -46,6 +46,7 @@ pub(crate) struct State<'a> {
     /// The writes that the garbage collector has not seen yet.
     pub(crate) unswept: RefCell<Vec<Change>>,
     pub(crate) tracer: Tracer,
+    pub(crate) has_paid_quota: Cell<bool>,
     unlogged: RefCell<Vec<String>>,
 }
 
@@ -78,6 +79,7 @@ impl Server {
             collects_garbage: self.collects_garbage.load(Ordering::Relaxed),
             unswept: RefCell::default(),
             tracer: Tracer::default(),
+            has_paid_quota: Cell::default(),
             unlogged: RefCell::default(),
         };
         let result = catch_unwind(AssertUnwindSafe(|| work(&state)));

@@ -7,6 +7,7 @@ use kmend_merge::server_side::Managers;
 use kmend_schema::builtin;
 use serde_json::Value;
 
+use super::Loopback;
 use crate::access::Authorizer;
 use crate::kinds;
 use crate::object::normalize::normalize;
@@ -48,6 +49,7 @@ pub struct Attributes<'a> {
     pub(crate) options: &'a Value,
     pub(crate) warnings: RefCell<&'a mut Vec<String>>,
     pub(crate) mapper: &'a RestMapper,
+    pub(crate) server: &'a dyn Loopback,
     /// For reads that the commit does not check.
     pub(crate) store: &'a Handle<'a>,
     /// For reads and conditions that it does.

@@ -12,6 +12,7 @@ use super::namespace_lifecycle::NamespaceLifecycle;
 use super::persistent_volume_claim_resize::PersistentVolumeClaimResize;
 use super::pod_security::PodSecurity;
 use super::priority::Priority;
+use super::resource_quota::ResourceQuota;
 use super::runtime_class::RuntimeClass;
 use super::storage_object_in_use_protection::StorageObjectInUseProtection;
 use super::taint_nodes_by_condition::TaintNodesByCondition;
@@ -46,15 +47,16 @@ impl Default for Chain {
             Arc::new(CertificateSubjectRestriction),
             Arc::new(DefaultIngressClass),
             Arc::new(ValidatingAdmissionPolicy::default()),
+            Arc::new(ResourceQuota),
         ];
         Chain { plugins, may_wait: false }
     }
 }
 
 impl Chain {
-    /// Adds a plug-in of the user's.
+    /// Adds a plug-in of the user's. ResourceQuota stays last, so that what another refuses is not charged.
     pub(crate) fn add(&mut self, plugin: impl Plugin + 'static) {
-        self.plugins.push(Arc::new(MayWait(plugin)));
+        self.plugins.insert(self.plugins.len() - 1, Arc::new(MayWait(plugin)));
         self.may_wait = true;
     }
 

@@ -35,12 +35,14 @@ mod default_ingress_class;
 mod default_storage_class;
 mod default_toleration_seconds;
 mod limit_ranger;
+mod loopback;
 mod matching;
 mod namespace_lifecycle;
 mod parsed;
 mod persistent_volume_claim_resize;
 mod pod_security;
 mod priority;
+mod resource_quota;
 mod runtime_class;
 mod storage_object_in_use_protection;
 mod taint_nodes_by_condition;
@@ -48,6 +50,7 @@ mod validating_admission_policy;
 
 pub use attributes::{Attributes, Operation};
 pub(crate) use chain::Chain;
+pub(crate) use loopback::Loopback;
 
 use crate::request::Status;
 

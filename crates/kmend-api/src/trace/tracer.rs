@@ -32,6 +32,14 @@ impl Tracer {
         self.note(|notes| *notes = Notes::default());
     }
 
+    /// Runs a write of another object, which is no part of the trace.
+    pub(crate) fn aside<T>(&self, write: impl FnOnce() -> T) -> T {
+        let notes = self.0.take();
+        let outcome = write();
+        self.0.replace(notes);
+        outcome
+    }
+
     pub(crate) fn before(&self, object: impl FnOnce() -> Value) {
         self.note(|notes| notes.trace.before = Some(object()));
     }

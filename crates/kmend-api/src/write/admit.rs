@@ -1,14 +1,15 @@
 //! Where a write meets the admission chain.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::options::Options;
 use super::writer::{Live, Proposal, Writer};
-use crate::admission::{Attributes, Operation};
+use crate::admission::{Attributes, Loopback, Operation};
 use crate::object::Read;
-use crate::request::{Request, Status};
+use crate::request::{Request, Status, User};
 use crate::resource::Target;
 use crate::state::State;
 use crate::store::Record;
@@ -20,6 +21,22 @@ pub(super) type Old<'a> = (&'a Value, Option<&'a Record>);
 impl Live {
     pub(super) fn as_old(&self) -> Old<'_> {
         (&self.object, Some(&self.record))
+    }
+}
+
+impl Loopback for State<'_> {
+    fn write(&self, mut request: Request) -> Result<(), Status> {
+        request.user_agent = "kube-apiserver".into();
+        let request = request.with_user(User::new("system:apiserver", ["system:authenticated", "system:masters"]));
+        self.tracer.aside(|| super::run(self, &self.target(&request)?, &request, &mut Vec::new()).map(drop))
+    }
+
+    fn now(&self) -> Timestamp {
+        self.sources.now()
+    }
+
+    fn has_paid_quota(&self) -> &Cell<bool> {
+        &self.has_paid_quota
     }
 }
 
@@ -123,6 +140,7 @@ fn attributes<'a>(
         options: &writer.options.sent,
         warnings: RefCell::new(writer.warnings),
         mapper: writer.state.mapper,
+        server: writer.state,
         store: &writer.state.store,
         transaction: &writer.transaction,
         tracer: &writer.state.tracer,

@@ -8,6 +8,9 @@ mod collect;
 mod concurrency;
 mod custom;
 mod lists;
+#[cfg(feature = "cel")]
+mod policies;
+mod quotas;
 mod stores;
 mod tokens;
 mod trace;

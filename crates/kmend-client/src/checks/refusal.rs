@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use kmend_api::{Cause, Request, Status};
+use kmend_api::{Cause, Refusal, Request, Status};
 use serde_json::Value;
 
 use super::lint;
@@ -23,7 +23,14 @@ impl Session<'_> {
     /// Adds to the refusal of a write of `item` where its file is at fault, and what to try.
     pub(crate) fn refusal(&self, item: &Item, error: Error) -> Error {
         let Some(status) = error.status().cloned() else { return error };
+        if let Some(Refusal::Policy { message, expression, field, .. }) = status.refusal() {
+            return denied(item, error, message, expression.as_deref(), field.as_deref());
+        }
         let error = match (status.reason.as_str(), status.causes()) {
+            // This is how another process tells of a policy's denial.
+            (_, [only]) if only.field.is_empty() && status.message.contains(" is forbidden: ") => {
+                item.point_at(error, "metadata.name")
+            }
             ("Conflict", causes @ [first, ..]) if first.reason == "FieldManagerConflict" => {
                 self.conflicts(item, error, causes)
             }
@@ -85,6 +92,17 @@ impl Session<'_> {
             .with_hint("to take the fields over, pass --force-conflicts")
             .with_hint("to leave them to their owners, remove them from the file; to share them, give the same values")
     }
+}
+
+/// A policy's denial names the policy and its binding already. This adds the field at fault, and the expression.
+fn denied(item: &Item, error: Error, message: &str, expression: Option<&str>, field: Option<&str>) -> Error {
+    let error = match field {
+        Some(field) => fault(item, error, field, format!("the policy's verdict rests on {field}")),
+        None => item.point_at(error, "metadata.name"),
+    };
+    let unsaid = expression.filter(|expression| !message.contains(expression));
+    let lines = unsaid.map(|expression| expression.lines().map(str::trim).collect::<Vec<_>>().join(" "));
+    lines.into_iter().fold(error, |error, expression| error.with_note(format!("the expression is: {expression}")))
 }
 
 fn invalid(item: &Item, error: Error, status: &Status, causes: &[Cause]) -> Error {

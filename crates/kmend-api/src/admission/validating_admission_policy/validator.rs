@@ -115,7 +115,7 @@ impl<'v, 'a> Validator<'v, 'a> {
 
     fn failed(&self, failure: Failure, expression: &'v Expression, what: &str) -> Option<Denial<'v>> {
         let Failure::Beyond(why) = failure else { return self.failure(failure, Some(expression)) };
-        self.review.warn_unchecked(&format!("policy {}'s {what}", self.policy.name), expression, &why);
+        self.review.warn_unchecked(what, expression, &format!("in the policy {}, {why}", self.policy.name));
         None
     }
 

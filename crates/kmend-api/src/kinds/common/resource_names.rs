@@ -39,7 +39,7 @@ pub(crate) fn is_of_quotas(name: &str) -> bool {
     }
 }
 
-fn is_native(name: &str) -> bool {
+pub(crate) fn is_native(name: &str) -> bool {
     !name.contains('/') || name.contains("kubernetes.io/")
 }
 

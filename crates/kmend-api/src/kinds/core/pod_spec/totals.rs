@@ -20,7 +20,7 @@ pub(crate) fn add(sum: &mut Amounts, more: &Amounts) {
     }
 }
 
-fn raise(most: &mut Amounts, other: &Amounts) {
+pub(crate) fn raise(most: &mut Amounts, other: &Amounts) {
     for (name, amount) in other {
         most.entry(name.clone()).and_modify(|most| *most = (*amount).max(*most)).or_insert(*amount);
     }
