@@ -45,12 +45,13 @@ impl Api {
         crate::store::Sqlite::exists(folder)
     }
 
-    /// Like [`Api::scratch`], of this server, and with its clock and plug-ins. It also knows which node ports are
-    /// taken, which no request tells.
+    /// Like [`Api::scratch`], of this server, and with its clock and plug-ins. It calls no webhook. It also knows which
+    /// node ports are taken, which no request tells.
     pub fn fork(&self) -> Api {
         let Server { store, settings, .. } = &*self.0.server;
         let copy = Shared::new(Box::new(Memory::default()), Some(Box::new(Arc::clone(store))));
-        let settings = Settings { sources: Arc::new(settings.sources.fork()), log: None, ..settings.clone() };
+        let settings =
+            Settings { sources: Arc::new(settings.sources.fork()), log: None, caller: None, ..settings.clone() };
         Api::acting_as(Arc::new(Server::new(Arc::new(copy), settings)), self.0.acts_as.clone())
     }
 
@@ -59,6 +60,7 @@ impl Api {
     /// missing.
     pub fn load(&self, object: Value) -> Result<(), Status> {
         self.0.server.run(true, |state| {
+            state.outlet.notice(&object);
             let (key, record) = scratch::record_of(state, object)?;
             if !key.namespace().is_empty() {
                 dispatch::ensure_namespace(state, key.namespace())?;
@@ -106,11 +108,11 @@ impl Api {
         self.0.server.store.is_durable
     }
 
-    /// Whether a call may have to wait: for the disk, for the cluster that this is a copy of, or for a plug-in.
+    /// Whether a call may have to wait: for the disk, for the cluster that this is a copy of, a plug-in or a webhook.
     /// Async code should then call it on a thread that may block.
     pub fn may_wait(&self) -> bool {
-        let Server { store, settings, .. } = &*self.0.server;
-        store.is_durable || store.is_copy() || settings.admission.may_wait
+        let Server { store, settings, outlet, .. } = &*self.0.server;
+        store.is_durable || store.is_copy() || settings.admission.may_wait || outlet.may_wait()
     }
 
     /// Starts the watch that a request asks for: see [`Request::is_watch`].

@@ -104,8 +104,13 @@ impl Builder {
         self
     }
 
-    /// Sets who is told what no answer says: that a stored object will not be enforced, or why a real server would
-    /// [hang up](crate::Response::hangs_up).
+    /// Sets the way out to webhooks. Without one, none is called.
+    pub fn webhooks(mut self, caller: impl crate::webhook::Caller + 'static) -> Builder {
+        self.settings.caller = Some(Arc::new(caller));
+        self
+    }
+
+    /// Sets who is told what no answer says: why a real server would [hang up](crate::Response::hangs_up).
     pub fn log(mut self, log: impl Fn(&str) + Send + Sync + 'static) -> Builder {
         self.settings.log = Some(Arc::new(log));
         self

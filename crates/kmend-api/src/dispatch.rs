@@ -37,7 +37,7 @@ pub(crate) fn answer(state: &State, request: &Request) -> Response {
     warnings.retain(|warning| seen.insert(warning.clone()));
     let ty = target.as_ref().ok().filter(|_| request.is_traced).map_or(Type::any(), |target| target.carried().ty);
     let trace = state.tracer.finish(ty, &warnings).map(Box::new);
-    Response { warnings, trace, ..answer.unwrap_or_else(Response::from) }
+    Response { warnings, uncalled: state.uncalled.take(), trace, ..answer.unwrap_or_else(Response::from) }
 }
 
 /// Whether a URL lies in a built-in group.

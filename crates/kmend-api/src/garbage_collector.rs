@@ -89,7 +89,7 @@ impl Collector<'_> {
             return if collects { self.review_owners(key, &metadata) } else { Ok(()) };
         }
         let mut done = Vec::new();
-        if &*key.resource == DEFINITIONS && self.empty(key.name(), "")? {
+        if &*key.resource == DEFINITIONS && self.purge(key.name())? {
             done.push(CLEANUP_FINALIZER);
         }
         if collects && has_finalizer(&metadata, ORPHAN) {
@@ -204,7 +204,21 @@ impl Collector<'_> {
         Ok(())
     }
 
-    /// Deletes a resource's objects, in one namespace or in all, and tells whether none is left.
+    /// Deletes the objects of a definition, and tells whether none is left.
+    fn purge(&mut self, definition: &str) -> Result<bool, Status> {
+        let State { mapper, store, .. } = self.state;
+        if let Some(served) = mapper.stored_as(store, definition)? {
+            for (key, record) in store.list(definition, "", None, usize::MAX)? {
+                if !is_marked(&record) || record.metadata()?["deletionTimestamp"].is_null() {
+                    // One that cannot be deleted keeps the definition waiting.
+                    let _ = write::purge(self.state, &Target::stored(served.clone(), &key), User::admin());
+                }
+            }
+        }
+        Ok(store.list(definition, "", None, 1)?.is_empty())
+    }
+
+    /// Deletes a resource's objects in one namespace, and tells whether none is left.
     fn empty(&mut self, group_resource: &str, namespace: &str) -> Result<bool, Status> {
         for (key, record) in self.state.store.list(group_resource, namespace, None, usize::MAX)? {
             let metadata = record.metadata()?;

@@ -42,6 +42,7 @@ mod store;
 mod strategy;
 pub mod trace;
 mod validation;
+pub mod webhook;
 mod write;
 
 pub use access::{AuthorizationMode, StaticToken};
@@ -56,6 +57,8 @@ pub use object::normalize::round_trip;
 pub use object::quantity::{Quantity, QuantityError};
 pub use preview::preview;
 pub use read::Watch;
-pub use request::{Body, Cause, Details, Method, PatchType, Refusal, Request, Response, Status, User};
+pub use request::{
+    Body, Cause, Details, Method, PatchType, Refusal, Request, Response, Status, Uncalled, User, Webhook, WebhookKind,
+};
 pub use selector::{FieldSelector, LabelSelector, SelectorError};
 pub use store::StoreError;

@@ -8,11 +8,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crate::access::{Authentication, Authenticator, AuthorizationMode, Authorizer};
 use crate::admission::Chain;
 use crate::discovery::openapi::Describe;
-use crate::request::{Request, Route, Status};
+use crate::request::{Request, Route, Status, Uncalled};
 use crate::resource::{RestMapper, Target};
 use crate::sources::Sources;
 use crate::store::{Change, Handle, Record, Shared, StoreError};
 use crate::trace::Tracer;
+use crate::webhook::{Caller, Outlet};
 
 pub(crate) type Log = Arc<dyn Fn(&str) + Send + Sync>;
 
@@ -23,6 +24,7 @@ pub(crate) struct Settings {
     pub(crate) authentication: Authentication,
     pub(crate) authorization: AuthorizationMode,
     pub(crate) admission: Chain,
+    pub(crate) caller: Option<Arc<dyn Caller>>,
     pub(crate) describe: Describe,
     pub(crate) log: Option<Log>,
 }
@@ -31,6 +33,7 @@ pub(crate) struct Server {
     pub(crate) store: Arc<Shared>,
     pub(crate) settings: Settings,
     pub(crate) collects_garbage: AtomicBool,
+    pub(crate) outlet: Arc<Outlet>,
     mapper: RestMapper,
     /// Lines for the log. They are not written in a batch, where a slow reader would hold up other processes.
     unlogged: Mutex<Vec<String>>,
@@ -40,6 +43,9 @@ pub(crate) struct Server {
 pub(crate) struct State<'a> {
     pub(crate) store: Handle<'a>,
     pub(crate) mapper: &'a RestMapper,
+    pub(crate) outlet: &'a Outlet,
+    /// The webhooks that matched and were not called.
+    pub(crate) uncalled: RefCell<Vec<Uncalled>>,
     pub(crate) sources: &'a Sources,
     pub(crate) settings: &'a Settings,
     pub(crate) collects_garbage: bool,
@@ -57,6 +63,7 @@ impl Default for Settings {
             authentication: Authentication::default(),
             authorization: AuthorizationMode::default(),
             admission: Chain::default(),
+            caller: None,
             describe: |_, _| None,
             log: None,
         }
@@ -65,8 +72,10 @@ impl Default for Settings {
 
 impl Server {
     pub(crate) fn new(store: Arc<Shared>, settings: Settings) -> Server {
-        let (collects_garbage, mapper, unlogged) = Default::default();
-        Server { store, settings, collects_garbage, mapper, unlogged }
+        let (collects_garbage, unlogged) = Default::default();
+        let outlet = Arc::new(Outlet::new(settings.caller.clone(), Arc::clone(&store), Arc::clone(&settings.sources)));
+        let mapper = RestMapper::new(Arc::clone(&outlet));
+        Server { store, settings, collects_garbage, outlet, mapper, unlogged }
     }
 
     /// Runs one request's work. Outside a batch, what it wrote or read is on disk when this returns.
@@ -74,6 +83,8 @@ impl Server {
         let state = State {
             store: Handle::new(&self.store, may_write),
             mapper: &self.mapper,
+            outlet: &self.outlet,
+            uncalled: RefCell::default(),
             sources: &self.settings.sources,
             settings: &self.settings,
             collects_garbage: self.collects_garbage.load(Ordering::Relaxed),

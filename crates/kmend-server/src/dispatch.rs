@@ -1,7 +1,7 @@
 //! Where and when a call to the [`Api`] runs.
 //!
 //! Handing a call to another thread costs more than most calls do, so those in memory run in place. Whatever may wait
-//! for a disk or a plug-in, or has a large body, goes to tokio's blocking threads.
+//! for a disk, a plug-in or a webhook, or has a large body, goes to tokio's blocking threads.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
@@ -9,6 +9,10 @@ use std::time::Duration;
 
 use kmend_api::{Api, Body, Request, Response, Status, User, Watch};
 use tokio::task::{AbortHandle, spawn_blocking};
+
+/// How many blocking threads a runtime should allow. A request has one for as long as it waits for a webhook, which may
+/// itself be waiting for further requests.
+pub const MOST_WAITING: usize = 8192;
 
 /// From this size on, a body would keep other connections waiting.
 const LARGE_BODY: usize = 64 << 10;
@@ -102,6 +106,6 @@ pub(crate) fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, Status> {
     catch_unwind(AssertUnwindSafe(|| stacker::maybe_grow(STACK, STACK, work))).map_err(|_| failure("kmend panicked"))
 }
 
-fn failure(cause: impl std::fmt::Display) -> Status {
+pub(crate) fn failure(cause: impl std::fmt::Display) -> Status {
     Status::new(500, "InternalError", format!("Internal error occurred: {cause}"))
 }

@@ -21,6 +21,7 @@
 
 mod activity;
 mod body;
+mod ca_bundle;
 mod client_certificate;
 mod connection;
 mod credentials;
@@ -28,10 +29,16 @@ mod dispatch;
 mod error;
 mod server;
 mod service;
+mod webhooks;
 mod wire;
 
 pub use body::Body;
+// For the `kmend` command, which trusts a kubeconfig's certificates in the same way.
+#[doc(hidden)]
+pub use ca_bundle::CaBundle;
+pub use dispatch::MOST_WAITING;
 pub use error::Error;
 pub use kmend_api::{Api, AuthorizationMode, SigningKey, User};
 pub use server::{Server, ServerBuilder};
 pub use service::Service;
+pub use webhooks::Webhooks;

@@ -30,7 +30,7 @@ const GRACE: Duration = Duration::from_secs(1);
 /// The pause after a connection could not be taken, as when no file descriptor is left.
 const BREATHER: Duration = Duration::from_millis(50);
 
-/// A [`Service`] behind TLS and credentials, in HTTP/1.1 and HTTP/2. It never dials out.
+/// A [`Service`] behind TLS and credentials, in HTTP/1.1 and HTTP/2.
 ///
 /// ```
 /// use kmend_server::{Server, Service};

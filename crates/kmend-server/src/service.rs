@@ -44,6 +44,11 @@ impl Service {
         Service::new(Api::in_memory())
     }
 
+    /// Serves a new cluster in memory that calls these webhooks.
+    pub fn with_webhooks(webhooks: crate::Webhooks) -> Service {
+        Service::new(Api::builder().webhooks(webhooks).in_memory())
+    }
+
     pub(crate) fn api(&self) -> &Api {
         self.dispatcher.api()
     }
@@ -79,7 +84,8 @@ impl Service {
         }
         let (watch, refresher) = self.dispatcher.watch(request).await?;
         let head = wire::response(Response::new(200, kmend_api::Body::Empty));
-        Ok(head.map(|_| Body::events(watch, refresher)))
+        let events = Body::events(watch, refresher)?;
+        Ok(head.map(|_| events))
     }
 }
 

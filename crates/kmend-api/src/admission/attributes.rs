@@ -48,6 +48,7 @@ pub struct Attributes<'a> {
     pub(crate) dry_run: bool,
     pub(crate) options: &'a Value,
     pub(crate) warnings: RefCell<&'a mut Vec<String>>,
+    pub(crate) calls: super::Calls<'a>,
     pub(crate) mapper: &'a RestMapper,
     pub(crate) server: &'a dyn Loopback,
     /// For reads that the commit does not check.

@@ -17,6 +17,7 @@ use super::runtime_class::RuntimeClass;
 use super::storage_object_in_use_protection::StorageObjectInUseProtection;
 use super::taint_nodes_by_condition::TaintNodesByCondition;
 use super::validating_admission_policy::ValidatingAdmissionPolicy;
+use super::webhook::{MutatingAdmissionWebhook, ValidatingAdmissionWebhook};
 use super::{Attributes, Plugin};
 use crate::request::{Refusal, Status};
 use crate::trace::Stage;
@@ -46,7 +47,9 @@ impl Default for Chain {
             Arc::new(CertificateSigning),
             Arc::new(CertificateSubjectRestriction),
             Arc::new(DefaultIngressClass),
+            Arc::new(MutatingAdmissionWebhook::default()),
             Arc::new(ValidatingAdmissionPolicy::default()),
+            Arc::new(ValidatingAdmissionWebhook::default()),
             Arc::new(ResourceQuota),
         ];
         Chain { plugins, may_wait: false }

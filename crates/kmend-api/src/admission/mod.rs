@@ -47,10 +47,12 @@ mod runtime_class;
 mod storage_object_in_use_protection;
 mod taint_nodes_by_condition;
 mod validating_admission_policy;
+mod webhook;
 
 pub use attributes::{Attributes, Operation};
 pub(crate) use chain::Chain;
 pub(crate) use loopback::Loopback;
+pub(crate) use webhook::Calls;
 
 use crate::request::Status;
 

@@ -11,7 +11,12 @@ use super::coerce;
 use super::object::Checks;
 use super::scale::Scale;
 use crate::object::Read;
+use crate::request::{Webhook, WebhookKind};
 use crate::validation::At;
+use crate::webhook::Endpoint;
+
+/// How long a conversion webhook may take.
+const CONVERSION_SECONDS: u64 = 30;
 
 /// A custom resource that is served. Its schemas stay text until they are needed.
 pub(crate) struct Definition {
@@ -26,6 +31,8 @@ pub(crate) struct Definition {
     pub(crate) categories: Vec<String>,
     pub(crate) namespaced: bool,
     pub(crate) storage_version: String,
+    /// The webhook that converts between its versions, if one does.
+    pub(crate) converter: Option<Endpoint>,
     /// Whether it is being deleted, and so takes no new objects.
     pub(crate) terminating: bool,
     /// In the order in which they were written.
@@ -69,6 +76,8 @@ struct StoredSpec {
     group: String,
     scope: String,
     versions: Vec<StoredVersion>,
+    #[serde(default)]
+    conversion: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -104,6 +113,7 @@ impl Definition {
         let kind = name("kind");
         let deprecations: Vec<_> = spec.versions.iter().map(|version| spec.deprecation(version, &kind)).collect();
         Some(Definition {
+            converter: spec.converter(&metadata.name),
             name: metadata.name,
             group: spec.group,
             kind,
@@ -126,6 +136,12 @@ pub(crate) fn holds(status: &Value, condition: &str) -> bool {
 }
 
 impl StoredSpec {
+    fn converter(&self, name: &str) -> Option<Endpoint> {
+        let webhook = Some(&self.conversion["webhook"]).filter(|_| self.conversion["strategy"] == "Webhook")?;
+        let name = Webhook { kind: WebhookKind::Conversion, name: name.to_owned(), configuration: name.to_owned() };
+        Some(Endpoint::new(name, &webhook["clientConfig"], &webhook["conversionReviewVersions"], CONVERSION_SECONDS))
+    }
+
     fn deprecation(&self, version: &StoredVersion, kind: &str) -> Option<String> {
         version.deprecated.then(|| {
             version.deprecation_warning.clone().unwrap_or_else(|| {

@@ -59,7 +59,7 @@ impl Filter {
 
     pub(crate) fn passes(&self, key: &Key, record: &Record) -> Result<bool, Status> {
         if !self.namespace.is_empty() && key.namespace() != self.namespace
-            || !self.labels.is_empty() && !self.labels.matches(&record.metadata()?["labels"])
+            || !self.labels.is_empty() && !self.labels.matches(&self.served.metadata(record)?["labels"])
         {
             return Ok(false);
         }

@@ -218,7 +218,7 @@ impl Presenter {
 
     fn metadata(&self, record: &Record) -> Result<Value, Status> {
         let mut object = json!({"kind": METADATA, "apiVersion": self.meta_version});
-        object["metadata"] = record.metadata()?;
+        object["metadata"] = self.served.metadata(record)?;
         if let Some(managers) = record.managers()? {
             object["metadata"]["managedFields"] = managers;
         }

@@ -108,6 +108,11 @@ impl Watch {
         self.line(Event::Other("BOOKMARK", object)).ok()
     }
 
+    /// Whether [`poll_next`](Self::poll_next) may have to wait for a conversion webhook.
+    pub fn may_wait(&self) -> bool {
+        self.target.served.has_converter()
+    }
+
     /// How long the client wants the watch to last. Ending it then is the caller's part.
     pub fn timeout(&self) -> Option<Duration> {
         self.options.timeout_seconds.map(Duration::from_secs)

@@ -7,6 +7,7 @@ mod route;
 mod status;
 mod status_text;
 mod user;
+mod webhook;
 
 pub use message::{Method, PatchType, Request};
 pub use refusal::Refusal;
@@ -16,6 +17,7 @@ pub(crate) use status::Qualified;
 pub use status::{Cause, Details, Status};
 pub(crate) use status_text::write_document;
 pub use user::User;
+pub use webhook::{Uncalled, Webhook, WebhookKind};
 
 pub(crate) const JSON: &str = "application/json";
 pub(crate) const YAML: &str = "application/yaml";

@@ -55,6 +55,10 @@ pub enum Refusal {
         /// The plug-in's name, such as `PodSecurity`.
         plugin: String,
     },
+    /// A webhook denied it, or could not be called, or gave an answer that cannot be used.
+    Webhook(super::Webhook),
+    /// It needs a conversion by a webhook that kmend does not call.
+    WebhookNotCalled(super::Uncalled),
     /// A ValidatingAdmissionPolicy denied it, or failed and has the `failurePolicy` `Fail`.
     #[non_exhaustive]
     Policy {

@@ -69,6 +69,9 @@ pub struct Response {
     pub headers: Vec<(Cow<'static, str>, String)>,
     /// The text of each `Warning` header.
     pub warnings: Vec<String>,
+    /// The admission webhooks that matched the request and were not called, if an [`Api`](crate::Api) in this process
+    /// answered it. Each is among the warnings too.
+    pub uncalled: Vec<super::Uncalled>,
     /// The body.
     pub body: Body,
     /// Whether a real server panics on the request, and closes the connection in place of this answer, which says why.
@@ -81,12 +84,13 @@ pub struct Response {
 impl Response {
     /// An answer in JSON.
     pub fn new(code: u16, body: impl Into<Body>) -> Response {
-        let (headers, warnings) = Default::default();
+        let (headers, warnings, uncalled) = Default::default();
         Response {
             code,
             content_type: JSON.into(),
             headers,
             warnings,
+            uncalled,
             body: body.into(),
             hangs_up: false,
             trace: None,

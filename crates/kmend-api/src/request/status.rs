@@ -48,6 +48,9 @@ pub struct Details {
     /// Its kind, or for most reasons its resource.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub kind: String,
+    /// Its UID.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub uid: String,
     /// Each fault.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub causes: Vec<Cause>,

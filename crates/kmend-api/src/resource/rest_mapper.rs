@@ -10,15 +10,24 @@ use super::Served;
 use crate::crd::Definition;
 use crate::request::Status;
 use crate::store::{DEFINITIONS, Handle, Key};
+use crate::webhook::Outlet;
 
-/// Each definition that has been read, by name.
 #[derive(Default)]
-pub(crate) struct RestMapper(Mutex<HashMap<String, Known>>);
+pub(crate) struct RestMapper {
+    /// Each definition that has been read, by name.
+    known: Mutex<HashMap<String, Known>>,
+    /// The way to conversion webhooks, for the resources that it gives.
+    outlet: Option<Arc<Outlet>>,
+}
 
 /// A definition's revision, and the definition if it is served.
 type Known = (u64, Option<Arc<Definition>>);
 
 impl RestMapper {
+    pub(crate) fn new(outlet: Arc<Outlet>) -> RestMapper {
+        RestMapper { known: Mutex::default(), outlet: Some(outlet) }
+    }
+
     /// The resource that a URL names.
     pub(crate) fn find(
         &self,
@@ -90,7 +99,7 @@ impl RestMapper {
     }
 
     fn known(&self) -> MutexGuard<'_, HashMap<String, Known>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn custom(
@@ -100,7 +109,7 @@ impl RestMapper {
         version: impl Fn(&Definition) -> Option<usize>,
     ) -> Result<Option<Served>, Status> {
         let Some((revision, definition)) = self.definition(store, name)? else { return Ok(None) };
-        Ok(version(&definition).map(|version| Served::custom(definition, revision, version)))
+        Ok(version(&definition).map(|version| Served::custom(definition, revision, version, self.outlet.clone())))
     }
 
     fn definition(&self, store: &Handle, name: &str) -> Result<Option<(u64, Arc<Definition>)>, Status> {

@@ -13,6 +13,7 @@ use crate::object::normalize::null_empty_lists;
 use crate::request::{Qualified, Status};
 use crate::store::Record;
 use crate::strategy::{Generation, StatusWriters, Strategy};
+use crate::webhook::{self, Outlet};
 
 /// All custom resources have these rules, and their schemas.
 static CUSTOM: Strategy = Strategy {
@@ -34,8 +35,17 @@ pub(crate) struct Served {
 
 #[derive(Clone)]
 enum Origin {
-    Builtin { resource: &'static Resource, stored: &'static Resource },
-    Custom { definition: Arc<Definition>, revision: u64, version: usize, api_version: Arc<str> },
+    Builtin {
+        resource: &'static Resource,
+        stored: &'static Resource,
+    },
+    Custom {
+        definition: Arc<Definition>,
+        revision: u64,
+        version: usize,
+        api_version: Arc<str>,
+        outlet: Option<Arc<Outlet>>,
+    },
 }
 
 /// `pods`, `deployments.apps`.
@@ -56,13 +66,18 @@ impl Served {
     }
 
     /// One version of a definition, which was stored at `revision`.
-    pub(super) fn custom(definition: Arc<Definition>, revision: u64, version: usize) -> Served {
+    pub(super) fn custom(
+        definition: Arc<Definition>,
+        revision: u64,
+        version: usize,
+        outlet: Option<Arc<Outlet>>,
+    ) -> Served {
         let api_version = format!("{}/{}", definition.group, definition.versions[version].name).into();
         let group_resource = definition.name.as_str().into();
         Served {
             group_resource,
             strategy: &CUSTOM,
-            origin: Origin::Custom { definition, revision, version, api_version },
+            origin: Origin::Custom { definition, revision, version, api_version, outlet },
         }
     }
 
@@ -99,10 +114,10 @@ impl Served {
                 let namesakes = builtin::resources().iter().filter(|other| other.plural == resource.plural);
                 namesakes.filter(|other| other.api_version != resource.api_version).map(Served::builtin).collect()
             }
-            Origin::Custom { definition, revision, .. } => {
+            Origin::Custom { definition, revision, outlet, .. } => {
                 let versions = definition.versions.iter().enumerate();
                 let versions = versions.filter(|(_, each)| each.served || each.name == definition.storage_version);
-                versions.map(|(at, _)| Served::custom(Arc::clone(definition), *revision, at)).collect()
+                versions.map(|(at, _)| Served::custom(Arc::clone(definition), *revision, at, outlet.clone())).collect()
             }
         };
         all.retain(|other| other.group_resource == self.group_resource && other.api_version() != self.api_version());
@@ -212,10 +227,33 @@ impl Served {
     }
 
     fn recall(&self, object: &mut Value) -> Result<(), Status> {
-        let Some((definition, _)) = self.as_custom() else { return Ok(()) };
+        let Some((definition, version)) = self.as_custom() else { return Ok(()) };
         conform(definition, object)?;
         object["kind"] = definition.kind.as_str().into();
-        convert_custom(definition, object, self.api_version())
+        if object["apiVersion"] == self.api_version() {
+            return Ok(());
+        }
+        *object = self.convert_custom(object.take(), self.api_version())?;
+        version.prune(object, &mut Vec::new()).map_err(Status::internal)
+    }
+
+    /// Whether a webhook converts between its versions. That may change labels and annotations, and takes time.
+    pub(crate) fn has_converter(&self) -> bool {
+        self.as_custom().is_some_and(|(definition, _)| definition.converter.is_some())
+    }
+
+    /// A custom object in another version, not pruned. Without a webhook, only its `apiVersion` changes.
+    fn convert_custom(&self, object: Value, to: &str) -> Result<Value, Status> {
+        let Origin::Custom { definition, outlet, .. } = &self.origin else { return Ok(object) };
+        match definition.converter.as_ref().filter(|_| object["apiVersion"] != to) {
+            Some(endpoint) => webhook::convert(outlet.as_deref(), endpoint, object, to),
+            None => Ok(with_version(object, to)),
+        }
+    }
+
+    /// The `metadata` of a stored object in this version, without `managedFields`.
+    pub(crate) fn metadata(&self, record: &Record) -> Result<Value, Status> {
+        if self.has_converter() { Ok(self.load(record)?["metadata"].take()) } else { Ok(record.metadata()?) }
     }
 
     /// The stored form of an internal object: what storing it and reading it back would leave. Tells whether a built-in
@@ -233,7 +271,8 @@ impl Served {
                 }
             }
             Origin::Custom { definition, .. } => {
-                object["apiVersion"] = format!("{}/{}", definition.group, definition.storage_version).into();
+                let stored = format!("{}/{}", definition.group, definition.storage_version);
+                *object = self.convert_custom(object.take(), &stored)?;
                 conform(definition, object)?;
             }
         }
@@ -255,10 +294,10 @@ impl Served {
     }
 
     /// The external form of an object that is in the external form of this resource or of an equivalent one.
-    pub(crate) fn adopt(&self, from: &Served, mut object: Value) -> Result<Value, Status> {
+    pub(crate) fn adopt(&self, from: &Served, object: Value) -> Result<Value, Status> {
         match self.as_custom() {
             _ if from.api_version() == self.api_version() => Ok(object),
-            Some((definition, _)) => convert_custom(definition, &mut object, self.api_version()).map(|()| object),
+            Some(_) => self.convert_custom(object, self.api_version()),
             None => Ok(self.to_external(Cow::Owned(from.to_internal(object))).into_owned()),
         }
     }
@@ -271,7 +310,10 @@ impl Served {
                     && !self.strategy.hidden.as_ref().is_some_and(|hidden| record.mentions(hidden.word))
             }
             Origin::Custom { definition, revision, version, .. } => {
-                record.revision > *revision && definition.versions[*version].name == definition.storage_version
+                // An object that was loaded from elsewhere may be in any version.
+                record.revision > *revision
+                    && definition.versions[*version].name == definition.storage_version
+                    && definition.converter.is_none()
             }
         }
     }
@@ -284,14 +326,15 @@ impl Served {
         }
     }
 
-    /// An object of the kind in another version, if it has that one.
-    pub(crate) fn convert(&self, object: Value, from: &str, to: &str) -> Option<Value> {
+    /// An object of the kind in another version. Ownership is worked out on objects that are not pruned.
+    pub(crate) fn convert(&self, object: Value, from: &str, to: &str) -> Result<Value, Status> {
         if self.as_custom().is_some() {
-            // Ownership is worked out on objects that are not pruned.
-            return Some(with_version(object, to));
+            return self.convert_custom(object, to);
         }
-        let [from, to] = [from, to].map(|version| builtin_of(version, self.kind().name).map(Served::builtin));
-        Some(to?.to_external(Cow::Owned(from?.to_internal(object))).into_owned())
+        match [from, to].map(|version| builtin_of(version, self.kind().name).map(Served::builtin)) {
+            [Some(from), Some(to)] => to.adopt(&from, object),
+            _ => Err(Status::unexplained(format_args!("cannot convert from {from:?} to {to:?}"))),
+        }
     }
 }
 
@@ -316,14 +359,4 @@ fn conform(definition: &Definition, object: &mut Value) -> Result<(), Status> {
         version.default(object);
     }
     Ok(())
-}
-
-/// Without a webhook, a conversion renames the version and drops what the new one lacks.
-fn convert_custom(definition: &Definition, object: &mut Value, api_version: &str) -> Result<(), Status> {
-    if object["apiVersion"] == api_version {
-        return Ok(());
-    }
-    object["apiVersion"] = api_version.into();
-    let version = version_of(definition, api_version).ok_or_else(Status::no_such_path)?;
-    version.prune(object, &mut Vec::new()).map_err(Status::internal)
 }

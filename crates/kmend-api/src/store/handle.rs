@@ -56,10 +56,8 @@ impl<'a> Handle<'a> {
 
     /// Syncs what has been committed so far, so that a long wait of this request holds up no other process.
     pub(crate) fn before_waiting(&self) {
-        if self.shared.is_durable {
-            self.stop_counting();
-            self.shared.end(self.shared.lock());
-        }
+        self.stop_counting();
+        self.shared.flush();
     }
 
     fn stop_counting(&self) {

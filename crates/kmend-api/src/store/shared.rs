@@ -84,6 +84,13 @@ impl Shared {
         self.source.as_ref().is_none_or(|source| source.bootstraps())
     }
 
+    /// Syncs what has been committed so far.
+    pub(crate) fn flush(&self) {
+        if self.is_durable {
+            self.end(self.lock());
+        }
+    }
+
     pub(crate) fn is_copy(&self) -> bool {
         self.source.is_some()
     }

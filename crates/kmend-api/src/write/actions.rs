@@ -1,9 +1,11 @@
 //! What is done to an object by a POST to a subresource: binding and evicting a Pod.
 
+use kmend_merge::server_side::Managers;
 use serde_json::{Value, json};
 
-use super::writer::{Answer, Live, Proposal, Writer};
-use super::{admit, commit, delete, metadata};
+use super::decode::Decoded;
+use super::writer::{Answer, Live, Writer};
+use super::{admit, commit, delete, metadata, ownership};
 use crate::object::Read;
 use crate::request::{Cause, Status};
 use crate::resource::Target;
@@ -11,10 +13,10 @@ use crate::selector::selects;
 use crate::store::{Draft, Key, Record};
 use crate::validation::Fault;
 
-pub(super) fn act(writer: &mut Writer, mut sent: Value) -> Result<(u16, Answer), Status> {
+pub(super) fn act(writer: &mut Writer, mut sent: Decoded) -> Result<(u16, Answer), Status> {
     let target = writer.target;
-    metadata::place(&mut sent, target)?;
-    let mut proposal = Proposal::bare(sent);
+    metadata::place(&mut sent.object, target)?;
+    let mut proposal = ownership::record(writer, None, sent, Managers::default())?;
     admit::unstored(writer, &mut proposal)?;
     let (name, mut sent) = (proposal.object["metadata"]["name"].text().to_owned(), proposal.object);
     if !target.name.is_empty() && target.name != name {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::options::Options;
 use super::writer::{Live, Proposal, Writer};
-use crate::admission::{Attributes, Loopback, Operation};
+use crate::admission::{Attributes, Calls, Loopback, Operation};
 use crate::object::Read;
 use crate::request::{Request, Status, User};
 use crate::resource::Target;
@@ -139,6 +139,7 @@ fn attributes<'a>(
         dry_run: writer.options.dry_run,
         options: &writer.options.sent,
         warnings: RefCell::new(writer.warnings),
+        calls: Calls::new(writer.state.outlet, &writer.state.uncalled),
         mapper: writer.state.mapper,
         server: writer.state,
         store: &writer.state.store,

@@ -14,6 +14,7 @@ pub(super) const MODIFIED: &str =
 
 /// An internal object as it will be stored.
 pub(super) fn draft(writer: &Writer, new: &mut Proposal) -> Result<Draft, Status> {
+    writer.state.outlet.notice(&new.object);
     let spelling = spelling::settle(writer, new)?.into();
     Ok(Draft { spelling, ..Draft::owned_by(&new.object, &new.managers) })
 }

@@ -15,13 +15,10 @@ use crate::trace::Stage;
 /// How often a generated name may turn out to be taken.
 const NAME_TRIES: usize = 8;
 
-/// The kinds that a real cluster would act on when it admits other objects, and kmend only stores.
-const NOT_ENFORCED: [&str; 2] = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
-
 pub(super) fn post(writer: &mut Writer, mut sent: Decoded) -> Result<Record, Status> {
     metadata::place(&mut sent.object, writer.target)?;
     metadata::wipe(&mut sent.object);
-    let proposal = ownership::record(writer, None, sent, Managers::default());
+    let proposal = ownership::record(writer, None, sent, Managers::default())?;
     create(writer, proposal)
 }
 
@@ -77,6 +74,11 @@ pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, 
     }
     if let Some(existing) = writer.transaction.get(&key)? {
         let mut status = Status::already_exists(served.resource(), key.name());
+        // This is said even if the client or a webhook has chosen the name.
+        if !new.object["metadata"]["generateName"].text().is_empty() {
+            status.message.push_str(", the server was not able to generate a unique name for the object");
+            status.details.get_or_insert_default().retry_after_seconds = Some(1);
+        }
         if !existing.metadata()?["deletionTimestamp"].is_null() {
             status.message.insert_str(0, "object is being deleted: ");
         }
@@ -86,9 +88,6 @@ pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, 
     writer.trace_stored(&record);
     if writer.options.dry_run {
         return Ok(record.content.at(sent_version));
-    }
-    if served.as_builtin().is_some_and(|resource| NOT_ENFORCED.contains(&resource.kind)) {
-        writer.state.log(format!("{} {:?} is stored, but will not be enforced", served.kind().name, key.name()));
     }
     Ok(record)
 }

@@ -11,7 +11,7 @@ use crate::go::time;
 use crate::object::Read;
 use crate::object::normalize::normalize;
 use crate::read::{self, Page};
-use crate::request::{Body, Request, Status};
+use crate::request::{Body, Request, Status, User};
 use crate::resource::Target;
 use crate::state::State;
 use crate::store::{Change, Draft, Record};
@@ -102,12 +102,40 @@ fn admit_and_delete(writer: &mut Writer, options: &Options, is_named: bool) -> R
         writer.state.tracer.before(|| writer.target.external(&live.object));
     }
     check_preconditions(writer.target, &live.object["metadata"], &options.preconditions)?;
+    // See `webhooks/a-pod-is-reviewed-at-each-step-of-its-deletion`.
+    let given = live.object["metadata"]["deletionGracePeriodSeconds"].as_i64();
+    let seconds = match (writer.target.served.strategy.grace_period, given, options.grace_period) {
+        (Some(period), None, asked) => Some(period(&live.object, asked)),
+        (Some(_), Some(given @ 1..), asked) if asked.is_none_or(|asked| asked >= given) => {
+            return delete(writer, live, options);
+        }
+        (_, _, asked) => asked,
+    };
+    if let Some(seconds) = seconds {
+        writer.options.sent["gracePeriodSeconds"] = seconds.into();
+    }
     admit::deletion(writer, &live, is_named)?;
-    delete(writer, live, options)
+    let reviews_again = writer.state.outlet.may_wait() && !options.dry_run;
+    carry_out(writer, live, options, reviews_again.then_some(is_named))
 }
 
-/// Deletes an object that admission has let go.
+/// Deletes an object of a definition that is itself being deleted. Admission has no say in that.
+pub(crate) fn purge(state: &State, target: &Target, user: &User) -> Result<(), Status> {
+    let options = Options::of(json!({}))?;
+    until_committed(state, target, &mut Vec::new(), |target, warnings| {
+        let mut writer = Writer::new(state, target, user, options.of_write(), warnings);
+        let live = writer.existing()?;
+        delete(&mut writer, live, &options).map(drop)
+    })
+}
+
+/// Deletes an object without asking admission.
 pub(super) fn delete(writer: &mut Writer, live: Live, options: &Options) -> Result<(u16, Answer), Status> {
+    carry_out(writer, live, options, None)
+}
+
+/// With `again`, webhooks see a Pod once more between its mark and its removal, by name if that is true.
+fn carry_out(writer: &mut Writer, live: Live, options: &Options, again: Option<bool>) -> Result<(u16, Answer), Status> {
     let (target, served, strategy) = (writer.target, &writer.target.served, writer.target.served.strategy);
     let mut copy = Proposal::bare(live.object.clone());
     writer.hook(strategy.before_delete, &mut copy, Some(&live.object))?;
@@ -128,7 +156,14 @@ pub(super) fn delete(writer: &mut Writer, live: Live, options: &Options) -> Resu
     let is_graceful = strategy.grace_period.is_some() && object != live.object;
     let live = if is_graceful {
         let draft = marked(writer, &live, object.clone())?;
-        Live { record: commit::stage(writer, target.key(), draft)?, object }
+        if let Some(is_named) = again {
+            commit::store(writer, target.key(), draft)?;
+            let live = writer.existing()?;
+            admit::deletion(writer, &live, is_named)?;
+            live
+        } else {
+            Live { record: commit::stage(writer, target.key(), draft)?, object }
+        }
     } else {
         live
     };

@@ -34,7 +34,7 @@ mod writer;
 use std::borrow::Cow;
 
 pub(crate) use admit::admit_connection;
-pub(crate) use delete::{FOREGROUND, ORPHAN, delete_collection};
+pub(crate) use delete::{FOREGROUND, ORPHAN, delete_collection, purge};
 pub(crate) use preview::preview;
 pub(crate) use scale::scale_of;
 pub(crate) use writer::Answer;
@@ -106,7 +106,7 @@ fn attempt(
         Method::Put => update::update(&mut writer, Edit::Replace(sent)),
         _ if target.subresource == "token" => Ok((201, token::issue(&mut writer, sent)?)),
         _ if !target.subresource.is_empty() || target.served.kind().name == "Binding" => {
-            actions::act(&mut writer, sent.object)
+            actions::act(&mut writer, sent)
         }
         _ if !target.served.verbs("").is_some_and(|verbs| verbs.contains(&"get")) => {
             Ok((201, reviews::answer(&mut writer, sent)?))

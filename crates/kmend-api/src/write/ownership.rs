@@ -1,5 +1,7 @@
 //! Who owns what after a write: the field manager of a resource or a subresource.
 
+use std::cell::OnceCell;
+
 use kmend_merge::server_side::{Applied, Converter, Error, FieldManager, Managers};
 use kmend_schema::Type;
 use serde_json::Value;
@@ -11,13 +13,18 @@ use crate::resource::Served;
 
 /// Records a write that is no apply. As on the real server, one whose ownership cannot be worked out goes through, and
 /// leaves the object without owners.
-pub(super) fn record(writer: &Writer, live: Option<&Value>, sent: Decoded, stored: Managers) -> Proposal {
+pub(super) fn record(
+    writer: &Writer,
+    live: Option<&Value>,
+    sent: Decoded,
+    stored: Managers,
+) -> Result<Proposal, Status> {
     let managers = with_manager(writer, |manager| {
         let start = manager.starting_from(stored, sent.managers.as_ref());
         let manager = manager.also_changing(sent.erased.changed_fields(&sent.object, writer.carried().ty));
         manager.update(live, &sent.object, start, &writer.options.manager).unwrap_or_default()
-    });
-    Proposal { object: sent.object, managers, erased: sent.erased }
+    })?;
+    Ok(Proposal { object: sent.object, managers, erased: sent.erased })
 }
 
 pub(super) fn apply(
@@ -27,11 +34,11 @@ pub(super) fn apply(
     managers: Managers,
 ) -> Result<Applied, Status> {
     let options = &writer.options;
-    with_manager(writer, |manager| manager.apply(live, config, managers, &options.manager, options.force))
+    with_manager(writer, |manager| manager.apply(live, config, managers, &options.manager, options.force))?
         .map_err(refusal)
 }
 
-fn with_manager<T>(writer: &Writer, work: impl FnOnce(FieldManager) -> T) -> T {
+fn with_manager<T>(writer: &Writer, work: impl FnOnce(FieldManager) -> T) -> Result<T, Status> {
     let (carried, served, now) = (writer.carried(), &writer.target.served, writer.state.sources.now_text());
     let mut unowned = Vec::new();
     let mut manager =
@@ -41,11 +48,12 @@ fn with_manager<T>(writer: &Writer, work: impl FnOnce(FieldManager) -> T) -> T {
     } else if writer.target.subresource.is_empty() {
         unowned.extend(served.strategy.unowned.iter().copied().chain(served.guards_status().then_some("status")));
     }
-    let versions = Versions(served);
+    let versions = Versions { served, uncalled: OnceCell::new() };
     if carried.kind == served.kind().name {
         manager = manager.converter(&versions);
     }
-    work(manager.never_owning(&unowned))
+    let result = work(manager.never_owning(&unowned));
+    versions.uncalled.into_inner().map_or(Ok(result), Err)
 }
 
 pub(super) fn refusal(error: Error) -> Status {
@@ -65,18 +73,24 @@ pub(super) fn refusal(error: Error) -> Status {
 }
 
 /// A kind's other versions, in which other managers may have written.
-struct Versions<'a>(&'a Served);
+struct Versions<'a> {
+    served: &'a Served,
+    /// Set if a conversion needed a webhook that is not called, so that no result can be trusted.
+    uncalled: OnceCell<Status>,
+}
 
 impl Converter for Versions<'_> {
     fn schema(&self, api_version: &str) -> Option<&Type> {
-        self.0.ty_in(api_version)
+        self.served.ty_in(api_version)
     }
 
     fn convert(&self, object: &Value, api_version: &str) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
         let from = object["apiVersion"].as_str().unwrap_or_default();
-        Ok(self
-            .0
-            .convert(object.clone(), from, api_version)
-            .ok_or_else(|| format!("cannot convert from {from:?} to {api_version:?}"))?)
+        let converted = self.served.convert(object.clone(), from, api_version);
+        Ok(converted.inspect_err(|status| {
+            if matches!(status.refusal(), Some(Refusal::WebhookNotCalled(_))) {
+                self.uncalled.get_or_init(|| status.clone());
+            }
+        })?)
     }
 }

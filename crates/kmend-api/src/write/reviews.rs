@@ -13,7 +13,7 @@ use crate::request::Status;
 pub(super) fn answer(writer: &mut Writer, mut sent: Decoded) -> Result<Answer, Status> {
     metadata::place(&mut sent.object, writer.target)?;
     metadata::wipe(&mut sent.object);
-    let mut proposal = ownership::record(writer, None, sent, Managers::default());
+    let mut proposal = ownership::record(writer, None, sent, Managers::default())?;
     admit::mutate(writer, &mut proposal, None)?;
     let (state, user, carried) = (writer.state, writer.user, writer.carried());
     let spec = &proposal.object["spec"];

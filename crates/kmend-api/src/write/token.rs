@@ -17,7 +17,7 @@ const KIND: Qualified = Qualified { name: "TokenRequest", group: "authentication
 pub(super) fn issue(writer: &mut Writer, mut sent: Decoded) -> Result<Answer, Status> {
     let (state, target) = (writer.state, writer.target);
     metadata::place(&mut sent.object, target)?;
-    let mut proposal = ownership::record(writer, None, sent, Managers::default());
+    let mut proposal = ownership::record(writer, None, sent, Managers::default())?;
     admit::mutate(writer, &mut proposal, None)?;
     let request = &mut proposal.object;
     if !["", &target.name].contains(&request["metadata"]["name"].text()) {

@@ -12,7 +12,7 @@ use super::{admit, apply, commit, create, metadata, ownership, patch, scale};
 use crate::object::{Read, equality};
 use crate::request::{Body, PatchType, Status};
 use crate::resource::{Served, Target};
-use crate::store::Record;
+use crate::store::{Draft, Record};
 use crate::strategy::{Generation, Subresource};
 use crate::trace::Stage;
 use crate::validation::Fault;
@@ -37,8 +37,9 @@ pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer
     if target.subresource == "scale" {
         let (shown, shown_managers) = scale::show(served, &live.object, &managers)?;
         writer.state.tracer.before(|| shown.clone());
+        let record = Draft::owned_by(&shown, &shown_managers).at(live.record.revision);
         let mut proposal = propose(writer, edit, Some(&shown), shown_managers)?;
-        admit::mutate(writer, &mut proposal, Some((&shown, None)))?;
+        admit::mutate(writer, &mut proposal, Some((&shown, Some(&record))))?;
         let proposal = scale::absorb(target, proposal, &live.object, managers)?;
         let stored = scale::scale_of(target, &replace(writer, live, proposal, lacks_a_time)?)?;
         writer.trace(Stage::Storage, &stored);
@@ -63,11 +64,11 @@ pub(super) fn propose(
     managers: Managers,
 ) -> Result<Proposal, Status> {
     let mut proposal = match (edit, live) {
-        (Edit::Replace(sent), _) => ownership::record(writer, live, sent, managers),
+        (Edit::Replace(sent), _) => ownership::record(writer, live, sent, managers)?,
         (Edit::Patch(PatchType::Apply, body), _) => apply::applied(writer, body, live, managers)?,
         (Edit::Patch(patch_type, body), Some(object)) => {
             let sent = patch::patched(writer, patch_type, body, object, &managers)?;
-            ownership::record(writer, live, sent, managers)
+            ownership::record(writer, live, sent, managers)?
         }
         (Edit::Patch(..), None) => return Err(writer.target.not_found()),
     };

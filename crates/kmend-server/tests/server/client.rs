@@ -86,7 +86,11 @@ impl Client {
     }
 
     pub(crate) async fn watch_maps(&self, query: &str) -> Events {
-        let request = Request::get(format!("{MAPS}?watch=true&{query}")).body(Body::empty()).unwrap();
+        self.watch(MAPS, query).await
+    }
+
+    pub(crate) async fn watch(&self, url: &str, query: &str) -> Events {
+        let request = Request::get(format!("{url}?watch=true&{query}")).body(Body::empty()).unwrap();
         let response = self.0.send(request).await.unwrap();
         assert_eq!(response.status(), 200);
         Events { body: response.into_body(), unread: Vec::new() }

@@ -3,14 +3,13 @@
 use std::sync::{Arc, LazyLock};
 
 use kmend_client::Error;
+use kmend_server::CaBundle;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{WebPkiServerVerifier, verify_server_name};
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::{ClientConfig, DigitallySignedStruct, SignatureScheme};
 use rustls_platform_verifier::Verifier;
 
 use super::kubeconfig::Cluster;
@@ -23,7 +22,7 @@ static SYSTEM: LazyLock<Result<Verifier, rustls::Error>> = LazyLock::new(|| Veri
 #[derive(Debug)]
 pub(super) enum Trust {
     /// The kubeconfig's certificates, and whatever they have signed.
-    Listed(Vec<CertificateDer<'static>>, Arc<WebPkiServerVerifier>),
+    Listed(CaBundle),
     System,
     /// `insecure-skip-tls-verify`.
     Anyone,
@@ -35,14 +34,8 @@ impl Trust {
             return Ok(Trust::Anyone);
         }
         let Some(bundle) = cluster.authority()? else { return Ok(Trust::System) };
-        // As in Go, what cannot be read in a bundle is passed over.
-        let listed: Vec<_> = CertificateDer::pem_slice_iter(&bundle).filter_map(Result::ok).collect();
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(listed.iter().cloned());
-        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), PROVIDER.clone()).build();
-        let verifier =
-            verifier.map_err(|_| Error::new("the kubeconfig's certificate-authority holds no certificate"))?;
-        Ok(Trust::Listed(listed, verifier))
+        let listed = CaBundle::new(&bundle).map(Trust::Listed);
+        listed.ok_or_else(|| Error::new("the kubeconfig's certificate-authority holds no certificate"))
     }
 }
 
@@ -56,15 +49,7 @@ impl ServerCertVerifier for Trust {
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
         match self {
-            Trust::Listed(listed, verifier) => match verifier.verify_server_cert(own, chain, name, ocsp, now) {
-                // Go trusts a listed certificate itself, though it be an authority's, or have an issuer that is not
-                // listed. Both faults are found only once its dates have been checked.
-                Err(rustls::Error::InvalidCertificate(
-                    CertificateError::UnknownIssuer | CertificateError::Other(_),
-                )) if listed.contains(own) => verify_server_name(&ParsedCertificate::try_from(own)?, name)
-                    .map(|()| ServerCertVerified::assertion()),
-                verdict => verdict,
-            },
+            Trust::Listed(listed) => listed.verify_server_cert(own, chain, name, ocsp, now),
             Trust::System => SYSTEM.as_ref().map_err(Clone::clone)?.verify_server_cert(own, chain, name, ocsp, now),
             Trust::Anyone => Ok(ServerCertVerified::assertion()),
         }

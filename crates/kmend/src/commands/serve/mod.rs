@@ -15,7 +15,7 @@ use std::thread;
 use clap::Args;
 use kmend_api::Api;
 use kmend_client::Error;
-use kmend_server::{Server, Service};
+use kmend_server::{MOST_WAITING, Server, Service, Webhooks};
 use tokio::runtime::{Builder, Runtime};
 
 use self::kubeconfig::Destination;
@@ -58,6 +58,10 @@ pub(crate) struct Serve {
     #[arg(long)]
     collect_garbage: bool,
 
+    /// Call the webhooks behind this Service at this port on loopback. May be repeated
+    #[arg(long, value_name = "NAMESPACE/NAME=PORT", value_parser = webhook_service)]
+    webhook_service: Vec<WebhookService>,
+
     /// Run this with KUBECONFIG set and kmend aimed at the server, then stop and pass on its exit status
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -76,6 +80,7 @@ impl Serve {
         let manifests = self.files.selection()?;
         let builder =
             Api::builder().collect_garbage(self.collect_garbage).describe(crate::descriptions::describe).log(log);
+        let builder = builder.webhooks(webhooks(&self.webhook_service));
         let api = match context.store_flag() {
             Some(folder) => builder.open(folder).map_err(Error::new)?,
             None => builder.in_memory(),
@@ -119,13 +124,40 @@ fn runtime() -> io::Result<Runtime> {
     // The clients run on this machine too, and each request wakes a second worker for nothing if there is one.
     let threads = (thread::available_parallelism().map_or(1, NonZero::get) / 2).clamp(1, MOST_THREADS);
     let mut builder = Builder::new_multi_thread();
-    builder.worker_threads(threads).max_blocking_threads(2 * MOST_THREADS).thread_stack_size(STACK).enable_all().build()
+    builder.worker_threads(threads).max_blocking_threads(MOST_WAITING).thread_stack_size(STACK).enable_all().build()
 }
 
 /// Called on the server's threads, which cannot borrow the console.
 fn log(text: &str) {
     // If standard error is gone, nobody is left to tell.
     let _ = writeln!(io::stderr(), "warning: {}", crate::prose::one_line(text));
+}
+
+#[derive(Clone)]
+pub(super) struct WebhookService {
+    namespace: String,
+    name: String,
+    port: u16,
+}
+
+pub(super) fn webhook_service(text: &str) -> Result<WebhookService, &'static str> {
+    let is_name = |name: &str| !name.is_empty() && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.'));
+    let parse = || {
+        let (service, port) = text.split_once('=')?;
+        let (namespace, name) =
+            service.split_once('/').filter(|(namespace, name)| is_name(namespace) && is_name(name))?;
+        Some(WebhookService {
+            namespace: namespace.into(),
+            name: name.into(),
+            port: port.parse::<NonZero<u16>>().ok()?.get(),
+        })
+    };
+    parse().ok_or("must name a Service and a port, as system/webhook-service=9443")
+}
+
+pub(super) fn webhooks(services: &[WebhookService]) -> Webhooks {
+    let on_loopback = Webhooks::new().with_loopback_urls();
+    services.iter().fold(on_loopback, |webhooks, each| webhooks.with_port(&each.namespace, &each.name, each.port))
 }
 
 /// No name is looked up, since that could ask the network.

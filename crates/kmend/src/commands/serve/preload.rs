@@ -9,6 +9,9 @@ const MANAGER: &str = "kmend-serve";
 /// The kinds that other objects need, wherever they stand in the files.
 const FIRST: [&str; 4] = ["Namespace", "CustomResourceDefinition", "PriorityClass", "RuntimeClass"];
 
+/// They come last, since their webhooks cannot be running before the server is.
+const LAST: [&str; 2] = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
+
 /// Stores the session's namespace and the objects in the files, and gives the errors of those that were refused.
 pub(super) fn load(session: &Session, files: &Selection) -> Result<Vec<Error>, Error> {
     let (mut manifests, mut failures) = (Vec::new(), Vec::new());
@@ -25,10 +28,11 @@ pub(super) fn load(session: &Session, files: &Selection) -> Result<Vec<Error>, E
     if manifests.is_empty() {
         return Ok(failures);
     }
-    let (first, rest) =
-        manifests.into_iter().partition(|manifest| FIRST.iter().any(|kind| manifest.object["kind"] == *kind));
+    let is_among = |kinds: &[&str], manifest: &Manifest| kinds.iter().any(|kind| manifest.object["kind"] == *kind);
+    let (first, rest): (Vec<_>, Vec<_>) = manifests.into_iter().partition(|manifest| is_among(&FIRST, manifest));
+    let (last, rest) = rest.into_iter().partition(|manifest| is_among(&LAST, manifest));
     session.batch(|| {
-        for stage in [first, rest] {
+        for stage in [first, rest, last] {
             failures.extend(Vec::into_iter(stage).filter_map(|manifest| store(session, manifest).err()));
             session.forget_resources();
         }
