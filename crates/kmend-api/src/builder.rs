@@ -1,7 +1,10 @@
 //! Setting a server up.
 
+use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::SystemTime;
+
+use ipnet::Ipv4Net;
 
 use crate::access::AuthorizationMode;
 use crate::admission::Plugin;
@@ -9,6 +12,7 @@ use crate::api::Api;
 use crate::cluster::Cluster;
 use crate::discovery::openapi::Describe;
 use crate::dispatch;
+use crate::request::Status;
 use crate::sources::{Clock, Sources};
 use crate::state::{Server, Settings};
 use crate::store::{Memory, Shared};
@@ -36,6 +40,8 @@ pub struct Builder {
     clock: Option<Clock>,
     seed: Option<u64>,
     collects_garbage: bool,
+    #[cfg(feature = "sqlite")]
+    skips_syncs: bool,
 }
 
 impl Api {
@@ -104,6 +110,32 @@ impl Builder {
         self
     }
 
+    /// Whether an admission plug-in has this name, such as `PodSecurity`.
+    pub fn has_plugin(&self, name: &str) -> bool {
+        self.settings.admission.has(name)
+    }
+
+    /// Leaves the admission plug-in of this name out.
+    pub fn without_plugin(mut self, name: &str) -> Builder {
+        self.settings.admission.remove(name);
+        self
+    }
+
+    /// Sets the range of cluster IPs, in place of 10.96.0.0/12. A store on disk should always be given the same one.
+    pub fn service_range(mut self, network: Ipv4Addr, prefix_length: u8) -> Result<Builder, Status> {
+        let range = Ipv4Net::new(network, prefix_length).ok().filter(|_| prefix_length <= 30);
+        let cause = || Status::bad_request(format!("{network}/{prefix_length} is no range with room for a Service"));
+        self.settings.service_range = range.ok_or_else(cause)?.trunc();
+        Ok(self)
+    }
+
+    /// Whether a write to a store on disk waits for the disk, as it does at first. If not, it outlives a kill of the
+    /// process, and a crash of the machine may damage the store.
+    #[cfg(feature = "sqlite")]
+    pub fn sync_to_disk(self, syncs: bool) -> Builder {
+        Builder { skips_syncs: !syncs, ..self }
+    }
+
     /// Sets the way out to webhooks. Without one, none is called.
     pub fn webhooks(mut self, caller: impl crate::webhook::Caller + 'static) -> Builder {
         self.settings.caller = Some(Arc::new(caller));
@@ -125,7 +157,7 @@ impl Builder {
     /// See [`Api::in_memory`].
     pub fn in_memory(mut self) -> Api {
         let store = Arc::new(Shared::new(Box::new(Memory::default()), None));
-        let outcome = bootstrap(&store, self.sources());
+        let outcome = bootstrap(&store, self.bare_settings());
         debug_assert!(outcome.is_ok(), "{outcome:?}");
         self.serve(store)
     }
@@ -133,15 +165,21 @@ impl Builder {
     /// See [`Api::open`].
     #[cfg(feature = "sqlite")]
     pub fn open(mut self, folder: &std::path::Path) -> Result<Api, crate::StoreError> {
-        let sources = self.sources();
-        let fill = |store| bootstrap(&Arc::new(Shared::new(Box::new(store), None)), sources);
-        Ok(self.serve(Arc::new(Shared::new(Box::new(crate::store::Sqlite::open(folder, fill)?), None))))
+        let settings = self.bare_settings();
+        let fill = |store| bootstrap(&Arc::new(Shared::new(Box::new(store), None)), settings);
+        let store = crate::store::Sqlite::open(folder, !self.skips_syncs, fill)?;
+        Ok(self.serve(Arc::new(Shared::new(Box::new(store), None))))
     }
 
     /// See [`Api::scratch`].
     pub fn scratch(mut self, source: Arc<dyn Cluster>) -> Api {
         self.sources();
         self.serve(Arc::new(Shared::new(Box::new(Memory::default()), Some(Box::new(source)))))
+    }
+
+    /// What fills a new store. No plug-in of the user's has a say in that.
+    fn bare_settings(&mut self) -> Settings {
+        Settings { sources: self.sources(), service_range: self.settings.service_range, ..Settings::default() }
     }
 
     fn sources(&mut self) -> Arc<Sources> {
@@ -156,9 +194,9 @@ impl Builder {
     }
 }
 
-/// Fills an empty store with what a new cluster holds. No plug-in of the user's has a say in that.
-fn bootstrap(store: &Arc<Shared>, sources: Arc<Sources>) -> Result<(), crate::StoreError> {
-    let server = Server::new(Arc::clone(store), Settings { sources, ..Settings::default() });
+/// Fills an empty store with what a new cluster holds.
+fn bootstrap(store: &Arc<Shared>, settings: Settings) -> Result<(), crate::StoreError> {
+    let server = Server::new(Arc::clone(store), settings);
     // If the store fails meanwhile, the batch says so.
     server.batch(&mut || {
         let outcome = server.run(true, dispatch::bootstrap);

@@ -127,7 +127,7 @@ fn check_media_types(request: &Request) -> Result<(), Status> {
 
 /// Fills an empty store with what a new cluster holds.
 pub(crate) fn bootstrap(state: &State) -> Result<(), Status> {
-    kinds::initial_objects().into_iter().try_for_each(|object| create(state, object))
+    kinds::initial_objects(state.settings.service_range).into_iter().try_for_each(|object| create(state, object))
 }
 
 pub(crate) fn ensure_namespace(state: &State, name: &str) -> Result<(), Status> {

@@ -25,6 +25,7 @@ pub(crate) struct Settings {
     pub(crate) authorization: AuthorizationMode,
     pub(crate) admission: Chain,
     pub(crate) caller: Option<Arc<dyn Caller>>,
+    pub(crate) service_range: ipnet::Ipv4Net,
     pub(crate) describe: Describe,
     pub(crate) log: Option<Log>,
 }
@@ -64,6 +65,7 @@ impl Default for Settings {
             authorization: AuthorizationMode::default(),
             admission: Chain::default(),
             caller: None,
+            service_range: crate::kinds::DEFAULT_SERVICE_RANGE,
             describe: |_, _| None,
             log: None,
         }

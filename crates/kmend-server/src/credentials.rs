@@ -18,6 +18,7 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use subtle::ConstantTimeEq;
 use tokio_rustls::TlsAcceptor;
 
+use crate::ca_bundle::PROVIDER;
 use crate::client_certificate::{AnyCertificate, ClientAuthorities};
 use crate::error::Error;
 use crate::service::Service;
@@ -73,17 +74,15 @@ struct Fresh {
 impl Credentials {
     /// For a server on loopback or at `address`.
     pub(crate) fn new(address: IpAddr, given: Given, service: &Service) -> Result<Credentials, Error> {
-        #[allow(deprecated, reason = "post-quantum key exchange would cost a test server a second crypto library")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
         let Fresh { authority, serving, client, token } = Fresh::new(address).map_err(Error::Credentials)?;
         let (acceptor, authority) = match &given.serving {
-            Some((chain, key)) => given_acceptor(&provider, chain, key).map_err(Error::ServingCertificate)?,
+            Some((chain, key)) => given_acceptor(&PROVIDER, chain, key).map_err(Error::ServingCertificate)?,
             None => {
                 let key = PrivateKeyDer::Pkcs8(serving.1.serialize_der().into());
-                (acceptor(&provider, vec![serving.0.into()], key).map_err(Error::Credentials)?, authority)
+                (acceptor(&PROVIDER, vec![serving.0.into()], key).map_err(Error::Credentials)?, authority)
             }
         };
-        let client_authorities = given.client_authorities.map(|text| ClientAuthorities::from_pem(&text, &provider));
+        let client_authorities = given.client_authorities.map(|text| ClientAuthorities::from_pem(&text, &PROVIDER));
         Ok(Credentials {
             acceptor,
             authority,

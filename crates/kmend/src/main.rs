@@ -39,21 +39,25 @@ fn main() -> ExitCode {
 fn run() -> ExitCode {
     let invocation = Invocation::of_this_process();
     let console = Console::new();
+    let exit = commands::stand_in(&invocation, &console).unwrap_or_else(|| run_command(&invocation, &console));
+    let exit = exit.unwrap_or_else(|error: Error| {
+        console.error(&error);
+        Exit::Failure
+    });
+    exit.code(console.finish(), || invocation.command::<commands::Cli>())
+}
+
+fn run_command(invocation: &Invocation, console: &Console) -> Result<Exit, Error> {
     let parsed =
         invocation.parse::<commands::Cli>().map_err(|error| usage::harmless(error, invocation.takes_secrets()));
-    let exit = match parsed {
+    match parsed {
         Ok(cli) => {
-            Context::new(cli.globals, invocation.is_plugin(), &console).and_then(|context| cli.command.run(&context))
+            Context::new(cli.globals, invocation.is_plugin(), console).and_then(|context| cli.command.run(&context))
         }
         Err(usage) => match commands::lacking(&usage, || invocation.command::<commands::Cli>()) {
             Some(error) => Err(error),
             None if usage.print().is_err() || !usage.use_stderr() => Ok(Exit::Success),
             None => Ok(Exit::Failure),
         },
-    };
-    let exit = exit.unwrap_or_else(|error: Error| {
-        console.error(&error);
-        Exit::Failure
-    });
-    exit.code(console.finish(), || invocation.command::<commands::Cli>())
+    }
 }

@@ -17,7 +17,16 @@ impl Invocation {
 
     /// Whether kubectl started this as its plug-in, for `kubectl mend …`.
     pub(crate) fn is_plugin(&self) -> bool {
-        self.0.first().and_then(|program| Path::new(program).file_stem()).is_some_and(|name| name == "kubectl-mend")
+        self.program() == Some("kubectl-mend")
+    }
+
+    /// The name that it was started under, without a folder or an extension.
+    pub(crate) fn program(&self) -> Option<&str> {
+        Path::new(self.0.first()?).file_stem()?.to_str()
+    }
+
+    pub(crate) fn words(&self) -> &[OsString] {
+        &self.0
     }
 
     /// Whether `-` is given for a file, so that standard input is not free for a credential program to ask on.

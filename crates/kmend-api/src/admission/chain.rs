@@ -63,6 +63,14 @@ impl Chain {
         self.may_wait = true;
     }
 
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.plugins.iter().any(|plugin| plugin.name() == name)
+    }
+
+    pub(crate) fn remove(&mut self, name: &str) {
+        self.plugins.retain(|plugin| plugin.name() != name);
+    }
+
     /// The mutating phase. If a plug-in has replaced the object, all get one more turn.
     pub(crate) fn admit(&self, attributes: &mut Attributes) -> Result<(), Status> {
         self.admit_once(attributes)?;

@@ -1,18 +1,22 @@
 //! What a new cluster holds.
 
+use std::net::Ipv4Addr;
+
+use ipnet::Ipv4Net;
 use serde_json::{Value, json};
 
-use crate::kinds::core::service::{DEFAULT_RANGE, FIRST_ADDRESS};
+/// The range of cluster IPs, unless a server is given another.
+pub(crate) const DEFAULT_SERVICE_RANGE: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 96, 0, 0), 12);
 
 /// What a new cluster holds, in the order in which it is created.
-pub(crate) fn initial_objects() -> Vec<Value> {
+pub(crate) fn initial_objects(service_range: Ipv4Net) -> Vec<Value> {
     let namespaces = ["kube-system", "kube-public", "kube-node-lease", "default"]
         .map(|name| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}}));
     let range = json!({
         "apiVersion": "networking.k8s.io/v1",
         "kind": "ServiceCIDR",
         "metadata": {"name": "kubernetes"},
-        "spec": {"cidrs": [DEFAULT_RANGE.to_string()]},
+        "spec": {"cidrs": [service_range.to_string()]},
         "status": {"conditions": [{
             "type": "Ready",
             "status": "True",
@@ -29,7 +33,7 @@ pub(crate) fn initial_objects() -> Vec<Value> {
             "labels": {"component": "apiserver", "provider": "kubernetes"},
         },
         "spec": {
-            "clusterIP": FIRST_ADDRESS,
+            "clusterIP": service_range.hosts().next().map(|first| first.to_string()),
             "ipFamilyPolicy": "SingleStack",
             "ports": [{"name": "https", "port": 443, "targetPort": 6443}],
         },

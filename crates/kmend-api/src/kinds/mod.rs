@@ -27,7 +27,7 @@ mod table;
 
 use std::sync::LazyLock;
 
-pub(crate) use bootstrap::initial_objects;
+pub(crate) use bootstrap::{DEFAULT_SERVICE_RANGE, initial_objects};
 use kmend_schema::{Shape, Type, builtin};
 use serde_json::Value;
 

@@ -31,10 +31,10 @@ pub(crate) struct Sqlite {
 
 impl Sqlite {
     /// Opens the store in a folder. If there is none, it is made, and `fill` writes its first objects.
-    pub(crate) fn open(folder: &Path, fill: impl FnOnce(Sqlite) -> Result<()>) -> Result<Sqlite> {
+    pub(crate) fn open(folder: &Path, syncs: bool, fill: impl FnOnce(Sqlite) -> Result<()>) -> Result<Sqlite> {
         sqlite_file::create(folder, |connection, path| fill(Sqlite::new(connection, path.into())))?;
         let path = folder.join(sqlite_file::FILE_NAME);
-        let store = Sqlite::new(sqlite_file::open(&path)?, path);
+        let store = Sqlite::new(sqlite_file::open(&path, syncs)?, path);
         store.may_erase.set(true);
         Ok(store)
     }

@@ -34,7 +34,7 @@ const TABLES: &str = "
 ";
 
 /// Opens a store that exists. Nothing is written until it has shown itself to be one, in a known format.
-pub(super) fn open(path: &Path) -> Result<Connection> {
+pub(super) fn open(path: &Path, syncs: bool) -> Result<Connection> {
     let sqlite = |error| explain(path, &error);
     let connection = connect(path).map_err(sqlite)?;
     let header = |name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0)).map_err(sqlite);
@@ -45,7 +45,8 @@ pub(super) fn open(path: &Path) -> Result<Connection> {
     if found > FORMAT {
         return Err(StoreError::Newer { path: path.into(), found, known: FORMAT });
     }
-    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA cache_size = -16384").map_err(sqlite)?;
+    let level = if syncs { "FULL" } else { "OFF" };
+    connection.execute_batch(&format!("PRAGMA synchronous = {level}; PRAGMA cache_size = -16384")).map_err(sqlite)?;
     Ok(connection)
 }
 

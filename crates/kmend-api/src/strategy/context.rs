@@ -24,6 +24,8 @@ pub(crate) struct Context<'a> {
     pub(crate) erased: &'a Erased,
     /// The clock and the dice.
     pub(crate) sources: &'a Sources,
+    /// The range of cluster IPs.
+    pub(crate) service_range: ipnet::Ipv4Net,
     pub(crate) warnings: &'a mut Vec<String>,
     /// What is read through this is checked by the commit.
     pub(crate) transaction: &'a Transaction<'a>,

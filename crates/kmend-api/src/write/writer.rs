@@ -111,6 +111,7 @@ impl<'a> Writer<'a> {
             dry_run: self.options.dry_run,
             erased,
             sources: self.state.sources,
+            service_range: self.state.settings.service_range,
             warnings: self.warnings,
             transaction: &self.transaction,
             user: self.user,

@@ -8,6 +8,7 @@ mod create;
 mod delete;
 mod diff;
 mod edit;
+mod envtest;
 mod imperative;
 mod inspect;
 mod last_applied;
@@ -21,6 +22,7 @@ use clap::{Parser, Subcommand};
 use kmend_client::Error;
 
 pub(crate) use self::about::lacking;
+pub(crate) use self::envtest::stand_in;
 use crate::context::{Context, Globals};
 use crate::exit::Exit;
 
@@ -64,6 +66,7 @@ pub(crate) enum Command {
     Auth(auth::Auth),
     Lint(lint::Lint),
     Serve(serve::Serve),
+    Envtest(envtest::Envtest),
     #[command(flatten)]
     About(about::Command),
 }
@@ -85,6 +88,7 @@ impl Command {
             Command::Auth(command) => command.run(context),
             Command::Lint(command) => command.run(context),
             Command::Serve(command) => command.run(context),
+            Command::Envtest(command) => command.run(context),
             Command::About(command) => command.run::<Cli>(context),
         }
     }

@@ -4,6 +4,7 @@ mod about;
 mod advice;
 mod architecture;
 mod commands;
+mod envtest;
 mod forgery;
 mod imperative;
 mod inspect;

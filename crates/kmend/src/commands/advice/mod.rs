@@ -16,7 +16,7 @@ pub(crate) use self::compare::{Compare, Patching};
 use crate::console::Console;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::syntax::boolean;
+use crate::syntax::{Invocation, boolean};
 
 #[derive(Subcommand)]
 #[command(defer = true)]
@@ -51,7 +51,8 @@ pub(crate) struct Guard {
 impl Guard {
     fn safe(&self) -> Result<Option<bool>, Error> {
         let Some(text) = std::env::var_os("KMEND_SAFE").filter(|text| self.safe.is_none() && !text.is_empty()) else {
-            return Ok(self.safe);
+            // Whoever starts `kubectl`, as envtest does, expects its writes to be made.
+            return Ok(self.safe.or((Invocation::of_this_process().program() == Some("kubectl")).then_some(false)));
         };
         let unclear = |cause| Error::new(format!("KMEND_SAFE is {text:?}, and {cause}"));
         boolean(&text.to_string_lossy()).map(Some).map_err(unclear)

@@ -19,7 +19,7 @@ use kmend_server::{MOST_WAITING, Server, Service, Webhooks};
 use tokio::runtime::{Builder, Runtime};
 
 use self::kubeconfig::Destination;
-use self::signals::Signals;
+pub(super) use self::signals::Signals;
 use crate::console::Console;
 use crate::context::Context;
 use crate::exit::Exit;
@@ -78,15 +78,13 @@ impl Serve {
         }
         let destination = Destination::new(self.write_kubeconfig.as_deref())?;
         let manifests = self.files.selection()?;
-        let builder =
-            Api::builder().collect_garbage(self.collect_garbage).describe(crate::descriptions::describe).log(log);
-        let builder = builder.webhooks(webhooks(&self.webhook_service));
+        let builder = builder(&self.webhook_service).collect_garbage(self.collect_garbage);
         let api = match context.store_flag() {
             Some(folder) => builder.open(folder).map_err(Error::new)?,
             None => builder.in_memory(),
         };
 
-        let runtime = runtime().map_err(|cause| Error::new(format!("cannot start the server's threads: {cause}")))?;
+        let runtime = runtime()?;
         let server = runtime.block_on(Server::bind(self.listen, Service::new(api.clone()))).map_err(Error::new)?;
         if !self.listen.ip().is_loopback() {
             context.console.warn(&format!("{} can be reached from other machines, with the token", self.listen));
@@ -120,11 +118,12 @@ impl Serve {
     }
 }
 
-fn runtime() -> io::Result<Runtime> {
+pub(super) fn runtime() -> Result<Runtime, Error> {
     // The clients run on this machine too, and each request wakes a second worker for nothing if there is one.
     let threads = (thread::available_parallelism().map_or(1, NonZero::get) / 2).clamp(1, MOST_THREADS);
     let mut builder = Builder::new_multi_thread();
-    builder.worker_threads(threads).max_blocking_threads(MOST_WAITING).thread_stack_size(STACK).enable_all().build()
+    builder.worker_threads(threads).max_blocking_threads(MOST_WAITING).thread_stack_size(STACK).enable_all();
+    builder.build().map_err(|cause| Error::new(format!("cannot start the server's threads: {cause}")))
 }
 
 /// Called on the server's threads, which cannot borrow the console.
@@ -155,9 +154,11 @@ pub(super) fn webhook_service(text: &str) -> Result<WebhookService, &'static str
     parse().ok_or("must name a Service and a port, as system/webhook-service=9443")
 }
 
-pub(super) fn webhooks(services: &[WebhookService]) -> Webhooks {
-    let on_loopback = Webhooks::new().with_loopback_urls();
-    services.iter().fold(on_loopback, |webhooks, each| webhooks.with_port(&each.namespace, &each.name, each.port))
+/// A server that calls the webhooks on loopback.
+pub(super) fn builder(services: &[WebhookService]) -> kmend_api::Builder {
+    let urls = Webhooks::new().with_loopback_urls();
+    let webhooks = services.iter().fold(urls, |all, each| all.with_port(&each.namespace, &each.name, each.port));
+    Api::builder().describe(crate::descriptions::describe).log(log).webhooks(webhooks)
 }
 
 /// No name is looked up, since that could ask the network.

@@ -1,6 +1,6 @@
 //! The signals that ask a server to stop.
 
-pub(super) use platform::Signals;
+pub(crate) use platform::Signals;
 
 #[cfg(unix)]
 mod platform {

@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
-use ipnet::{IpNet, Ipv4Net};
+use ipnet::IpNet;
 use serde_json::{Value, json};
 
 use crate::kinds::common::ip;
@@ -11,11 +11,6 @@ use crate::request::{Refusal, Status};
 use crate::strategy::Context;
 use crate::validation::Fault;
 
-pub(crate) const DEFAULT_RANGE: Ipv4Net = Ipv4Net::new_assert(Ipv4Addr::new(10, 96, 0, 0), 12);
-pub(crate) const FIRST_ADDRESS: &str = "10.96.0.1";
-
-/// How many addresses at the start of the range are left for users to choose.
-const CHOSEN_BAND: u32 = 256;
 const TAKEN: &str = "ipaddresses.networking.k8s.io";
 
 /// Gives a Service its address as it comes to need one, and takes it back as it ceases to.
@@ -40,7 +35,7 @@ pub(super) fn allocate(spec: &mut Fields, old: Option<&Value>, context: &mut Con
             }
         },
         None => {
-            let free = if context.dry_run { DEFAULT_RANGE.network().to_string() } else { find_free(context)? };
+            let free = if context.dry_run { context.service_range.network().to_string() } else { find_free(context)? };
             spec.set("clusterIP", free.as_str());
             spec.set("clusterIPs", [free.as_str()]);
             free
@@ -60,10 +55,11 @@ pub(super) fn release(spec: &Value, context: &mut Context) {
 /// Why a chosen address cannot be had. A dry run only looks at the default range.
 fn obstacle(chosen: IpAddr, context: &Context) -> Result<Option<String>, Status> {
     let holds = |range: IpNet| range.contains(&chosen) && chosen != range.network() && chosen != range.broadcast();
-    let is_usual = holds(DEFAULT_RANGE.into());
+    let usual = context.service_range;
+    let is_usual = holds(usual.into());
     if context.dry_run {
         return Ok((!is_usual).then(|| {
-            format!("the provided IP ({chosen}) is not in the valid range. The range of valid IPs is {DEFAULT_RANGE}")
+            format!("the provided IP ({chosen}) is not in the valid range. The range of valid IPs is {usual}")
         }));
     }
     let offers = |added: &Value| {
@@ -75,11 +71,17 @@ fn obstacle(chosen: IpAddr, context: &Context) -> Result<Option<String>, Status>
     Ok(context.get(TAKEN, "", &chosen.to_string())?.map(|_| "provided IP is already allocated".to_owned()))
 }
 
-/// The first free address from a random place on.
+/// The first free address from a random place on. A band at the start of the range is left for users to choose from,
+/// until the rest is full.
 fn find_free(context: &mut Context) -> Result<String, Status> {
-    let (first, end) = (DEFAULT_RANGE.network().to_bits() + CHOSEN_BAND + 1, DEFAULT_RANGE.broadcast().to_bits());
+    let (lowest, end) = (context.service_range.network().to_bits() + 1, context.service_range.broadcast().to_bits());
+    let band = match end - lowest {
+        ..=16 => 0,
+        count => (count.saturating_add(2) / 16).clamp(16, 256),
+    };
+    let first = lowest + band;
     let start = context.sources.dice().u32(first..end);
-    for bits in (start..end).chain(first..start) {
+    for bits in (start..end).chain(first..start).chain(lowest..first) {
         let address = Ipv4Addr::from_bits(bits).to_string();
         if context.get(TAKEN, "", &address)?.is_none() {
             return Ok(address);

@@ -7,7 +7,6 @@ mod needs;
 mod node_ports;
 mod validate;
 
-pub(crate) use addresses::{DEFAULT_RANGE, FIRST_ADDRESS};
 use serde_json::{Value, json};
 
 use crate::object::{Fields, Read, is_zero};
