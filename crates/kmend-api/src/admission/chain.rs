@@ -59,7 +59,8 @@ impl Default for Chain {
 impl Chain {
     /// Adds a plug-in of the user's. ResourceQuota stays last, so that what another refuses is not charged.
     pub(crate) fn add(&mut self, plugin: impl Plugin + 'static) {
-        self.plugins.insert(self.plugins.len() - 1, Arc::new(MayWait(plugin)));
+        let place = self.plugins.len() - usize::from(self.has(ResourceQuota.name()));
+        self.plugins.insert(place, Arc::new(MayWait(plugin)));
         self.may_wait = true;
     }
 

@@ -1,7 +1,7 @@
 //! The way out to webhooks, for admission and for the conversion of custom resources.
 //!
-//! This crate does no I/O, so it hands each review to the [`Caller`] that [`Builder::webhooks`](crate::Builder::webhooks)
-//! was given. Without one no webhook is called, and an answer [names those that matched](crate::Response::uncalled).
+//! This crate does no I/O, so it hands each review to the [`Caller`] that [the builder](crate::Builder::webhooks) was
+//! given. Without one no webhook is called, and an answer [names those that matched](crate::Response::uncalled).
 //! `kmend-server` has a caller for closures, tower services and sockets on loopback.
 
 mod conversion;

@@ -163,8 +163,8 @@ fn a_webhook_that_is_not_called_is_named_when_it_matches() {
     conditional["webhooks"][0]["matchConditions"] = json!([{"name": "named", "expression": "request.name != 'b'"}]);
     assert_eq!(api.call(Request::post(MUTATING, conditional)).code, 201);
     let [matched, passed] = ["a", "b"].map(|name| api.call(Request::post(MAPS, json!({"metadata": {"name": name}}))));
-    let warning = "mutating webhook \"check.example.com\" of configuration \"checks\" was not called: only `kmend serve` \
-        calls webhooks";
+    let warning = "mutating webhook \"check.example.com\" of configuration \"checks\" was not called: only \
+        `kmend serve` calls webhooks";
     assert_eq!((matched.code, &matched.warnings[..]), (201, &[warning.to_owned()][..]));
     assert!(matches!(&matched.uncalled[..], [only] if only.webhook.kind == WebhookKind::Mutating));
     assert!(passed.warnings.is_empty() && passed.uncalled.is_empty());

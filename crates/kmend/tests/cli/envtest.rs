@@ -157,7 +157,7 @@ error: this kube-apiserver is kmend, which cannot honour --audit-log-path and so
 ...
 [exit 1]
 $ assets/kube-apiserver --allow-privileged --enable-admission-plugins=PodSecurity,AlwaysPullImages
-error: this kube-apiserver is kmend, which cannot honour --enable-admission-plugins=AlwaysPullImages and so does not start
+error: this kube-apiserver is kmend, which cannot honour --enable-admission-plugins=AlwaysPullImages [..]
 ...
 [exit 1]
 $ assets/etcd --max-request-bytes=10

@@ -145,7 +145,7 @@ fn apply(attributes: &mut Attributes, matched: Served, shown: &Value, patch: &Va
     Ok((object, is_changed))
 }
 
-/// The refusal for a patch that does not apply. The usual mistakes get the real server's words, which people search for.
+/// The refusal for a patch that does not apply. The usual mistakes get the real server's well-known words.
 fn misfit(shown: &Value, patch: &Value, error: &json_patch::Error) -> Status {
     let (Some(index), Some(path)) = (error.index(), error.path()) else { return Status::internal(error) };
     let mut reached = shown.clone();

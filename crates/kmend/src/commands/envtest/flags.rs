@@ -1,4 +1,4 @@
-//! The flags of etcd and kube-apiserver that kmend has no use for: those that it passes over, and those that it refuses.
+//! The flags of etcd and kube-apiserver that kmend passes over, and the refusal of those that it does not know.
 
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgAction};
