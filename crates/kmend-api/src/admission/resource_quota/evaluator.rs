@@ -43,7 +43,7 @@ impl<'a> Evaluator<'a> {
             _ => Kind::Other,
         };
         let counts = match (kind, attributes.operation, attributes.subresource()) {
-            (_, Create, "") | (Kind::Service | Kind::VolumeClaim, Update, "") => true,
+            (_, Create, "") | (Kind::Service, Update, "") | (Kind::VolumeClaim, Update, "" | "status") => true,
             (Kind::Pod, Update, "resize") => true,
             (Kind::Pod, Update, "") => {
                 attributes.old.map(pods::is_terminating) != Some(pods::is_terminating(attributes.new))

@@ -98,7 +98,8 @@ fn new_usage(quota: &Value, evaluator: &Evaluator, attributes: &Attributes) -> R
     total.retain(|resource, _| requested.contains_key(resource));
     add(&mut total, &requested);
     let exceeded: Vec<&String> = total.keys().filter(|resource| total[*resource] > hard[*resource]).collect();
-    if exceeded.is_empty() {
+    // A status tells what has been given already: see `quotas/claims-count-by-their-classes`.
+    if exceeded.is_empty() || attributes.subresource() == "status" {
         return Ok(total);
     }
     let [requested, used, hard] = [requested, used, hard].map(|amounts| {
