@@ -122,9 +122,10 @@ impl Api {
         Watch::start(Arc::clone(server), &request)
     }
 
-    /// The same server, on which every request is made as another user: see [`Request::impersonating`].
-    pub fn impersonating(&self, user: User) -> Api {
-        Api::acting_as(Arc::clone(&self.0.server), Some(user))
+    /// The same server, on which every request is made as another user: see [`Request::impersonating`]. With `None`,
+    /// requests are their own users' again.
+    pub fn impersonating(&self, user: impl Into<Option<User>>) -> Api {
+        Api::acting_as(Arc::clone(&self.0.server), user.into())
     }
 
     /// The user of a bearer token: a service account's, or one from [`Api::accept_token`]. Any other gets a 401.

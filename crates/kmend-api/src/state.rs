@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use crate::access::{Authentication, Authenticator, AuthorizationMode, Authorizer};
 use crate::admission::Chain;
 use crate::discovery::openapi::Describe;
-use crate::request::{Request, Route, Status, Uncalled};
+use crate::request::{Method, Request, Route, Status, Uncalled};
 use crate::resource::{RestMapper, Target};
 use crate::sources::Sources;
 use crate::store::{Change, Handle, Record, Shared, StoreError};
@@ -127,6 +127,10 @@ impl State<'_> {
         let route = Route::parse(&request.path).ok_or_else(Status::no_such_path)?;
         let served = self.mapper.find(&self.store, route.group, route.version, route.plural)?;
         let target = Target::of(&route, served.ok_or_else(Status::no_such_path)?)?;
+        // Whatever its method, such a URL has been authorized as a watch.
+        if route.watches && request.method != Method::Get {
+            return Err(Status::method_not_allowed());
+        }
         // A list or a watch notes the store's revision before it reads.
         self.store.bootstrap(&target.served.group_resource, &target.namespace)?;
         Ok(target)

@@ -40,7 +40,7 @@ impl Authorizer<'_> {
         Ok(match grants.found.iter().find(|grant| grant.rules.iter().any(|rule| rule.allows(attributes))) {
             Some(grant) => Decision { allowed: true, reason: format!("RBAC: allowed by {}", grant.source) },
             None => {
-                let reason = grants.problems("").map(|problems| format!("RBAC: {problems}"));
+                let reason = grants.problems(None).map(|problems| format!("RBAC: {problems}"));
                 Decision { allowed: false, reason: reason.unwrap_or_default() }
             }
         })

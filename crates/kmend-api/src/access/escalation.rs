@@ -67,7 +67,7 @@ impl Authorizer<'_> {
         let held: Vec<&Rule> = grants.found.iter().flat_map(|grant| &grant.rules).collect();
         let lacking = lacking(&held, &granted);
         if !lacking.is_empty() {
-            return refuse(complaint(user, &lacking, &grants));
+            return refuse(complaint(user, &lacking, grants.problems(Some(resource.name))));
         }
         let aggregates = |role: &Value| !role["aggregationRule"]["clusterRoleSelectors"].is_blank();
         if (aggregates(new) || old.is_some_and(aggregates)) && !is_cluster_admin(&held) {
@@ -143,7 +143,7 @@ fn lacking_on_resources<'a>(
         })
 }
 
-fn complaint(user: &User, lacking: &BTreeSet<String>, grants: &Grants) -> String {
+fn complaint(user: &User, lacking: &BTreeSet<String>, missing: Option<String>) -> String {
     let groups: Vec<&str> = user.groups.iter().map(String::as_str).collect();
     let mut text = format!(
         "user {} (groups={}) is attempting to grant RBAC permissions not currently held:",
@@ -151,7 +151,7 @@ fn complaint(user: &User, lacking: &BTreeSet<String>, grants: &Grants) -> String
         quoted_list(&groups)
     );
     text.extend(lacking.iter().flat_map(|line| ["\n", line]));
-    text.extend(grants.problems("s").map(|line| format!("; resolution errors: [{line}]")));
+    text.extend(missing.map(|line| format!("; resolution errors: [{line}]")));
     text
 }
 

@@ -71,10 +71,12 @@ impl Grants {
         Ok(grants)
     }
 
-    /// The missing roles in one line. Some messages name a role's kind, and others, with the `ending` "s", its resource.
-    pub(super) fn problems(&self, ending: &str) -> Option<String> {
-        let line = |Missing { kind, name }: &Missing| format!("{kind}{ending}.{GROUP} {} not found", Quoted(name));
-        let mut lines: Vec<String> = self.missing.iter().map(line).collect();
+    /// The missing roles in one line. A refused escalation calls each by the `resource` that was to be written.
+    pub(super) fn problems(&self, resource: Option<&str>) -> Option<String> {
+        let line = |Missing { kind, name }: &Missing| {
+            format!("{}.{GROUP} {} not found", resource.unwrap_or(kind), Quoted(name))
+        };
+        let mut lines = Vec::from_iter(self.missing.iter().map(line).collect::<BTreeSet<_>>());
         if lines.len() > 1 { Some(format!("[{}]", lines.join(", "))) } else { lines.pop() }
     }
 }

@@ -48,7 +48,7 @@ impl Authorizer<'_> {
             for rule in grants.found.iter().flat_map(|grant| &grant.rules) {
                 if rule.paths.is_empty() { on_resources.push(json!(rule)) } else { on_paths.push(json!(rule)) }
             }
-            if let Some(problems) = grants.problems("") {
+            if let Some(problems) = grants.problems(None) {
                 status["evaluationError"] = problems.into();
             }
         }

@@ -44,13 +44,13 @@ impl Authenticator<'_> {
     /// Adds the object with which the token is to end.
     fn bind(self, bound: &mut Value, reference: &Value) -> Result<(), Status> {
         let [api_version, kind, name, uid] = ["apiVersion", "kind", "name", "uid"].map(|key| reference[key].text());
-        let (claim, resource, namespace) = match (api_version, kind) {
-            ("" | "v1", "Pod") => ("pod", "pods", bound["namespace"].text()),
-            ("" | "v1", "Secret") => ("secret", "secrets", bound["namespace"].text()),
-            ("" | "v1", "Node") => ("node", "nodes", ""),
+        let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
+        let (claim, resource, namespace) = match (group, kind) {
+            ("", "Pod") => ("pod", "pods", bound["namespace"].text()),
+            ("", "Secret") => ("secret", "secrets", bound["namespace"].text()),
+            ("", "Node") => ("node", "nodes", ""),
             _ => {
-                let slash = if api_version.contains('/') { "" } else { "/" };
-                let message = format!("cannot bind token to object of type {slash}{api_version}, Kind={kind}");
+                let message = format!("cannot bind token to object of type {group}/{version}, Kind={kind}");
                 return Err(Status::bad_request(message));
             }
         };

@@ -128,6 +128,27 @@ fn a_refusal_names_the_aggregated_role_that_nothing_has_filled() {
 }
 
 #[test]
+fn a_watch_url_lets_a_watcher_write_nothing() {
+    let (admin, ada) = granting("{apiGroups: [''], resources: [configmaps], verbs: [watch]}");
+    create(&admin, config_map("a")).unwrap();
+    assert_eq!(delete(&ada, "/api/v1/watch/namespaces/default/configmaps/a").unwrap_err().code, 405);
+    assert!(get(&admin, &path(&config_map("a"))).is_ok());
+}
+
+#[test]
+fn the_garbage_collector_may_orphan_a_role_that_it_does_not_hold() {
+    let api = Api::builder().collect_garbage(true).in_memory();
+    let owner = create(&api, config_map("a")).unwrap();
+    let mut strong = role("strong", "{apiGroups: [''], resources: [secrets], verbs: ['*']}");
+    strong["metadata"]["ownerReferences"] =
+        json!([{"apiVersion": "v1", "kind": "ConfigMap", "name": "a", "uid": owner["metadata"]["uid"]}]);
+    create(&api, strong.clone()).unwrap();
+    delete(&api, &format!("{}?propagationPolicy=Orphan", path(&owner))).unwrap();
+    assert!(get(&api, &path(&owner)).is_err());
+    assert_eq!(get(&api, &path(&strong)).unwrap()["metadata"].get("ownerReferences"), None);
+}
+
+#[test]
 fn always_allow_asks_for_no_role() {
     let api = Api::builder().authorization(AuthorizationMode::AlwaysAllow).in_memory();
     assert!(create(&api.impersonating(ada()), binding("ClusterRole", "cluster-admin", "ada")).is_ok());

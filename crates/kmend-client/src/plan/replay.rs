@@ -79,6 +79,8 @@ impl Advisor for Recorder {
 /// An apply that is being replayed: on a copy of the local store, or on a rehearsal of a real cluster.
 struct Run<'a> {
     session: &'a Session<'a>,
+    /// For the reads that only the plan makes. On the local store they need no right of an impersonated user's.
+    onlooker: &'a Session<'a>,
     copy: &'a Api,
     /// With the session whose writes are the cluster's own dry runs.
     rehearsal: Option<(&'a Rehearsal<'a>, &'a Session<'a>)>,
@@ -119,8 +121,22 @@ pub(super) fn run(
     let session = session.with_concurrency(1).on_warning(&hear).with_advisor(&recorder);
     let rehearsal = rehearsal.as_ref().map(|rehearsal| (rehearsal, &asking));
     let (recorder, warnings, options, applied) = (&recorder, &warnings, &options, Mutex::default());
+    let unrestricted = copy.impersonating(None);
+    let onlooker = if rehearsal.is_some() { &session } else { &target.on(&unrestricted) };
     let (tracing, safety) = (&tracing, Safety::of(advice.safe, target));
-    let run = Run { session: &session, copy, rehearsal, recorder, tracing, warnings, options, advice, safety, applied };
+    let run = Run {
+        session: &session,
+        onlooker,
+        copy,
+        rehearsal,
+        recorder,
+        tracing,
+        warnings,
+        options,
+        advice,
+        safety,
+        applied,
+    };
 
     let (mut plans, mut errors) = run.apply_all(manifests)?;
     match &options.prune {
@@ -160,7 +176,7 @@ fn is_fatal(error: &Error) -> bool {
 impl Run<'_> {
     fn apply_all(&self, manifests: Vec<Result<Manifest, Error>>) -> Result<(Vec<Planned>, Vec<Error>), Error> {
         let unserved: Vec<_> = manifests.iter().map(|manifest| manifest.as_ref().ok().map(address)).collect();
-        let reader = self.rehearsal.map_or(self.session, |(_, asking)| asking);
+        let reader = self.rehearsal.map_or(self.onlooker, |(_, asking)| asking);
         let ahead = Lookahead::new(reader, &manifests);
         let results = self.session.each_manifest(manifests, DryRun::None, |item| {
             let read = || match ahead.live(reader, &item) {
@@ -196,7 +212,7 @@ impl Run<'_> {
         lock(&self.applied).push(Value::from_iter([("metadata", Value::from_iter(identity))]));
         // An answer to a subresource may be of another kind, and one to the last finalizer's removal is of what is gone.
         match options.subresource().is_some() || !before["metadata"]["deletionTimestamp"].is_null() {
-            true => session.find(Request::get(item.path()?)).map(Option::unwrap_or_default),
+            true => self.onlooker.find(Request::get(item.path()?)).map(Option::unwrap_or_default),
             false => Ok(object),
         }
     }

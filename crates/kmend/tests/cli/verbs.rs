@@ -16,6 +16,11 @@ fn play(page: &str) {
 }
 
 #[test]
+fn acting_as_another_user() {
+    play("access.md");
+}
+
+#[test]
 fn apply() {
     play("apply.md");
 }

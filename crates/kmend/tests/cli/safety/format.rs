@@ -7,7 +7,10 @@ use crate::sandbox::Sandbox;
 
 pub(super) const FORMAT_1: &[u8] = include_bytes!("../../fixtures/format-1/store.db");
 
-/// Every object in it, as `kmend get` gave them when it was made.
+/// A store from before the bootstrap roles, whose user made a ClusterRole `view` and bound `ada` to it.
+const WITH_OWN_ROLES: &[u8] = include_bytes!("../../fixtures/format-1/own-roles.db");
+
+/// Every object in the first, as `kmend get` gave them when it was made.
 const OBJECTS: &str = include_str!("../../fixtures/format-1/objects.json");
 
 pub(super) fn with_store(store: &[u8]) -> Sandbox {
@@ -36,6 +39,30 @@ $ kmend -n shop patch widget left --type merge -p '{"spec": {"size": 0}}' 2>&1 |
 $ kmend -n shop delete deployment web && kmend -n shop get configmaps -o name
 deployment.apps "web" deleted from shop namespace
 configmap/settings
+"#,
+    );
+}
+
+#[test]
+fn it_gains_the_bootstrap_objects_that_it_lacks_and_keeps_its_own() {
+    with_store(FORMAT_1).play(
+        r#"
+$ kmend get clusterrole/cluster-admin flowschema/exempt apiservice/v1.apps -o name
+clusterrole.rbac.authorization.k8s.io/cluster-admin
+flowschema.flowcontrol.apiserver.k8s.io/exempt
+apiservice.apiregistration.k8s.io/v1.apps
+$ kmend auth can-i get /version --as ada
+yes
+"#,
+    );
+    with_store(WITH_OWN_ROLES).play(
+        r#"
+$ kmend get clusterrole view -o jsonpath='{.rules[*].resources[*]} [{.metadata.labels}]{"\n"}'
+configmaps []
+$ kmend get clusterroles -o name | wc -l
+[..]68
+$ kmend auth can-i get configmaps --as ada
+yes
 "#,
     );
 }
