@@ -1,12 +1,19 @@
 //! Who a server takes a client for.
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::Request;
 use kmend_server::{Error, Server, ServerBuilder, Service};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
+use rustls::version::{TLS12, TLS13};
+use rustls::{ClientConfig, RootCertStore, SupportedProtocolVersion};
 use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use crate::client::{Client, MAPS};
 
@@ -137,5 +144,58 @@ async fn the_service_minds_impersonation_and_service_account_tokens() {
             admin.exchange(Request::get(MAPS).header("Authorization", format!("Bearer {token}")), "").await.code,
             code
         );
+    }
+}
+
+/// Asks who shows a certificate and signs with a key, which need not be its own. Gives whatever comes back.
+async fn ask_showing(
+    kubeconfig: &Value,
+    version: &'static SupportedProtocolVersion,
+    certificate: &[u8],
+    key: &[u8],
+) -> String {
+    let (cluster, mut roots) = (&kubeconfig["clusters"][0]["cluster"], RootCertStore::empty());
+    roots.add(CertificateDer::from_pem_slice(&decoded(&cluster["certificate-authority-data"])).unwrap()).unwrap();
+    #[allow(deprecated, reason = "the server's own provider is the only one that is built in")]
+    let config = ClientConfig::builder_with_protocol_versions(&[version]).with_root_certificates(roots);
+    let key = config.crypto_provider().key_provider.load_private_key(PrivateKeyDer::from_pem_slice(key).unwrap());
+    let shown = CertifiedKey::new(vec![CertificateDer::from_pem_slice(certificate).unwrap()], key.unwrap());
+    let config = config.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(shown)));
+
+    let socket =
+        tokio::net::TcpStream::connect(&cluster["server"].as_str().unwrap()["https://".len()..]).await.unwrap();
+    let connecting =
+        tokio_rustls::TlsConnector::from(Arc::new(config)).connect("localhost".try_into().unwrap(), socket);
+    let mut answer = String::new();
+    if let Ok(mut stream) = connecting.await {
+        let request = format!("POST {WHO} HTTP/1.1\r\nHost: a\r\nConnection: close\r\nContent-Length: 2\r\n\r\n{{}}");
+        let _ = stream.write_all(request.as_bytes()).await;
+        let _ = stream.read_to_string(&mut answer).await;
+    }
+    answer
+}
+
+fn decoded(text: &Value) -> Vec<u8> {
+    BASE64_STANDARD.decode(text.as_str().unwrap()).unwrap()
+}
+
+#[tokio::test]
+async fn a_certificate_of_any_version_counts_only_with_its_key_and_its_authority() {
+    let kubeconfig = start(Server::builder().client_ca(include_str!("../certificates/authority.pem"))).await;
+    let mut namesake = CertificateParams::default();
+    namesake.distinguished_name.push(DnType::CommonName, "test");
+    let namesake = namesake.self_signed(&KeyPair::generate().unwrap()).unwrap();
+    let elsewhere = start(Server::builder().client_ca(namesake.pem())).await;
+    let (old, user) = (include_bytes!("../certificates/v1.pem"), &kubeconfig["users"][0]["user"]);
+    let [own, own_key] = ["client-certificate-data", "client-key-data"].map(|field| decoded(&user[field]));
+    let other_key = KeyPair::generate().unwrap().serialize_pem();
+    for version in [&TLS12, &TLS13] {
+        let answer = ask_showing(&kubeconfig, version, old, old).await;
+        assert!(answer.contains(r#""groups":["dev","ops","system:authenticated"]"#), "{answer}");
+        assert!(ask_showing(&elsewhere, version, old, old).await.starts_with("HTTP/1.1 401"));
+        assert!(ask_showing(&kubeconfig, version, &own, &own_key).await.contains(r#""username":"admin""#));
+        for certificate in [&old[..], &own] {
+            assert_eq!(ask_showing(&kubeconfig, version, certificate, other_key.as_bytes()).await, "");
+        }
     }
 }
