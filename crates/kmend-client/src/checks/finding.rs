@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
+use kmend_api::Uncalled;
 use kmend_manifest::Node;
 use serde_json::{Value, json};
 
@@ -90,6 +91,13 @@ impl Finding {
             (joined(lines.collect()), Some(joined(error.hints().to_vec())).filter(|fix| !fix.is_empty()));
         let finding = Finding::error(id, "").at(error.places().first().cloned());
         Finding { message, fix, command: error.command().map(str::to_owned), ..finding }
+    }
+
+    /// A webhook would have had its say, which kmend cannot foresee.
+    pub(crate) fn not_called(Uncalled { webhook, .. }: &Uncalled) -> Finding {
+        let message = format!("{webhook} was not called, and a cluster may answer otherwise for it");
+        let fix = "plan against a cluster that can call it, or call it under `kmend serve`";
+        Finding::warning("webhook-not-called", message).with_fix(fix)
     }
 
     pub(crate) fn with_fix(self, fix: impl Into<String>) -> Finding {

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use kmend_api::trace::{Stage, Step, Trace};
-use kmend_api::{Capabilities, Cluster, ClusterError, Method, Request, Response};
+use kmend_api::{Capabilities, Cluster, ClusterError, Method, Request, Response, Uncalled};
 
 use crate::fields::spot::{Side, Spot};
 use crate::session::lock;
@@ -12,31 +12,41 @@ use crate::session::lock;
 /// A cluster whose stored writes are traced.
 pub(super) struct Tracing<'a> {
     cluster: &'a dyn Cluster,
-    traces: Mutex<Vec<Trace>>,
+    seen: Mutex<Causes>,
 }
 
-/// The traces of one object's writes, in order.
+/// What one object's writes have met.
 #[derive(Default)]
-pub(super) struct Causes(Vec<Trace>);
+pub(super) struct Causes {
+    traces: Vec<Trace>,
+    /// The webhooks that matched a write, and were not called.
+    pub(super) uncalled: Vec<Uncalled>,
+}
 
 impl<'a> Tracing<'a> {
     pub(super) fn of(cluster: &'a dyn Cluster) -> Tracing<'a> {
-        Tracing { cluster, traces: Mutex::default() }
+        Tracing { cluster, seen: Mutex::default() }
     }
 
     /// The writes since it was last asked.
     pub(super) fn take(&self) -> Causes {
-        Causes(std::mem::take(&mut *lock(&self.traces)))
+        std::mem::take(&mut *lock(&self.seen))
     }
 }
 
 impl Cluster for Tracing<'_> {
     fn call(&self, request: Request) -> Result<Response, ClusterError> {
-        if matches!(request.method, Method::Get | Method::Delete) || request.param("dryRun").is_some() {
+        if request.method == Method::Get || request.param("dryRun").is_some() {
             return self.cluster.call(request);
         }
         let mut answer = self.cluster.call(request.with_trace())?;
-        lock(&self.traces).extend(answer.trace.take().filter(|_| answer.is_success()).map(|trace| *trace));
+        let mut seen = lock(&self.seen);
+        seen.traces.extend(answer.trace.take().filter(|_| answer.is_success()).map(|trace| *trace));
+        for uncalled in take_uncalled(&mut answer) {
+            if !seen.uncalled.contains(&uncalled) {
+                seen.uncalled.push(uncalled);
+            }
+        }
         Ok(answer)
     }
 
@@ -51,6 +61,13 @@ impl Cluster for Tracing<'_> {
     fn pause(&self, _: Duration) {}
 }
 
+/// Takes the webhooks that were not called out of an answer, and out of its warnings.
+pub(super) fn take_uncalled(answer: &mut Response) -> Vec<Uncalled> {
+    let uncalled = std::mem::take(&mut answer.uncalled);
+    answer.warnings.retain(|warning| !uncalled.iter().any(|one| one.to_string() == *warning));
+    uncalled
+}
+
 impl Causes {
     /// The last stage that changed the spot.
     pub(super) fn of(&self, spot: &Spot) -> Option<&Stage> {
@@ -62,7 +79,7 @@ impl Causes {
             }
             _ => true,
         };
-        self.0.iter().rev().find_map(|Trace { steps, .. }| {
+        self.traces.iter().rev().find_map(|Trace { steps, .. }| {
             let changes = |at: &usize| steps[*at].touches(&path) && moves(steps[..*at].last(), &steps[*at]);
             (0..steps.len()).rfind(changes).map(|at| &steps[at].stage)
         })
@@ -71,6 +88,6 @@ impl Causes {
     /// Whether server-side apply pruned the spot only once it had taken over from client-side apply.
     pub(super) fn is_pruned_by_hand_over(&self, spot: &Spot) -> bool {
         let path = spot.path();
-        self.0.iter().skip(1).any(|trace| trace.steps_at(&path).any(|step| step.stage == Stage::Pruning))
+        self.traces.iter().skip(1).any(|trace| trace.steps_at(&path).any(|step| step.stage == Stage::Pruning))
     }
 }

@@ -41,6 +41,8 @@ pub(super) fn explain(replay: Replay, applying: &apply::Options, options: &Optio
         }
     }
     findings.extend(replay.traps.into_iter().map(|trap| trap.finding));
+    let place = replay.item.origin.as_ref().map(|origin| origin.place_of("kind"));
+    findings.extend(replay.causes.uncalled.iter().map(|uncalled| Finding::not_called(uncalled).at(place.clone())));
     notes.extend(replay.notes);
     let mut result = replay.after.ok().filter(Value::is_object);
     result.iter_mut().filter(|_| masked).for_each(secret::mask);

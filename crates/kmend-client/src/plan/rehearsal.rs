@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::dry_runs::{DryRuns, lacks_the_right, refusal_in};
 use super::earlier::Earlier;
-use super::{allocations, model};
+use super::{allocations, causes, model};
 use crate::error::Error;
 use crate::fields::spot::type_of;
 use crate::json::{entries, remove_metadata, take_entries, text};
@@ -319,6 +319,10 @@ impl Cluster for Rehearsal<'_> {
         let mut step = lock(&self.step);
         let step = step.as_mut().ok_or_else(|| ClusterError::new("a plan was about to write outside its steps"))?;
         let (mut answer, doubt) = self.judge(step, &request)?;
+        // The cluster has called its webhooks for this very object.
+        if step.is_accepted {
+            causes::take_uncalled(&mut answer);
+        }
         answer.trace = answer.trace.or(step.trace.take());
         if request.param("dryRun").is_none() {
             step.doubt = step.doubt.take().or(doubt);

@@ -53,3 +53,49 @@ fn the_hand_over_is_told_from_an_ordinary_removal() {
     let handed_over = "spec.paused: client-side apply owned it, and the file omits it";
     assert_eq!(reasons(&[("apply", &paused)], "server-side", &plain), [handed_over]);
 }
+
+/// A webhook for new ConfigMaps, on one line.
+pub(crate) fn webhook() -> String {
+    let rule = r#"{apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [configmaps]}"#;
+    format!(
+        "{{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration, metadata: {{name: checks}}, \
+         webhooks: [{{name: maps.example.com, clientConfig: {{service: {{namespace: system, name: checks}}}}, \
+         rules: [{rule}], admissionReviewVersions: [v1], sideEffects: None}}]}}"
+    )
+}
+
+/// The findings' ids for the last object, on the local store and on a real cluster that both hold `stored`.
+fn findings(stored: &[&str], text: &str) -> [Vec<&'static str>; 2] {
+    let cluster = Arc::new(Scripted::new(|api, request| {
+        let answer = api.call(request);
+        kmend_api::Response::new(answer.code, answer.body)
+    }));
+    stored.iter().for_each(|text| assert!(write(&Session::new(&cluster.api), "apply", text)));
+    let targets =
+        [(Session::new(&cluster.api), cluster.api.fork()), (Session::new(&*cluster), Api::scratch(cluster.clone()))];
+    targets.map(|(session, copy)| {
+        let mut plan = advice::plan(&session, &copy, &files(text), &options("apply"), &Default::default()).unwrap();
+        let last = plan.objects.pop().unwrap();
+        assert!(last.notes.is_empty(), "{:?}", last.notes);
+        last.findings.iter().map(|finding| finding.id).collect()
+    })
+}
+
+fn in_a_new_namespace(data: &str) -> String {
+    let map = object("ConfigMap", &format!("metadata: {{name: a, namespace: it}}, data: {{{data}}}"));
+    format!("{}\n---\n{map}", object("Namespace", ""))
+}
+
+#[test]
+fn a_webhook_is_named_unless_a_dry_run_has_called_it() {
+    assert_eq!(findings(&[&webhook()], &object("ConfigMap", "")), [vec!["webhook-not-called"], vec![]]);
+    assert_eq!(findings(&[&webhook()], &in_a_new_namespace("")), [["webhook-not-called"]; 2]);
+}
+
+#[test]
+fn a_clusters_policy_holds_where_no_dry_run_can_ask_it() {
+    let policy = crate::lint::policies::policy("object.data.size == 's'", "", "");
+    let policy = policy.trim_start_matches("---\n");
+    assert_eq!(findings(&[policy], &in_a_new_namespace("size: xl")), [["refused"]; 2]);
+    assert!(findings(&[policy], &in_a_new_namespace("size: s")).concat().is_empty());
+}

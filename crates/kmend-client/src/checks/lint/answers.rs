@@ -3,6 +3,7 @@
 use kmend_api::trace::{Concern, Warning};
 use kmend_api::{Cause, Refusal, Status};
 
+use super::server::Accepted;
 use super::walk::Subject;
 use crate::checks::finding::Finding;
 use crate::error::is_about_the_whole;
@@ -41,6 +42,9 @@ pub(super) fn refusals(subject: &Subject, status: &Status) -> Vec<Finding> {
                 at(field.as_deref().unwrap_or("metadata.name"), &format!("the policy {policy} denies this{said}"));
             let wanted = expression.as_ref().map(|text| Vec::from_iter(text.split_whitespace()).join(" "));
             vec![wanted.into_iter().fold(finding, |finding, wanted| finding.with_fix(format!("make `{wanted}` hold")))]
+        }
+        Some(Refusal::WebhookNotCalled(uncalled)) => {
+            vec![Finding::not_called(uncalled).at(subject.place_of("apiVersion"))]
         }
         Some(Refusal::Invalid { faults, .. }) => of_faults(subject, faults),
         _ if status.causes().iter().all(|cause| cause.field.is_empty()) => vec![at("metadata.name", &status.message)],
@@ -81,7 +85,7 @@ fn holds_secrets(field: &str) -> bool {
 }
 
 /// The warnings with which the server accepts an object.
-pub(super) fn cautions(subject: &Subject, warnings: Vec<Warning>) -> Vec<Finding> {
+pub(super) fn cautions(subject: &Subject, Accepted { warnings, uncalled }: Accepted) -> Vec<Finding> {
     let caution = |Warning { text, field, concern, .. }| {
         let told_by = match concern {
             Concern::RepeatedKey => Some(REPEATED_KEY),
@@ -91,5 +95,6 @@ pub(super) fn cautions(subject: &Subject, warnings: Vec<Warning>) -> Vec<Finding
         let place = subject.place_of(Option::as_deref(&field).unwrap_or("apiVersion"));
         Finding { told_by, ..Finding::warning(CAUTION, text).at(place) }
     };
-    warnings.into_iter().map(caution).collect()
+    let not_called = uncalled.iter().map(|uncalled| Finding::not_called(uncalled).at(subject.place_of("kind")));
+    warnings.into_iter().map(caution).chain(not_called).collect()
 }

@@ -3,14 +3,20 @@
 use std::collections::HashSet;
 
 use kmend_api::trace::Warning;
-use kmend_api::{Api, PatchType, Request, Status};
+use kmend_api::{Api, PatchType, Request, Status, Uncalled};
 use serde_json::{Value, json};
 
 use crate::json::{remove_metadata, text};
 use crate::object::resource::{Resource, is_segment};
 
-/// The server's warnings, or its refusal.
-pub(super) type Answer = Result<Vec<Warning>, Status>;
+pub(super) type Answer = Result<Accepted, Status>;
+
+/// What the server says as it accepts an object.
+#[derive(Clone)]
+pub(super) struct Accepted {
+    pub(super) warnings: Vec<Warning>,
+    pub(super) uncalled: Vec<Uncalled>,
+}
 
 pub(super) struct Server {
     api: Api,
@@ -103,12 +109,15 @@ impl Server {
 
 fn rehearse(api: &Api, request: Request) -> Answer {
     let request = request.with_param("dryRun", "All").with_param("fieldValidation", "Strict");
-    let response = api.call(request.clone());
+    let mut response = api.call(request.clone());
+    let uncalled = std::mem::take(&mut response.uncalled);
     // Few objects are warned of, and only a trace tells what a warning is about.
-    let trace = (!response.warnings.is_empty()).then(|| api.call(request.with_trace()).trace).flatten();
+    let trace = (response.warnings.len() > uncalled.len()).then(|| api.call(request.with_trace()).trace).flatten();
+    let mut warnings = trace.map(|trace| trace.warnings).unwrap_or_default();
+    warnings.retain(|warning| !uncalled.iter().any(|one| one.to_string() == warning.text));
     match (!response.is_success()).then(|| response.into_result()) {
         Some(Err(status)) if status.reason != "AlreadyExists" => Err(status),
-        _ => Ok(trace.map(|trace| trace.warnings).unwrap_or_default()),
+        _ => Ok(Accepted { warnings, uncalled }),
     }
 }
 

@@ -24,12 +24,12 @@ pub(super) fn judge(server: &mut Server, subject: &Subject, resource: &Resource,
     let created = trial.create();
     let applied = trial.server.apply(resource, &trial.object).unwrap_or_else(|| created.clone());
     let found = match (created, applied) {
-        (Ok(warnings), Ok(_)) => cautions(subject, warnings),
+        (Ok(accepted), Ok(_)) => cautions(subject, accepted),
         (Err(_), Err(_)) if !misfits.is_empty() => trial.look_past(misfits),
         (Err(status), Err(_)) => refusals(subject, &status),
         (Err(status), Ok(_)) => only("client-side apply and create refuse this", subject, &status, misfits),
-        (Ok(warnings), Err(status)) => {
-            [cautions(subject, warnings), only("server-side apply refuses this", subject, &status, misfits)].concat()
+        (Ok(accepted), Err(status)) => {
+            [cautions(subject, accepted), only("server-side apply refuses this", subject, &status, misfits)].concat()
         }
     };
     trial.findings.into_iter().chain(found).collect()

@@ -2,7 +2,7 @@
 
 mod fields;
 mod mending;
-mod policies;
+pub(crate) mod policies;
 mod refusals;
 mod text;
 mod traps;

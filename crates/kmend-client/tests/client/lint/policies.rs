@@ -3,7 +3,7 @@
 use super::{config_map, finds, is_quiet, object, pod, tells};
 
 /// A policy on ConfigMaps and its binding, each on one line.
-fn policy(expression: &str, more: &str, binding: &str) -> String {
+pub(crate) fn policy(expression: &str, more: &str, binding: &str) -> String {
     let head = "apiVersion: admissionregistration.k8s.io/v1, metadata: {name: small}, kind: ValidatingAdmissionPolicy";
     let rule = r#"{apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], resources: [configmaps]}"#;
     format!(
@@ -46,4 +46,11 @@ fn a_namespace_among_the_files_brings_its_labels() {
     is_quiet(&(config_map("") + &policy + &namespace("tier: test")));
     tells(&(config_map("") + &policy + &namespace("tier: prod")), "3 error refused", "too large");
     tells(&(pod("") + &namespace("pod-security.kubernetes.io/enforce: restricted")), "3 error refused", "PodSecurity");
+}
+
+#[test]
+fn a_webhook_that_matches_is_named() {
+    let webhook = format!("---\n{}", crate::causes::webhook());
+    tells(&(config_map("") + &webhook), "2 warning webhook-not-called", r#"validating webhook "maps.example.com""#);
+    is_quiet(&(pod("") + &webhook));
 }
