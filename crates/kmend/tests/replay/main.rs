@@ -17,7 +17,7 @@ use flate2::read::GzDecoder;
 use glob::Pattern;
 use libtest_mimic::{Arguments, Failed, Trial};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use similar::TextDiff;
 
 use crate::case::{Case, digest};
@@ -30,6 +30,13 @@ struct Recording {
     states: Vec<Value>,
 }
 
+impl Recording {
+    /// Steps such as `guarded` and `settle` have an empty state, and alone would make a test of nothing.
+    fn has_answers(&self) -> bool {
+        self.states.iter().any(|state| *state != json!({}))
+    }
+}
+
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../conformance");
     let awaited = fs::read_to_string(root.join("awaited.txt")).unwrap();
@@ -39,7 +46,7 @@ fn main() {
         let mut recordings = recordings(&root.join("answers").join(folder.file_name().unwrap()));
         for file in children(&folder).into_iter().filter(|file| file.extension().is_some_and(|end| end == "txt")) {
             let (case, recording) = (Case::read(&file), recordings.remove(file.file_stem().unwrap().to_str().unwrap()));
-            let is_playable = recording.as_ref().is_none_or(|own| !own.states.is_empty() || own.digest != case.digest);
+            let is_playable = recording.as_ref().is_none_or(|own| own.has_answers() || own.digest != case.digest);
             if is_playable && !awaited.iter().any(|pattern| pattern.matches(&case.name)) {
                 // The cases' command lines are written for GNU's sed.
                 let trial = Trial::test(case.name.clone(), move || replay(&case, recording));
