@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use crate::request::{Request, Status};
 
 pub(crate) trait Loopback {
-    /// Makes a write of the server's own, as `system:apiserver`. It passes through admission too, and is committed at once.
+    /// Makes a write of the server's own, as `system:apiserver`. It passes admission, and is committed at once.
     fn write(&self, request: Request) -> Result<(), Status>;
 
     fn now(&self) -> Timestamp;

@@ -25,13 +25,13 @@ pub(super) fn of_call(name: &str, cost: Cost, args: &[Val]) -> u64 {
     }
 }
 
-/// Whether the server prices this function by its overload. It then takes one unit for a call whose overload the checker
-/// could not tell, as when an argument is a field of an admission request's object.
+/// Whether the server prices this function by its overload. It then takes one unit for a call whose overload the
+/// checker could not tell, as when an argument is a field of an admission request's object.
 pub(super) fn goes_by_overload(name: &str) -> bool {
     name.starts_with(['_', '@']) || CONVERSIONS.contains(&name)
 }
 
-/// Whether a call costs nothing, since the server has prepared it: it converts a constant, or looks into a constant list.
+/// Whether a call is free, since the server has prepared it: it converts a constant, or looks into a constant list.
 pub(super) fn is_prepared(name: &str, args: &[Node]) -> bool {
     match args {
         [only] => is_constant(only) && CONVERSIONS.contains(&name),

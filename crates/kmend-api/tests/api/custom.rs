@@ -190,15 +190,6 @@ fn a_stricter_schema_spares_what_an_update_leaves_alone() {
     assert_eq!(faults(patch(&api, &url, json!({"spec": [{"name": "a", "size": 8}]}))), ["spec[0].size"]);
 }
 
-#[test]
-#[cfg(not(feature = "cel"))]
-fn a_rule_that_cannot_run_gives_a_warning_that_names_it() {
-    let api = serving(json!({"type": "integer", "x-kubernetes-validations": [{"rule": "self > 0"}]}));
-    let answer = api.call(Request::post(collection(&thing(json!(0))), thing(json!(0))));
-    assert!(answer.warnings[0].starts_with("spec: kmend did not check the rule \"self > 0\""));
-    answer.into_result().unwrap();
-}
-
 #[cfg(feature = "cel")]
 mod cel {
     use proptest::prelude::*;

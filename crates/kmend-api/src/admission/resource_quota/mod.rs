@@ -43,8 +43,8 @@ impl Plugin for ResourceQuota {
     }
 }
 
-/// Checks all quotas but those named in `charged`, and then charges them. Each is a write of its own, which stays even if
-/// the request then fails: see `quotas/a-duplicate-is-charged-but-a-dry-run-is-not`.
+/// Checks all quotas but those named in `charged`, and then charges them. Each is a write of its own, which stays even
+/// if the request then fails: see `quotas/a-duplicate-is-charged-but-a-dry-run-is-not`.
 fn charge(evaluator: &Evaluator, attributes: &Attributes, charged: &mut Vec<String>) -> Result<(), Status> {
     let mut quotas = attributes.list("resourcequotas", attributes.namespace())?;
     quotas.retain(|quota| !charged.iter().any(|done| done == name(quota)) && evaluator.matches(quota, attributes.new));

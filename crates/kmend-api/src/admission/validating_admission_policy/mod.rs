@@ -124,7 +124,7 @@ impl Judge<'_, '_> {
         }
     }
 
-    /// This refuses the request whatever the binding's actions: see `policies/a-missing-parameter-denies-even-under-warn`.
+    /// This refuses whatever the binding's actions: see `policies/a-missing-parameter-denies-even-under-warn`.
     fn misconfigured(&mut self, policy: &Policy, binding: Option<&Binding>, problem: &str) {
         if !policy.ignores_failures {
             let what = if binding.is_some() { "binding" } else { "policy" };

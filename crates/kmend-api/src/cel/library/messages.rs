@@ -1,5 +1,5 @@
 //! Protobuf's well-known messages, such as `google.protobuf.Duration{seconds: 5}`. Each becomes the CEL value that it
-//! stands for. The checker makes such a literal a call, whose one argument maps the names of the fields to their values.
+//! stands for. The checker makes such a literal a call, whose one argument maps each field to its value.
 
 use jiff::SignedDuration;
 
@@ -41,7 +41,9 @@ messages! {
     "BoolValue" {"value bool"} -> "bool": |m| m.field("value", Val::Bool(false)),
     "BytesValue" {"value bytes"} -> "bytes": |m| m.field("value", Val::Bytes([].into())),
     "DoubleValue" {"value double"} -> "double": |m| m.field("value", Val::Double(0.0)),
-    "FloatValue" {"value double"} -> "double": |m| Ok(f64::from(m.field("value", Val::Double(0.0))?.double()? as f32).into()),
+    "FloatValue" {"value double"} -> "double": |m| {
+        Ok(f64::from(m.field("value", Val::Double(0.0))?.double()? as f32).into())
+    },
     "Int32Value" {"value int"} -> "int": |m| Ok(Val::Int(m.small("value")?.into())),
     "Int64Value" {"value int"} -> "int": |m| m.field("value", Val::Int(0)),
     "StringValue" {"value string"} -> "string": |m| m.field("value", Val::Str("")),
