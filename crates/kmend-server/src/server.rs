@@ -129,7 +129,8 @@ impl Server {
         &self.credentials.authority
     }
 
-    /// A kubeconfig with all three, and the admin's client certificate. Its one cluster, user and context are named `kmend`.
+    /// A kubeconfig with all three, and the admin's client certificate. Its one cluster, user and context are named
+    /// `kmend`.
     pub fn kubeconfig(&self) -> Value {
         let authority = BASE64_STANDARD.encode(self.certificate_authority());
         let (certificate, key) = &self.credentials.client;

@@ -24,7 +24,8 @@ use crate::session::Session;
 const AUTHENTICATION: &str = "authentication.k8s.io/v1";
 const AUTHORIZATION: &str = "authorization.k8s.io/v1";
 
-const RESOURCE_VERBS: &str = "* get list watch create update patch delete deletecollection use bind escalate impersonate approve sign attest proxy";
+const RESOURCE_VERBS: &str = "* get list watch create update patch delete deletecollection use bind escalate \
+    impersonate approve sign attest proxy";
 const URL_VERBS: &str = "* get put post head options delete patch";
 
 /// What RBAC rules name, and no server serves.

@@ -133,9 +133,10 @@ async fn the_service_minds_impersonation_and_service_account_tokens() {
     let request = headers
         .iter()
         .fold(Request::post(WHO), |request, (name, value)| request.header(format!("Impersonate-{name}"), *value));
+    let groups = ["b", "a", "system:authenticated"];
     assert_eq!(
         admin.exchange(request, "{}").await.expect(201)["status"]["userInfo"],
-        json!({"username": "ada", "uid": "7", "groups": ["b", "a", "system:authenticated"], "extra": {"a.io/team": ["web"]}})
+        json!({"username": "ada", "uid": "7", "groups": groups, "extra": {"a.io/team": ["web"]}})
     );
     assert_eq!(admin.exchange(Request::get(MAPS).header("Impersonate-Group", "a"), "").await.code, 500);
     let token = token(&admin).await;

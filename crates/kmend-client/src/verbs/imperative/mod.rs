@@ -2,7 +2,8 @@
 //!
 //! | kubectl | here |
 //! | --- | --- |
-//! | `create KIND` | [`create`], of what [`named`], a [`DeploymentSpec`], a [`RoleSpec`], [`Subjects`] or some [`Data`] gives |
+//! | `create KIND` | [`create`], of what [`named`], a [`DeploymentSpec`] or some [`Data`] gives |
+//! | `create role`, `rolebinding` | [`create`], of what a [`RoleSpec`] or [`Subjects`] give |
 //! | `run` | [`run`] |
 //! | `expose` | [`expose`] |
 //! | `label`, `annotate` | [`mark`] |

@@ -108,7 +108,10 @@ impl RoleSpec {
             return Err(Error::new("the role needs a verb").with_hint("give --verb, such as --verb=get,list"));
         }
         let by_group = self.resources_by_group(session, &verbs)?;
-        let rule = |(group, resources): (&String, &Vec<String>)| json!({"verbs": verbs, "apiGroups": [group], "resources": each_once(resources), "resourceNames": names});
+        let rule = |(group, resources): (&String, &Vec<String>)| {
+            let resources = each_once(resources);
+            json!({"verbs": verbs, "apiGroups": [group], "resources": resources, "resourceNames": names})
+        };
         let mut rules: Vec<Value> = by_group.iter().map(rule).collect();
         if !self.urls.is_empty() {
             check_urls(&self.urls, &verbs)?;
