@@ -19,7 +19,10 @@ use crate::verbs::apply;
 
 pub(super) fn explain(replay: Replay, applying: &apply::Options, options: &Options) -> Planned {
     let Replay { item, before, traps, .. } = &replay;
-    let action = action(before, &replay.after);
+    let action = match action(before, &replay.after) {
+        Action::Unchanged if replay.is_stored_anew => Action::Update,
+        action => action,
+    };
     let masked = options.hides(&item.object);
     let (mut changes, mut notes, mut findings) = (Vec::new(), Vec::new(), Vec::new());
     match &replay.after {

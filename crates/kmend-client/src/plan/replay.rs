@@ -39,6 +39,8 @@ pub(super) struct Replay {
     /// What kmend's own rules would store, where a real cluster has answered otherwise.
     pub(super) modelled: Value,
     pub(super) causes: Causes,
+    /// Whether the local store would give it a new resource version, whatever else changes.
+    pub(super) is_stored_anew: bool,
     pub(super) traps: Vec<Trap>,
     /// Why the apply will not make this write.
     pub(super) held_back: Option<String>,
@@ -278,7 +280,9 @@ impl Run<'_> {
         let notes = warnings.iter().map(|warning| format!("the server warns: {warning}")).collect();
         let (doubt, modelled) = step.map(|step| (step.doubt, step.modelled)).unwrap_or_default();
         let held_back = is_held.then(|| self.safety.reason().to_owned());
-        let replay = Replay::new(item, ty, before, after);
+        let moves = |after: &Value| after["metadata"]["resourceVersion"] != before["metadata"]["resourceVersion"];
+        let is_stored_anew = self.rehearsal.is_none() && after.as_ref().is_ok_and(moves);
+        let replay = Replay { is_stored_anew, ..Replay::new(item, ty, before, after) };
         let replay = Replay { manager, modelled, causes, traps, held_back, doubt, notes, ..replay };
         Ok(explain(replay, self.options, self.advice))
     }
@@ -293,6 +297,19 @@ fn address(Manifest { object, .. }: &Manifest) -> Item {
 impl Replay {
     fn new(item: Item, ty: Type, before: Value, after: Result<Value, Error>) -> Replay {
         let (manager, modelled, causes, traps, held_back, doubt, notes) = Default::default();
-        Replay { item, ty, before, after, manager, modelled, causes, traps, held_back, doubt, notes }
+        Replay {
+            item,
+            ty,
+            before,
+            after,
+            manager,
+            modelled,
+            causes,
+            is_stored_anew: false,
+            traps,
+            held_back,
+            doubt,
+            notes,
+        }
     }
 }

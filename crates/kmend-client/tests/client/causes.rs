@@ -99,3 +99,17 @@ fn a_clusters_policy_holds_where_no_dry_run_can_ask_it() {
     assert_eq!(findings(&[policy], &in_a_new_namespace("size: xl")), [["refused"]; 2]);
     assert!(findings(&[policy], &in_a_new_namespace("size: s")).concat().is_empty());
 }
+
+#[test]
+fn a_write_that_only_moves_the_resource_version_is_an_update() {
+    let job = "{apiVersion: batch/v1, kind: Job, metadata: {name: a},
+        spec: {template: {spec: {restartPolicy: Never, containers: [{name: a, image: a}]}}}}";
+    let api = Api::in_memory();
+    let actions = [(); 3].map(|()| {
+        let session = Session::new(&api);
+        let plan = advice::plan(&session, &api.fork(), &files(job), &options("server-side"), &Default::default());
+        assert!(write(&session, "server-side", job));
+        plan.unwrap().objects[0].action.to_string()
+    });
+    assert_eq!(actions, ["create", "update", "unchanged"]);
+}
