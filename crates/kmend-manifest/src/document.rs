@@ -71,6 +71,17 @@ impl Origin {
         Self { excerpt: Arc::clone(&self.excerpt), items: [&self.items[..], &[index]].concat(), intact: self.intact }
     }
 
+    /// A clone to keep for long. It does not hold on to the positions that have been worked out, unless the other items
+    /// of a `List` share them.
+    #[must_use]
+    pub fn unparsed(&self) -> Self {
+        if self.items.is_empty() {
+            Self { excerpt: Arc::new(self.excerpt.unparsed()), ..self.clone() }
+        } else {
+            self.clone()
+        }
+    }
+
     /// The text of the whole file, in which positions count. It always ends with a line feed.
     pub fn source(&self) -> &str {
         self.excerpt.source()

@@ -44,6 +44,10 @@ impl Excerpt {
         Self { source, range, syntax, tree: OnceLock::new(), indexes: OnceLock::new() }
     }
 
+    pub(crate) fn unparsed(&self) -> Self {
+        Self::new(Arc::clone(&self.source), self.range.clone(), self.syntax)
+    }
+
     pub(crate) fn source(&self) -> &str {
         &self.source.text
     }

@@ -1,19 +1,29 @@
-//! The types and resources that Kubernetes comes with.
+//! The types and resources of the newest Kubernetes release. A [`Release`] has those of any other.
 
-use crate::generated::{resources, types};
-use crate::{Resource, Type};
+use std::sync::LazyLock;
 
-/// The Kubernetes release that the table was generated from.
-pub const VERSION: &str = resources::VERSION;
+use crate::{Release, Resource, Type, table};
+
+/// The version of [`Release::NEWEST`].
+pub const VERSION: &str = "1.37.0";
+
+/// How many named types the releases have between them. Every [`Type::index`] is below this.
+pub const COUNT: usize = table::COUNT;
 
 /// Every named type, sorted by name.
 pub fn types() -> &'static [&'static Type] {
-    &types::ALL
+    static ALL: LazyLock<Vec<&Type>> = LazyLock::new(|| Release::NEWEST.types().collect());
+    &ALL
 }
 
 /// The type with this OpenAPI name, such as `io.k8s.api.core.v1.PodSpec`.
 pub fn named(name: &str) -> Option<&'static Type> {
-    types().binary_search_by(|ty| ty.name().cmp(name)).ok().map(|at| types()[at])
+    Release::NEWEST.named(name)
+}
+
+/// The [`Type::index`] of the type with this OpenAPI name, if any release has it.
+pub fn index_of(name: &str) -> Option<usize> {
+    table::index_of(name)
 }
 
 /// The type of the objects with this `apiVersion` and `kind`.
@@ -23,21 +33,22 @@ pub fn named(name: &str) -> Option<&'static Type> {
 /// assert!(deployment.field("spec").is_some());
 /// ```
 pub fn kind(api_version: &str, kind: &str) -> Option<&'static Type> {
-    let found = types::KINDS.binary_search_by_key(&(kind, api_version), |&(kind, version, _)| (kind, version));
-    found.ok().map(|at| types::KINDS[at].2)
+    Release::NEWEST.kind(api_version, kind)
 }
 
 /// Every `apiVersion` and `kind` that has a type, lists and options among them.
 pub fn kinds() -> impl Iterator<Item = (&'static str, &'static str, &'static Type)> {
-    types::KINDS.iter().map(|&(kind, api_version, ty)| (api_version, kind, ty))
+    Release::NEWEST.kinds()
 }
 
-/// The type of every object's `metadata`.
+/// The type of every object's `metadata`, which is the same in every release.
 pub fn object_meta() -> &'static Type {
-    &types::META_V1_OBJECT_META
+    static META: LazyLock<&Type> =
+        LazyLock::new(|| named("io.k8s.apimachinery.pkg.apis.meta.v1.ObjectMeta").unwrap_or(Type::any()));
+    &META
 }
 
 /// Every resource, with groups and versions in discovery's order of preference.
 pub fn resources() -> &'static [Resource] {
-    &resources::ALL
+    table::resources(Release::NEWEST.minor())
 }

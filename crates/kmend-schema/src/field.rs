@@ -1,7 +1,5 @@
 //! A struct's fields.
 
-use std::mem;
-
 use serde_json::Value;
 
 use crate::link::{Link, Text};
@@ -19,8 +17,9 @@ pub struct Field {
     pub(crate) position: u8,
     pub(crate) merge_key: Option<Text>,
     pub(crate) default: Option<Text>,
-    pub(crate) protobuf: &'static [u32],
-    pub(crate) allowed: &'static [&'static str],
+    pub(crate) protobuf: Box<[u32]>,
+    pub(crate) allowed: Box<[&'static str]>,
+    pub(crate) gates: &'static str,
 }
 
 pub(crate) const REQUIRED: u8 = 1;
@@ -57,7 +56,7 @@ impl Field {
 
     /// The values that the field may take, if the schema lists them.
     pub fn allowed_values(&self) -> &[&str] {
-        self.allowed
+        &self.allowed
     }
 
     /// Whether a strategic patch merges this list instead of replacing it.
@@ -105,34 +104,16 @@ impl Field {
 
     /// The protobuf field number, after those of the messages that JSON inlines. Empty if protobuf lacks the field.
     pub fn protobuf_numbers(&self) -> &[u32] {
-        self.protobuf
+        &self.protobuf
     }
 
-    pub(crate) const fn new(
-        name: &'static str,
-        ty: &'static Type,
-        position: u8,
-        protobuf: &'static [u32],
-        flags: u8,
-    ) -> Field {
-        let (name, ty) = (Link::Static(name), Link::Static(ty));
-        Field { name, ty, flags, position, merge_key: None, default: None, protobuf, allowed: &[] }
+    /// The names of the feature gates that Kubernetes' source gives for the field. Some have long been on for good.
+    pub fn feature_gates(&self) -> impl Iterator<Item = &str> {
+        self.gates.split_terminator(',')
     }
 
-    // A constant may not drop anything, so these two forget the `None` that they replace.
-
-    pub(crate) const fn merged_by(mut self, key: &'static str) -> Field {
-        mem::forget(self.merge_key.replace(Link::Static(key)));
-        self
-    }
-
-    pub(crate) const fn defaults_to(mut self, json: &'static str) -> Field {
-        mem::forget(self.default.replace(Link::Static(json)));
-        self
-    }
-
-    pub(crate) const fn one_of(mut self, allowed: &'static [&'static str]) -> Field {
-        self.allowed = allowed;
-        self
+    pub(crate) fn plain(name: Text, ty: Link<Type>) -> Field {
+        let (protobuf, allowed) = Default::default();
+        Field { name, ty, flags: 0, position: 0, merge_key: None, default: None, protobuf, allowed, gates: "" }
     }
 }

@@ -1,7 +1,7 @@
 //! The Kubernetes type graph: what each field holds, and how it merges.
 //!
-//! Built-in types are a static table, so looking one up costs nothing at start. Custom resources, and the types of
-//! another Kubernetes version, are read from their OpenAPI schemas with [`openapi`].
+//! Each [`Release`] has its built-in types, and [`builtin`] has those of the newest. A type costs time and memory only
+//! once it is used. Custom resources, and the types of a real cluster, are read from their schemas with [`openapi`].
 //!
 //! ```
 //! use kmend_schema::{ListKind, Shape, builtin};
@@ -16,15 +16,20 @@
 
 pub mod builtin;
 mod field;
+mod gate;
 #[rustfmt::skip]
 mod generated;
-mod index;
 mod link;
+mod members;
 pub mod openapi;
+mod release;
 mod resource;
+mod table;
 mod types;
 mod zero;
 
 pub use field::Field;
+pub use gate::Gate;
+pub use release::{Release, ReleaseError};
 pub use resource::{Resource, Subresource};
 pub use types::{List, ListKind, Object, Scalar, Shape, Type};

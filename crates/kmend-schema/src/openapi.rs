@@ -8,8 +8,8 @@ use serde_json::Value;
 
 use crate::builtin;
 use crate::field::{self, Field};
-use crate::index::Index;
 use crate::link::{Link, Text};
+use crate::members::Members;
 use crate::types::{ANY, List, ListKind, Object, Scalar, Shape, Type};
 
 /// The type of a custom resource, from one version's `openAPIV3Schema`.
@@ -141,25 +141,20 @@ impl<'a> Reader<'a> {
                 fields.push(self.field(name, property, required, place.open));
             }
         }
-        fields.sort_by(|a, b| a.name().cmp(b.name()));
         let others = match &schema["additionalProperties"] {
             values @ Value::Object(_) => Some(self.link(values, place.open)),
             Value::Bool(allowed) => allowed.then_some(Link::Static(&ANY)),
             _ => (place.open || fields.is_empty()).then_some(Link::Static(&ANY)),
         };
-        Object { index: Index::of(&fields), fields: Link::shared(fields), others, atomic }
+        Object { members: Members::of(fields), others, atomic }
     }
 
     fn field(&mut self, name: &str, schema: &'a Value, required: bool, open: bool) -> Field {
         Field {
-            name: Link::shared(name),
-            ty: self.link(schema, open),
             flags: strategies(schema) | if required { field::REQUIRED } else { 0 },
-            position: 0,
             merge_key: merge_key(schema),
             default: schema.get("default").map(|default| Link::shared(default.to_string())),
-            protobuf: &[],
-            allowed: &[],
+            ..Field::plain(Link::shared(name), self.link(schema, open))
         }
     }
 }
@@ -167,7 +162,7 @@ impl<'a> Reader<'a> {
 fn identity_fields() -> Vec<Field> {
     static STRING: Type = Type::unnamed(Shape::Scalar(Scalar::String));
     let fields = [("apiVersion", &STRING), ("kind", &STRING), ("metadata", builtin::object_meta())];
-    fields.map(|(name, ty)| Field::new(name, ty, 0, &[], 0)).into()
+    fields.map(|(name, ty)| Field::plain(Link::Static(name), Link::Static(ty))).into()
 }
 
 fn merge_key(schema: &Value) -> Option<Text> {

@@ -1,6 +1,6 @@
 //! What discovery says of a built-in resource.
 
-use crate::types::Type;
+use crate::{Gate, Type};
 
 /// A built-in resource in one version, such as `deployments` in `apps/v1`.
 #[derive(Debug)]
@@ -32,6 +32,8 @@ pub struct Resource {
     pub subresources: &'static [Subresource],
     /// The type of its objects.
     pub ty: &'static Type,
+    /// The gate without which it is not served.
+    pub gate: Option<Gate>,
 }
 
 /// A part of an object with a URL of its own, such as `status` or `scale`.

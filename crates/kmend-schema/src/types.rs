@@ -3,8 +3,8 @@
 use std::fmt;
 
 use crate::field::Field;
-use crate::index::Index;
 use crate::link::{Link, Text};
+use crate::members::Members;
 
 /// A node of the type graph. Cloning one is cheap.
 #[derive(Clone)]
@@ -61,8 +61,7 @@ pub enum Scalar {
 /// An object: declared fields, other keys, or both.
 #[derive(Clone, Debug)]
 pub struct Object {
-    pub(crate) fields: Link<[Field]>,
-    pub(crate) index: Index,
+    pub(crate) members: Members,
     pub(crate) others: Option<Link<Type>>,
     pub(crate) atomic: bool,
 }
@@ -105,8 +104,8 @@ impl Type {
         self.name.rsplit('.').next().unwrap_or_default()
     }
 
-    /// Where the type of this name stands in [`builtin::types`](crate::builtin::types), if it comes from there.
-    /// The number changes with the Kubernetes version.
+    /// A number for a built-in type's name, which is the same in every release, and below
+    /// [`builtin::COUNT`](crate::builtin::COUNT). It changes with kmend's version.
     #[inline]
     pub fn index(&self) -> Option<usize> {
         self.index.map(usize::from)
@@ -153,6 +152,11 @@ impl Type {
         }
     }
 
+    /// Whether this is a built-in type that has a field of this name in any release.
+    pub fn ever_has(&self, field: &str) -> bool {
+        self.index().is_some_and(|index| crate::table::ever_has(index, field))
+    }
+
     /// The type of the items, if this can be a list.
     #[inline]
     pub fn item(&self) -> Option<&Type> {
@@ -166,10 +170,6 @@ impl Type {
     pub(crate) const fn unnamed(shape: Shape) -> Type {
         Type { name: Link::Static(""), index: None, shape }
     }
-
-    pub(crate) const fn named(index: u16, name: &'static str, shape: Shape) -> Type {
-        Type { name: Link::Static(name), index: Some(index), shape }
-    }
 }
 
 /// Shows the name alone where there is one, because the graph has cycles.
@@ -180,21 +180,8 @@ impl fmt::Debug for Type {
 }
 
 impl Shape {
-    pub(crate) const fn structure(fields: &'static [Field], atomic: bool) -> Shape {
-        Shape::Object(Object { fields: Link::Static(fields), index: Index::of_static(fields), others: None, atomic })
-    }
-
-    pub(crate) const fn map(values: &'static Type, atomic: bool) -> Shape {
-        Shape::Object(Object {
-            fields: Link::Static(&[]),
-            index: Index::of_static(&[]),
-            others: Some(Link::Static(values)),
-            atomic,
-        })
-    }
-
-    pub(crate) const fn list(item: &'static Type, kind: ListKind, keys: &'static [Text]) -> Shape {
-        Shape::List(List { item: Link::Static(item), kind, keys: Link::Static(keys) })
+    pub(crate) fn map(values: Link<Type>, atomic: bool) -> Shape {
+        Shape::Object(Object { members: Members::default(), others: Some(values), atomic })
     }
 }
 
@@ -202,13 +189,13 @@ impl Object {
     /// The declared fields, sorted by name.
     #[inline]
     pub fn fields(&self) -> &[Field] {
-        &self.fields
+        self.members.all()
     }
 
     /// The declared field of this name.
     #[inline]
     pub fn field(&self, name: &str) -> Option<&Field> {
-        self.index.find(&self.fields, name)
+        self.members.find(name)
     }
 
     /// The type of the values under undeclared keys. `None` if there may be none.

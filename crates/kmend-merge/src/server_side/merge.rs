@@ -8,10 +8,31 @@ use serde_json::Value;
 use serde_json::map::Entry;
 
 use crate::fields::Step;
+use crate::fields::check::{Duplicates, Misfit, faults};
 use crate::fields::form::{Form, are_aligned, child};
 
-/// A null or empty value in `config` leaves a map or keyed list alone, unless that is empty too.
-pub(super) fn merge(live: &mut Value, config: Value, ty: &Type) {
+/// The ways in which a configuration does not fit its type, as an apply would refuse it for.
+pub fn misfits(config: &Value, ty: &Type) -> Vec<Misfit> {
+    faults(config, ty, Duplicates::Refused)
+}
+
+/// Merges as an apply does, but with no owners, and so removes nothing. A MutatingAdmissionPolicy merges in this way.
+///
+/// `config` should have no [`misfits`]. A null or empty value in it leaves a map or keyed list alone, unless that is
+/// empty too.
+///
+/// ```
+/// use kmend_merge::server_side::{merge, misfits};
+/// use serde_json::json;
+///
+/// let ty = kmend_merge::schema::builtin::kind("v1", "Pod").unwrap();
+/// let mut pod = json!({"spec": {"containers": [{"name": "app", "image": "app:1"}]}});
+/// let config = json!({"spec": {"containers": [{"name": "app", "tty": true}]}});
+/// assert!(misfits(&config, ty).is_empty());
+/// merge(&mut pod, config, ty);
+/// assert_eq!(pod["spec"]["containers"], json!([{"name": "app", "image": "app:1", "tty": true}]));
+/// ```
+pub fn merge(live: &mut Value, config: Value, ty: &Type) {
     match (Form::of(ty, &config), &mut *live, config) {
         (Form::Keys, Value::Object(map), config) if !map.is_empty() => {
             let Value::Object(config) = config else { return };

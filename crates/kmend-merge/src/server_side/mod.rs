@@ -35,5 +35,6 @@ pub use entry::{Entry, Manager, Operation};
 pub use error::{Conflict, Error};
 pub use manager::{Converter, FieldManager};
 pub use managers::Managers;
+pub use merge::{merge, misfits};
 
 pub use crate::fields::check::Misfit;

@@ -1,5 +1,7 @@
 //! The built-in table, and schemas read at run time.
 
+mod releases;
+
 use kmend_schema::{ListKind, Scalar, Shape, Type, builtin, openapi};
 use serde_json::json;
 
@@ -14,17 +16,6 @@ fn list_facts(ty: &Type) -> (ListKind, Vec<&str>) {
 
 fn is_atomic(ty: &Type) -> bool {
     matches!(ty.shape(), Shape::Object(object) if object.is_atomic())
-}
-
-#[test]
-fn every_type_and_field_is_found_by_name() {
-    for (index, ty) in builtin::types().iter().enumerate() {
-        assert_eq!(builtin::named(ty.name()).and_then(Type::index), Some(index));
-        assert!(ty.fields().iter().all(|field| ty.field(field.name()).is_some()), "{ty:?}");
-    }
-    for resource in builtin::resources() {
-        assert_eq!(builtin::kind(resource.api_version, resource.kind).map(Type::name), Some(resource.ty.name()));
-    }
 }
 
 #[test]
