@@ -3,9 +3,10 @@
 pub(crate) mod expression;
 mod inputs;
 
+use kmend_schema::Release;
 use serde_json::Value;
 
-use self::expression::{Failure, Unfit};
+use self::expression::{Environment, Failure, Patch, Unfit};
 pub(crate) use self::expression::{Role, is_reserved};
 pub(crate) use self::inputs::{Check, Decision, Inputs};
 use crate::json_schema::Schema;
@@ -23,12 +24,12 @@ impl Program {
         true
     }
 
-    pub(crate) fn of_rule(_: &Value, _: &Schema) -> Result<Program, Unfit> {
+    pub(crate) fn of_rule(_: &Value, _: &Schema, _: Environment) -> Result<Program, Unfit> {
         Err(Unfit::Beyond(WITHOUT_CEL.to_owned()))
     }
 
-    pub(crate) fn of_message(rule: &Value, schema: &Schema) -> Result<Program, Unfit> {
-        Program::of_rule(rule, schema)
+    pub(crate) fn of_message(rule: &Value, schema: &Schema, environment: Environment) -> Result<Program, Unfit> {
+        Program::of_rule(rule, schema, environment)
     }
 
     pub(crate) fn uses_old_self(&self) -> bool {
@@ -58,7 +59,7 @@ impl Scope {
         Scope
     }
 
-    pub(crate) fn check(&mut self, _: &str, _: Role) -> Result<(), (Fault, String)> {
+    pub(crate) fn check(&mut self, _: &str, _: Role, _: Release) -> Result<(), (Fault, String)> {
         Ok(())
     }
 
@@ -83,6 +84,10 @@ impl<'a> Evaluation<'a> {
     }
 
     pub(crate) fn run(&mut self, _: &Expression) -> Result<Value, Failure> {
+        Err(Failure::Beyond(WITHOUT_CEL.to_owned()))
+    }
+
+    pub(crate) fn patch(&mut self, _: &Expression, _: Release) -> Result<Patch, Failure> {
         Err(Failure::Beyond(WITHOUT_CEL.to_owned()))
     }
 

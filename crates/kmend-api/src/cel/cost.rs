@@ -2,7 +2,7 @@
 
 use cel::common::ast::operators;
 
-use super::library::{Cost, tenths};
+use super::library::{Cost, NEW_LIST, tenths};
 use super::tree::{Kind, Node};
 use super::value::Val;
 
@@ -12,7 +12,12 @@ const CONVERSIONS: [&str; 10] =
 /// The cost of a call with these arguments.
 pub(super) fn of_call(name: &str, cost: Cost, args: &[Val]) -> u64 {
     let size = |at: usize| args.get(at).map_or(0, Val::weight);
+    let count = |at: usize| args.get(at).and_then(|arg| arg.int().ok()).map(|count| count.max(0).unsigned_abs());
     match cost {
+        Cost::Slice => count(2).unwrap_or(0).min(size(0)).saturating_sub(count(1).unwrap_or(0)) + NEW_LIST,
+        Cost::Range => count(0).unwrap_or(0) + NEW_LIST,
+        Cost::Rebuild => size(0).saturating_mul(count(1).unwrap_or(1)).saturating_add(NEW_LIST),
+        Cost::Square(_) => of_comparing(&args[0]),
         Cost::Affix => tenths(size(0), 1),
         Cost::Each => traversal(&args[0]),
         Cost::Scan(_) if matches!(name, "indexOf" | "lastIndexOf") => traversal(&args[0]),
@@ -23,6 +28,13 @@ pub(super) fn of_call(name: &str, cost: Cost, args: &[Val]) -> u64 {
         Cost::Validate => tenths(size(1) + 1, 1) * pattern_length(&args[0]).div_ceil(4),
         _ => cost.of(size),
     }
+}
+
+/// The cost of `sort` and `distinct`, for which the server takes each item to be compared with each.
+pub(super) fn of_comparing(list: &Val) -> u64 {
+    let first = list.list().ok().and_then(|list| list.get(0)?.ok());
+    let each = if first.is_some_and(|first| matches!(first.type_name(), "string" | "bytes")) { 2.1 } else { 2.0 };
+    ((list.weight().saturating_mul(list.weight()) as f64 * each) as u64).saturating_add(NEW_LIST)
 }
 
 /// Whether the server prices this function by its overload. It then takes one unit for a call whose overload the

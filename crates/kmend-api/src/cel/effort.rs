@@ -48,6 +48,7 @@ impl Effort {
                     let mut inside = value.pairs().into_iter().flatten().filter_map(|(_, inner)| inner.ok());
                     inside.all(|inner| self.count(&inner, times))
                 }
+                Val::Struct(made) => made.fields.values().all(|inner| self.count(inner, times)),
                 _ => true,
             }
     }

@@ -1,12 +1,14 @@
 //! The most that an expression can cost, worked out from its schema's limits as the server works it out.
 //!
 //! The server finds a value's size by its path from `self`. It takes the first step of any path to be `self`, so what
-//! is selected from a computed value gets the size of `self`, which for an object is zero.
+//! is selected from a computed value gets the size of `self`, which for an object is zero. In a device
+//! selector, the size of such a value is unknown.
 
 use cel::common::ast::{LiteralValue, operators};
 
+use super::device::{self, Part};
 use super::expression::is_reserved;
-use super::library::{Cost, Overload, tenths};
+use super::library::{Cost, NEW_LIST, Overload, tenths};
 use super::shape::{self, Shape};
 use super::tree::{Access, Fold, Kind, Loop, Node, Select};
 use super::ty::{self, Ty};
@@ -15,10 +17,16 @@ use crate::json_schema::Schema;
 const UNKNOWN: u64 = u64::MAX;
 pub(super) const LIST_COST: u64 = 10;
 pub(super) const MAP_COST: u64 = 30;
+pub(super) const STRUCT_COST: u64 = 40;
 
 pub(super) fn cost(root: &Node, schema: &Schema) -> u64 {
     let own = Guess { place: Place::At(schema), ..Guess::default() };
-    Estimator { schema, variables: vec![own, own] }.guess(root).cost
+    Estimator { start: own.place, variables: vec![own, own] }.guess(root).cost
+}
+
+pub(super) fn of_device_selector(root: &Node) -> u64 {
+    let device = Guess { place: Place::Device(Part::Device), ..Guess::default() };
+    Estimator { start: Place::Lost, variables: vec![device] }.guess(root).cost
 }
 
 /// Where in the schema a value comes from.
@@ -29,6 +37,7 @@ enum Place<'a> {
     Nowhere,
     At(&'a Schema),
     MapKey,
+    Device(Part),
     Lost,
 }
 
@@ -71,14 +80,25 @@ fn is_scalar(ty: &Ty) -> bool {
 }
 
 struct Estimator<'a> {
-    schema: &'a Schema,
+    /// Where the first step of a path leads.
+    start: Place<'a>,
     variables: Vec<Guess<'a>>,
 }
 
 impl<'a> Estimator<'a> {
     fn step(&self, from: Place<'a>, step: Step) -> Place<'a> {
-        let Place::At(schema) = from else {
-            return if let Place::Nowhere = from { Place::At(self.schema) } else { Place::Lost };
+        let schema = match from {
+            Place::At(schema) => schema,
+            Place::Nowhere => return self.start,
+            Place::MapKey | Place::Lost => return Place::Lost,
+            Place::Device(part) => {
+                let inner = match step {
+                    Step::Field(name) => part.field(name),
+                    Step::Key => part.entry().map(|(key, _)| key),
+                    Step::Inside => part.entry().map(|(_, value)| value),
+                };
+                return inner.map_or(Place::Lost, Place::Device);
+            }
         };
         match (shape::of(schema), step) {
             (Shape::List(inner) | Shape::Map(inner), Step::Inside) => Place::At(inner),
@@ -93,6 +113,7 @@ impl<'a> Estimator<'a> {
         match place {
             Place::At(schema) => Some(shape::largest(schema)),
             Place::MapKey => Some(0),
+            Place::Device(part) => Some(part.largest()),
             Place::Nowhere | Place::Lost => is_scalar(ty).then_some(1),
         }
     }
@@ -106,18 +127,20 @@ impl<'a> Estimator<'a> {
         let guess = match &node.kind {
             Kind::Literal(LiteralValue::Bytes(bytes)) => sized(bytes.inner().len()),
             Kind::Literal(_) | Kind::Pattern(_) => sized(node.text().map_or(1, |text| text.chars().count())),
-            Kind::TypeName(_) => Guess { cost: 1, place: Place::At(self.schema), ..Guess::default() },
+            Kind::TypeName(_) | Kind::StructName(_) => Guess { cost: 1, place: self.start, ..Guess::default() },
             Kind::Variable(at) => {
                 let variable = self.variables[*at];
                 Guess { cost: 1, size: Self::size(variable.place, &node.ty).or(variable.size), ..variable }
             }
             Kind::Select(select) => self.select(select),
+            Kind::Call { name: "cel.bind", args, .. } => self.bind(&args[0], &args[1]),
             Kind::Call { name, overloads, args } => self.call(name, overloads, args),
             Kind::Logic { terms, .. } => {
                 Guess { cost: sum(terms.iter().map(|term| self.guess(term).cost)), ..Guess::default() }
             }
             Kind::List(items) => self.literal(LIST_COST, items.iter().map(|item| (None, &item.value))),
             Kind::Map(entries) => self.literal(MAP_COST, entries.iter().map(|(key, entry)| (Some(key), &entry.value))),
+            Kind::Struct(_, fields) => self.literal(STRUCT_COST, fields.iter().map(|(_, entry)| (None, &entry.value))),
             Kind::Loop(each) => self.each(each),
         };
         Guess { size: guess.size.or_else(|| Self::size(guess.place, &node.ty)), ..guess }
@@ -125,7 +148,7 @@ impl<'a> Estimator<'a> {
 
     fn select(&mut self, select: &Select) -> Guess<'a> {
         let operand = self.guess(&select.operand);
-        let has_fields = matches!(select.operand.ty, Ty::Object(_) | Ty::Param(_) | Ty::Named("map", _));
+        let has_fields = matches!(select.operand.ty, Ty::Object(_) | Ty::Param(_) | Ty::Named("map" | device::TYPE, _));
         // The server knows the size of `self.__namespace__`, but not of `self.namespace`.
         let property = select.property.as_deref().filter(|_| !is_reserved(&select.name));
         let (cost, place) = match select.access {
@@ -134,6 +157,18 @@ impl<'a> Estimator<'a> {
             Access::Plain => (u64::from(has_fields), self.step(operand.place, Step::Field(property))),
         };
         Guess { cost: sum([operand.cost, cost]), place, ..Guess::default() }
+    }
+
+    fn bind(&mut self, value: &Node, body: &Node) -> Guess<'a> {
+        let bound = self.guess(value);
+        self.variables.push(bound);
+        let mut result = self.guess(body);
+        self.variables.pop();
+        // The server has forgotten the variable when it asks for the size of the result.
+        if matches!(body.kind, Kind::Variable(at) if at == self.variables.len()) {
+            (result.size, result.entries) = (Self::size(result.place, &body.ty), None);
+        }
+        Guess { cost: sum([LIST_COST, bound.cost, result.cost]), place: Place::Nowhere, ..result }
     }
 
     fn literal<'n>(
@@ -184,11 +219,25 @@ impl<'a> Estimator<'a> {
                 if let Place::Nowhere = args[0].place { Place::Lost } else { self.step(args[0].place, Step::Inside) };
             Self::size(place, item).unwrap_or(UNKNOWN)
         };
+        let count = |at: usize| match nodes.get(at).map(|node| &node.kind) {
+            Some(Kind::Literal(LiteralValue::Int(count))) => Some((*count.inner()).max(0).unsigned_abs()),
+            _ => None,
+        };
+        let new_list = |size: u64| (sum([size, NEW_LIST]), Some(size));
         match rule {
+            Cost::Slice => new_list(count(2).unwrap_or(first).wrapping_sub(count(1).unwrap_or(0))),
+            Cost::Range => new_list(count(0).unwrap_or(UNKNOWN)),
+            Cost::Rebuild => {
+                let depth = if nodes.len() > 1 { count(1).unwrap_or(UNKNOWN) } else { 1 };
+                (sum([first.saturating_mul(depth), NEW_LIST]), Some(first))
+            }
+            // The server takes the number of comparisons for the size of the result.
+            Cost::Square(_) => (cost, Some(first.saturating_mul(first))),
             Cost::Equal
                 if nodes[0].ty == nodes[1].ty && nodes[0].ty.name().contains('.') && !is_scalar(&nodes[0].ty) =>
             {
                 match nodes[0].ty.name() {
+                    ty::ANY | device::TYPE => (cost, None),
                     "kubernetes.NamedFormat" => (tenths(64, 1), None),
                     "kubernetes.URL" => (tenths(args[1].size.unwrap_or(1), 1), None),
                     _ => (1, None),
@@ -229,12 +278,15 @@ impl<'a> Estimator<'a> {
 
     fn each(&mut self, each: &Loop) -> Guess<'a> {
         let (range, outer) = (self.guess(&each.range), self.variables.len());
+        let is_of_domain = matches!(range.place, Place::Device(Part::AttributesOfDomain | Part::CapacitiesOfDomain));
         let is_list = each.range.ty.name() == "list";
         let bound = |step, size| Guess { place: self.step(range.place, step), size, ..Guess::default() };
         let key = bound(if is_list { Step::Field(None) } else { Step::Key }, range.entries.map(|entries| entries.0));
         let value = bound(Step::Inside, range.entries.map(|entries| entries.1));
         match each.fold {
             Fold::Optional | Fold::FlatOptional => self.variables.push(Guess::default()),
+            // At this depth the server's paths for the two share their memory, so the key gets the value's size.
+            _ if each.binds_two && is_of_domain => self.variables.extend([value, value]),
             _ if each.binds_two => self.variables.extend([key, value]),
             _ => self.variables.push(if is_list { value } else { key }),
         }
@@ -246,6 +298,13 @@ impl<'a> Estimator<'a> {
             Fold::Exists => (1, 4),
             Fold::ExistsOne => (2, 2),
             Fold::List => (LIST_COST + 1, LIST_COST + 2),
+            Fold::Sort => {
+                let keys = range.size().saturating_mul(sum([LIST_COST + 2, body.cost]));
+                let is_text = matches!(each.body.ty.name(), "string" | "bytes" | "");
+                let sorting = Cost::Square(if is_text { 21 } else { 20 }).of(|_| range.size());
+                let (cost, size) = (sum([range.cost, 2 * LIST_COST + 3, keys, sorting]), range.size());
+                return Guess { cost, size: Some(size.saturating_mul(size)), ..Guess::default() };
+            }
             Fold::Map => (MAP_COST + 1, 3),
             Fold::Entries => (MAP_COST + 1, 2),
             Fold::Optional | Fold::FlatOptional => {

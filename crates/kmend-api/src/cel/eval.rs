@@ -3,12 +3,13 @@
 use cel::common::ast::operators;
 
 use super::effort::Effort;
-use super::estimate::{LIST_COST, MAP_COST};
+use super::estimate::{LIST_COST, MAP_COST, STRUCT_COST};
 use super::expression::{COST_LIMIT, Failure};
 use super::library::{self, Overload};
 use super::trail::Trail;
 use super::tree::{Access, Entry, Fold, Kind, Loop, Node, Select};
-use super::value::{Entries, Key, NO_OVERLOAD, Outcome, Val};
+use super::ty::Ty;
+use super::value::{Entries, Key, NO_OVERLOAD, Outcome, Struct, Val};
 use super::{cost, depth};
 
 /// Where `variables` stands among the variables of admission.
@@ -91,6 +92,7 @@ impl<'a> Machine<'a, '_> {
             Kind::Literal(literal) => Ok(Val::literal(literal)),
             Kind::Pattern(pattern) => Ok(Val::Pattern(pattern)),
             Kind::TypeName(name) => Ok(Val::Type(name)),
+            Kind::StructName(_) => Err(NO_OVERLOAD.into()),
             Kind::Variable(COMPOSITION) if self.composition.is_some() => self.all_composed(),
             Kind::Variable(at) => self.spend(1).and_then(|()| self.variables[*at].clone()),
             Kind::Select(select) => depth::deeper(|| self.select(select)),
@@ -103,6 +105,13 @@ impl<'a> Machine<'a, '_> {
             Kind::Map(entries) => {
                 self.spend(if cost::is_constant(node) { 0 } else { MAP_COST })?;
                 depth::deeper(|| self.map(entries))
+            }
+            Kind::Struct(name, fields) => {
+                self.spend(STRUCT_COST)?;
+                let given = fields.iter().filter_map(|(field, entry)| {
+                    self.entry(entry).transpose().map(|value| Ok((field.as_str(), value?)))
+                });
+                Struct::of(name, depth::deeper(|| given.collect::<Result<_, Failure>>())?)
             }
             Kind::Loop(each) => depth::deeper(|| self.each(each)),
         }
@@ -159,6 +168,9 @@ impl<'a> Machine<'a, '_> {
             } else {
                 let operand = self.value(&select.operand)?;
                 self.note(|trail| trail.read(&operand, &Val::Str(&select.name)));
+                if let (Val::Struct(made), Ty::Struct(_)) = (&operand, &select.operand.ty) {
+                    return self.spend((select.access == Access::Plain).into()).map(|()| made.select(select));
+                }
                 let is_chained = matches!(operand, Val::Optional(_));
                 let holder = if is_chained { operand.inner()? } else { Some(operand) };
                 (holder.map_or(Ok(None), |holder| holder.field(&select.name, select.property.as_deref()))?, is_chained)
@@ -221,6 +233,7 @@ impl<'a> Machine<'a, '_> {
             let types: Vec<&str> = args.iter().map(Val::type_name).collect();
             return Err(match name {
                 "size" => format!("{NO_OVERLOAD}: size").into(),
+                "sort" if types[0] == "list" => return library::sorted(&args[0], &args[0]),
                 "contains" | "endsWith" | "matches" | "startsWith" => NO_OVERLOAD.into(),
                 _ if name.starts_with('_') && matches!(types[0], "map" | "null_type") => {
                     format!("{NO_OVERLOAD}: {name}").into()
@@ -230,9 +243,11 @@ impl<'a> Machine<'a, '_> {
             });
         };
         // Paying first keeps a call that is too costly from ever starting.
-        let work = cost::of_call(name, overload.cost, args);
+        let is_untyped_sort = name == "sort" && overloads.len() > 1;
+        let work = if is_untyped_sort { args[0].weight() } else { cost::of_call(name, overload.cost, args) };
         let price = match () {
             () if cost::is_prepared(name, nodes) => 0,
+            () if is_untyped_sort => 1,
             () if overloads.len() > 1 && work <= COST_LIMIT && cost::goes_by_overload(name) => 1,
             () => work,
         };
@@ -277,8 +292,8 @@ impl<'a> Machine<'a, '_> {
             Fold::Entries => 2,
             Fold::All | Fold::Map => 3,
             Fold::Exists => 4,
-            Fold::List if cost::is_constant(&each.body) => 2,
-            Fold::List => 2 + LIST_COST,
+            Fold::List | Fold::Sort if cost::is_constant(&each.body) => 2,
+            Fold::List | Fold::Sort => 2 + LIST_COST,
         };
         self.spend(1)?;
         let is_list = matches!(range, Val::List(_));
@@ -311,6 +326,11 @@ impl<'a> Machine<'a, '_> {
                 self.spend(1 + 2 * count as u64).map(|()| (count == 1).into())
             }
             Fold::Map | Fold::Entries => gather(rounds, each.fold == Fold::Entries),
+            Fold::Sort => {
+                let keys = rounds.map(|(_, key)| key).collect::<Outcome>()?;
+                self.spend(2 + if each.body.ty.name().is_empty() { 1 } else { cost::of_comparing(&keys) })?;
+                library::sorted(&range, &keys)
+            }
             _ => rounds.map(|(_, item)| item).collect(),
         };
         self.note(|trail| trail.prefer(start, mark));

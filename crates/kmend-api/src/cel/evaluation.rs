@@ -1,11 +1,13 @@
 //! Runs the expressions of admission: `plugin/cel` in Kubernetes, with its lazy `variables` and its budget.
 
+use kmend_schema::Release;
 use serde_json::Value;
 
 use super::effort::Effort;
 use super::eval::{self, Composition};
-use super::expression::Failure;
+use super::expression::{Failure, Patch};
 use super::inputs::Inputs;
+use super::patch;
 use super::trail::{Reads, Trail};
 use super::tree::Node;
 use super::value::{Outcome, Stage, Val};
@@ -47,15 +49,23 @@ impl<'a> Evaluation<'a> {
 
     /// What an expression gives: a boolean, a string or null. An error is in the server's words.
     pub(crate) fn run(&mut self, expression: &'a Expression) -> Result<Value, Failure> {
+        Ok(match self.value(expression)? {
+            Val::Bool(truth) => truth.into(),
+            other => other.text().map_or(Value::Null, Value::from),
+        })
+    }
+
+    /// What the expression of a mutation gives.
+    pub(crate) fn patch(&mut self, expression: &'a Expression, release: Release) -> Result<Patch, Failure> {
+        patch::of(&self.value(expression)?, release)
+    }
+
+    fn value(&mut self, expression: &'a Expression) -> Outcome<'a> {
         let root = expression.root.as_ref().map_err(|problem| format!("compilation error: {problem}"))?;
         let (outcome, cost) = eval::compose(root, &mut self.globals, &mut self.effort, &mut self.variables, None);
         let cost = cost.saturating_add(std::mem::take(&mut self.variables.cost));
         self.budget = self.budget.and_then(|budget| budget.checked_sub(cost));
-        match outcome {
-            Ok(Val::Bool(truth)) => Ok(truth.into()),
-            Ok(other) => Ok(other.text().map_or(Value::Null, Value::from)),
-            Err(failure) => Err(failure.within(format_args!("expression '{}' resulted in error", expression.source))),
-        }
+        outcome.map_err(|failure| failure.within(format_args!("expression '{}' resulted in error", expression.source)))
     }
 
     /// The field of `object` that decides an expression, if there is one: `spec.containers[1].image`.

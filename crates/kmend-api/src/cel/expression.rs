@@ -2,6 +2,9 @@
 
 #![cfg_attr(not(feature = "cel"), expect(dead_code, reason = "without CEL, nothing gets as far as these"))]
 
+use kmend_schema::Release;
+use serde_json::Value;
+
 const RESERVED: &str = "true false null in as break const continue else for function if import let loop package \
     namespace return var void while";
 
@@ -21,7 +24,39 @@ pub(crate) enum Role<'a> {
     Validation,
     Message,
     AuditAnnotation,
+    ApplyConfiguration,
+    JsonPatch,
     DeviceSelector,
+}
+
+/// Which functions an expression may call: `NewExpressions` and `StoredExpressions` in Kubernetes.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Environment {
+    /// Those that this release takes in an expression that is being written.
+    New(Release),
+    /// All, since the expression has been accepted somewhere.
+    #[default]
+    Stored,
+}
+
+/// What a mutation's expression gives.
+pub(crate) enum Patch {
+    /// An apply configuration. It has null in the place of each of its strays.
+    Configuration(Value, Vec<Stray>),
+    /// The operations of a JSON Patch.
+    Operations(Value),
+    /// A JSON Patch on which a server panics, for this reason.
+    Fatal(&'static str),
+}
+
+/// A value in an apply configuration that a server does not turn into JSON, and that so fits no field.
+pub(crate) struct Stray {
+    /// The keys and indices that lead to it.
+    pub(crate) path: Vec<Value>,
+    /// As Go prints it with `%v`, with `%#v` and with `%T`.
+    pub(crate) text: String,
+    pub(crate) syntax: String,
+    pub(crate) go_type: &'static str,
 }
 
 /// Why an expression cannot run.

@@ -21,6 +21,7 @@ pub(super) fn check(root: &Node, types: &Bindings) -> Vec<Issue> {
 pub(super) fn unusable(node: &Node) -> Option<String> {
     match &node.kind {
         Kind::Pattern(pattern) => Pattern::problem(&pattern.source),
+        Kind::StructName(name) => Some(format!("reference to undefined type: {name}")),
         _ => node
             .children()
             .into_iter()
@@ -88,7 +89,9 @@ impl Walk<'_> {
             (value.id, ty.params().first().filter(|_| is_optional).unwrap_or(&ty).clone())
         });
         let Some((_, first)) = typed.next() else { return };
-        let other = typed.find(|(_, ty)| *ty != first && (ty.name(), first.name()) != ("type", "type"));
+        let wanted = first.clone().unwrapped();
+        let other =
+            typed.find(|(_, ty)| ty.clone().unwrapped() != wanted && (ty.name(), first.name()) != ("type", "type"));
         self.issues.extend(other.map(|(id, ty)| Issue::new(id, format!("expected type '{first}' but found '{ty}'"))));
     }
 
@@ -111,7 +114,7 @@ impl Walk<'_> {
     /// Whether a verb takes a value, and all that is in it if it is a literal.
     fn fits(&self, verb: char, value: &Node) -> Result<(), Issue> {
         let name = match self.types.settled(&value.ty) {
-            Ty::Object(_) => "object",
+            Ty::Object(_) | Ty::Struct(_) => "object",
             ty => ty.name(),
         };
         if !name.is_empty() && name != ty::NULL {

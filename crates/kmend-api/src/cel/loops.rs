@@ -43,6 +43,7 @@ pub(super) fn of_call(call: &CallExpr) -> Option<Result<Macro<'_>, Issue>> {
         ("transformList", 3 | 4) => (Fold::List, 2),
         ("transformMap", 3 | 4) => (Fold::Map, 2),
         ("transformMapEntry", 3 | 4) => (Fold::Entries, 2),
+        ("sortBy", 2) => (Fold::Sort, 1),
         ("optMap", 2) => (Fold::Optional, 1),
         ("optFlatMap", 2) => (Fold::FlatOptional, 1),
         _ => return None,

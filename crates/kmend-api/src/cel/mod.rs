@@ -6,6 +6,7 @@
 mod check;
 mod cost;
 mod depth;
+mod device;
 mod effort;
 mod estimate;
 mod eval;
@@ -15,6 +16,7 @@ mod inputs;
 mod library;
 mod literals;
 mod loops;
+mod patch;
 mod scope;
 mod shape;
 mod syntax;
@@ -34,7 +36,7 @@ pub(crate) use self::scope::Scope;
 use self::tree::Node;
 use self::ty::Ty;
 use self::value::Val;
-use crate::cel::expression::{Failure, Unfit};
+use crate::cel::expression::{Environment, Failure, Unfit};
 use crate::json_schema::Schema;
 use crate::object::Read;
 
@@ -52,25 +54,32 @@ impl Program {
     }
 
     /// The `rule` of an entry of `x-kubernetes-validations`.
-    pub(crate) fn of_rule(rule: &Value, schema: &Schema) -> Result<Program, Unfit> {
-        let program = Program::compile(rule, "rule", "", schema)?;
+    pub(crate) fn of_rule(rule: &Value, schema: &Schema, environment: Environment) -> Result<Program, Unfit> {
+        let program = Program::compile(rule, "rule", "", schema, environment)?;
         program.giving(&ty::BOOL, "cel expression must evaluate to a bool")
     }
 
     /// Its `messageExpression`.
-    pub(crate) fn of_message(rule: &Value, schema: &Schema) -> Result<Program, Unfit> {
-        let program = Program::compile(rule, "messageExpression", "messageExpression ", schema)?;
+    pub(crate) fn of_message(rule: &Value, schema: &Schema, environment: Environment) -> Result<Program, Unfit> {
+        let program = Program::compile(rule, "messageExpression", "messageExpression ", schema, environment)?;
         // The server types `oldSelf` here as in the rule, but never makes its value optional.
         Program { old_self_is_optional: false, ..program }
             .giving(&ty::STRING, "messageExpression must evaluate to a string")
     }
 
-    fn compile(rule: &Value, field: &str, prefix: &str, schema: &Schema) -> Result<Program, Unfit> {
+    fn compile(
+        rule: &Value,
+        field: &str,
+        prefix: &str,
+        schema: &Schema,
+        environment: Environment,
+    ) -> Result<Program, Unfit> {
         let source = rule[field].text();
         let failed = |problem| Unfit::Refused(format!("{prefix}compilation failed: {problem}"));
         let old_self_is_optional = rule["optionalOldSelf"].flag();
         let checked = syntax::parsed(source, |parsed| {
             let mut checker = Checker::default();
+            checker.environment = environment;
             let own = checker.type_of(schema);
             checker.declare("self", own.clone());
             checker.declare("oldSelf", if old_self_is_optional { Ty::optional(own) } else { own });

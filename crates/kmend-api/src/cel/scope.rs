@@ -1,11 +1,13 @@
 //! Compiles the expressions of webhooks, admission policies and device selectors. The last are checked, and never run.
 
+use kmend_schema::{Gate, Release};
+
 use super::check::{Checker, Records};
 use super::evaluation::Expression;
-use super::expression::Role;
+use super::expression::{COST_LIMIT, Environment, Role};
 use super::tree::Node;
 use super::ty::{self, Ty};
-use super::{literals, syntax};
+use super::{device, estimate, literals, syntax};
 use crate::validation::Fault;
 
 const VARIABLES: &str = "kubernetes.variables";
@@ -34,10 +36,7 @@ const RECORDS: &[(&str, &str)] = &[
     ("kubernetes.NamespaceSpec", "finalizers list(string)"),
     ("kubernetes.NamespaceStatus", "phase; conditions list(kubernetes.NamespaceCondition)"),
     ("kubernetes.NamespaceCondition", "type; status; reason; message; lastTransitionTime timestamp"),
-    (
-        "kubernetes.DRADevice",
-        "driver; attributes map(string, map(string, dyn)); capacity map(string, map(string, Quantity))",
-    ),
+    (device::TYPE, device::FIELDS),
 ];
 
 /// Why the server refuses an expression.
@@ -59,43 +58,56 @@ impl Scope {
         Scope { has_parameters, records: records.collect() }
     }
 
-    /// Tells why the server would refuse an expression.
-    pub(crate) fn check(&mut self, source: &str, role: Role) -> Result<(), Problem> {
-        self.declare(source, role).map(drop)
+    /// Tells why the server would refuse a new expression.
+    pub(crate) fn check(&mut self, source: &str, role: Role, release: Release) -> Result<(), Problem> {
+        let selects_devices = role == Role::DeviceSelector;
+        if selects_devices && release.has(Gate::DRAConsumableCapacity) {
+            self.records.entry(device::TYPE).or_default().insert(device::SHARED.to_owned(), ty::BOOL);
+        }
+        let root = self.declare(source, role, Environment::New(release))?;
+        if selects_devices && estimate::of_device_selector(&root) > COST_LIMIT {
+            return Err((Fault::Forbidden, "too complex, exceeds cost limit".to_owned()));
+        }
+        Ok(())
     }
 
     /// Makes an expression ready to run. If it is unfit, running it fails.
     pub(crate) fn compile(&mut self, source: &str, role: Role) -> Expression {
-        Expression { source: source.to_owned(), root: self.declare(source, role).map_err(|(_, problem)| problem) }
+        let root = self.declare(source, role, Environment::Stored).map_err(|(_, problem)| problem);
+        Expression { source: source.to_owned(), root }
     }
 
     /// The expressions that follow a variable's can name it.
-    fn declare(&mut self, source: &str, role: Role) -> Result<Node, Problem> {
-        let Role::Variable(name) = role else { return self.tree(source, role) };
-        self.records.entry(VARIABLES).or_default();
-        let outcome = self.tree(source, role);
+    fn declare(&mut self, source: &str, role: Role, environment: Environment) -> Result<Node, Problem> {
+        if matches!(role, Role::Variable(_) | Role::ApplyConfiguration | Role::JsonPatch) {
+            self.records.entry(VARIABLES).or_default();
+        }
+        let outcome = self.tree(source, role, environment);
+        let Role::Variable(name) = role else { return outcome };
         let ty = outcome.as_ref().map_or(Ty::Dyn, |root| remembered(&root.ty));
         self.records.entry(VARIABLES).or_default().insert(name.to_owned(), ty);
         outcome
     }
 
-    fn tree(&self, source: &str, role: Role) -> Result<Node, Problem> {
+    fn tree(&self, source: &str, role: Role, environment: Environment) -> Result<Node, Problem> {
         let checked = syntax::parsed(source, |parsed| {
-            self.checker(role).whole(parsed, source).map(|root| (literals::unusable(&root), root))
+            self.checker(role, environment).whole(parsed, source).map(|root| (literals::unusable(&root), root))
         });
         let (unusable, root) = checked.map_err(|problem| (Fault::Invalid, format!("compilation failed: {problem}")))?;
-        match (misfit(&root.ty, role), unusable) {
+        match (misfit(&root.ty.clone().unwrapped(), role), unusable) {
             (Some(problem), _) => Err((Fault::Invalid, problem)),
             (_, Some(problem)) => Err((Fault::Internal, format!("program instantiation failed: {problem}"))),
             _ => Ok(root),
         }
     }
 
-    fn checker(&self, role: Role) -> Checker<'_> {
+    fn checker(&self, role: Role, environment: Environment) -> Checker<'_> {
         let mut checker = Checker::knowing(&self.records);
+        checker.environment = environment;
+        checker.has_patch_types = matches!(role, Role::ApplyConfiguration | Role::JsonPatch);
         if role == Role::DeviceSelector {
             checker.has_bind = true;
-            checker.declare("device", Ty::plain("kubernetes.DRADevice"));
+            checker.declare("device", Ty::plain(device::TYPE));
             return checker;
         }
 
@@ -123,7 +135,9 @@ fn misfit(ty: &Ty, role: Role) -> Option<String> {
         Role::MatchCondition | Role::Validation => (*ty == ty::BOOL, "bool but got"),
         Role::Message => (*ty == ty::STRING, "string but got"),
         Role::AuditAnnotation => (*ty == ty::STRING || ty.name() == ty::NULL, "one of [string null_type] but got"),
-        Role::DeviceSelector => (*ty == ty::BOOL || *ty == Ty::Dyn, "bool or the unknown type, not"),
+        Role::ApplyConfiguration => (*ty == Ty::Struct(ty::OBJECT.into()), "Object but got"),
+        Role::JsonPatch => (*ty == Ty::list(Ty::Struct(ty::JSON_PATCH.into())), "list(JSONPatch) but got"),
+        Role::DeviceSelector => (*ty == ty::BOOL || ty.name() == ty::ANY, "bool or the unknown type, not"),
     };
     (!fits).then(|| format!("must evaluate to {wanted} {}", in_full(ty)))
 }
@@ -140,6 +154,7 @@ fn in_full(ty: &Ty) -> String {
 /// A variable keeps only those parts of its type that CEL has built in.
 fn remembered(ty: &Ty) -> Ty {
     match ty.name() {
+        _ if matches!(ty, Ty::Wrapper(_)) => Ty::Dyn,
         name @ ("list" | "map") => Ty::Named(name, ty.params().iter().map(remembered).collect()),
         "bool" | "bytes" | "double" | "int" | "uint" | "string" | ty::NULL | ty::DURATION | ty::TIMESTAMP => ty.clone(),
         _ => Ty::Dyn,

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use kmend_schema::Release;
 use serde_json::json;
 
 use super::expression::is_reserved;
@@ -13,11 +14,27 @@ const REQUEST_BYTES: u64 = 3 * 1024 * 1024;
 const CONTENT_BYTES: u64 = REQUEST_BYTES - 2;
 
 /// What a rule sees of any whole object.
-static IDENTITY: LazyLock<Schema> = LazyLock::new(|| {
-    let text = json!({"type": "string"});
-    let metadata = json!({"type": "object", "properties": {"name": text, "generateName": text}});
-    Schema::of(&json!({"properties": {"apiVersion": text, "kind": text, "metadata": metadata}}))
-});
+static IDENTITY: LazyLock<Schema> = LazyLock::new(|| identity(None, None));
+
+/// The same, with the longest `name` and `generateName`.
+fn identity(name: Option<i64>, prefix: Option<i64>) -> Schema {
+    let text = |most: Option<i64>| json!({"type": "string", "maxLength": most});
+    let metadata = json!({"type": "object", "properties": {"name": text(name), "generateName": text(prefix)}});
+    let properties = json!({"apiVersion": text(None), "kind": text(None), "metadata": metadata});
+    Schema::of(&json!({"properties": properties}), Release::NEWEST)
+}
+
+/// From 1.37 a rule's estimated cost counts on a name being short, and on any lower limit that the schema gives it.
+fn identity_of(resource: &Schema) -> &Schema {
+    let most = |name: &str, usual: i64| {
+        let own = resource.properties.get("metadata").and_then(|metadata| metadata.properties.get(name)?.length.most);
+        Some(own.map_or(usual, |own| own.min(usual)))
+    };
+    if resource.release.minor() < 37 {
+        return &IDENTITY;
+    }
+    resource.identity.get_or_init(|| identity(most("name", 253), most("generateName", 252)).into())
+}
 
 #[derive(Clone, Copy)]
 pub(super) enum Shape<'a> {
@@ -70,7 +87,7 @@ pub(super) fn property<'a>(object: &'a Schema, name: &str) -> Option<&'a Schema>
         let has = |(name, usual)| schema.properties.get(name).is_some_and(|own| declares(own, usual));
         usual.properties.iter().all(has)
     }
-    let usual = object.is_resource.then(|| IDENTITY.properties.get(name)).flatten();
+    let usual = object.is_resource.then(|| identity_of(object).properties.get(name)).flatten();
     usual.filter(|_| !declares(object, &IDENTITY)).or(object.properties.get(name))
 }
 

@@ -89,7 +89,10 @@ pub(super) fn explain(source: &str, issues: &[Issue]) -> String {
         let (token, rest) = (source.get(start as usize..end as usize), source.get(end as usize..));
         // Of a call or a struct, the server points at the bracket that follows the name.
         let is_name = token.is_some_and(|token| token != "in" && token.starts_with(char::is_alphabetic));
+        let is_of_name = |letter: char| letter.is_ascii_alphanumeric() || matches!(letter, '.' | '_');
+        let after_dots = rest.filter(|_| token == Some(".")).map(|rest| rest.trim_start_matches(is_of_name));
         let bracket = rest.map(str::trim_start).filter(|rest| is_name && rest.starts_with(['(', '{']));
+        let bracket = bracket.or(after_dots.filter(|rest| rest.starts_with('{')));
         bracket.map_or(start as usize, |rest| source.len() - rest.len())
     };
     let mut placed: Vec<(usize, &str)> = issues.iter().map(|issue| (offset(issue), issue.message.as_str())).collect();
@@ -106,6 +109,9 @@ fn point_at(source: &str, offset: usize, message: &str) -> String {
 
 /// An error with its line, and a caret under its column. Under a character beyond ASCII the signs are wide.
 fn point(source: &str, line: usize, column: usize, message: &str) -> String {
+    if source.is_empty() {
+        return format!("ERROR: <input>:1:0: {message}");
+    }
     let text = source.split('\n').nth(line - 1).unwrap_or_default().replace('\t', " ");
     let dots: String = text.chars().take(column).map(|letter| if letter.is_ascii() { '.' } else { '．' }).collect();
     let caret = if text.chars().nth(column).is_none_or(|letter| letter.is_ascii()) { '^' } else { '＾' };

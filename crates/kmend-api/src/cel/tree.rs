@@ -18,6 +18,8 @@ pub(super) enum Kind {
     /// A string literal that is used as a regular expression.
     Pattern(Box<Pattern>),
     TypeName(&'static str),
+    /// `Object` without its braces, which the server checks and cannot run.
+    StructName(String),
     /// Counted from `self` and `oldSelf`, through the variables of the loops around it.
     Variable(usize),
     Select(Box<Select>),
@@ -34,6 +36,8 @@ pub(super) enum Kind {
     },
     List(Vec<Entry>),
     Map(Vec<(Node, Entry)>),
+    /// An initialiser of a mutation, such as `Object.spec{replicas: 1}`, with its type's name.
+    Struct(String, Vec<(String, Entry)>),
     Loop(Box<Loop>),
 }
 
@@ -78,6 +82,8 @@ pub(super) enum Fold {
     Exists,
     ExistsOne,
     List,
+    /// The range itself, in the order of the values.
+    Sort,
     /// A map from each index or key.
     Map,
     /// One map from many.
@@ -97,11 +103,14 @@ impl Entry {
 impl Node {
     pub(super) fn children(&self) -> Vec<&Node> {
         match &self.kind {
-            Kind::Literal(_) | Kind::Pattern(_) | Kind::TypeName(_) | Kind::Variable(_) => Vec::new(),
+            Kind::Literal(_) | Kind::Pattern(_) | Kind::TypeName(_) | Kind::StructName(_) | Kind::Variable(_) => {
+                Vec::new()
+            }
             Kind::Select(select) => vec![&select.operand],
             Kind::Call { args: nodes, .. } | Kind::Logic { terms: nodes, .. } => nodes.iter().collect(),
             Kind::List(items) => items.iter().map(|item| &item.value).collect(),
             Kind::Map(entries) => entries.iter().flat_map(|(key, entry)| [key, &entry.value]).collect(),
+            Kind::Struct(_, fields) => fields.iter().map(|(_, entry)| &entry.value).collect(),
             Kind::Loop(each) => [&each.range].into_iter().chain(&each.filter).chain([&each.body]).collect(),
         }
     }

@@ -1,6 +1,7 @@
 //! The types that the checker works with, and how it finds what a type parameter stands for.
 
 use std::fmt;
+use std::sync::Arc;
 
 #[derive(Clone, PartialEq, Eq)]
 pub(super) enum Ty {
@@ -12,6 +13,10 @@ pub(super) enum Ty {
     /// An object with fields, by its schema's number in the checker. No two schemas have the same type.
     Object(usize),
     Named(&'static str, Vec<Ty>),
+    /// A protobuf wrapper such as `google.protobuf.Int64Value`: the scalar of this name, which null fits too.
+    Wrapper(&'static str),
+    /// What a mutation's initialiser makes: `JSONPatch`, `Object`, or a part of that such as `Object.spec`.
+    Struct(Arc<str>),
 }
 
 pub(super) const BOOL: Ty = Ty::plain("bool");
@@ -19,8 +24,12 @@ pub(super) const INT: Ty = Ty::plain("int");
 pub(super) const STRING: Ty = Ty::plain("string");
 pub(super) const DURATION: &str = "google.protobuf.Duration";
 pub(super) const TIMESTAMP: &str = "google.protobuf.Timestamp";
+/// The type of a device's attribute. It fits wherever `dyn` does, but no loop can go through it.
+pub(super) const ANY: &str = "google.protobuf.Any";
 pub(super) const OPTIONAL: &str = "optional_type";
 pub(super) const NULL: &str = "null_type";
+pub(super) const OBJECT: &str = "Object";
+pub(super) const JSON_PATCH: &str = "JSONPatch";
 
 /// The types that an expression can name. Null fits none of the first nine.
 pub(super) const NAMES: [&str; 15] = [
@@ -29,7 +38,8 @@ pub(super) const NAMES: [&str; 15] = [
 ];
 
 /// The short names that errors use, and then those that only the library's signatures do.
-const SHORT: [(&str, &str); 15] = [
+const SHORT: [(&str, &str); 16] = [
+    ("any", ANY),
     ("null", NULL),
     ("duration", DURATION),
     ("timestamp", TIMESTAMP),
@@ -74,6 +84,7 @@ impl Ty {
             "dyn" => Ty::Dyn,
             "A" => Ty::Param(0),
             "B" => Ty::Param(1),
+            "wrapper" => Ty::Wrapper(Ty::read_all(text)[0].name()),
             _ => Ty::Named(SHORT.iter().find(|name| name.0 == word).map_or(word, |name| name.1), Ty::read_all(text)),
         }
     }
@@ -93,7 +104,12 @@ impl Ty {
 
     /// Empty for a type that has no name.
     pub(super) fn name(&self) -> &'static str {
-        if let Ty::Named(name, _) = self { name } else { "" }
+        if let Ty::Named(name, _) | Ty::Wrapper(name) = self { name } else { "" }
+    }
+
+    /// The type that a wrapper holds. Any other stays as it is.
+    pub(super) fn unwrapped(self) -> Ty {
+        if let Ty::Wrapper(name) = self { Ty::plain(name) } else { self }
     }
 
     pub(super) fn params(&self) -> &[Ty] {
@@ -101,7 +117,7 @@ impl Ty {
     }
 
     pub(super) fn is_unknown(&self) -> bool {
-        matches!(self, Ty::Dyn | Ty::Error)
+        matches!(self, Ty::Dyn | Ty::Error | Ty::Named(ANY, _))
     }
 
     /// The same type with each parameter replaced.
@@ -114,7 +130,7 @@ impl Ty {
     }
 
     fn takes_null(&self) -> bool {
-        !NAMES[..9].contains(&self.name())
+        matches!(self, Ty::Wrapper(_)) || !NAMES[..9].contains(&self.name())
     }
 
     /// The less specific of two types that fit each other.
@@ -124,7 +140,7 @@ impl Ty {
 
     fn covers(&self, other: &Ty) -> bool {
         match (self, other) {
-            (Ty::Dyn | Ty::Param(_), _) => true,
+            (Ty::Dyn | Ty::Param(_) | Ty::Named(ANY, _), _) => true,
             (Ty::Named(a, these), Ty::Named(b, those)) => a == b && these.iter().zip(those).all(|(a, b)| a.covers(b)),
             _ => self == other,
         }
@@ -137,8 +153,10 @@ impl fmt::Display for Ty {
             Ty::Dyn | Ty::Param(_) => f.write_str("dyn"),
             Ty::Error => f.write_str("!error!"),
             Ty::Object(_) => f.write_str("object"),
+            Ty::Wrapper(name) => write!(f, "wrapper({name})"),
+            Ty::Struct(name) => f.write_str(name),
             Ty::Named(name, params) => {
-                f.write_str(SHORT[..3].iter().find(|short| short.1 == *name).map_or(name, |short| short.0))?;
+                f.write_str(SHORT[..4].iter().find(|short| short.1 == *name).map_or(name, |short| short.0))?;
                 if params.is_empty() { Ok(()) } else { write!(f, "({})", listed(params)) }
             }
         }
@@ -192,6 +210,7 @@ impl Bindings {
             _ if a.is_unknown() || b.is_unknown() => true,
             _ if a.name() == NULL => b.takes_null(),
             _ if b.name() == NULL => a.takes_null(),
+            (Ty::Wrapper(name), other) | (other, Ty::Wrapper(name)) => other.name() == *name,
             (Ty::Named(a, these), Ty::Named(b, those)) => {
                 a == b && (*a == "type" || these.iter().zip(those).all(|(a, b)| self.unify(a, b)))
             }

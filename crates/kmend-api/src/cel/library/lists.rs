@@ -29,6 +29,9 @@ pub(super) const ALL: &[Function] = &[
     ("max", OF_ORDERED, Cost::Each, |a| extreme(&a[0].list()?, Ordering::Greater, "max")),
     ("indexOf", "list(A).(A) -> int", Cost::Each, |a| position(a, 0..a[0].list()?.len())),
     ("lastIndexOf", "list(A).(A) -> int", Cost::Each, |a| position(a, (0..a[0].list()?.len()).rev())),
+    ("includes", "dyn.(dyn) -> bool", Cost::Each, |a| {
+        Ok(a[0].list().map_or_else(|_| a[0].equals(&a[1]), |list| list.contains(&a[1]))?.into())
+    }),
     ("first", "list(A).() -> optional(A)", Cost::Unit, |a| Ok(Val::optional(a[0].list()?.iter().next().transpose()?))),
     ("last", "list(A).() -> optional(A)", Cost::Unit, |a| {
         Ok(Val::optional(a[0].list()?.iter().next_back().transpose()?))

@@ -38,20 +38,20 @@ messages! {
         let span = m.span()?;
         Ok(Time::from_unix(0).and_then(|epoch| epoch.plus(span)).ok_or("timestamp overflow")?.into())
     },
-    "BoolValue" {"value bool"} -> "bool": |m| m.field("value", Val::Bool(false)),
-    "BytesValue" {"value bytes"} -> "bytes": |m| m.field("value", Val::Bytes([].into())),
-    "DoubleValue" {"value double"} -> "double": |m| m.field("value", Val::Double(0.0)),
-    "FloatValue" {"value double"} -> "double": |m| {
+    "BoolValue" {"value bool"} -> "wrapper(bool)": |m| m.field("value", Val::Bool(false)),
+    "BytesValue" {"value bytes"} -> "wrapper(bytes)": |m| m.field("value", Val::Bytes([].into())),
+    "DoubleValue" {"value double"} -> "wrapper(double)": |m| m.field("value", Val::Double(0.0)),
+    "FloatValue" {"value double"} -> "wrapper(double)": |m| {
         Ok(f64::from(m.field("value", Val::Double(0.0))?.double()? as f32).into())
     },
-    "Int32Value" {"value int"} -> "int": |m| Ok(Val::Int(m.small("value")?.into())),
-    "Int64Value" {"value int"} -> "int": |m| m.field("value", Val::Int(0)),
-    "StringValue" {"value string"} -> "string": |m| m.field("value", Val::Str("")),
-    "UInt32Value" {"value uint"} -> "uint": |m| {
+    "Int32Value" {"value int"} -> "wrapper(int)": |m| Ok(Val::Int(m.small("value")?.into())),
+    "Int64Value" {"value int"} -> "wrapper(int)": |m| m.field("value", Val::Int(0)),
+    "StringValue" {"value string"} -> "wrapper(string)": |m| m.field("value", Val::Str("")),
+    "UInt32Value" {"value uint"} -> "wrapper(uint)": |m| {
         let number = u32::try_from(m.field("value", Val::Uint(0))?.uint()?);
         Ok(Val::Uint(number.map_err(|_| m.misfit("value", "unsigned integer overflow"))?.into()))
     },
-    "UInt64Value" {"value uint"} -> "uint": |m| m.field("value", Val::Uint(0)),
+    "UInt64Value" {"value uint"} -> "wrapper(uint)": |m| m.field("value", Val::Uint(0)),
     "ListValue" {"values list(dyn)"} -> "list(dyn)": |m| json(m.field("values", std::iter::empty().collect())?),
     "Struct" {"fields map(string, dyn)"} -> "map(string, dyn)": |m| json(m.field("fields", Entries::new().into())?),
     "Value" {"null_value int; number_value double; string_value string; bool_value bool; list_value list(dyn); \

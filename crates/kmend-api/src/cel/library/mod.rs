@@ -4,6 +4,7 @@ mod amounts;
 mod authorizer;
 mod conversions;
 mod formats;
+mod list_extensions;
 mod lists;
 pub(super) mod messages;
 mod network;
@@ -15,10 +16,15 @@ mod time;
 use std::sync::LazyLock;
 
 use foldhash::HashMap;
+use kmend_schema::Release;
 
+pub(super) use self::list_extensions::{SORT_BY, is_ordered, sorted};
 pub(super) use self::operators::{index, optional_index};
 use super::ty::Ty;
 use super::value::{NO_OVERLOAD, Outcome, Val};
+
+/// The one function that only a mutation has.
+pub(super) const ESCAPE_KEY: &str = "jsonpatch.escapeKey";
 
 type Run = for<'a> fn(&[Val<'a>]) -> Outcome<'a>;
 
@@ -76,7 +82,18 @@ pub(super) enum Cost {
     Validate,
     /// It parses its second argument as a selector.
     Selector,
+    /// It makes a list from a part of its first argument.
+    Slice,
+    /// It makes a list as long as its argument says.
+    Range,
+    /// It makes a list from all of its first argument, which it goes through as often as its second says, or once.
+    Rebuild,
+    /// It makes a list, and compares each item of its first argument with each. A comparison costs so many tenths.
+    Square(u64),
 }
+
+/// What a call that makes a list costs beside the items.
+pub(super) const NEW_LIST: u64 = 11;
 
 /// So many tenths of a size, rounded up as the server's floats round it.
 pub(super) fn tenths(size: u64, count: u64) -> u64 {
@@ -102,6 +119,10 @@ impl Cost {
             Cost::Fixed { cost, parses } => cost.saturating_add(if parses { tenths(size(1), 1) } else { 0 }),
             Cost::Selector => size(1).saturating_mul(22),
             Cost::Validate => tenths(size(1), 1).saturating_mul(32),
+            Cost::Slice | Cost::Range | Cost::Rebuild => size(0).saturating_add(NEW_LIST),
+            Cost::Square(each) => {
+                ((size(0).saturating_mul(size(0)) as f64 * (each as f64 / 10.0)).ceil() as u64).saturating_add(NEW_LIST)
+            }
         }
     }
 }
@@ -115,15 +136,24 @@ impl Overload {
         Overload { is_method, params, result: Ty::read(&mut signature.trim_start_matches(" ->")), cost, run }
     }
 
-    /// Whether these values are of its types. Of a list, only the first item is looked at.
+    /// Whether these values are of its types. Of a list, only the first item is looked at, unless it may be a list.
     pub(super) fn takes(&self, args: &[Val]) -> bool {
         let is_of = |ty: &Ty, value: &Val| ty.name().is_empty() || ty.name() == value.type_name();
         self.params.iter().zip(args).all(|(param, arg)| match (arg, param.params()) {
-            (Val::List(list), [item @ Ty::Named(..)]) if param.name() == "list" => {
+            (Val::List(list), [item @ Ty::Named(..)]) if param.name() == "list" && item.name() != "list" => {
                 list.get(0).is_none_or(|first| first.is_err() || first.is_ok_and(|first| is_of(item, &first)))
             }
             _ => is_of(param, arg),
         })
+    }
+}
+
+/// Whether a release takes a function in an expression that is new. It does so one release after it has learnt to run
+/// the function, so that the cluster can be rolled back.
+pub(super) fn is_in_new_expressions(name: &str, release: Release) -> bool {
+    match name {
+        "includes" => release.minor() >= 38,
+        _ => release.minor() >= 35 || list_extensions::ALL.iter().all(|function| function.0 != name),
     }
 }
 
@@ -136,6 +166,7 @@ pub(super) fn find(name: &str) -> Option<(&'static str, &'static [Overload])> {
             time::ALL,
             strings::ALL,
             lists::ALL,
+            list_extensions::ALL,
             network::ALL,
             amounts::ALL,
             formats::ALL,

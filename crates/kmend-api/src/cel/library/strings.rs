@@ -1,10 +1,9 @@
 //! Strings and regular expressions. Positions count characters.
 
-use regex::Regex;
-
 use super::{Cost, Function, Run, printf};
 use crate::cel::expression::Failure;
 use crate::cel::value::{Outcome, Val};
+use crate::go::matcher::Matcher;
 use crate::go::regexp::Pattern;
 
 /// No string that is longer can be paid for.
@@ -17,19 +16,20 @@ const DIVIDE: &str = "string.(string) -> list(string); string.(string, int) -> l
 const MATCHES: Run = |a| with_regex(a, "", |regex, text| regex.is_match(text).into());
 
 pub(super) const ALL: &[Function] = &[
+    (super::ESCAPE_KEY, "(string) -> string", Cost::Copy, |a| {
+        Ok(a[0].text()?.replace('~', "~0").replace('/', "~1").into())
+    }),
     ("contains", TEST, Cost::Substring, |a| Ok(a[0].text()?.contains(a[1].text()?).into())),
     ("startsWith", TEST, Cost::Affix, |a| Ok(a[0].text()?.starts_with(a[1].text()?).into())),
     ("endsWith", TEST, Cost::Affix, |a| Ok(a[0].text()?.ends_with(a[1].text()?).into())),
     ("matches", TEST, Cost::Regex, MATCHES),
     ("matches", "(string, string) -> bool", Cost::Unit, MATCHES),
     ("find", "string.(string) -> string", Cost::Find, |a| {
-        with_regex(a, "Illegal regex: ", |regex, text| owned(regex.find(text).map_or("", |found| found.as_str())))
+        with_regex(a, "Illegal regex: ", |regex, text| owned(regex.find(text, 1).pop().unwrap_or_default()))
     }),
     ("findAll", DIVIDE, Cost::Find, |a| {
         let most = limit(a.get(2))?;
-        with_regex(a, "Illegal regex: ", |regex, text| {
-            regex.find_iter(text).take(most).map(|found| owned(found.as_str())).collect()
-        })
+        with_regex(a, "Illegal regex: ", |regex, text| regex.find(text, most).into_iter().map(owned).collect())
     }),
     ("lowerAscii", CHANGE, Cost::Copy, |a| Ok(a[0].text()?.to_ascii_lowercase().into())),
     ("upperAscii", CHANGE, Cost::Copy, |a| Ok(a[0].text()?.to_ascii_uppercase().into())),
@@ -60,7 +60,7 @@ fn limit(count: Option<&Val>) -> Result<usize, Failure> {
 }
 
 /// Runs the pattern in the second argument on the text in the first.
-fn with_regex<'a>(args: &[Val], if_invalid: &str, run: impl FnOnce(&Regex, &str) -> Val<'a>) -> Outcome<'a> {
+fn with_regex<'a>(args: &[Val], if_invalid: &str, run: impl FnOnce(&Matcher, &str) -> Val<'a>) -> Outcome<'a> {
     let computed;
     let pattern = if let Val::Pattern(pattern) = args[1] {
         pattern
@@ -68,7 +68,7 @@ fn with_regex<'a>(args: &[Val], if_invalid: &str, run: impl FnOnce(&Regex, &str)
         computed = Pattern::new(args[1].text()?);
         &computed
     };
-    let regex = pattern.regex().map_err(|why| match Pattern::problem(&pattern.source) {
+    let regex = pattern.matcher().map_err(|why| match Pattern::problem(&pattern.source) {
         Some(problem) => format!("{if_invalid}{problem}").into(),
         None => Failure::Beyond(why.to_owned()),
     })?;

@@ -83,6 +83,7 @@ impl Val<'_> {
                 self.weight() == other.weight()
                     && all(self.pairs()?, |(key, a)| other.get(&key)?.map_or(Ok(false), |b| a?.equals(&b)))?
             }
+            (Val::Struct(a), Val::Struct(b)) => a.equals(b)?,
             (Val::Type(a), Val::Type(b)) | (Val::Format(a), Val::Format(b)) => a == b,
             (Val::Check(..) | Val::Decision(_), _) => return Err(NO_OVERLOAD.into()),
             (Val::Url(a), Val::Url(b)) => a == b,

@@ -1,6 +1,6 @@
 //! Lists. One whose schema makes it a `set` or a `map` ignores order when compared, and merges when added to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use serde_json::Value;
@@ -16,7 +16,8 @@ const LONGEST: usize = 10_000_000;
 #[derive(Clone)]
 pub(in crate::cel) struct List<'a> {
     items: Items<'a>,
-    kind: &'a ListType,
+    /// Its schema, if it has one.
+    schema: Option<&'a Schema>,
 }
 
 #[derive(Clone)]
@@ -29,13 +30,22 @@ enum Items<'a> {
 
 impl<'a> FromIterator<Val<'a>> for Val<'a> {
     fn from_iter<I: IntoIterator<Item = Val<'a>>>(items: I) -> Val<'a> {
-        Val::List(List { items: Items::Computed(items.into_iter().collect()), kind: &ListType::Atomic })
+        Val::List(List { items: Items::Computed(items.into_iter().collect()), schema: None })
     }
 }
 
 impl<'a> List<'a> {
-    pub(super) fn stored(items: &'a [Value], item: &'a Schema, kind: &'a ListType) -> List<'a> {
-        List { items: Items::Stored(items, item), kind }
+    pub(super) fn stored(items: &'a [Value], item: &'a Schema, schema: &'a Schema) -> List<'a> {
+        List { items: Items::Stored(items, item), schema: Some(schema) }
+    }
+
+    fn kind(&self) -> &'a ListType {
+        self.schema.map_or(&ListType::Atomic, |schema| &schema.list)
+    }
+
+    /// From 1.37 an item that is repeated on the right of `==` makes up for no other, and a set must hold scalars.
+    fn is_strict(&self) -> bool {
+        self.schema.is_some_and(|schema| schema.release.minor() >= 37)
     }
 
     pub(super) fn is_stored(&self) -> bool {
@@ -75,7 +85,13 @@ impl<'a> List<'a> {
 
     /// What tells an item from the others in this list.
     fn key(&self, item: &Val) -> Result<Key, Failure> {
-        let ListType::Map(names) = self.kind else { return Key::of(item) };
+        let names = match (self.kind(), item.type_name()) {
+            (ListType::Map(names), _) => names,
+            (_, "list" | "map") if self.is_strict() => {
+                return Err("listSet operations are only supported on lists of scalar values".into());
+            }
+            _ => return Key::of(item),
+        };
         let part = |name: &String| Key::of(&item.field(name, Some(name))?.unwrap_or(Val::Null));
         Ok(Key::Many(names.iter().map(part).collect::<Result<_, _>>()?))
     }
@@ -88,32 +104,35 @@ impl<'a> List<'a> {
         if self.len() != other.len() {
             return Ok(false);
         }
-        if *self.kind == ListType::Atomic {
+        if *self.kind() == ListType::Atomic {
             return all(self.iter().zip(other.iter()), |(own, other)| own?.equals(&other?));
         }
-        let positions = self.positions()?;
-        all(other.iter(), |item| {
+        let (positions, mut met) = (self.positions()?, BTreeSet::new());
+        let has_all = all(other.iter(), |item| {
             let item = item?;
-            positions
-                .get(&self.key(&item)?)
-                .and_then(|index| self.get(*index))
-                .map_or(Ok(false), |own| own?.equals(&item))
-        })
+            let index = positions.get(&self.key(&item)?).inspect(|index| _ = met.insert(**index));
+            index.and_then(|index| self.get(*index)).map_or(Ok(false), |own| own?.equals(&item))
+        })?;
+        Ok(has_all && (!self.is_strict() || met.len() == positions.len()))
     }
 
     pub(in crate::cel) fn plus(self, other: List<'a>) -> Result<List<'a>, Failure> {
-        let kind = self.kind;
+        let (kind, schema) = (self.kind(), self.schema);
         if *kind == ListType::Atomic {
             let length =
                 Some(self.len() + other.len()).filter(|length| *length <= LONGEST).ok_or(Failure::TooCostly)?;
-            return Ok(List { items: Items::Joined([self, other].into(), length), kind });
+            return Ok(List { items: Items::Joined([self, other].into(), length), schema });
         }
         let (mut positions, mut items) = (self.positions()?, self.iter().collect::<Result<Vec<_>, _>>()?);
         for item in other.iter() {
             let item = item?;
-            let index = *positions.entry(self.key(&item)?).or_insert(items.len());
+            let index = match kind {
+                // Two items on the right that share a new key are both added.
+                ListType::Map(_) => positions.get(&self.key(&item)?).copied().unwrap_or(items.len()),
+                _ => *positions.entry(self.key(&item)?).or_insert(items.len()),
+            };
             if index < items.len() { items[index] = item } else { items.push(item) }
         }
-        Ok(List { items: Items::Computed(items.into()), kind })
+        Ok(List { items: Items::Computed(items.into()), schema })
     }
 }

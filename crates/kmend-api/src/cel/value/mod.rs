@@ -2,6 +2,7 @@
 
 mod compare;
 mod list;
+mod structs;
 mod time;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use serde_json::{Map, Value};
 
 pub(super) use self::compare::Key;
 pub(super) use self::list::List;
+pub(super) use self::structs::Struct;
 pub(super) use self::time::Time;
 use super::expression::Failure;
 use super::inputs::{Check, Decision};
@@ -58,6 +60,7 @@ pub(super) enum Val<'a> {
     /// A map of the object, with the schema of its values.
     StoredMap(&'a Map<String, Value>, &'a Schema),
     Object(&'a Map<String, Value>, &'a Schema),
+    Struct(Rc<Struct<'a>>),
     Optional(Option<Rc<Val<'a>>>),
     Type(&'static str),
     Quantity(Rc<Amount>),
@@ -151,7 +154,7 @@ impl<'a> Val<'a> {
                 number.as_i64().map_or_else(|| number.as_f64().unwrap_or_default().into(), Val::Int)
             }
             Value::String(text) => Val::Str(text),
-            Value::Array(items) => List::stored(items, &UNTYPED, &UNTYPED.list).into(),
+            Value::Array(items) => List::stored(items, &UNTYPED, &UNTYPED).into(),
             Value::Object(entries) => Val::StoredMap(entries, &UNTYPED),
         }
     }
@@ -188,7 +191,7 @@ impl<'a> Val<'a> {
                 times::date(text).and_then(|date| Time::new(date.into(), 0)).map(Val::Time)
             }
             (Shape::DateTime, Value::String(text)) => Time::parse(text).map(Val::Time),
-            (Shape::List(item), Value::Array(items)) => Some(List::stored(items, item, &schema.list).into()),
+            (Shape::List(item), Value::Array(items)) => Some(List::stored(items, item, schema).into()),
             (Shape::Map(values), Value::Object(entries)) => Some(Val::StoredMap(entries, values)),
             (Shape::Object, Value::Object(entries)) => Some(Val::Object(entries, schema)),
             _ => None,
@@ -253,6 +256,8 @@ impl<'a> Val<'a> {
             Val::Time(_) => ty::TIMESTAMP,
             Val::List(_) => "list",
             Val::Map(_) | Val::StoredMap(..) | Val::Object(..) => "map",
+            Val::Struct(made) if made.name == ty::JSON_PATCH => ty::JSON_PATCH,
+            Val::Struct(_) => ty::OBJECT,
             Val::Optional(_) => ty::OPTIONAL,
             Val::Type(_) => "type",
             Val::Quantity(_) => "kubernetes.Quantity",
@@ -274,7 +279,7 @@ impl<'a> Val<'a> {
         match self {
             Val::List(list) => !list.is_stored(),
             Val::Optional(Some(inner)) => inner.is_computed(),
-            other => matches!(other, Val::Map(_)),
+            other => matches!(other, Val::Map(_) | Val::Struct(_)),
         }
     }
 
@@ -287,6 +292,7 @@ impl<'a> Val<'a> {
             Val::Bytes(bytes) => bytes.len(),
             Val::List(list) => list.len(),
             Val::Map(entries) => entries.len(),
+            Val::Struct(made) => made.fields.len(),
             Val::StoredMap(entries, _) | Val::Object(entries, _) => entries.len(),
             _ => 1,
         };

@@ -1,9 +1,12 @@
 //! The type checker: turns the parser's tree into one that can run, and gathers what the server would refuse.
 
+mod initialisers;
+
 use cel::IdedExpr;
-use cel::common::ast::{CallExpr, EntryExpr, Expr, ListExpr, LiteralValue, MapExpr, StructExpr, operators};
+use cel::common::ast::{CallExpr, EntryExpr, Expr, ListExpr, LiteralValue, MapExpr, operators};
 use foldhash::HashMap;
 
+use super::expression::Environment;
 use super::library::{self, Overload};
 use super::literals;
 use super::loops::{self, Macro};
@@ -25,6 +28,9 @@ pub(super) type Records = HashMap<&'static str, HashMap<String, Ty>>;
 pub(super) struct Checker<'a> {
     /// Whether `cel.bind(name, value, body)` is offered. An expression that has it can be checked, but not run.
     pub(super) has_bind: bool,
+    /// Whether `Object{…}`, `JSONPatch{…}` and `jsonpatch.escapeKey` are offered, as they are in a mutation.
+    pub(super) has_patch_types: bool,
+    pub(super) environment: Environment,
     /// A loop's variable of that name counts too, as it does for the server.
     pub(super) names_old_self: bool,
     issues: Vec<Issue>,
@@ -140,7 +146,7 @@ impl<'a> Checker<'a> {
             Expr::Comprehension(expansion) => {
                 loops::of_expansion(expansion).map_or_else(failed, |each| self.each(id, &each))
             }
-            Expr::Struct(message) => self.message(id, message),
+            Expr::Struct(initialiser) => self.initialiser(id, initialiser),
             Expr::Unspecified => failed(),
         };
         let ty = self.types.resolved(&ty);
@@ -155,7 +161,19 @@ impl<'a> Checker<'a> {
     /// The variable or the type of this name, which may have dots in it.
     fn named(&self, name: &str) -> Option<Checked> {
         let at = self.variables.iter().rposition(|variable| variable.0 == name);
-        at.map(|at| (Kind::Variable(at), self.variables[at].1.clone())).or_else(|| type_name(name))
+        at.map(|at| (Kind::Variable(at), self.variables[at].1.clone()))
+            .or_else(|| type_name(name))
+            .or_else(|| self.struct_name(name))
+    }
+
+    /// A function, if this expression may call it.
+    fn offered(&self, name: &str) -> Option<(&'static str, &'static [Overload])> {
+        let is_offered = match self.environment {
+            _ if name == library::ESCAPE_KEY => self.has_patch_types,
+            Environment::New(release) => library::is_in_new_expressions(name, release),
+            Environment::Stored => true,
+        };
+        library::find(name).filter(|_| is_offered)
     }
 
     fn select(&mut self, id: u64, operand: &'a IdedExpr, name: &str, access: Access) -> Checked {
@@ -169,8 +187,10 @@ impl<'a> Checker<'a> {
                 let schema = property.as_ref().and_then(|property| shape::property(self.objects[*number], property));
                 schema.filter(|schema| shape::is_visible(schema)).map(|schema| self.type_of(schema))
             }
+            (Ty::Struct(own), _) => initialisers::field_type(own, name),
+            (Ty::Named(ty::ANY, _), _) => Some(Ty::Dyn),
             (_, Some(fields)) => fields.get(name).cloned(),
-            (Ty::Named(..), None) => {
+            (Ty::Named(..) | Ty::Wrapper(_), None) => {
                 self.issues.push(Issue::new(id, format!("type '{holder}' does not support field selection")));
                 Some(Ty::Dyn)
             }
@@ -186,7 +206,9 @@ impl<'a> Checker<'a> {
     }
 
     fn call(&mut self, id: u64, call: &'a CallExpr) -> Checked {
-        match (call.func_name.as_str(), call.args.as_slice(), loops::of_call(call)) {
+        let each =
+            loops::of_call(call).filter(|_| call.func_name != "sortBy" || self.offered(library::SORT_BY).is_some());
+        match (call.func_name.as_str(), call.args.as_slice(), each) {
             (_, _, Some(Ok(each))) => self.each(id, &each),
             (_, _, Some(Err(issue))) => self.fail(issue),
             (operators::OPT_SELECT, [operand, IdedExpr { expr: Expr::Literal(LiteralValue::String(name)), .. }], _) => {
@@ -222,11 +244,11 @@ impl<'a> Checker<'a> {
             .target
             .as_ref()
             .and_then(|target| if let Expr::Ident(space) = &target.expr { Some(space) } else { None });
-        let spaced = space.and_then(|space| library::find(&format!("{space}.{}", call.func_name)));
+        let spaced = space.and_then(|space| self.offered(&format!("{space}.{}", call.func_name)));
         let receiver = call.target.as_deref().filter(|_| spaced.is_none());
         let mut args: Vec<Node> = receiver.into_iter().chain(&call.args).map(|arg| self.node(arg)).collect();
 
-        let Some((name, known)) = spaced.or_else(|| library::find(call.func_name.trim_start_matches('.'))) else {
+        let Some((name, known)) = spaced.or_else(|| self.offered(call.func_name.trim_start_matches('.'))) else {
             return self.fail(undeclared(id, &call.func_name));
         };
         let (mut overloads, mut result): (Vec<&Overload>, _) = (Vec::new(), None);
@@ -292,39 +314,11 @@ impl<'a> Checker<'a> {
         (Kind::Map(entries), Ty::map(key.unwrap_or_else(|| self.fresh()), value.unwrap_or_else(|| self.fresh())))
     }
 
-    /// See [`library::messages`].
-    fn message(&mut self, id: u64, message: &'a StructExpr) -> Checked {
-        let type_name = message.type_name.trim_start_matches('.');
-        let Some((name, [overload])) = library::find(&format!("{type_name}{{}}")) else {
-            return self.fail(undeclared(id, type_name));
-        };
-        let mut entries = Vec::new();
-        for entry in &message.entries {
-            let EntryExpr::StructField(field) = &entry.expr else { continue };
-            let mut given = None;
-            let value = self.entry(&field.value, field.optional, &mut given);
-            let (given, key) = (given.unwrap_or(Ty::Dyn), &field.field);
-            let mut declared = library::messages::fields(type_name).split("; ").filter_map(|each| each.split_once(' '));
-            let problem = match declared.find(|(name, _)| name == key).map(|(_, mut ty)| Ty::read(&mut ty)) {
-                Some(ty) if self.fits(&given, &ty) => None,
-                Some(ty) => Some(format!("expected type of field '{key}' is '{ty}' but provided type is '{given}'")),
-                None => Some(format!("undefined field '{key}'")),
-            };
-            self.issues.extend(problem.map(|problem| Issue::new(entry.id, problem)));
-            entries.push((
-                Node { id, ty: ty::STRING, kind: Kind::Literal(LiteralValue::String(key.clone().into())) },
-                value,
-            ));
-        }
-        let fields = Node { id, ty: Ty::Dyn, kind: Kind::Map(entries) };
-        (Kind::Call { name, overloads: vec![overload], args: vec![fields] }, overload.result.clone())
-    }
-
     /// The types of a loop's index or key, of its value, and of whichever a single variable gets.
     fn bound_by(&mut self, id: u64, fold: Fold, range: &Node) -> [Ty; 3] {
         let wants_optional = matches!(fold, Fold::Optional | Fold::FlatOptional);
         match (&range.ty, wants_optional) {
-            (Ty::Dyn | Ty::Error | Ty::Param(_), _) => [Ty::Dyn, Ty::Dyn, Ty::Dyn],
+            (Ty::Dyn | Ty::Error | Ty::Param(_), _) | (Ty::Named(ty::ANY, _), true) => [Ty::Dyn, Ty::Dyn, Ty::Dyn],
             (Ty::Named("list", item), false) | (Ty::Named(ty::OPTIONAL, item), true) => {
                 [ty::INT, item[0].clone(), item[0].clone()]
             }
@@ -342,6 +336,17 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// The type of `range.sortBy(x, key)`.
+    fn sorted(&mut self, id: u64, range: &Ty, key: &Ty) -> Ty {
+        let list = Ty::list(self.fresh());
+        if self.fits(range, &list)
+            && (matches!(key, Ty::Dyn | Ty::Error | Ty::Param(_)) || library::is_ordered(key.name()))
+        {
+            return list;
+        }
+        self.fail(no_overload(id, library::SORT_BY, &[range.clone(), Ty::list(key.clone())], true)).1
+    }
+
     fn each(&mut self, id: u64, each: &Macro<'a>) -> Checked {
         let (fold, range, outer) = (each.fold, self.node(each.range), self.variables.len());
         let [key, value, single] = self.bound_by(id, fold, &range);
@@ -352,6 +357,7 @@ impl<'a> Checker<'a> {
         let ty = match fold {
             Fold::All | Fold::Exists | Fold::ExistsOne => ty::BOOL,
             Fold::List => Ty::list(body.ty.clone()),
+            Fold::Sort => self.sorted(id, &range.ty, &body.ty),
             Fold::Map => Ty::map(key, body.ty.clone()),
             Fold::Entries => Ty::map(self.fresh(), self.fresh()),
             Fold::Optional => Ty::optional(body.ty.clone()),
