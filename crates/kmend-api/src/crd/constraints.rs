@@ -74,7 +74,8 @@ impl<'a> Walk<'a> {
             Value::String(text) => self.string(text, value, schema, path),
             Value::Number(_) => {
                 self.score += 2;
-                schema.range.iter().for_each(|range| self.number(value, range, path));
+                self.fits_format("Checked", value, schema, path);
+                schema.range.iter().for_each(|range| self.number(value, range, schema, path));
             }
             Value::Array(items) => self.list(items, old, schema, path),
             _ => {}
@@ -128,7 +129,7 @@ impl<'a> Walk<'a> {
         } else if let Some(least) = schema.length.least.filter(|least| length() < *least) {
             self.invalid(path, value, format_args!("should be at least {least} chars long"));
         } else if let Some(pattern) = &schema.pattern {
-            match pattern.regex().map(|regex| regex.is_match(text)) {
+            match pattern.matcher().map(|matcher| matcher.is_match(text)) {
                 Ok(true) => {}
                 Ok(false) => self.invalid(path, value, format_args!("should match '{}'", pattern.source)),
                 Err(why) => {
@@ -141,11 +142,37 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn number(&mut self, value: &Value, range: &Range, path: &Path) {
-        // An integer is compared with the whole part of each bound.
-        let like_value = |bound: f64| if value.is_i64() { Value::from(bound as i64) } else { Value::from(bound) };
+    /// From 1.36 a number must fit its type and its format, and so must each bound that it meets.
+    fn fits_format(&mut self, what: &str, number: &Value, schema: &Schema, path: &Path) -> bool {
+        let (format, float) =
+            (schema.format.as_ref().map(|format| format.name.as_str()), number.as_f64().unwrap_or_default());
+        let is_whole = number.is_i64() || float.fract() == 0.0 && float.abs() < 2f64.powi(63);
+        let fits = match (schema.kind, format) {
+            _ if schema.release.minor() < 36 || schema.int_or_string => true,
+            ("integer", Some("int32")) => is_whole && (i32::MIN.into()..=i32::MAX.into()).contains(&float),
+            ("integer", _) => is_whole,
+            ("number", Some("float")) => (float as f32).is_finite(),
+            _ => true,
+        };
+        if !fits {
+            let format = format.map_or("(default format)".to_owned(), |name| format!("with format {name}"));
+            let detail = format_args!("{what} value must be of type {} {format} in {path}", schema.kind);
+            self.found.faults.push(self.base.invalid(&"".into(), detail));
+        }
+        fits
+    }
+
+    /// An integer is compared with the whole part of a bound, unless that is refused itself.
+    fn bound(&mut self, what: &str, bound: f64, value: &Value, schema: &Schema, path: &Path) -> Value {
+        let fits = self.fits_format(what, &bound.into(), schema, path);
+        // Go on amd64 makes the least integer of one that is too large (case custom/a-bound-beyond-int64-wraps).
+        let whole = if bound < 2f64.powi(63) { bound as i64 } else { i64::MIN };
+        if fits && value.is_i64() { Value::from(whole) } else { Value::from(bound) }
+    }
+
+    fn number(&mut self, value: &Value, range: &Range, schema: &Schema, path: &Path) {
         let float = value.as_f64().unwrap_or_default();
-        if let Some(factor) = range.multiple_of.map(like_value) {
+        if let Some(factor) = range.multiple_of.map(|factor| self.bound("MultipleOf", factor, value, schema, path)) {
             let is_multiple = match (value.as_i64().zip(factor.as_i64()), factor.as_f64().unwrap_or_default()) {
                 (_, ..=0.0) => None,
                 (Some((value, factor)), _) => Some(value % factor == 0),
@@ -163,15 +190,17 @@ impl<'a> Walk<'a> {
                 }),
             }
         }
-        for (bound, is_exclusive, side, beyond) in [
-            (range.minimum, range.excludes_minimum, "greater", std::cmp::Ordering::Less),
-            (range.maximum, range.excludes_maximum, "less", std::cmp::Ordering::Greater),
+        for (what, bound, is_exclusive, side, beyond) in [
+            ("Minimum boundary", range.minimum, range.excludes_minimum, "greater", std::cmp::Ordering::Less),
+            ("Maximum boundary", range.maximum, range.excludes_maximum, "less", std::cmp::Ordering::Greater),
         ] {
-            let Some(bound) = bound else { continue };
-            let order = value.as_i64().map_or(float.partial_cmp(&bound), |whole| Some(whole.cmp(&(bound as i64))));
+            let Some(bound) = bound.map(|bound| self.bound(what, bound, value, schema, path)) else { continue };
+            let order = match value.as_i64().zip(bound.as_i64()) {
+                Some((whole, bound)) => Some(whole.cmp(&bound)),
+                None => bound.as_f64().and_then(|bound| float.partial_cmp(&bound)),
+            };
             if order.is_some_and(|order| order == beyond || is_exclusive && order.is_eq()) {
-                let (or_equal, bound) =
-                    (if is_exclusive { "" } else { " or equal to" }, to_go_text(&like_value(bound)));
+                let (or_equal, bound) = (if is_exclusive { "" } else { " or equal to" }, to_go_text(&bound));
                 self.invalid(path, value, format_args!("should be {side} than{or_equal} {bound}"));
             }
         }

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use kmend_schema::Type;
+use kmend_schema::{Release, Type};
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -37,6 +37,8 @@ pub(crate) struct Definition {
     pub(crate) terminating: bool,
     /// In the order in which they were written.
     pub(crate) versions: Vec<Version>,
+    /// Its UID and generation, which stand for its `spec`.
+    edition: (Option<String>, Option<i64>),
 }
 
 pub(crate) struct Version {
@@ -48,11 +50,10 @@ pub(crate) struct Version {
     pub(crate) selectable: Vec<String>,
     /// The warning that each request for a deprecated version gets.
     pub(crate) deprecation: Option<String>,
+    release: Release,
     columns: Vec<Value>,
     text: Option<Box<RawValue>>,
-    written: OnceLock<Value>,
-    ty: OnceLock<Type>,
-    checks: OnceLock<Checks>,
+    compiled: OnceLock<(Type, Checks)>,
 }
 
 /// The parts of a stored definition that are read at once.
@@ -68,6 +69,8 @@ pub(crate) struct Stored {
 #[serde(rename_all = "camelCase")]
 struct StoredMetadata {
     name: String,
+    uid: Option<String>,
+    generation: Option<i64>,
     deletion_timestamp: Option<String>,
 }
 
@@ -102,7 +105,7 @@ struct StoredSchema {
 
 impl Definition {
     /// Reads a stored definition. `None` if it is not established, as when another one holds its names.
-    pub(crate) fn parse(json: &[u8]) -> Option<Definition> {
+    pub(crate) fn parse(json: &[u8], release: Release) -> Option<Definition> {
         let Stored { metadata, spec, status } = serde_json::from_slice(json).ok()?;
         if !holds(&status, "Established") {
             return None;
@@ -125,8 +128,21 @@ impl Definition {
             namespaced: spec.scope == "Namespaced",
             storage_version: spec.versions.iter().find(|version| version.storage)?.name.clone(),
             terminating: metadata.deletion_timestamp.is_some(),
-            versions: spec.versions.into_iter().zip(deprecations).map(Version::new).collect(),
+            edition: (metadata.uid, metadata.generation),
+            versions: spec
+                .versions
+                .into_iter()
+                .zip(deprecations)
+                .map(|version| Version::new(version, release))
+                .collect(),
         })
+    }
+
+    /// Whether both have the same `spec` and accepted names. A real server keeps the watches open for as long.
+    pub(crate) fn serves_as(&self, other: &Definition) -> bool {
+        self.edition == other.edition
+            && [&self.kind, &self.list_kind, &self.singular] == [&other.kind, &other.list_kind, &other.singular]
+            && [&self.short_names, &self.categories] == [&other.short_names, &other.categories]
     }
 }
 
@@ -169,7 +185,7 @@ pub(crate) fn version_rank(name: &str) -> impl Ord + '_ {
 }
 
 impl Version {
-    fn new((stored, deprecation): (StoredVersion, Option<String>)) -> Version {
+    fn new((stored, deprecation): (StoredVersion, Option<String>), release: Release) -> Version {
         let dotted = |path: &Value| path.text().strip_prefix('.').unwrap_or(path.text()).to_owned();
         let scale = stored.subresources.get("scale").map(|scale| Scale {
             spec_replicas: dotted(&scale["specReplicasPath"]),
@@ -183,11 +199,10 @@ impl Version {
             scale,
             selectable: stored.selectable_fields.iter().map(|field| dotted(&field["jsonPath"])).collect(),
             deprecation,
+            release,
             columns: stored.additional_printer_columns,
             text: stored.schema.and_then(|schema| schema.text),
-            written: OnceLock::new(),
-            ty: OnceLock::new(),
-            checks: OnceLock::new(),
+            compiled: OnceLock::new(),
         }
     }
 
@@ -196,14 +211,12 @@ impl Version {
         self.text.as_deref().map_or("null", RawValue::get)
     }
 
-    /// The `openAPIV3Schema`, as it was written.
-    pub(crate) fn schema(&self) -> &Value {
-        self.written.get_or_init(|| {
-            let mut reader = serde_json::Deserializer::from_str(self.schema_text());
-            // Its depth was limited when it was written.
-            reader.disable_recursion_limit();
-            Value::deserialize(&mut reader).unwrap_or_default()
-        })
+    /// The `openAPIV3Schema`, as it was written. It is parsed at each call: the tree is too large to keep.
+    pub(crate) fn schema(&self) -> Value {
+        let mut reader = serde_json::Deserializer::from_str(self.schema_text());
+        // Its depth was limited when it was written.
+        reader.disable_recursion_limit();
+        Value::deserialize(&mut reader).unwrap_or_default()
     }
 
     /// The `additionalPrinterColumns`.
@@ -213,11 +226,18 @@ impl Version {
 
     /// The type by which objects are merged.
     pub(crate) fn ty(&self) -> &Type {
-        self.ty.get_or_init(|| kmend_schema::openapi::custom_resource(self.schema()))
+        &self.compiled().0
     }
 
     fn checks(&self) -> &Checks {
-        self.checks.get_or_init(|| Checks::of(self.schema()))
+        &self.compiled().1
+    }
+
+    fn compiled(&self) -> &(Type, Checks) {
+        self.compiled.get_or_init(|| {
+            let schema = self.schema();
+            (kmend_schema::openapi::custom_resource(&schema), Checks::of(&schema, self.release))
+        })
     }
 
     /// Drops unknown fields, whose paths it adds to `unknown`, and nulls that may not be. Fails if an embedded

@@ -7,7 +7,7 @@ use super::path::Path;
 use crate::json_schema::Schema;
 use crate::object::Read;
 use crate::request::Cause;
-use crate::validation::{Report, meta, names};
+use crate::validation::{At, Fault, Report, meta, names};
 
 const NO_STRING: &str = "must be a string";
 
@@ -106,11 +106,27 @@ pub(crate) fn check_identity(resource: &Value, path: &Path, faults: &mut Vec<Cau
     if metadata["name"].is_blank() {
         metadata["name"] = "optional".into();
     }
-    let report = Report::new("");
+    // Later releases refuse the same metadata, and only word it otherwise.
+    let report = Report::new("").under(crate::Release::ALL[0]);
     let root = report.root(&metadata, None, builtin::object_meta());
     meta::object_meta(root, names::path_segment, !metadata["namespace"].is_blank());
+    root.field("managedFields").each(managed_fields_entry);
     let moved = |cause: Cause| Cause { field: path.field(&cause.field).to_string(), ..cause };
     faults.extend(report.finish().0.into_iter().map(moved));
+}
+
+/// No field manager has written these, as it has an object's own.
+fn managed_fields_entry(entry: At) {
+    let (operation, fields_type, manager) =
+        (entry.field("operation"), entry.field("fieldsType"), entry.field("manager"));
+    if !matches!(operation.str(), "Apply" | "Update") {
+        operation.fault_showing(Fault::Invalid, operation.str(), "must be `Apply` or `Update`");
+    }
+    if !matches!(fields_type.str(), "" | "FieldsV1") {
+        fields_type.invalid("must be `FieldsV1`");
+    }
+    meta::manager_faults(&manager.path(), manager.str()).for_each(|fault| entry.add(fault));
+    entry.field("subresource").max_bytes(256);
 }
 
 fn api_version_problem(text: &str) -> Option<String> {

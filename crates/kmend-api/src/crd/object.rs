@@ -1,5 +1,6 @@
 //! The checks of a custom resource, in the server's order.
 
+use kmend_schema::Release;
 use serde_json::Value;
 
 use super::findings::Findings;
@@ -22,8 +23,8 @@ pub(super) struct Checks {
 }
 
 impl Checks {
-    pub(super) fn of(written: &Value) -> Checks {
-        let schema = Schema::of_resource(written);
+    pub(super) fn of(written: &Value, release: Release) -> Checks {
+        let schema = Schema::of_resource(written, release);
         Checks { validations: Validations::of(&schema), schema }
     }
 

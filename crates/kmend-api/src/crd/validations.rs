@@ -9,7 +9,7 @@ use super::field_path;
 use super::findings::Findings;
 use super::path::Path;
 use super::ratchet::{OldItems, is_unchanged};
-use crate::cel::expression::{Failure, Unfit};
+use crate::cel::expression::{Environment, Failure, Unfit};
 use crate::cel::{Effort, Program};
 use crate::go::Quoted;
 use crate::json_schema::Schema;
@@ -96,6 +96,14 @@ impl<'a> Place<'a> {
     fn fault(&self, path: &Path, fault: Fault, detail: impl std::fmt::Display) -> Cause {
         path.fault(fault, Some(&self.schema.kind.into()), detail)
     }
+
+    /// From 1.35, that of a rule which is false shows a scalar itself, and nothing of an object or a list.
+    fn breach(&self, path: &Path, fault: Fault, detail: impl std::fmt::Display) -> Cause {
+        if self.schema.release.minor() < 35 {
+            return self.fault(path, fault, detail);
+        }
+        path.fault(fault, Some(self.value).filter(|_| !matches!(self.schema.kind, "object" | "array")), detail)
+    }
 }
 
 struct Walk<'a> {
@@ -140,7 +148,7 @@ impl Walk<'_> {
 
     fn apply(&mut self, rule: &Rule, written: &Value, place: &Place) {
         let source = written["rule"].text().trim();
-        let program = match rule.test.get_or_init(|| Program::of_rule(written, place.schema)) {
+        let program = match rule.test.get_or_init(|| Program::of_rule(written, place.schema, Environment::Stored)) {
             Ok(program) => program,
             Err(unfit) => return self.unchecked(place, source, unfit),
         };
@@ -186,10 +194,10 @@ impl Walk<'_> {
         let fault = match self.message(rule, written, place).map(|message| message.unwrap_or(plain)) {
             Err(problem) => place.fault(&path, Fault::Invalid, problem),
             Ok(message) => match written["reason"].text() {
-                "FieldValueForbidden" => place.fault(&path, Fault::Forbidden, message),
-                "FieldValueRequired" => place.fault(&path, Fault::Required, message),
-                "FieldValueDuplicate" => place.fault(&path, Fault::Duplicate, ""),
-                _ => place.fault(&path, Fault::Invalid, message),
+                "FieldValueForbidden" => place.breach(&path, Fault::Forbidden, message),
+                "FieldValueRequired" => place.breach(&path, Fault::Required, message),
+                "FieldValueDuplicate" => place.breach(&path, Fault::Duplicate, ""),
+                _ => place.breach(&path, Fault::Invalid, message),
             },
         };
         if may_ratchet && place.is_unchanged() {
@@ -206,7 +214,8 @@ impl Walk<'_> {
         if source.is_empty() {
             return Ok(None);
         }
-        let Ok(program) = rule.message.get_or_init(|| Program::of_message(written, place.schema)) else {
+        let Ok(program) = rule.message.get_or_init(|| Program::of_message(written, place.schema, Environment::Stored))
+        else {
             return Ok(None);
         };
         match program.run(place.value, place.old, place.schema, &mut self.effort) {

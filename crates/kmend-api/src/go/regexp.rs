@@ -1,25 +1,43 @@
-//! Regular expressions in Go's dialect, run by the `regex` crate.
+//! Regular expressions in Go's dialect, run by the engines of the `regex` crate.
 //!
 //! The two differ in small ways: Go's `\d`, `\s`, `\w` and `\b` know only ASCII, a stray `{` is a letter, and classes
 //! do not nest. So a pattern is read here, refused in Go's words if need be, and written out again.
 
+use std::collections::HashMap;
 use std::fmt::Write;
-use std::sync::OnceLock;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, Weak};
 
-use regex::{Regex, RegexBuilder};
+use super::matcher::Matcher;
 
 const MOST_REPEATS: u32 = 1000;
 const NAMED_CLASSES: &str = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
+/// The Unicode classes that Go finds, whatever their case and separators. A script of two words is not among them.
+const CATEGORIES: &str = "any ascii assigned c casedletter cc cf closepunctuation cn cntrl co combiningmark \
+    connectorpunctuation control cs currencysymbol dashpunctuation decimalnumber digit enclosingmark finalpunctuation \
+    format initialpunctuation l lc letter letternumber lineseparator ll lm lo lowercaseletter lt lu m mark mathsymbol \
+    mc me mn modifierletter modifiersymbol n nd nl no nonspacingmark number openpunctuation other otherletter \
+    othernumber otherpunctuation othersymbol p paragraphseparator pc pd pe pf pi po privateuse ps punct punctuation s \
+    sc separator sk sm so spaceseparator spacingmark surrogate symbol titlecaseletter unassigned uppercaseletter z zl \
+    zp zs";
+const SCRIPTS: &str = "adlam ahom arabic armenian avestan balinese bamum batak bengali bhaiksuki bopomofo brahmi \
+    braille buginese buhid carian chakma cham cherokee chorasmian common coptic cuneiform cypriot cyrillic deseret \
+    devanagari dogra duployan elbasan elymaic ethiopic georgian glagolitic gothic grantha greek gujarati gurmukhi han \
+    hangul hanunoo hatran hebrew hiragana inherited javanese kaithi kannada katakana kawi kharoshthi khmer khojki \
+    khudawadi lao latin lepcha limbu lisu lycian lydian mahajani makasar malayalam mandaic manichaean marchen \
+    medefaidrin miao modi mongolian mro multani myanmar nabataean nandinagari newa nko nushu ogham oriya osage \
+    osmanya palmyrene phoenician rejang runic samaritan saurashtra sharada shavian siddham sinhala sogdian soyombo \
+    sundanese syriac tagalog tagbanwa takri tamil tangsa tangut telugu thaana thai tibetan tifinagh tirhuta toto \
+    ugaritic vai vithkuqi wancho yezidi yi";
 
 /// A pattern that is compiled at its first use.
 pub(crate) struct Pattern {
     pub(crate) source: String,
-    regex: OnceLock<Result<Regex, String>>,
+    matcher: OnceLock<Result<Arc<Matcher>, String>>,
 }
 
 impl Pattern {
     pub(crate) fn new(source: &str) -> Pattern {
-        Pattern { source: source.to_owned(), regex: OnceLock::new() }
+        Pattern { source: source.to_owned(), matcher: OnceLock::new() }
     }
 
     /// Why the server would refuse a pattern.
@@ -27,13 +45,27 @@ impl Pattern {
         translate(source).err()
     }
 
-    pub(crate) fn regex(&self) -> Result<&Regex, &str> {
-        let compile = || {
-            let regex = RegexBuilder::new(&translate(&self.source)?).size_limit(1 << 27).build();
-            regex.map_err(|error| error.to_string().lines().last().unwrap_or_default().to_owned())
-        };
-        self.regex.get_or_init(compile).as_ref().map_err(String::as_str)
+    pub(crate) fn matcher(&self) -> Result<&Matcher, &str> {
+        self.matcher.get_or_init(|| compile(&self.source)).as_deref().map_err(String::as_str)
     }
+}
+
+/// Schemas repeat their patterns, so each is compiled once for as long as any schema or rule has it.
+fn compile(source: &str) -> Result<Arc<Matcher>, String> {
+    static IN_USE: LazyLock<Mutex<HashMap<String, Weak<Matcher>>>> = LazyLock::new(Mutex::default);
+    let in_use = || IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = in_use().get(source).and_then(Weak::upgrade) {
+        return Ok(known);
+    }
+    let matcher = Arc::new(Matcher::new(&translate(source)?)?);
+    let mut in_use = in_use();
+    if in_use.len() == in_use.capacity() {
+        in_use.retain(|_, known| known.strong_count() > 0);
+        let left = in_use.len();
+        in_use.reserve(left);
+    }
+    in_use.insert(source.to_owned(), Arc::downgrade(&matcher));
+    Ok(matcher)
 }
 
 fn translate(source: &str) -> Result<String, String> {
@@ -197,15 +229,24 @@ impl<'a> Reader<'a> {
         self.rest = &start[2..];
         let mut members = members.to_owned();
         if members.is_empty() {
-            let length = if self.rest.starts_with('{') { self.rest.find('}').map(|end| end + 1) } else { None };
+            let length = if self.rest.starts_with('{') {
+                self.rest.find('}').map_or(self.rest.len(), |end| end + 1)
+            } else {
+                self.rest.ceil_char_boundary(1)
+            };
             let name;
-            (name, self.rest) = self.rest.split_at(length.unwrap_or(self.rest.ceil_char_boundary(1)));
-            let name = name.trim_matches(['{', '}']);
+            (name, self.rest) = self.rest.split_at(length);
+            let name = name.strip_prefix('{').and_then(|name| name.strip_suffix('}')).unwrap_or(name);
             is_negated ^= name.starts_with('^');
-            members = format!("\\p{{{}}}", name.strip_prefix('^').unwrap_or(name));
-            if !["L", "N", "Lu", "Ll"].contains(&name) && Regex::new(&members).is_err() {
-                return Err(("invalid character class range", self.since(start)));
-            }
+            let name = name.strip_prefix('^').unwrap_or(name).replace(['_', '-', ' '], "").to_ascii_lowercase();
+            members = match name.as_str() {
+                // No text holds a surrogate.
+                "cs" | "surrogate" => r"\P{any}".to_owned(),
+                _ if CATEGORIES.split(' ').chain(SCRIPTS.split(' ')).any(|known| known == name) => {
+                    format!("\\p{{{name}}}")
+                }
+                _ => return Err(("invalid character class range", self.since(start))),
+            };
         }
         let _ = write!(self.out, "[{}{members}]", if is_negated { "^" } else { "" });
         Ok(true)

@@ -1,14 +1,17 @@
-//! The string formats that the server checks. It ignores all others.
+//! The formats that the server checks. It ignores all others.
 
 use std::net::Ipv6Addr;
 use std::sync::LazyLock;
 
+use kmend_schema::Release;
 use regex::Regex;
+use serde_json::Value;
 
 use super::times;
 use crate::go::duration;
 use crate::go::url::Url;
-use crate::validation::names::parse_ip;
+use crate::object::Read;
+use crate::validation::names::{self, parse_ip};
 
 pub(crate) struct Format {
     /// As the schema spells it.
@@ -25,7 +28,21 @@ macro_rules! fits {
 }
 
 impl Format {
-    /// Dashes in a format's name do not count.
+    /// The format of a schema, if the release knows it. From 1.36 numbers have formats, and each type only its own.
+    pub(crate) fn of(schema: &Value, release: Release) -> Option<Format> {
+        let name = schema["format"].text();
+        match (schema["type"].text(), name) {
+            _ if release.minor() < 35 && name.replace('-', "").starts_with("k8s") => None,
+            _ if release.minor() < 36 => Format::named(name),
+            ("" | "string", _) => Format::named(name),
+            ("integer", "int32" | "int64") | ("number", "float" | "double") => {
+                Some(Format { name: name.to_owned(), accepts: |_| true })
+            }
+            _ => None,
+        }
+    }
+
+    /// A format of strings. Dashes in its name do not count.
     pub(crate) fn named(name: &str) -> Option<Format> {
         let accepts: fn(&str) -> bool = match name.replace('-', "").as_str() {
             "bsonobjectid" => |text| is_hex(text, 24),
@@ -43,6 +60,8 @@ impl Format {
             "isbn" => |text| is_isbn10(text) || is_isbn13(text),
             "isbn10" => is_isbn10,
             "isbn13" => is_isbn13,
+            "k8slongname" => |text| names::dns_subdomain(text).is_empty(),
+            "k8sshortname" => |text| names::dns_label(text).is_empty(),
             "mac" => is_mac,
             "password" => |_| true,
             "rgbcolor" => is_rgb_color,

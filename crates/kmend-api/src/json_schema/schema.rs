@@ -1,7 +1,9 @@
 //! An OpenAPI schema, read once into a tree.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
+use kmend_schema::Release;
 use serde_json::Value;
 
 use super::formats::Format;
@@ -43,6 +45,11 @@ pub(crate) struct Schema {
     /// The `x-kubernetes-validations`, as they were written.
     pub(crate) rules: Vec<Value>,
     pub(crate) holds: Holds,
+    /// The release by whose rules it was read, and is applied.
+    pub(crate) release: Release,
+    /// What a rule sees of the `apiVersion`, `kind` and `metadata` of a whole object, where that depends on its schema.
+    #[cfg_attr(not(feature = "cel"), expect(dead_code, reason = "only rules need it"))]
+    pub(crate) identity: OnceLock<Box<Schema>>,
 }
 
 /// The `additionalProperties`.
@@ -98,12 +105,12 @@ pub(crate) struct Holds {
 }
 
 impl Schema {
-    pub(crate) fn of_resource(written: &Value) -> Schema {
-        Schema { is_resource: true, ..Schema::of(written) }
+    pub(crate) fn of_resource(written: &Value, release: Release) -> Schema {
+        Schema { is_resource: true, ..Schema::of(written, release) }
     }
 
-    pub(crate) fn of(written: &Value) -> Schema {
-        let mut schema = Schema::default();
+    pub(crate) fn of(written: &Value, release: Release) -> Schema {
+        let mut schema = Schema { release, ..Schema::default() };
         written.entries().for_each(|(keyword, value)| schema.read(keyword, value, written));
         schema.holds = schema.children().fold(Holds::default(), |holds, child| Holds {
             defaults: holds.defaults || child.holds.defaults || child.default.is_some(),
@@ -116,23 +123,25 @@ impl Schema {
 
     fn read(&mut self, keyword: &str, value: &Value, written: &Value) {
         let texts = |list: &Value| list.items().iter().map(|item| item.text().to_owned()).collect();
-        let schemas = || value.items().iter().map(Schema::of).collect();
+        let release = self.release;
+        let child = |written: &Value| Schema::of(written, release);
+        let schemas = || value.items().iter().map(child).collect();
         match keyword {
             "type" => self.kind = TYPES.into_iter().find(|known| value == known).unwrap_or_default(),
             "nullable" => self.nullable = value.flag(),
             "properties" => {
-                self.properties = value.entries().map(|(name, child)| (name.clone(), Schema::of(child))).collect();
+                self.properties = value.entries().map(|(name, written)| (name.clone(), child(written))).collect();
             }
             "required" => self.required = texts(value),
             "additionalProperties" => {
-                self.others = value.as_bool().map_or_else(|| Others::Like(Schema::of(value).into()), Others::Allowed);
+                self.others = value.as_bool().map_or_else(|| Others::Like(child(value).into()), Others::Allowed);
             }
-            "items" => self.items = Some(Schema::of(value).into()),
+            "items" => self.items = Some(child(value).into()),
             "default" if !value.is_null() => {
                 (self.default, self.default_bytes) = (Some(value.clone()), kmend_manifest::to_json(value).len());
             }
             "enum" => self.allowed = value.items().to_vec(),
-            "format" => self.format = Format::named(value.text()),
+            "format" => self.format = Format::of(written, release),
             "pattern" => self.pattern = Some(Pattern::new(value.text()).into()),
             "minLength" => self.length.least = value.as_i64(),
             "maxLength" => self.length.most = value.as_i64(),
@@ -148,7 +157,7 @@ impl Schema {
             "anyOf" => self.logic.get_or_insert_default().any_of = schemas(),
             "oneOf" => self.logic.get_or_insert_default().one_of = schemas(),
             "allOf" => self.logic.get_or_insert_default().all_of = schemas(),
-            "not" => self.logic.get_or_insert_default().not = Some(Schema::of(value)),
+            "not" => self.logic.get_or_insert_default().not = Some(child(value)),
             "x-kubernetes-int-or-string" => self.int_or_string = value.flag(),
             "x-kubernetes-preserve-unknown-fields" => self.preserves_unknown = value.flag(),
             "x-kubernetes-embedded-resource" => self.is_resource = value.flag(),

@@ -59,7 +59,7 @@ fn validate_slice(slice: At) {
 fn validate_address(address: At, list: At, kind: &str) {
     let form = match kind {
         "FQDN" => return forms::domain(address, 2),
-        "IPv4" => names::ip,
+        "IPv4" => ip::legacy_address(address),
         "IPv6" => ip::strict,
         _ => return,
     };

@@ -1,8 +1,10 @@
 //! The lists of all built-in strategies and defaults.
 
+use super::admissionregistration::mutating_policy;
 use super::{
     admissionregistration, apiextensions, apiregistration, apps, autoscaling, batch, certificates, common,
     coordination, core, discovery, flowcontrol, networking, node, policy, rbac, resource, scheduling, storage,
+    storagemigration,
 };
 use crate::strategy::{Strategy, TypeDefaults};
 
@@ -23,6 +25,10 @@ pub(super) static STRATEGIES: &[(&str, &str, Strategy)] = &[
     ("v1", "Secret", core::secret::SECRET),
     ("v1", "Service", core::service::SERVICE),
     ("v1", "ServiceAccount", core::service_account::SERVICE_ACCOUNT),
+    ("admissionregistration.k8s.io/v1", "MutatingAdmissionPolicy", mutating_policy::POLICY),
+    ("admissionregistration.k8s.io/v1", "MutatingAdmissionPolicyBinding", mutating_policy::BINDING),
+    ("admissionregistration.k8s.io/v1beta1", "MutatingAdmissionPolicy", mutating_policy::BETA_POLICY),
+    ("admissionregistration.k8s.io/v1beta1", "MutatingAdmissionPolicyBinding", mutating_policy::BETA_BINDING),
     ("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", admissionregistration::webhook::WEBHOOKS),
     ("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy", admissionregistration::policy::POLICY),
     ("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding", admissionregistration::policy::BINDING),
@@ -38,7 +44,9 @@ pub(super) static STRATEGIES: &[(&str, &str, Strategy)] = &[
     ("autoscaling/v2", "HorizontalPodAutoscaler", autoscaling::AUTOSCALER),
     ("batch/v1", "CronJob", batch::CRON_JOB),
     ("batch/v1", "Job", batch::JOB),
-    ("certificates.k8s.io/v1", "CertificateSigningRequest", certificates::REQUEST),
+    ("certificates.k8s.io/v1", "CertificateSigningRequest", certificates::signing_request::REQUEST),
+    ("certificates.k8s.io/v1", "ClusterTrustBundle", certificates::trust_bundle::BUNDLE),
+    ("certificates.k8s.io/v1", "PodCertificateRequest", certificates::pod_request::REQUEST),
     ("coordination.k8s.io/v1", "Lease", coordination::LEASE),
     ("discovery.k8s.io/v1", "EndpointSlice", discovery::SLICE),
     ("events.k8s.io/v1", "Event", core::event::GROUPED),
@@ -56,6 +64,7 @@ pub(super) static STRATEGIES: &[(&str, &str, Strategy)] = &[
     ("rbac.authorization.k8s.io/v1", "Role", rbac::ROLE),
     ("rbac.authorization.k8s.io/v1", "RoleBinding", rbac::BINDING),
     ("resource.k8s.io/v1", "DeviceClass", resource::class::CLASS),
+    ("resource.k8s.io/v1", "DeviceTaintRule", resource::taint_rule::RULE),
     ("resource.k8s.io/v1", "ResourceClaim", resource::claim::CLAIM),
     ("resource.k8s.io/v1", "ResourceClaimTemplate", resource::claim::TEMPLATE),
     ("resource.k8s.io/v1", "ResourceSlice", resource::slice::SLICE),
@@ -66,9 +75,11 @@ pub(super) static STRATEGIES: &[(&str, &str, Strategy)] = &[
     ("storage.k8s.io/v1", "StorageClass", storage::class::STORAGE),
     ("storage.k8s.io/v1", "VolumeAttachment", storage::attachment::ATTACHMENT),
     ("storage.k8s.io/v1", "VolumeAttributesClass", storage::class::ATTRIBUTES),
+    ("storagemigration.k8s.io/v1", "StorageVersionMigration", storagemigration::MIGRATION),
 ];
 
 pub(super) static DEFAULTS: &[&[TypeDefaults]] = &[
+    mutating_policy::DEFAULTS,
     admissionregistration::policy::DEFAULTS,
     admissionregistration::webhook::DEFAULTS,
     apiextensions::DEFAULTS,
@@ -80,6 +91,7 @@ pub(super) static DEFAULTS: &[&[TypeDefaults]] = &[
     apps::stateful_set::DEFAULTS,
     autoscaling::DEFAULTS,
     batch::DEFAULTS,
+    certificates::pod_request::DEFAULTS,
     common::claims::DEFAULTS,
     common::disks::DEFAULTS,
     core::endpoints::DEFAULTS,

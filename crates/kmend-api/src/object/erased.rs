@@ -15,7 +15,32 @@ pub(crate) struct Erased {
     pub(crate) had_labels: bool,
     /// The parts of a custom object's metadata that were written otherwise than they read, as they were written.
     pub(crate) written_metadata: Vec<(&'static str, Value)>,
+    /// How a ControllerRevision's `data` is spelt, and whether this update spells it otherwise than it is stored.
+    pub(crate) raw_data: Option<RawData>,
+    pub(crate) respells_raw_data: bool,
     pub(super) losses: Vec<(Vec<Token>, Loss)>,
+}
+
+/// The sorts of JSON text that the real server's updates treat differently.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum RawData {
+    /// As Go writes what it has parsed.
+    Canonical,
+    /// As Go copies it, but not as it would write it: its keys are unsorted, say.
+    Compact,
+    /// Go does not even copy it unchanged.
+    Loose,
+}
+
+impl RawData {
+    /// Its part of a record's spelling.
+    pub(crate) fn note(self) -> &'static str {
+        match self {
+            RawData::Canonical => "",
+            RawData::Compact => "data=compact ",
+            RawData::Loose => "data=loose ",
+        }
+    }
 }
 
 /// One step of the way to a value.
@@ -42,6 +67,18 @@ impl Erased {
             dotted.split('.').all(|name| tokens.next().and_then(Token::name) == Some(name))
         };
         self.losses.iter().any(|(tokens, loss)| *loss != Loss::Spelling && lies_within(tokens))
+    }
+
+    /// The same for the items of the list at this path: the index of each, with the name of such a field in it.
+    pub(crate) fn empty_in_items(&self, dotted: &str) -> impl Iterator<Item = (usize, &str)> {
+        self.losses.iter().filter(|(_, loss)| *loss == Loss::Empty).filter_map(move |(tokens, _)| {
+            let mut tokens = tokens.iter();
+            let lies_within = dotted.split('.').all(|name| tokens.next().and_then(Token::name) == Some(name));
+            match (tokens.next(), tokens.next()) {
+                (Some(Token::Index(index)), Some(Token::Name(name))) if lies_within => Some((*index, name.as_str())),
+                _ => None,
+            }
+        })
     }
 
     /// Whether `managedFields` was sent as `[]`, which clears the managers.

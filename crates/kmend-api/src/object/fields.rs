@@ -1,6 +1,6 @@
 //! Reading and changing normalised objects without unwrapping JSON.
 
-use kmend_schema::Type;
+use kmend_schema::{Release, Type};
 use serde_json::{Map, Value};
 
 /// Reads a value as Go would hold it: whatever is absent, or of another type, is zero.
@@ -56,6 +56,7 @@ impl Read for Value {
 pub(crate) struct Fields<'a> {
     map: &'a mut Map<String, Value>,
     ty: &'a Type,
+    release: &'a Release,
 }
 
 impl<'a> Fields<'a> {
@@ -65,12 +66,21 @@ impl<'a> Fields<'a> {
             *value = Value::Object(Map::new());
         }
         let Value::Object(map) = value else { unreachable!("it was made an object above") };
-        Fields { map, ty }
+        Fields { map, ty, release: &Release::NEWEST }
+    }
+
+    /// The same fields, for defaults and hooks that depend on the release.
+    pub(crate) fn under(self, release: &'a Release) -> Fields<'a> {
+        Fields { release, ..self }
+    }
+
+    pub(crate) fn release(&self) -> Release {
+        *self.release
     }
 
     pub(crate) fn type_of(&self, name: &str) -> &'a Type {
         let ty = self.ty.child(name);
-        debug_assert!(ty.is_some(), "{:?} has no field {name}", self.ty);
+        debug_assert!(ty.is_some() || self.ty.ever_has(name), "{:?} has no field {name}", self.ty);
         ty.unwrap_or(Type::any())
     }
 
@@ -127,21 +137,21 @@ impl<'a> Fields<'a> {
 
     /// The struct or map in a field, which is made if it is absent.
     pub(crate) fn object(&mut self, name: &str) -> Fields<'_> {
-        let ty = self.type_of(name);
-        Fields::of(self.slot(name), ty)
+        let (ty, release) = (self.type_of(name), self.release);
+        Fields::of(self.slot(name), ty).under(release)
     }
 
     /// The struct or map in a field, if it is there.
     pub(crate) fn existing(&mut self, name: &str) -> Option<Fields<'_>> {
         let ty = self.type_of(name);
-        Some(Fields { map: self.map.get_mut(name)?.as_object_mut()?, ty })
+        Some(Fields { map: self.map.get_mut(name)?.as_object_mut()?, ty, release: self.release })
     }
 
     /// Each struct in a list.
     pub(crate) fn each(&mut self, name: &str) -> impl Iterator<Item = Fields<'_>> {
-        let ty = self.type_of(name).item().unwrap_or(Type::any());
+        let (ty, release) = (self.type_of(name).item().unwrap_or(Type::any()), self.release);
         let items = self.map.get_mut(name).and_then(Value::as_array_mut).into_iter().flatten();
-        items.filter_map(move |item| Some(Fields { map: item.as_object_mut()?, ty }))
+        items.filter_map(move |item| Some(Fields { map: item.as_object_mut()?, ty, release }))
     }
 
     /// Adds an item to a list, which is made if it is absent.
@@ -172,4 +182,9 @@ pub(crate) fn is_zero(value: &Value) -> bool {
         Value::Number(number) => number.as_i64() == Some(0),
         _ => value.is_blank(),
     }
+}
+
+/// Removes an object's `managedFields`, and gives them.
+pub(crate) fn take_managers(object: &mut Value) -> Option<Value> {
+    object.get_mut("metadata")?.as_object_mut()?.remove("managedFields")
 }

@@ -10,7 +10,7 @@ pub(crate) mod normalize;
 pub(crate) mod protobuf;
 pub(crate) mod quantity;
 
-pub(crate) use erased::Erased;
-pub(crate) use fields::{Fields, Read, is_zero};
+pub(crate) use erased::{Erased, RawData};
+pub(crate) use fields::{Fields, Read, is_zero, take_managers};
 pub use image::ImageReference;
 pub(crate) use quantity::Quantity;

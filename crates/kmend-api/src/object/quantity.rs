@@ -186,7 +186,7 @@ impl Quantity {
     }
 
     /// How many units of `10^exponent` it holds, rounded away from zero; `None` beyond 64 bits.
-    pub(crate) fn to_units(self, exponent: i32) -> Option<i64> {
+    pub fn to_units(self, exponent: i32) -> Option<i64> {
         self.rounded_up(exponent).scaled(exponent)?.try_into().ok()
     }
 

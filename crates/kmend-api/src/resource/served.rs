@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use kmend_schema::{Resource, Type, builtin};
+use kmend_schema::{Release, Resource, Type};
 use serde_json::Value;
 
 use crate::crd::{Definition, Version};
@@ -12,7 +12,7 @@ use crate::object::Read;
 use crate::object::normalize::null_empty_lists;
 use crate::request::{Qualified, Status};
 use crate::store::Record;
-use crate::strategy::{Generation, StatusWriters, Strategy};
+use crate::strategy::{Generation, StatusWriters, Strategy, Subresource};
 use crate::webhook::{self, Outlet};
 
 /// All custom resources have these rules, and their schemas.
@@ -30,6 +30,7 @@ pub(crate) struct Served {
     /// The name under which the store keeps its objects.
     pub(crate) group_resource: Arc<str>,
     pub(crate) strategy: &'static Strategy,
+    pub(crate) release: Release,
     origin: Origin,
 }
 
@@ -54,19 +55,21 @@ fn group_resource_of(resource: &Resource) -> String {
 }
 
 impl Served {
-    pub(crate) fn builtin(resource: &'static Resource) -> Served {
-        let strategy = kinds::strategy(resource.api_version, resource.kind);
+    pub(crate) fn builtin(release: Release, resource: &'static Resource) -> Served {
+        let strategy = kinds::strategy(resource.api_version, resource.kind, release);
         let stored =
-            strategy.view.as_ref().and_then(|view| builtin_of(view.stored_as, resource.kind)).unwrap_or(resource);
+            strategy.view.as_ref().and_then(|view| release.resource(view.stored_as, resource.kind)).unwrap_or(resource);
         Served {
             group_resource: group_resource_of(stored).into(),
             strategy,
+            release,
             origin: Origin::Builtin { resource, stored },
         }
     }
 
     /// One version of a definition, which was stored at `revision`.
     pub(super) fn custom(
+        release: Release,
         definition: Arc<Definition>,
         revision: u64,
         version: usize,
@@ -77,8 +80,14 @@ impl Served {
         Served {
             group_resource,
             strategy: &CUSTOM,
+            release,
             origin: Origin::Custom { definition, revision, version, api_version, outlet },
         }
+    }
+
+    /// Whether this is the stored version of a built-in kind, or a view of one that the release does not serve.
+    pub(super) fn is_nearest_to_stored(&self) -> bool {
+        matches!(self.origin, Origin::Builtin { resource, stored } if resource.api_version == stored.api_version)
     }
 
     pub(crate) fn as_builtin(&self) -> Option<&'static Resource> {
@@ -111,13 +120,15 @@ impl Served {
     pub(crate) fn equivalents(&self) -> Vec<Served> {
         let mut all: Vec<Served> = match &self.origin {
             Origin::Builtin { resource, .. } => {
-                let namesakes = builtin::resources().iter().filter(|other| other.plural == resource.plural);
-                namesakes.filter(|other| other.api_version != resource.api_version).map(Served::builtin).collect()
+                let namesakes = self.release.resources().filter(|other| other.plural == resource.plural);
+                let others = namesakes.filter(|other| other.api_version != resource.api_version);
+                others.map(|other| Served::builtin(self.release, other)).collect()
             }
             Origin::Custom { definition, revision, outlet, .. } => {
                 let versions = definition.versions.iter().enumerate();
                 let versions = versions.filter(|(_, each)| each.served || each.name == definition.storage_version);
-                versions.map(|(at, _)| Served::custom(Arc::clone(definition), *revision, at, outlet.clone())).collect()
+                let served = |at| Served::custom(self.release, Arc::clone(definition), *revision, at, outlet.clone());
+                versions.map(|(at, _)| served(at)).collect()
             }
         };
         all.retain(|other| other.group_resource == self.group_resource && other.api_version() != self.api_version());
@@ -196,6 +207,17 @@ impl Served {
         self.has_status() && self.strategy.status != StatusWriters::All
     }
 
+    /// What a write to a subresource never owns. From 1.36, one to the status of a custom resource owns no metadata,
+    /// which it cannot change, and one to that of a definition does.
+    pub(crate) fn unowned_in(&self, subresource: &Subresource) -> &'static [&'static str] {
+        match &self.origin {
+            _ if self.release.minor() < 36 => subresource.unowned,
+            Origin::Custom { .. } => &["metadata", "spec"],
+            Origin::Builtin { resource, .. } if resource.kind == "CustomResourceDefinition" => &["spec"],
+            Origin::Builtin { .. } => subresource.unowned,
+        }
+    }
+
     /// The warning that every request for it gets.
     pub(crate) fn deprecation(&self) -> Option<&str> {
         match (self.as_custom(), &*self.group_resource) {
@@ -263,7 +285,7 @@ impl Served {
         match &self.origin {
             Origin::Builtin { stored, .. } => {
                 let written = kmend_manifest::to_json(object);
-                kinds::default(object, stored.ty);
+                kinds::default(object, stored.ty, &self.release);
                 lacked_defaults = written != kmend_manifest::to_json(object);
                 // Definitions are stored as JSON.
                 if stored.kind != "CustomResourceDefinition" {
@@ -321,7 +343,7 @@ impl Served {
     /// The type of the kind's objects in another version, if it has that one.
     pub(crate) fn ty_in(&self, api_version: &str) -> Option<&Type> {
         match &self.origin {
-            Origin::Builtin { resource, .. } => builtin_of(api_version, resource.kind).map(|other| other.ty),
+            Origin::Builtin { resource, .. } => self.release.resource(api_version, resource.kind).map(|other| other.ty),
             Origin::Custom { definition, .. } => version_of(definition, api_version).map(Version::ty),
         }
     }
@@ -331,15 +353,12 @@ impl Served {
         if self.as_custom().is_some() {
             return self.convert_custom(object, to);
         }
-        match [from, to].map(|version| builtin_of(version, self.kind().name).map(Served::builtin)) {
+        let served = |version| Some(Served::builtin(self.release, self.release.resource(version, self.kind().name)?));
+        match [from, to].map(served) {
             [Some(from), Some(to)] => to.adopt(&from, object),
             _ => Err(Status::unexplained(format_args!("cannot convert from {from:?} to {to:?}"))),
         }
     }
-}
-
-fn builtin_of(api_version: &str, kind: &str) -> Option<&'static Resource> {
-    builtin::resources().iter().find(|resource| resource.kind == kind && resource.api_version == api_version)
 }
 
 fn with_version(mut object: Value, api_version: &str) -> Value {

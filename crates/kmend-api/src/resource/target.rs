@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use kmend_schema::{Type, builtin};
+use kmend_schema::{Release, Type};
 use serde_json::Value;
 
 use super::Served;
@@ -27,6 +27,7 @@ pub(crate) struct Carried<'a> {
     pub(crate) api_version: &'a str,
     pub(crate) kind: &'a str,
     pub(crate) ty: &'a Type,
+    pub(crate) release: &'a Release,
     pub(crate) custom: Option<&'a Version>,
 }
 
@@ -52,7 +53,7 @@ impl Target {
     }
 
     pub(crate) fn carried(&self) -> Carried<'_> {
-        let served = &self.served;
+        let (served, release) = (&self.served, &self.served.release);
         let (api_version, kind) = match self.subresource.as_str() {
             "scale" => ("autoscaling/v1", "Scale"),
             "binding" => ("v1", "Binding"),
@@ -64,11 +65,12 @@ impl Target {
                     api_version: served.api_version(),
                     kind: served.kind().name,
                     ty: served.ty(),
+                    release,
                     custom,
                 };
             }
         };
-        Carried { api_version, kind, ty: builtin::kind(api_version, kind).unwrap_or(Type::any()), custom: None }
+        Carried { api_version, kind, ty: release.kind(api_version, kind).unwrap_or(Type::any()), release, custom: None }
     }
 
     /// Whether the URL takes objects of the resource's own kind.

@@ -1,5 +1,6 @@
 //! What a kind's hooks may know of a write, and do beside it.
 
+use kmend_schema::Release;
 use serde_json::Value;
 
 use crate::object::{Erased, Fields, Read};
@@ -9,6 +10,7 @@ use crate::store::{Key, Transaction};
 
 /// One write, as a hook sees it. Resources are named as they are stored: `pods`, `deployments.apps`.
 pub(crate) struct Context<'a> {
+    pub(crate) release: Release,
     /// The stored object; `None` on a create.
     pub(crate) old: Option<&'a Value>,
     /// The `apiVersion` that the request used.

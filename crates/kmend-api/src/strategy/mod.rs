@@ -5,10 +5,12 @@
 mod context;
 
 pub(crate) use context::Context;
+use kmend_schema::Release;
 use serde_json::Value;
 
 use crate::object::Fields;
 use crate::request::Status;
+use crate::sources::Sources;
 use crate::validation::{At, names};
 
 /// Changes an object on its way to the store, and leaves it normalised. The stored object is [`Context::old`].
@@ -24,6 +26,8 @@ pub(crate) type TypeDefaults = (&'static str, fn(&mut Fields));
 /// subresource, so neither needs a rule.
 pub(crate) struct Strategy {
     pub(crate) status: StatusWriters,
+    /// Fills in the defaults that need the clock, right after those of the types.
+    pub(crate) default_times: fn(&mut Fields, &Sources),
     /// `PrepareForCreate` and `PrepareForUpdate`: resets, generates and allocates. The name and the UID are set by now.
     pub(crate) prepare: Hook,
     pub(crate) generation: Generation,
@@ -61,7 +65,11 @@ pub(crate) struct Strategy {
     pub(crate) hidden: Option<Hidden>,
     /// Set where this version is a view of objects that are stored in another.
     pub(crate) view: Option<View>,
+    pub(crate) successor: Option<Successor>,
 }
+
+/// The strategy that takes another's place in each release that passes the test. It is for what no hook can decide.
+pub(crate) type Successor = (fn(Release) -> bool, &'static Strategy);
 
 /// Which writes may set `status`, for a kind that has the subresource.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -124,6 +132,7 @@ pub(crate) struct View {
 impl Strategy {
     pub(crate) const PLAIN: Strategy = Strategy {
         status: StatusWriters::Subresource,
+        default_times: |_, _| {},
         prepare: nothing,
         generation: Generation::Never,
         name: names::dns_subdomain,
@@ -145,6 +154,7 @@ impl Strategy {
         selectable: &[],
         hidden: None,
         view: None,
+        successor: None,
     };
 }
 

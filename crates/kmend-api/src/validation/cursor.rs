@@ -3,21 +3,24 @@
 use std::cell::RefCell;
 use std::fmt::{Display, Write};
 
-use kmend_schema::{Scalar, Shape, Type};
+use kmend_schema::{Release, Scalar, Shape, Type};
 use serde_json::Value;
 
 use super::Fault;
 use crate::object::Erased;
 use crate::object::Read;
 use crate::request::Cause;
+use crate::sources::Sources;
 use crate::trace::{Concern, Warning};
 
 /// Gathers the faults and warnings of one write.
 pub(crate) struct Report<'a> {
     /// The `apiVersion` that the request used, which may differ from the stored object's.
     api_version: &'a str,
-    /// Each step of each path walked, after the number of the step before it. A path is spelt only for a fault.
+    release: Release,
+    clock: Option<&'a Sources>,
     erased: Option<&'a Erased>,
+    /// Each step of each path walked, after the number of the step before it. A path is spelt only for a fault.
     steps: RefCell<Vec<(u32, Step)>>,
     faults: RefCell<Vec<Cause>>,
     warnings: RefCell<Vec<Warning>>,
@@ -37,6 +40,8 @@ impl<'a> Report<'a> {
         steps.push((0, Step::Root));
         Report {
             api_version,
+            release: Release::NEWEST,
+            clock: None,
             erased: None,
             steps: steps.into(),
             faults: RefCell::default(),
@@ -47,6 +52,16 @@ impl<'a> Report<'a> {
     /// For an object of which decoding has erased this.
     pub(crate) fn of_decoded(api_version: &'a str, erased: &'a Erased) -> Report<'a> {
         Report { erased: Some(erased), ..Report::new(api_version) }
+    }
+
+    /// For rules that depend on the release.
+    pub(crate) fn under(self, release: Release) -> Report<'a> {
+        Report { release, ..self }
+    }
+
+    /// For rules that depend on the time.
+    pub(crate) fn timed_by(self, clock: &'a Sources) -> Report<'a> {
+        Report { clock: Some(clock), ..self }
     }
 
     /// A cursor on a whole object. `old` is the stored one, on an update.
@@ -91,7 +106,7 @@ impl<'a> Place<'a> {
     /// Under the same path.
     fn child(self, name: &str) -> Place<'a> {
         let ty = self.ty.child(name);
-        debug_assert!(ty.is_some(), "{:?} has no field {name}", self.ty);
+        debug_assert!(ty.is_some() || self.ty.ever_has(name), "{:?} has no field {name}", self.ty);
         Place { old: self.old.map(|old| &old[name]), ty: ty.unwrap_or(Type::any()), ..self }
     }
 }
@@ -120,7 +135,9 @@ impl<'a> At<'a> {
     pub(crate) fn field(self, name: &'static str) -> At<'a> {
         let value = self.value.as_object().and_then(|fields| fields.get(name)).unwrap_or(&Value::Null);
         let field = At { value, place: self.place(), pending: Some(name), ..self };
-        debug_assert!(field.place.ty.child(name).is_some(), "{:?} has no field {name}", field.place.ty);
+        if cfg!(debug_assertions) {
+            field.place.child(name);
+        }
         if value.is_object() || value.is_array() { field.moved_to(field.place()) } else { field }
     }
 
@@ -201,6 +218,14 @@ impl<'a> At<'a> {
         self.place().ty
     }
 
+    pub(crate) fn release(self) -> Release {
+        self.report.release
+    }
+
+    pub(crate) fn now(self) -> Option<jiff::Timestamp> {
+        self.report.clock.map(Sources::now)
+    }
+
     pub(crate) fn str(self) -> &'a str {
         self.value.text()
     }
@@ -248,6 +273,11 @@ impl<'a> At<'a> {
         let is_erased = |erased: &Erased| erased.has_empty(&self.path());
         let is_still_blank = || self.value.is_blank() || self.value.entries().any(|(_, value)| value.is_blank());
         self.old().is_some() && self.report.erased.is_some_and(is_erased) && is_still_blank()
+    }
+
+    /// What decoding has erased from the object, if it came in a request.
+    pub(crate) fn erased(self) -> Option<&'a Erased> {
+        self.report.erased
     }
 
     /// The `apiVersion` that the request used.
@@ -314,6 +344,11 @@ impl At<'_> {
 
     pub(crate) fn invalid(self, detail: impl Display) {
         self.fault(Fault::Invalid, detail);
+    }
+
+    /// As [`invalid`](At::invalid), without the value.
+    pub(crate) fn invalid_unshown(self, detail: impl Display) {
+        self.add(Fault::Invalid.at(self.path(), None, detail));
     }
 
     pub(crate) fn missing(self, detail: impl Display) {

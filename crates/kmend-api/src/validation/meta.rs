@@ -3,8 +3,11 @@
 use std::collections::HashSet;
 
 use super::{At, Fault, names};
+use crate::go::quote::is_printable;
 use crate::object::Read;
+use crate::request::Cause;
 
+pub(crate) const LONGEST_MANAGER: usize = 128;
 const ANNOTATION_BYTES: usize = 256 * 1024;
 
 /// A whole object's `metadata`. Faults of the name and the namespace can only come with a create.
@@ -21,6 +24,19 @@ pub(crate) fn object_meta(meta: At, name_rule: names::Rule, namespaced: bool) {
     meta.field("annotations").check(annotations);
     meta.field("ownerReferences").check(owner_references);
     meta.field("finalizers").check(finalizers);
+}
+
+/// What is wrong with the name of a field manager.
+pub(crate) fn manager_faults(field: &str, name: &str) -> impl Iterator<Item = Cause> {
+    let too_long = (name.len() > LONGEST_MANAGER)
+        .then(|| Fault::TooLong.at(field, None, format_args!("may not be more than {LONGEST_MANAGER} bytes")));
+    let unprintable = name.char_indices().filter(|(_, letter)| !is_printable(*letter)).take(LONGEST_MANAGER).map(
+        move |(at, letter)| {
+            let detail = format!("invalid character U+{:04X} (at position {at})", u32::from(letter));
+            Fault::Invalid.at(field, Some(&name.into()), detail)
+        },
+    );
+    too_long.into_iter().chain(unprintable)
 }
 
 /// An object's `name` and `generateName`.
@@ -92,16 +108,21 @@ pub(crate) fn annotations(annotations: At) {
 }
 
 fn owner_references(references: At) {
-    let mut controller = None;
-    for reference in references.items().map(|reference| reference.reported_at(references)) {
+    // Before 1.37, a fault does not say which reference has it.
+    let (mut controller, is_exact) = (None, references.release().minor() >= 37);
+    for reference in references.items().map(|item| if is_exact { item } else { item.reported_at(references) }) {
         let (api_version, kind) = (reference.field("apiVersion"), reference.field("kind"));
-        if api_version.str().matches('/').count() > 1 || api_version.str().rsplit('/').next() == Some("") {
-            api_version.invalid("version must not be empty");
+        if is_exact && api_version.is_empty() {
+            api_version.missing("must not be empty");
+        } else if api_version.str().matches('/').count() > 1 || api_version.str().rsplit('/').next() == Some("") {
+            api_version.invalid(if is_exact {
+                "must be <group>/<version> or <version>"
+            } else {
+                "version must not be empty"
+            });
         }
-        for part in [kind, reference.field("name"), reference.field("uid")] {
-            if part.is_empty() {
-                part.invalid("must not be empty");
-            }
+        for part in [kind, reference.field("name"), reference.field("uid")].into_iter().filter(|part| part.is_empty()) {
+            part.fault(if is_exact { Fault::Required } else { Fault::Invalid }, "must not be empty");
         }
         if (api_version.str(), kind.str()) == ("v1", "Event") {
             reference.invalid("/v1, Kind=Event is disallowed from being an owner");
@@ -158,14 +179,18 @@ pub(crate) fn label_selector(selector: At) {
 
 /// A list of the standard `Condition` type.
 pub(crate) fn conditions(conditions: At) {
-    let mut types = HashSet::new();
+    let (mut types, is_newer) = (HashSet::new(), conditions.release().minor() >= 37);
     for condition in conditions.items() {
-        let kind = condition.field("type");
+        let (kind, status) = (condition.field("type"), condition.field("status"));
         if !types.insert(kind.str()) {
-            kind.duplicate();
+            if is_newer { kind.reported_at(condition) } else { kind }.duplicate();
         }
-        kind.format(names::qualified);
-        condition.field("status").one_of(&["False", "True", "Unknown"]);
+        if is_newer && kind.is_empty() {
+            kind.missing("is required");
+        } else {
+            kind.format(names::qualified);
+        }
+        if is_newer { status.required() } else { status }.one_of(&["False", "True", "Unknown"]);
         let generation = condition.field("observedGeneration");
         if generation.int() < 0 {
             generation.invalid("must be greater than or equal to zero");

@@ -155,13 +155,15 @@ pub(crate) fn port_name(text: &str) -> Vec<String> {
     problems
 }
 
-/// An IP address as older fields take it: the numbers of an IPv4 address may have leading zeros.
+/// An IP address as older fields take it: its numbers may have any count of leading zeros.
 pub(crate) fn parse_ip(text: &str) -> Option<IpAddr> {
-    text.parse().ok().or_else(|| {
-        let number = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit()).then(|| part.parse().ok()).flatten();
-        let numbers: Vec<u8> = text.split('.').map(number).collect::<Option<_>>()?;
-        Some(IpAddr::from(<[u8; 4]>::try_from(numbers).ok()?))
-    })
+    fn unpadded(mut number: &str) -> &str {
+        while number.starts_with('0') && number[1..].starts_with(|next: char| next.is_ascii_hexdigit()) {
+            number = &number[1..];
+        }
+        number
+    }
+    text.parse().or_else(|_| text.split_inclusive(['.', ':']).map(unpadded).collect::<String>().parse()).ok()
 }
 
 /// An IP address: see [`parse_ip`].

@@ -1,6 +1,8 @@
-//! How webhooks and policies choose their requests.
+//! What webhooks and policies share: how they choose their requests, and the names that they may not have.
 
 use std::collections::HashSet;
+
+use kmend_schema::Gate;
 
 use crate::cel::{Role, Scope};
 use crate::kinds::common::repeats::distinct_in;
@@ -71,4 +73,16 @@ pub(super) fn conditions(conditions: At, scope: &mut Scope) {
         condition.field("name").required().format(names::qualified);
     }
     distinct_in(conditions, "name");
+}
+
+/// Such a name is kept for what a server reads from files. One that is stored already may still be updated.
+pub(super) fn static_name(object: At) {
+    const RESERVED: &str = "names ending with \".static.k8s.io\" are reserved for static manifest-based configurations \
+        and cannot be managed via the API";
+    let (name, release) = (object.field("metadata").field("name"), object.release());
+    match name.str().ends_with(".static.k8s.io") {
+        true if release.has(Gate::ManifestBasedAdmissionControlConfig) && !object.is_update() => name.invalid(RESERVED),
+        true if release.minor() >= 36 => name.warn(RESERVED),
+        _ => {}
+    }
 }

@@ -1,13 +1,15 @@
-//! ValidatingAdmissionPolicy and its binding.
+//! ValidatingAdmissionPolicy and its binding, and the parts that the mutating kinds have too.
+
+use kmend_manifest::JsonPath;
 
 use super::matching;
 use crate::cel::{Role, Scope, is_reserved};
 use crate::kinds::common::repeats::{distinct, distinct_in};
 use crate::kinds::common::status::STATUS_ALONE;
 use crate::kinds::common::{expression, forms, go_form};
-use crate::object::Read;
+use crate::object::{Fields, Read};
 use crate::strategy::{Generation, Strategy, Subresource, TypeDefaults};
-use crate::validation::{At, meta, names};
+use crate::validation::{At, Fault, meta, names};
 
 pub(crate) const BINDING: Strategy = Strategy {
     generation: Generation::ON_SPEC,
@@ -24,22 +26,33 @@ pub(crate) const POLICY: Strategy = Strategy {
 };
 
 pub(crate) const DEFAULTS: &[TypeDefaults] = &[
-    ("io.k8s.api.admissionregistration.v1.ValidatingAdmissionPolicySpec", |spec| spec.default("failurePolicy", "Fail")),
+    ("io.k8s.api.admissionregistration.v1.ValidatingAdmissionPolicySpec", default_spec),
     ("io.k8s.api.admissionregistration.v1.MatchResources", matching::default_matching),
     ("io.k8s.api.admissionregistration.v1.NamedRuleWithOperations", matching::default_rule),
 ];
 
-fn validate_policy(policy: At) {
-    let spec = policy.field("spec");
+pub(super) fn default_spec(spec: &mut Fields) {
+    spec.default("failurePolicy", "Fail");
+}
+
+/// Checks what both kinds of policy have, and gives what their other expressions can name. `more` checks the
+/// `matchConstraints` further.
+pub(super) fn shared_spec(spec: At, more: fn(At)) -> Scope {
     spec.field("failurePolicy").one_of(&["Fail", "Ignore"]);
-    let scope = &mut Scope::new(spec.field("paramKind").check(parameter_kind).exists());
+    let mut scope = Scope::new(spec.field("paramKind").check(parameter_kind).exists());
     spec.field("matchConstraints").required().check(|constraints| {
         match_resources(constraints);
         constraints.field("resourceRules").required();
+        more(constraints);
     });
-    matching::conditions(spec.field("matchConditions"), scope);
+    matching::conditions(spec.field("matchConditions"), &mut scope);
+    spec.field("variables").each(|item| variable(item, &mut scope));
+    scope
+}
 
-    spec.field("variables").each(|item| variable(item, scope));
+fn validate_policy(policy: At) {
+    let spec = policy.field("spec");
+    let scope = &mut shared_spec(spec, |_| {});
     let (validations, annotations) = (spec.field("validations"), spec.field("auditAnnotations"));
     if validations.is_empty() && annotations.is_empty() {
         [validations, annotations]
@@ -52,6 +65,7 @@ fn validate_policy(policy: At) {
     }
     let name = policy.value().at("metadata.name").text();
     distinct_in(annotations.each(|item| audit_annotation(item, name, scope)), "key");
+    matching::static_name(policy);
 }
 
 fn parameter_kind(parameters: At) {
@@ -121,16 +135,30 @@ fn validate_status(policy: At) {
     let status = policy.field("status");
     for warning in status.field("typeChecking").field("expressionWarnings").items() {
         warning.field("warning").required();
-        warning.field("fieldRef").required();
+        field_reference(warning.field("fieldRef"));
     }
     meta::conditions(status.field("conditions"));
 }
 
-fn validate_binding(binding: At) {
-    let spec = binding.field("spec");
+fn field_reference(reference: At) {
+    let text = reference.str().trim();
+    // The server only parses it, and so takes an `end` that closes no range.
+    match JsonPath::parse(&format!("{{range .}}{{{text}}}")) {
+        _ if text.is_empty() => reference.missing(""),
+        Err(problem) => reference.fault_showing(Fault::Invalid, text, format_args!("invalid JSONPath: {problem}")),
+        Ok(_) => {}
+    }
+}
+
+pub(super) fn shared_binding_spec(spec: At) {
     spec.field("policyName").required().format(names::dns_subdomain);
     spec.field("paramRef").check(parameter_reference);
     spec.field("matchResources").check(match_resources);
+}
+
+fn validate_binding(binding: At) {
+    let spec = binding.field("spec");
+    shared_binding_spec(spec);
     let actions = spec.field("validationActions");
     distinct(actions.each(|action| _ = action.one_of(&["Audit", "Deny", "Warn"])));
     if ["Deny", "Warn"].iter().all(|wanted| actions.items().any(|action| action.str() == *wanted)) {
@@ -140,6 +168,7 @@ fn validate_binding(binding: At) {
         );
     }
     forms::needed(actions, "at least one validation action is required");
+    matching::static_name(binding);
 }
 
 fn parameter_reference(reference: At) {

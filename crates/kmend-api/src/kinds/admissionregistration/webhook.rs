@@ -1,6 +1,10 @@
 //! MutatingWebhookConfiguration and ValidatingWebhookConfiguration.
 
-use super::matching;
+use std::collections::HashSet;
+
+use kmend_schema::Gate;
+
+use super::{is_review, matching};
 use crate::cel::Scope;
 use crate::kinds::common::forms;
 use crate::kinds::common::repeats::distinct_in;
@@ -13,7 +17,7 @@ pub(crate) const WEBHOOKS: Strategy = Strategy {
     prepare: |configuration, context| context.count_empty_as_change(configuration, &["webhooks"]),
     generation: Generation::On(&["webhooks"]),
     strict_finalizers: false,
-    validate: |configuration| distinct_in(configuration.field("webhooks").each(webhook), "name"),
+    validate,
     put_needs_version: true,
     ..Strategy::PLAIN
 };
@@ -32,6 +36,32 @@ fn default_webhook(webhook: &mut Fields) {
     webhook.default("failurePolicy", "Fail");
     webhook.default("timeoutSeconds", 10);
     matching::default_matching(webhook);
+}
+
+fn validate(configuration: At) {
+    let webhooks = configuration.field("webhooks");
+    distinct_in(webhooks.each(webhook), "name");
+    matching::static_name(configuration);
+    if configuration.release().has(Gate::ExcludeAdmissionWebhookVirtualResources) {
+        webhooks.each(|webhook| _ = webhook.field("rules").each(warn_of_reviews));
+    }
+}
+
+/// A rule with a wildcard may not mean the reviews, and gets no warning.
+fn warn_of_reviews(rule: At) {
+    let (groups, resources) = (rule.field("apiGroups"), rule.field("resources"));
+    if groups.items().chain(resources.items()).any(|name| name.str() == "*") {
+        return;
+    }
+    let mut seen = HashSet::new();
+    let has_reviews = |group: &&str| matches!(*group, "authentication.k8s.io" | "authorization.k8s.io");
+    for group in groups.items().map(At::str).filter(has_reviews).filter(|group| seen.insert(*group)) {
+        let mut seen = HashSet::new();
+        let named = resources.items().map(|resource| format!("{}.{group}", resource.str()));
+        for resource in named.filter(|resource| is_review(resource) && seen.insert(resource.clone())) {
+            rule.warn(format_args!("{resource} is excluded from admission webhooks; this rule will have no effect"));
+        }
+    }
 }
 
 fn webhook(webhook: At) {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::dump::dump;
 use super::keywords::VALIDATIONS;
 use crate::cel::Program;
-use crate::cel::expression::Unfit;
+use crate::cel::expression::{Environment, Unfit};
 use crate::crd::findings::Findings;
 use crate::crd::path::Path;
 use crate::go::Quoted;
@@ -101,7 +101,7 @@ impl Walk<'_> {
     }
 
     fn rule(&mut self, rule: &Value, schema: &Schema, path: &Path, setting: Setting) {
-        let test = Program::of_rule(rule, schema);
+        let test = Program::of_rule(rule, schema, Environment::New(schema.release));
         match &test {
             Ok(test) => self.count(test.estimate(schema, setting.repeats), "rule", path),
             Err(unfit) => self.unfit(rule, "rule", path, unfit),
@@ -112,7 +112,7 @@ impl Walk<'_> {
             Err(Unfit::Beyond(_)) => return,
         };
         if test.is_ok() && rule.get("messageExpression").is_some() {
-            match Program::of_message(rule, schema) {
+            match Program::of_message(rule, schema, Environment::New(schema.release)) {
                 Ok(message) => self.count(message.estimate(schema, Some(1)), "messageExpression", path),
                 Err(unfit) => self.unfit(rule, "messageExpression", path, &unfit),
             }

@@ -9,6 +9,7 @@ mod spec;
 mod status;
 mod structural;
 mod version;
+mod warnings;
 
 use serde_json::{Value, json};
 

@@ -25,7 +25,7 @@ pub(super) fn validate(root: At, has_status: bool, was_stored: bool) {
         root.field("nullable").forbidden("nullable cannot be true at the root");
     }
     let (written, start) = (root.value(), root.path());
-    let (schema, path) = (Schema::of_resource(written), Path::Root(&start));
+    let (schema, path) = (Schema::of_resource(written, root.release()), Path::Root(&start));
     let keywords = keywords::check(root, &schema, &path);
     let mut found = Findings::default();
     if keywords.unsupported.is_none() {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::dump::dump;
-use super::status::{APPROVAL, is_protected, is_unusable_bundle};
+use super::status::{APPROVAL, bundle_problem, is_protected};
 use super::version::{self, Part};
 use crate::crd::definition::holds;
 use crate::crd::path::Path;
@@ -56,7 +56,7 @@ pub(super) fn validate(definition: At) {
             "cannot set to true, set x-kubernetes-preserve-unknown-fields to true in spec.versions[*].schema instead",
         );
     }
-    version::warn_of_formats(spec.field("versions"));
+    super::warnings::of_schemas(spec.field("versions"));
 }
 
 pub(super) fn validate_status(definition: At) {
@@ -132,8 +132,9 @@ fn conversion(spec: At, was_established: bool) {
             config.missing("required when strategy is set to Webhook");
         }
         let bundle = config.field("caBundle");
-        if was_established && is_unusable_bundle(bundle.value()) && !bundle.old().is_some_and(is_unusable_bundle) {
-            bundle.invalid("unable to load root certificates: unable to parse bytes as PEM block");
+        let was_sound = was_established && bundle.old().and_then(bundle_problem).is_none();
+        if let Some(problem) = bundle_problem(bundle.value()).filter(|_| was_sound) {
+            bundle.invalid(format_args!("unable to load root certificates: {problem}"));
         }
         reviews.required().check(webhook::review_versions);
     } else {

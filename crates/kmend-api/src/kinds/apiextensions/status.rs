@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::crd::definition::{Stored, holds};
 use crate::go::Quoted;
-use crate::object::normalize::decode_base64;
+use crate::go::x509::Certificate;
+use crate::kinds::common::pem_blocks;
 use crate::object::{Fields, Read};
 use crate::request::Status;
 use crate::store::{Key, Record};
@@ -22,10 +23,17 @@ pub(super) fn is_protected(group: &str) -> bool {
     domain("k8s.io") || domain("kubernetes.io")
 }
 
-/// Whether a conversion webhook's `caBundle` is set, and yet holds no certificate.
-pub(super) fn is_unusable_bundle(bundle: &Value) -> bool {
-    let pem = decode_base64(bundle.text()).unwrap_or_default();
-    !pem.is_empty() && memchr::memmem::find(&pem, b"-----BEGIN CERTIFICATE-----").is_none()
+/// Why a conversion webhook's `caBundle` cannot be used, if it is set. One sound certificate is enough.
+pub(super) fn bundle_problem(bundle: &Value) -> Option<String> {
+    let blocks = pem_blocks::decode(bundle);
+    let certificates = blocks.iter().filter(|block| block.tag == "CERTIFICATE" && !block.has_headers);
+    let problems: Vec<_> = certificates.map(|block| Certificate::parse(&block.bytes).err()).collect::<Option<_>>()?;
+    match problems.first() {
+        _ if bundle.is_blank() => None,
+        Some(problem) => Some(format!("failed to parse certificate: {problem}")),
+        None if blocks.is_empty() => Some("unable to parse bytes as PEM block".to_owned()),
+        None => Some("no valid certificate authority data seen".to_owned()),
+    }
 }
 
 /// Gives a valid definition the names that are free, and the conditions that follow.
@@ -149,7 +157,7 @@ fn accept_names(status: &mut Value, spec: &Value, taken: &Taken, now: &str) {
     set_condition(status, "NamesAccepted", is_free, (reason, &message), now);
     if !holds(status, "Established") {
         let (is_established, why) =
-            match (is_free, is_unusable_bundle(spec.at("conversion.webhook.clientConfig.caBundle"))) {
+            match (is_free, bundle_problem(spec.at("conversion.webhook.clientConfig.caBundle")).is_some()) {
                 (false, _) => (false, ("NotAccepted", "not all names are accepted")),
                 (true, true) => (false, ("InvalidCABundle", "The conversion webhook CABundle is invalid")),
                 (true, false) => (true, ("InitialNamesAccepted", "the initial names have been accepted")),
@@ -180,6 +188,9 @@ fn set_condition(status: &mut Value, name: &str, is_true: bool, (reason, message
         Some(old) => {
             if old["status"] == state {
                 new["lastTransitionTime"] = old["lastTransitionTime"].take();
+            }
+            if let Some(generation) = old.get_mut("observedGeneration") {
+                new["observedGeneration"] = generation.take();
             }
             *old = new;
         }

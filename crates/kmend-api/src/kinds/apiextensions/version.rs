@@ -6,10 +6,8 @@ use serde_json::Value;
 
 use super::schema;
 use crate::crd::field_path;
-use crate::go::Quoted;
 use crate::go::quote::is_printable;
 use crate::json_schema::Schema;
-use crate::json_schema::formats::Format;
 use crate::object::Read;
 use crate::validation::{At, Fault};
 
@@ -60,7 +58,7 @@ pub(super) fn before_each(spec: At) {
     let schemas = spec.field("versions").items().map(|version| version.field("schema").field("openAPIV3Schema"));
     schemas.clone().filter(|schema| !schema.exists()).for_each(|schema| schema.missing(""));
     let has_defaults = |written: At| {
-        let schema = Schema::of(written.value());
+        let schema = Schema::of(written.value(), spec.release());
         schema.default.is_some() || schema.holds.defaults
     };
     let preserves = spec.field("preserveUnknownFields");
@@ -144,7 +142,7 @@ fn selectable(fields: At, written: &Value) {
         let detail = "may only be set when `version.schema.openAPIV3Schema` is not included";
         return fields.fault_showing(Fault::Invalid, "", detail);
     }
-    let (schema, mut seen) = (Schema::of(written), HashSet::new());
+    let (schema, mut seen) = (Schema::of(written, fields.release()), HashSet::new());
     for path in fields.items().map(|field| field.field("jsonPath").required()).filter(|path| path.exists()) {
         let (target, spelt) = match field_path::follow(path.str(), &schema, false) {
             Ok(found) => found,
@@ -168,34 +166,4 @@ fn selectable(fields: At, written: &Value) {
     if seen.len() > 8 {
         fields.fault_showing(Fault::TooMany, seen.len(), "must have at most 8 items");
     }
-}
-
-/// Warns of each string format that nothing checks, unless the stored definition had it too.
-pub(super) fn warn_of_formats(versions: At) {
-    let known = versions.old().map(unchecked_formats).unwrap_or_default();
-    for format in unchecked_formats(versions.value()).into_iter().filter(|format| !known.contains(format)) {
-        versions.warn_plainly(format!("unrecognized format {}", Quoted(format)));
-    }
-}
-
-fn unchecked_formats(versions: &Value) -> Vec<&str> {
-    let mut formats = Vec::new();
-    let mut pending: Vec<&Value> =
-        versions.items().iter().rev().map(|each| each.at("schema.openAPIV3Schema")).collect();
-    while let Some(schema) = pending.pop() {
-        let format = schema["format"].text();
-        if !format.is_empty()
-            && schema["type"] == "string"
-            && !formats.contains(&format)
-            && Format::named(format).is_none()
-        {
-            formats.push(format);
-        }
-        let start = pending.len();
-        pending.extend(schema["items"].as_object().map(|_| &schema["items"]));
-        pending.extend(schema["properties"].entries().map(|(_, child)| child));
-        pending.extend(schema.get("additionalProperties"));
-        pending[start..].reverse();
-    }
-    formats
 }

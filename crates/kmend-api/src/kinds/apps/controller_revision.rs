@@ -1,5 +1,7 @@
 //! ControllerRevision.
 
+use kmend_manifest::to_json;
+
 use crate::strategy::Strategy;
 use crate::validation::At;
 
@@ -11,5 +13,9 @@ fn validate(revision: At) {
     if !revision.is_update() && !data.value().is_object() {
         data.missing(if data.exists() { "data must be a valid JSON object" } else { "data is mandatory" });
     }
-    data.immutable();
+    // As text, because a `1.0` that was sent is read back as `1`.
+    let is_changed = data.old().is_some_and(|old| to_json(old) != to_json(data.value()));
+    if is_changed || revision.erased().is_some_and(|erased| erased.respells_raw_data) {
+        data.invalid("field is immutable");
+    }
 }

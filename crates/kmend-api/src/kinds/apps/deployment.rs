@@ -92,7 +92,7 @@ fn strategy(strategy: At) {
 fn validate_status(deployment: At) {
     let status = deployment.field("status");
     workload::counts(status, &["observedGeneration", "replicas", "updatedReplicas", "readyReplicas"]);
-    workload::counts(status, &["availableReplicas", "unavailableReplicas", "collisionCount"]);
+    workload::counts(status, &["availableReplicas", "unavailableReplicas", "terminatingReplicas", "collisionCount"]);
     workload::within_replicas(status, &["updatedReplicas", "readyReplicas", "availableReplicas"]);
     workload::available_are_ready(status, "readyReplicas");
     workload::collisions_only_grow(status);

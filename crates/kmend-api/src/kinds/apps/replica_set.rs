@@ -1,5 +1,7 @@
 //! ReplicaSet.
 
+use kmend_schema::Gate;
+
 use crate::kinds::common::feature_gates::drop_gated;
 use crate::kinds::common::{go_form, workload};
 use crate::kinds::core::pod_spec;
@@ -21,7 +23,7 @@ pub(crate) const DEFAULTS: &[TypeDefaults] =
     &[("io.k8s.api.apps.v1.ReplicaSetSpec", |spec| spec.default("replicas", 1))];
 
 pub(super) fn drop_terminating(workload: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    drop_gated(workload, context.old, &["status.terminatingReplicas"]);
+    drop_gated(workload, context.old, Gate::DeploymentReplicaSetTerminatingReplicas, &["status.terminatingReplicas"]);
     Ok(())
 }
 
@@ -40,6 +42,10 @@ pub(crate) fn validate_status(object: At) {
     status.field("replicas").at_least(0);
     workload::counts(status, &PARTS);
     status.field("observedGeneration").at_least(0);
+    // A ReplicationController has no such field.
+    if status.value().get("terminatingReplicas").is_some() {
+        status.field("terminatingReplicas").at_least(0);
+    }
     workload::within_replicas(status, &PARTS);
     workload::available_are_ready(status, "readyReplicas");
 }

@@ -3,10 +3,11 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use kmend_schema::Gate;
 use serde_json::{Value, json};
 
 use crate::kinds::common::feature_gates::drop_gated;
-use crate::kinds::common::{claims, go_form, workload};
+use crate::kinds::common::{claims, go_form, int_or_string, workload};
 use crate::kinds::core::pod_spec;
 use crate::object::{Fields, Read};
 use crate::request::Status;
@@ -35,7 +36,11 @@ fn default_spec(spec: &mut Fields) {
         strategy.default("rollingUpdate", json!({}));
     }
     if strategy.str("type") == "RollingUpdate" && strategy.has("rollingUpdate") {
-        strategy.object("rollingUpdate").default("partition", 0);
+        let mut rolling = strategy.object("rollingUpdate");
+        rolling.default("partition", 0);
+        if rolling.release().has(Gate::MaxUnavailableStatefulSet) {
+            rolling.default("maxUnavailable", 1);
+        }
     }
     let mut retention = spec.object("persistentVolumeClaimRetentionPolicy");
     retention.default("whenDeleted", "Retain");
@@ -47,7 +52,12 @@ fn default_spec(spec: &mut Fields) {
 }
 
 fn prepare(set: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    drop_gated(set, context.old, &["spec.updateStrategy.rollingUpdate.maxUnavailable"]);
+    drop_gated(
+        set,
+        context.old,
+        Gate::MaxUnavailableStatefulSet,
+        &["spec.updateStrategy.rollingUpdate.maxUnavailable"],
+    );
     pod_spec::prepare_workload(set, context)
 }
 
@@ -70,10 +80,10 @@ fn validate(set: At) {
         spec.field("serviceName").optional().format(names::dns_label);
     }
     pods(spec);
-    if ["selector", "volumeClaimTemplates", "serviceName", "podManagementPolicy"]
-        .iter()
-        .any(|name| spec.field(name).changed())
-    {
+    let fixed = ["selector", "volumeClaimTemplates", "serviceName", "podManagementPolicy"].map(|name| spec.field(name));
+    if set.release().minor() >= 37 {
+        fixed.into_iter().for_each(go_form::immutable);
+    } else if fixed.into_iter().any(At::changed) {
         spec.forbidden(
             "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', 'updateStrategy', \
              'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and 'minReadySeconds' are forbidden",
@@ -92,9 +102,21 @@ fn strategy(strategy: At) {
     let rolling = strategy.field("rollingUpdate");
     match strategy.field("type").str() {
         "OnDelete" if rolling.exists() => go_form::invalid(rolling, "only allowed for updateStrategy 'RollingUpdate'"),
-        "OnDelete" | "RollingUpdate" => _ = rolling.field("partition").at_least(0),
+        "OnDelete" | "RollingUpdate" => {
+            rolling.field("partition").at_least(0);
+            rolling.field("maxUnavailable").check(max_unavailable);
+        }
+        // Its gate is off, so only a set that has this strategy already may have it.
+        "Recreate" if strategy.field("type").old().is_some_and(|old| old == "Recreate") => {}
         _ => go_form::invalid(strategy, "must be 'RollingUpdate' or 'OnDelete'"),
     }
+}
+
+fn max_unavailable(limit: At) {
+    if int_or_string::amount(limit.check(int_or_string::validate)) == 0 {
+        limit.invalid("cannot be 0");
+    }
+    int_or_string::at_most_all(limit);
 }
 
 fn pods(spec: At) {
@@ -103,7 +125,7 @@ fn pods(spec: At) {
     workload::not_empty(selector, "statefulset");
     if is_usable {
         workload::selects_template(selector.value(), template);
-        pod_spec::template(template.holding(&with_claims(spec.value()), None));
+        pod_spec::template(template.holding(&as_its_pods(spec.value()), template.old()));
         pod_spec::template_metadata(template);
     } else {
         go_form::invalid(selector, "");
@@ -112,8 +134,12 @@ fn pods(spec: At) {
 }
 
 /// The template as its Pods will be: a volume for each claim comes first, and hides any other of its name.
-fn with_claims(spec: &Value) -> Cow<'_, Value> {
+/// The controller overwrites their host names, so those are not checked.
+fn as_its_pods(spec: &Value) -> Cow<'_, Value> {
     let mut template = Cow::Borrowed(&spec["template"]);
+    for name in ["hostname", "subdomain"].into_iter().filter(|name| spec["template"]["spec"].get(name).is_some()) {
+        template.to_mut()["spec"][name] = Value::Null;
+    }
     let mut claimed = HashSet::new();
     let names = spec["volumeClaimTemplates"].items().iter().map(|claim| claim.at("metadata.name").text());
     let mut volumes: Vec<Value> = names

@@ -66,8 +66,11 @@ fn is_always_written(source: &str, name: &str) -> bool {
     )
 }
 
+const STORED: &str = "io.k8s.api.autoscaling.v2.HorizontalPodAutoscaler";
+
+/// The newest release's type has every field. Decoding has taken out those that the chosen release lacks.
 fn stored_type() -> &'static Type {
-    builtin::named("io.k8s.api.autoscaling.v2.HorizontalPodAutoscaler").unwrap_or(Type::any())
+    builtin::named(STORED).unwrap_or(Type::any())
 }
 
 fn type_at<'a>(ty: &'a Type, dotted: &str) -> &'a Type {
@@ -95,7 +98,8 @@ pub(super) fn drop_annotations(autoscaler: &mut Fields) {
 /// The server reads an object through its conversions, so ownership is recorded of what they leave.
 pub(super) fn default_autoscaler(autoscaler: &mut Fields) {
     autoscaler.object("spec").default("minReplicas", 1);
-    if let Value::Object(converted) = write(read(std::mem::take(autoscaler.map()).into())) {
+    let ty = autoscaler.release().named(STORED).unwrap_or(Type::any());
+    if let Value::Object(converted) = write(read_as(std::mem::take(autoscaler.map()).into(), ty)) {
         *autoscaler.map() = converted;
     }
 }
@@ -153,11 +157,15 @@ fn write_metrics(metrics: &[&Value], side: &str, ty: &Type) -> Option<String> {
 }
 
 /// From `v1` to `v2`. An annotation that cannot be read is dropped.
-pub(super) fn read(mut value: Value) -> Value {
+pub(super) fn read(value: Value) -> Value {
+    read_as(value, stored_type())
+}
+
+fn read_as(mut value: Value, ty: &Type) -> Value {
     let annotated = |key: &str, path: &str, convert: &dyn Fn(Value) -> Value| {
         let text = value.at("metadata.annotations")[key].as_str()?;
         let mut field = convert(kmend_manifest::parse_json(text.as_bytes()).ok()?.value);
-        normalize(&mut field, type_at(stored_type(), path)).ok().map(|_| field)
+        normalize(&mut field, type_at(ty, path)).ok().map(|_| field)
     };
     let metrics = annotated(METRICS, "spec.metrics", &|list| read_metrics(&list, "target"));
     let behavior = annotated(BEHAVIOR, "spec.behavior", &uncapitalized).filter(|behavior| !behavior.is_blank());

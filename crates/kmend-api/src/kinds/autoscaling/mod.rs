@@ -3,10 +3,12 @@
 mod first_version;
 mod validate;
 
+use kmend_schema::Gate;
 use serde_json::{Value, json};
 
 use crate::kinds::common::feature_gates::drop_gated;
-use crate::object::Fields;
+use crate::object::equality::same;
+use crate::object::{Fields, Read};
 use crate::request::Status;
 use crate::strategy::{Context, Strategy, Subresource, TypeDefaults, View};
 
@@ -47,11 +49,22 @@ fn default_behavior(behavior: &mut Fields) {
 }
 
 fn prepare(autoscaler: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    drop_gated(autoscaler, context.old, &["spec.behavior.scaleUp.tolerance", "spec.behavior.scaleDown.tolerance"]);
+    const TOLERANCES: &[&str] = &["spec.behavior.scaleUp.tolerance", "spec.behavior.scaleDown.tolerance"];
+    drop_gated(autoscaler, context.old, Gate::HPAConfigurableTolerance, TOLERANCES);
     // An empty list of policies gets no default, and is refused.
     let is_empty = |direction: &&str| context.erased.has_empty(&format!("spec.behavior.{direction}.policies"));
     for direction in ["scaleUp", "scaleDown"].into_iter().filter(is_empty) {
         autoscaler.object("spec").object("behavior").object(direction).remove("policies");
     }
+    if context.release.has(Gate::HPAGeneration) {
+        count_generation(autoscaler, context.old);
+    }
     Ok(())
+}
+
+fn count_generation(autoscaler: &mut Fields, old: Option<&Value>) {
+    if !old.is_some_and(|old| same(autoscaler.get("spec"), &old["spec"], autoscaler.type_of("spec"))) {
+        let before = old.map_or(0, |old| old.at("metadata.generation").int());
+        autoscaler.object("metadata").set("generation", before.saturating_add(1));
+    }
 }

@@ -1,5 +1,7 @@
 //! The checks of an autoscaler, which always speak of `v2`'s fields.
 
+use kmend_schema::Gate;
+
 use crate::kinds::common::{forms, resource_names, workload};
 use crate::object::Quantity;
 use crate::validation::{At, Fault, names};
@@ -16,8 +18,14 @@ const SOURCES: [(&str, &str); 5] = [
 pub(super) fn autoscaler(autoscaler: At) {
     let spec = autoscaler.field("spec");
     let (least, most, metrics) = (spec.field("minReplicas"), spec.field("maxReplicas"), spec.field("metrics"));
-    least.at_least(if least.old().is_some_and(|old| *old == 0) { 0 } else { 1 });
-    positive(most, "0");
+    let may_be_zero = spec.release().has(Gate::HPAScaleToZero) || least.old().is_some_and(|old| *old == 0);
+    least.at_least(i64::from(!may_be_zero));
+    // Since 1.37, the tags on the field word this check.
+    match most.int() {
+        _ if spec.release().minor() < 37 || !spec.release().has(Gate::DeclarativeValidationBeta) => positive(most, "0"),
+        0 => most.missing(""),
+        _ => _ = most.at_least(1),
+    }
     if most.int() < least.int() {
         most.invalid("must be greater than or equal to `minReplicas`");
     }
@@ -163,5 +171,8 @@ fn rules(rules: At) {
         positive(policy.field("value"), "zero");
         positive(policy.field("periodSeconds"), "zero");
         at_most(policy.field("periodSeconds"), 1800);
+    }
+    if Quantity::of(&rules.value()["tolerance"]).signum() < 0 {
+        rules.field("tolerance").invalid("must be greater than or equal to 0");
     }
 }

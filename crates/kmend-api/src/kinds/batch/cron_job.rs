@@ -1,6 +1,9 @@
 //! CronJob.
 
+use kmend_schema::Gate;
+
 use super::{schedule, settings};
+use crate::kinds::common::feature_gates::drop_gated;
 use crate::kinds::common::{go_form, workload};
 use crate::kinds::core::pod_spec;
 use crate::object::{Fields, Read};
@@ -28,6 +31,7 @@ pub(super) fn default_spec(spec: &mut Fields) {
 }
 
 fn prepare(cron: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    drop_gated(cron, context.old, Gate::WorkloadWithJob, &["spec.jobTemplate.spec.scheduling"]);
     let old = context.old.map(|old| old.at("spec.jobTemplate.spec.template"));
     pod_spec::prepare(&mut cron.object("spec").object("jobTemplate").object("spec").object("template"), old);
     Ok(())

@@ -9,8 +9,10 @@ mod status;
 mod update;
 
 pub(super) use cron_job::CRON_JOB;
+use kmend_schema::Gate;
 use serde_json::{Value, json};
 
+use super::common::feature_gates::drop_gated;
 use super::common::{go_form, workload};
 use super::core::pod_spec;
 use crate::object::{Fields, Read};
@@ -78,6 +80,7 @@ fn prepare(job: &mut Fields, context: &mut Context) -> Result<(), Status> {
             take_template_labels(job);
         }
     }
+    drop_gated(job, context.old, Gate::WorkloadWithJob, &["spec.scheduling"]);
     pod_spec::prepare_workload(job, context)
 }
 

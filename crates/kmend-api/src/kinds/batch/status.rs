@@ -13,8 +13,12 @@ use crate::validation::At;
 
 const MET: &str = "SuccessCriteriaMet";
 
-fn holds(conditions: &Value, kind: &str) -> bool {
+pub(super) fn holds(conditions: &Value, kind: &str) -> bool {
     conditions.items().iter().any(|condition| condition["type"] == kind && condition["status"] == "True")
+}
+
+fn has_finished(conditions: &Value) -> bool {
+    holds(conditions, "Complete") || holds(conditions, "Failed")
 }
 
 pub(super) fn validate(job: At) {
@@ -34,12 +38,12 @@ pub(super) fn validate(job: At) {
         }
     }
     let conditions = status.field("conditions");
-    let is_finished = ["Complete", "Failed"].iter().any(|end| holds(conditions.value(), end));
+    let is_finished = has_finished(conditions.value());
     exclusive(conditions, "Complete");
     completion_time(status);
     forerunners(conditions);
     if is_finished {
-        finished(status);
+        finished(status, spec);
     }
     index_lists(status, spec);
     if is_finished {
@@ -93,9 +97,13 @@ fn none_left(status: At, name: &'static str) {
     }
 }
 
-fn finished(status: At) {
+fn finished(status: At, spec: At) {
     none_left(status, "active");
-    forms::needed(status.field("startTime"), "startTime is required for finished job");
+    // A suspended Job that needs no completions finishes without having started.
+    let was_unstarted = status.old().is_some_and(|old| has_finished(&old["conditions"]) && old["startTime"].is_null());
+    if !(was_unstarted || spec.field("suspend").flag() && spec.value()["completions"] == 0) {
+        forms::needed(status.field("startTime"), "startTime is required for finished job");
+    }
     let uncounted = status.field("uncountedTerminatedPods");
     if !uncounted.value().is_blank() {
         go_form::invalid(uncounted, "must be empty for finished job");
@@ -122,7 +130,9 @@ fn no_way_back(status: At, spec: At) {
     if was_set(&end) && end.exists() {
         end.immutable();
     }
-    if was_set(&start) && start.changed() && !spec.field("suspend").flag() {
+    let is_lifted = |condition: &Value| condition["type"] == "Suspended" && condition["status"] == "False";
+    let resumes = is_undone("Suspended") && conditions.value().items().iter().any(is_lifted);
+    if was_set(&start) && start.changed() && !spec.field("suspend").flag() && !resumes {
         start.missing("startTime cannot be removed for unsuspended job");
     }
     if is_undone(MET) {

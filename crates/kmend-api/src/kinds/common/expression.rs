@@ -5,7 +5,7 @@ use crate::validation::At;
 
 /// An expression must compile, and give what its role asks for.
 pub(crate) fn compiles(field: At, text: &str, role: Role, scope: &mut Scope) {
-    if let Err((fault, problem)) = scope.check(text, role) {
+    if let Err((fault, problem)) = scope.check(text, role, field.release()) {
         field.fault_showing(fault, text, problem);
     }
 }
@@ -13,7 +13,7 @@ pub(crate) fn compiles(field: At, text: &str, role: Role, scope: &mut Scope) {
 /// An expression that must be there, and whose outer spaces do not count.
 pub(crate) fn trimmed(field: At, role: Role, scope: &mut Scope) {
     match (field.str().trim(), role) {
-        ("", Role::MatchCondition) => field.missing(""),
+        ("", Role::MatchCondition | Role::ApplyConfiguration | Role::JsonPatch) => field.missing(""),
         ("", Role::AuditAnnotation) => field.missing("valueExpression is not specified"),
         ("", _) => field.missing("expression is not specified"),
         (text, _) => compiles(field, text, role, scope),

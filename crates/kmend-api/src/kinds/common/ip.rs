@@ -1,8 +1,13 @@
-//! IP addresses and ranges: the lenient forms that older fields take with a warning, and the strict newer ones.
+//! IP addresses and ranges.
+//!
+//! A newer field takes one spelling only. An older one, which Kubernetes calls *legacy*, takes lenient forms with a
+//! warning, until the gate StrictIPCIDRValidation refuses those that programs read in different ways.
 
+use std::collections::HashSet;
 use std::net::IpAddr;
 
 use ipnet::IpNet;
+use kmend_schema::Gate;
 use serde_json::Value;
 
 use crate::go::Quoted;
@@ -30,39 +35,95 @@ pub(crate) fn family(address: IpAddr) -> &'static str {
     if address.is_ipv4() { "IPv4" } else { "IPv6" }
 }
 
+/// What a legacy field's address is held to.
+pub(crate) fn legacy_address(place: At) -> names::Rule {
+    if place.release().has(Gate::StrictIPCIDRValidation) { unambiguous } else { names::ip }
+}
+
+/// What a legacy field's range is held to.
+pub(crate) fn legacy_range(place: At) -> names::Rule {
+    if place.release().has(Gate::StrictIPCIDRValidation) { unambiguous_range } else { range }
+}
+
+/// The addresses or ranges that the stored object has in a legacy field. An update may keep them, in any order.
+#[derive(Default)]
+pub(crate) struct Stored<'a>(HashSet<&'a str>);
+
+impl<'a> Stored<'a> {
+    /// Those of a list of strings, or of structs that have an `ip`.
+    pub(crate) fn of(list: At<'a>) -> Stored<'a> {
+        list.old().into_iter().flat_map(Read::items).map(|item| item.get("ip").unwrap_or(item).text()).collect()
+    }
+
+    /// The rule for all texts but the stored ones.
+    pub(crate) fn or(&self, rule: names::Rule) -> impl Fn(&str) -> Vec<String> + Copy {
+        move |text| if self.0.contains(text) { Vec::new() } else { rule(text) }
+    }
+}
+
+impl<'a> FromIterator<&'a str> for Stored<'a> {
+    fn from_iter<Texts: IntoIterator<Item = &'a str>>(texts: Texts) -> Stored<'a> {
+        Stored(texts.into_iter().collect())
+    }
+}
+
 /// A range in any lenient form.
-pub(crate) fn range(text: &str) -> Vec<String> {
+fn range(text: &str) -> Vec<String> {
     match parse_range(text) {
         Some(_) => Vec::new(),
         None => vec!["must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)".to_owned()],
     }
 }
 
+fn is_mapped(address: IpAddr) -> bool {
+    address.to_canonical() != address
+}
+
+/// An address that every program reads in the same way.
+fn unambiguous(text: &str) -> Vec<String> {
+    match text.parse() {
+        Ok(written) if is_mapped(written) => vec!["must not be an IPv4-mapped IPv6 address".to_owned()],
+        Ok(_) => Vec::new(),
+        Err(_) if parse(text).is_some() => vec!["must not have leading 0s".to_owned()],
+        Err(_) => names::ip(text),
+    }
+}
+
+/// A range that every program reads in the same way.
+fn unambiguous_range(text: &str) -> Vec<String> {
+    let problem = match written_range(text) {
+        _ if parse_range(text).is_none() => return range(text),
+        None => "must not have leading 0s in IP or prefix length",
+        Some(written) if is_mapped(written.addr()) => "must not have an IPv4-mapped IPv6 address",
+        Some(written) if written != written.trunc() => "must not have bits set beyond the prefix length",
+        Some(_) => return Vec::new(),
+    };
+    vec![problem.to_owned()]
+}
+
 /// An address that may be spelt in one way only.
 pub(crate) fn strict(text: &str) -> Vec<String> {
-    match (parse(text), text.parse::<IpAddr>()) {
-        (None, _) => names::ip(text),
-        (Some(_), Err(_)) => vec!["must not have leading 0s".to_owned()],
-        (Some(meant), Ok(written)) if meant != written => vec!["must not be an IPv4-mapped IPv6 address".to_owned()],
-        (Some(meant), Ok(_)) => canonical(text, meant.to_string()),
+    match (parse(text), unambiguous(text)) {
+        (Some(meant), problems) if problems.is_empty() => canonical(text, meant.to_string()),
+        (_, problems) => problems,
     }
 }
 
 /// A range that may be spelt in one way only.
 pub(crate) fn strict_range(text: &str) -> Vec<String> {
-    let Some(meant) = parse_range(text) else { return range(text) };
-    let problem = match written_range(text) {
-        None => "must not have leading 0s in IP or prefix length",
-        Some(written) if written != meant => "must not have an IPv4-mapped IPv6 address",
-        Some(_) if meant != meant.trunc() => "must not have bits set beyond the prefix length",
-        Some(_) => return canonical(text, meant.to_string()),
-    };
-    vec![problem.to_owned()]
+    match (parse_range(text), unambiguous_range(text)) {
+        (Some(meant), problems) if problems.is_empty() => canonical(text, meant.to_string()),
+        (_, problems) => problems,
+    }
 }
 
 /// An address with the length of its network's prefix, spelt in the one proper way.
 pub(crate) fn interface_address(text: &str) -> Vec<String> {
     match parse_range(text) {
+        // The server takes 96 bits off the prefix of a mapped address, even if it has fewer.
+        Some(meant) if is_mapped(meant.addr()) => {
+            canonical(text, format!("{}/{}", meant.addr().to_canonical(), i32::from(meant.prefix_len()) - 96))
+        }
         Some(meant) => canonical(text, meant.to_string()),
         None => vec!["must be a valid address in CIDR form, (e.g. 10.9.8.7/24 or 2001:db8::1/64)".to_owned()],
     }
@@ -81,7 +142,7 @@ fn canonical(text: &str, proper: String) -> Vec<String> {
 
 /// An address that traffic can be sent to from another machine.
 pub(crate) fn routable(text: &str) -> Vec<String> {
-    let Some(address) = parse(text) else { return names::ip(text) };
+    let Some(address) = parse(text) else { return vec!["must be a valid IP address".to_owned()] };
     let (link_local, link_local_multicast) = match address {
         IpAddr::V4(address) => (address.is_link_local(), address.octets().starts_with(&[224, 0, 0])),
         IpAddr::V6(address) => (address.is_unicast_link_local(), address.segments()[0] & 0xff0f == 0xff02),
@@ -96,15 +157,21 @@ pub(crate) fn routable(text: &str) -> Vec<String> {
     vec![problem.to_owned()]
 }
 
+/// What a warning says of a lenient form.
+fn outlook(place: At) -> &'static str {
+    if place.release().minor() >= 36 {
+        "is invalid"
+    } else {
+        "will be considered invalid in a future Kubernetes release"
+    }
+}
+
 /// Warns of an address that only a lenient field takes.
 pub(crate) fn warn(address: At) {
     let text = address.str();
     let Some(meant) = parse(text) else { return };
     if text.parse() != Ok(meant) {
-        address.warn(format_args!(
-            "non-standard IP address {} will be considered invalid in a future Kubernetes release: use \"{meant}\"",
-            Quoted(text)
-        ));
+        address.warn(format_args!("non-standard IP address {} {}: use \"{meant}\"", Quoted(text), outlook(address)));
     } else if meant.is_ipv6() && meant.to_string() != text {
         address
             .warn(format_args!("IPv6 address {} should be in RFC 5952 canonical format (\"{meant}\")", Quoted(text)));
@@ -116,16 +183,13 @@ pub(crate) fn warn_range(range: At) {
     let Some(meant) = parse_range(range.str()) else { return };
     let (text, network) = (Quoted(range.str()), meant.trunc());
     if meant != network {
-        let single = IpNet::from(meant.addr());
+        let single = format!("{}/{}", meant.addr().to_canonical(), meant.max_prefix_len());
         range.warn(format_args!(
             "CIDR value {text} is ambiguous in this context (should be \"{network}\" or \"{single}\"?)"
         ));
     }
-    if written_range(range.str()) != Some(meant) {
-        range.warn(format_args!(
-            "non-standard CIDR value {text} will be considered invalid in a future Kubernetes release: \
-            use \"{network}\""
-        ));
+    if written_range(range.str()).is_none_or(|written| is_mapped(written.addr())) {
+        range.warn(format_args!("non-standard CIDR value {text} {}: use \"{network}\"", outlook(range)));
     } else if meant == network && meant.addr().is_ipv6() && meant.to_string() != range.str() {
         range.warn(format_args!("IPv6 CIDR value {text} should be in RFC 5952 canonical format (\"{meant}\")"));
     }

@@ -14,5 +14,6 @@ pub(crate) mod node_selector;
 pub(crate) mod pem_blocks;
 pub(crate) mod repeats;
 pub(crate) mod resource_names;
+pub(crate) mod signers;
 pub(crate) mod status;
 pub(crate) mod workload;

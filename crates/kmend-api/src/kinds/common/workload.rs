@@ -18,7 +18,7 @@ pub(crate) fn selector(selector: At) -> bool {
 
 /// The same answer, with no fault reported.
 pub(crate) fn is_usable(chosen: At) -> bool {
-    selector(Report::new(chosen.api_version()).root(chosen.value(), None, chosen.ty()))
+    selector(Report::new(chosen.api_version()).under(chosen.release()).root(chosen.value(), None, chosen.ty()))
 }
 
 pub(crate) fn not_empty(selector: At, noun: &str) {

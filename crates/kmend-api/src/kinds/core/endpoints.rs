@@ -12,21 +12,25 @@ pub(crate) const DEFAULTS: &[TypeDefaults] =
 fn validate_endpoints(endpoints: At) {
     let is_managed =
         endpoints.value()["metadata"]["labels"]["endpoints.kubernetes.io/managed-by"] == "endpoint-controller";
-    for subset in endpoints.field("subsets").items() {
+    let subsets = endpoints.field("subsets");
+    let is_new = !subsets.is_update() || subsets.changed();
+    for subset in subsets.items() {
         let lists = [subset.field("addresses"), subset.field("notReadyAddresses")];
+        if !is_managed {
+            lists.into_iter().flat_map(At::items).for_each(|address| ip::warn(address.field("ip")));
+        }
+        // Subsets that an update leaves as they are pass, whatever the gates.
+        if !is_new {
+            continue;
+        }
         if lists.iter().all(|list| list.is_empty()) {
             subset.missing("must specify `addresses` or `notReadyAddresses`");
         }
         for address in lists.into_iter().flat_map(At::items) {
-            let number = address.field("ip").format(ip::routable);
-            if ip::parse(number.str()).is_none() {
-                number.invalid("must be a valid IP address");
-            }
-            if !is_managed {
-                ip::warn(number);
-            }
+            let number = address.field("ip").format(ip::legacy_address(address));
             address.field("hostname").format(names::dns_label);
             address.field("nodeName").format(names::dns_subdomain);
+            number.format(ip::routable);
         }
         let ports = subset.field("ports");
         for port in ports.items() {

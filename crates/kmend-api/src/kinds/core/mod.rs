@@ -7,6 +7,7 @@ pub(super) mod event;
 pub(super) mod limit_range;
 pub(super) mod namespace;
 pub(super) mod node;
+mod node_annotations;
 pub(crate) mod persistent_volume;
 pub(super) mod pod;
 pub(crate) mod pod_spec;

@@ -2,6 +2,10 @@
 
 use std::collections::HashSet;
 
+use kmend_schema::Gate;
+
+use crate::go::Quoted;
+use crate::kinds::common::feature_gates::drop_gated;
 use crate::kinds::common::{amounts, go_form, ip, resource_names};
 use crate::object::{Fields, Read};
 use crate::request::Status;
@@ -10,9 +14,9 @@ use crate::validation::{At, Fault, names};
 
 pub(crate) const NODE: Strategy = Strategy {
     status: StatusWriters::AlsoCreate,
-    prepare: drop_config,
+    prepare,
     validate,
-    subresources: &[Subresource { prepare: drop_config, validate: validate_status, ..Subresource::STATUS }],
+    subresources: &[Subresource { prepare, validate: validate_status, ..Subresource::STATUS }],
     selectable: &[("spec.unschedulable", |node| node.at("spec.unschedulable").flag().to_string())],
     ..Strategy::PLAIN
 };
@@ -35,17 +39,20 @@ fn default_status(status: &mut Fields) {
     amounts::round_up(status, &["capacity", "allocatable"]);
 }
 
-/// The kubelet no longer takes its configuration from the API.
-fn drop_config(node: &mut Fields, _: &mut Context) -> Result<(), Status> {
+fn prepare(node: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    drop_gated(node, context.old, Gate::InPlacePodVerticalScalingSchedulerPreemption, &["spec.podPreemptionPolicy"]);
+    drop_gated(node, context.old, Gate::NodeDeclaredFeatures, &["status.declaredFeatures"]);
+    // The kubelet no longer takes its configuration from the API.
     node.object("spec").remove("configSource");
     node.object("status").remove("config");
     Ok(())
 }
 
 fn validate(node: At) {
+    super::node_annotations::validate(node, taints);
     let spec = node.field("spec");
     taints(spec.field("taints").reported_as("metadata.taints"));
-    let ranges = spec.field("podCIDRs").each(|range| _ = range.format(ip::range).check(ip::warn_range));
+    let ranges = spec.field("podCIDRs").each(|range| _ = range.format(ip::legacy_range(range)).check(ip::warn_range));
     if ranges.len() > 1 {
         one_of_each_family(ranges);
     }
@@ -94,7 +101,9 @@ fn validate_status(node: At) {
             resource_names::amount_of(name, amount.reported_at(list).under_name(name));
         }
     }
+    declared_features(status.field("declaredFeatures"));
     if node.is_update() {
+        super::node_annotations::validate(node, taints);
         let mut seen = HashSet::new();
         for address in status.field("addresses").items() {
             if !seen.insert((address.field("type").str(), address.field("address").str())) {
@@ -102,4 +111,32 @@ fn validate_status(node: At) {
             }
         }
     }
+}
+
+fn declared_features(features: At) {
+    let mut before = None;
+    for feature in features.items() {
+        match before.replace(feature.str()) {
+            Some(before) if before == feature.str() => feature.duplicate(),
+            Some(before) if before > feature.str() => feature.invalid("list must be sorted alphabetically"),
+            _ => {}
+        }
+        feature.format(feature_name);
+    }
+}
+
+fn feature_name(name: &str) -> Vec<String> {
+    let is_word = |word: &str| {
+        word.starts_with(|first: char| first.is_ascii_alphabetic())
+            && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
+    let problem = if name.len() > 253 {
+        "must be no more than 253 characters"
+    } else if name.starts_with(|first: char| first.is_ascii_uppercase()) && name.split('/').all(is_word) {
+        return Vec::new();
+    } else {
+        "must start with an UpperCamelCase segment, with subsequent segments separated by '/' (e.g., MyFeature or \
+         MyFeature/mySubFeature), and contain only alphanumeric characters and slashes"
+    };
+    vec![format!("invalid feature name {}: {problem}", Quoted(name))]
 }

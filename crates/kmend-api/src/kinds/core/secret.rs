@@ -50,7 +50,7 @@ fn validate_secret(secret: At) {
         "kubernetes.io/tls" => {
             ["tls.crt", "tls.key"].into_iter().filter(|key| lacks(key)).for_each(|key| data.key(key).missing(""));
             if let Some(problem) = pem_blocks::pair_problem(&data.value()["tls.crt"], &data.value()["tls.key"]) {
-                secret.warn_plainly(format!("tls: {problem}"));
+                secret.warn_plainly(problem);
             }
         }
         _ => {}

@@ -1,5 +1,7 @@
 //! FlowSchema.
 
+use serde_json::{Value, json};
+
 use crate::kinds::common::{forms, go_form};
 use crate::object::Read;
 use crate::strategy::{Strategy, TypeDefaults};
@@ -36,6 +38,31 @@ fn validate(schema: At) {
         resources.each(resource_rule);
         others.each(non_resource_rule);
     }
+    let name = schema.value().at("metadata.name").text();
+    if fixed_spec(name).is_some_and(|fixed| fixed != *spec.value()) {
+        go_form::invalid(spec, format_args!("spec of '{name}' must equal the fixed value"));
+    }
+}
+
+/// The spec of a schema that every server must have.
+fn fixed_spec(name: &str) -> Option<Value> {
+    let (mut spec, groups): (Value, &[&str]) = match name {
+        "exempt" => (json!({"matchingPrecedence": 1}), &["system:masters"]),
+        "catch-all" => (
+            json!({"matchingPrecedence": 10000, "distinguisherMethod": {"type": "ByUser"}}),
+            &["system:unauthenticated", "system:authenticated"],
+        ),
+        _ => return None,
+    };
+    let subjects: Value = groups.iter().map(|group| json!({"kind": "Group", "group": {"name": group}})).collect();
+    let all = ["*"];
+    spec["priorityLevelConfiguration"] = json!({"name": name});
+    spec["rules"] = json!([{
+        "subjects": subjects,
+        "resourceRules": [{"verbs": all, "apiGroups": all, "resources": all, "namespaces": all, "clusterScope": true}],
+        "nonResourceRules": [{"verbs": all, "nonResourceURLs": all}],
+    }]);
+    Some(spec)
 }
 
 fn subject(subject: At) {

@@ -1,6 +1,8 @@
 //! PriorityLevelConfiguration.
 
-use crate::kinds::common::forms;
+use serde_json::json;
+
+use crate::kinds::common::{forms, go_form};
 use crate::object::{Fields, Read};
 use crate::strategy::{Strategy, TypeDefaults};
 use crate::validation::At;
@@ -25,7 +27,8 @@ fn default_shares(level: &mut Fields, shares: i64) {
 fn validate(level: At) {
     let spec = level.field("spec");
     let (kind, exempt, limited) = (spec.field("type"), spec.field("exempt"), spec.field("limited"));
-    if (level.value().at("metadata.name") == "exempt") != (kind.str() == "Exempt") {
+    let name = level.value().at("metadata.name").text();
+    if (name == "exempt") != (kind.str() == "Exempt") {
         kind.invalid("must be 'Exempt' if and only if `name` is 'exempt'");
     }
     match kind.str() {
@@ -38,8 +41,18 @@ fn validate(level: At) {
             exempt.check(|field| field.forbidden("must be nil if the type is Limited"));
             forms::needed(limited, "must not be empty when type is Limited").check(limits);
         }
-        _ => kind.unsupported(&["Exempt", "Limited"]),
+        _ => refuse_type(kind, &["Exempt", "Limited"]),
     }
+    let last_resort = json!({"nominalConcurrencyShares": 5, "lendablePercent": 0, "limitResponse": {"type": "Reject"}});
+    if name == "exempt" && (kind.str() != "Exempt" || limited.exists()) {
+        go_form::invalid(spec, "spec of 'exempt' except the 'spec.exempt' field must equal the fixed value");
+    } else if name == "catch-all" && *spec.value() != json!({"type": "Limited", "limited": last_resort}) {
+        go_form::invalid(spec, "spec of 'catch-all' must equal the fixed value");
+    }
+}
+
+fn refuse_type(kind: At, supported: &[&str]) {
+    if kind.is_empty() && kind.release().minor() >= 37 { kind.missing("") } else { kind.unsupported(supported) }
 }
 
 fn shares(level: At) {
@@ -68,7 +81,7 @@ fn response(response: At) {
         "Queue" => {
             _ = forms::needed(queuing, "must not be empty if limited.limitResponse.type is Limited").check(queues)
         }
-        _ => response.field("type").unsupported(&["Queue", "Reject"]),
+        _ => refuse_type(response.field("type"), &["Queue", "Reject"]),
     }
 }
 

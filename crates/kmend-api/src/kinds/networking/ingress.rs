@@ -1,7 +1,10 @@
 //! Ingress and IngressClass.
 
+use kmend_schema::Gate;
+
 use crate::go::Quoted;
 use crate::kinds::common::{forms, ip};
+use crate::object::Read;
 use crate::strategy::{Generation, Strategy, Subresource, TypeDefaults};
 use crate::validation::{At, Fault, names};
 
@@ -24,7 +27,8 @@ pub(crate) const CLASS_ANNOTATION: &str = "kubernetes.io/ingress.class";
 
 fn validate(ingress: At) {
     let spec = ingress.field("spec");
-    let (fallback, rules) = (spec.field("defaultBackend").check(backend), spec.field("rules"));
+    let (rules, service_name) = (spec.field("rules"), service_name_rule(spec));
+    let fallback = spec.field("defaultBackend").check(|fallback| backend(fallback, service_name));
     if !fallback.exists() && !rules.exists() {
         rules.reported_at(spec).invalid("either `defaultBackend` or `rules` must be specified");
     }
@@ -34,7 +38,7 @@ fn validate(ingress: At) {
             host.invalid("must be a DNS name, not an IP address");
         }
         host.format(forms::host_pattern);
-        rule.field("http").check(|http| _ = http.field("paths").required().each(route));
+        rule.field("http").check(|http| _ = http.field("paths").required().each(|path| route(path, service_name)));
     }
     for tls in spec.field("tls").items() {
         tls.field("hosts").each(|host| _ = host.format(forms::host_pattern));
@@ -56,7 +60,16 @@ fn validate(ingress: At) {
     }
 }
 
-fn route(route: At) {
+/// A Service's name may start with a digit if the gate allows it, or if one in the stored rules does.
+fn service_name_rule(spec: At) -> names::Rule {
+    let rules = spec.old().into_iter().flat_map(|old| old["rules"].items());
+    let mut stored = rules.flat_map(|rule| rule.at("http.paths").items()).map(|path| path.at("backend.service.name"));
+    let is_relaxed = spec.release().has(Gate::RelaxedServiceNameValidation)
+        || stored.any(|name| name.text().starts_with(|first: char| first.is_ascii_digit()));
+    if is_relaxed { names::dns_label } else { names::dns_1035_label }
+}
+
+fn route(route: At, service_name: names::Rule) {
     let (kind, path) = (route.field("pathType"), route.field("path"));
     if !kind.exists() {
         return kind.missing("pathType must be specified");
@@ -74,10 +87,10 @@ fn route(route: At) {
             path.invalid(format_args!("cannot end with '{end}'"));
         }
     }
-    backend(route.field("backend"));
+    backend(route.field("backend"), service_name);
 }
 
-fn backend(backend: At) {
+fn backend(backend: At, service_name: names::Rule) {
     let refuse = |detail: &str| backend.fault_showing(Fault::Invalid, "", detail);
     let (resource, service) = (backend.field("resource"), backend.field("service"));
     match (resource.exists(), service.exists()) {
@@ -85,7 +98,7 @@ fn backend(backend: At) {
         (false, false) => refuse("resource or service backend is required"),
         (true, false) => reference(resource),
         (false, true) => {
-            service.field("name").required().format(names::dns_1035_label);
+            service.field("name").required().format(service_name);
             let (name, number) = (service.field("port").field("name"), service.field("port").field("number"));
             match (name.exists(), number.exists()) {
                 (true, true) => refuse("cannot set both port name & port number"),
@@ -103,8 +116,10 @@ fn reference(reference: At) {
 }
 
 fn validate_status(ingress: At) {
-    for point in ingress.field("status").field("loadBalancer").field("ingress").items() {
-        ip::warn(point.field("ip").format(names::ip).reported_at(point));
+    let points = ingress.field("status").field("loadBalancer").field("ingress");
+    let stored = ip::Stored::of(points);
+    for point in points.items() {
+        ip::warn(point.field("ip").format(stored.or(ip::legacy_address(point))).reported_at(point));
         point.field("hostname").format(ip::host_name);
     }
 }

@@ -1,8 +1,10 @@
 //! NetworkPolicy.
 
+use serde_json::Value;
+
 use crate::kinds::common::ip;
 use crate::kinds::common::repeats::twice_on_update;
-use crate::object::Fields;
+use crate::object::{Fields, Read};
 use crate::strategy::{Generation, Strategy, TypeDefaults};
 use crate::validation::{At, meta, names};
 
@@ -20,6 +22,9 @@ pub(crate) const DEFAULTS: &[TypeDefaults] = &[
     ("io.k8s.api.networking.v1.NetworkPolicyPort", |port| port.default("protocol", "TCP")),
 ];
 
+/// Each list of rules, and what its rules call their peers.
+const DIRECTIONS: [(&str, &str); 2] = [("ingress", "from"), ("egress", "to")];
+
 fn default_types(spec: &mut Fields) {
     let types: &[&str] = if spec.has("egress") { &["Ingress", "Egress"] } else { &["Ingress"] };
     spec.default("policyTypes", types);
@@ -28,10 +33,12 @@ fn default_types(spec: &mut Fields) {
 fn validate(policy: At) {
     let spec = policy.field("spec");
     spec.field("podSelector").check(meta::label_selector);
-    for (direction, peers) in [("ingress", "from"), ("egress", "to")] {
+    // Earlier releases refuse any update of a policy that has an ambiguous range, once the gate is on.
+    let stored = spec.old().filter(|_| spec.release().minor() >= 36).map(ranges).unwrap_or_default();
+    for (direction, peers) in DIRECTIONS {
         for rule in spec.field(direction).items() {
             rule.field("ports").each(port);
-            rule.field(peers).each(peer);
+            rule.field(peers).each(|each| peer(each, &stored));
         }
     }
     let types = spec.field("policyTypes");
@@ -40,6 +47,15 @@ fn validate(policy: At) {
     } else {
         types.each(|kind| _ = kind.one_of(&["Ingress", "Egress"]));
     }
+}
+
+/// Every range in a spec.
+fn ranges(spec: &Value) -> ip::Stored<'_> {
+    let peers = DIRECTIONS
+        .into_iter()
+        .flat_map(|(direction, peers)| spec[direction].items().iter().flat_map(move |rule| rule[peers].items()));
+    let ranges = peers.flat_map(|peer| peer.at("ipBlock.except").items().iter().chain([peer.at("ipBlock.cidr")]));
+    ranges.filter_map(Value::as_str).collect()
 }
 
 fn port(port: At) {
@@ -60,20 +76,22 @@ fn port(port: At) {
     }
 }
 
-fn peer(peer: At) {
+fn peer(peer: At, stored: &ip::Stored) {
     let selectors = ["podSelector", "namespaceSelector"].map(|name| peer.field(name).check(meta::label_selector));
-    match (peer.field("ipBlock").check(block).exists(), selectors.iter().any(|selector| selector.exists())) {
+    let has_block = peer.field("ipBlock").check(|each| block(each, stored)).exists();
+    match (has_block, selectors.iter().any(|selector| selector.exists())) {
         (false, false) => peer.missing("must specify a peer"),
         (true, true) => peer.forbidden("may not specify both ipBlock and another peer"),
         _ => {}
     }
 }
 
-fn block(block: At) {
-    let whole = block.field("cidr").required().format(ip::range).check(ip::warn_range);
+fn block(block: At, stored: &ip::Stored) {
+    let rule = stored.or(ip::legacy_range(block));
+    let whole = block.field("cidr").required().format(rule).check(ip::warn_range);
     let Some(whole) = ip::parse_range(whole.str()) else { return };
     for exception in block.field("except").items() {
-        let part = ip::parse_range(exception.format(ip::range).check(ip::warn_range).str());
+        let part = ip::parse_range(exception.format(rule).check(ip::warn_range).str());
         if part.is_some_and(|part| !whole.contains(&part) || part.prefix_len() == whole.prefix_len()) {
             exception.invalid("must be a strict subset of `cidr`");
         }

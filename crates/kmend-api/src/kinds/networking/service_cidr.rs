@@ -1,5 +1,7 @@
 //! IPAddress and ServiceCIDR.
 
+use kmend_schema::Gate;
+
 use crate::kinds::common::status::STATUS_ALONE;
 use crate::kinds::common::{go_form, ip};
 use crate::object::Read;
@@ -10,11 +12,13 @@ pub(crate) const ADDRESS: Strategy = Strategy { name: ip::strict, validate: vali
 
 pub(crate) const RANGE: Strategy = Strategy {
     status: StatusWriters::All,
-    rechecks_meta: false,
-    validate: validate_range,
     subresources: &[Subresource { unowned: &[], ..STATUS_ALONE }],
-    ..Strategy::PLAIN
+    successor: Some((|release| release.has(Gate::ServiceCIDRStatusFieldWiping), &RANGE_WITH_GUARDED_STATUS)),
+    ..RANGE_WITH_GUARDED_STATUS
 };
+
+const RANGE_WITH_GUARDED_STATUS: Strategy =
+    Strategy { rechecks_meta: false, validate: validate_range, subresources: &[STATUS_ALONE], ..Strategy::PLAIN };
 
 fn validate_address(address: At) {
     let parent = address.field("spec").field("parentRef");

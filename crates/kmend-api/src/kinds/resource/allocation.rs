@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{class, naming};
-use crate::kinds::common::forms::{self, at_most};
-use crate::kinds::common::repeats::{distinct, distinct_in, repeats};
-use crate::kinds::common::{disks, go_form, ip, node_selector};
+use super::collections::{bounded, distinct_by};
+use super::{class, device, gates, naming, taint};
+use crate::kinds::common::repeats::{distinct, repeats};
+use crate::kinds::common::{disks, forms, go_form, ip, node_selector};
 use crate::object::{Fields, Read};
 use crate::request::Status;
 use crate::strategy::Context;
@@ -30,7 +30,7 @@ impl Requests {
     }
 
     pub(super) fn check_list(&self, references: At) {
-        distinct(at_most(references, 32).each(|reference| self.check(reference)));
+        distinct(bounded(references, 32, |reference| self.check(reference)));
     }
 
     fn check(&self, reference: At) {
@@ -59,31 +59,26 @@ pub(super) fn needs_admin_label(context: &Context, field: String) -> Result<(), 
 
 const RESULTS: &str = "allocation.devices.results";
 
-fn identity(device: &Value) -> [&str; 3] {
-    ["driver", "pool", "device"].map(|name| device[name].text())
+/// What tells one allocated device, or one share of a device, from another.
+type Identity<'a> = [&'a str; 4];
+
+fn identity(device: &Value) -> Identity<'_> {
+    ["driver", "pool", "device", "shareID"].map(|name| device[name].text())
 }
 
-fn allocated(status: &Value) -> HashSet<[&str; 3]> {
+fn allocated(status: &Value) -> HashSet<Identity<'_>> {
     status.at(RESULTS).items().iter().map(identity).collect()
 }
 
 /// Drops what is switched off, and what was said of devices that the claim gives back.
 pub(super) fn prepare(claim: &mut Fields, context: &mut Context) -> Result<(), Status> {
-    let old = context.old.map_or(&Value::Null, |old| &old["status"]);
+    let stored = context.old.unwrap_or(&Value::Null);
+    gates::drop_from_status(&mut claim.object("status"), stored);
+    let old = &stored["status"];
     let (had, has) = (allocated(old), allocated(claim.get("status")));
     let is_kept = |device: &&Value| has.contains(&identity(device)) || !had.contains(&identity(device));
     let kept: Vec<Value> = claim.get("status")["devices"].items().iter().filter(is_kept).cloned().collect();
-    let mut status = claim.object("status");
-    status.set("devices", kept);
-    status.each("devices").for_each(|mut device| _ = device.remove("shareID"));
-    if let Some(mut allocation) = status.existing("allocation") {
-        allocation.remove("allocationTimestamp");
-        for mut result in allocation.object("devices").each("results") {
-            for name in ["shareID", "consumedCapacity", "bindingConditions", "bindingFailureConditions"] {
-                result.remove(name);
-            }
-        }
-    }
+    claim.object("status").set("devices", kept);
     let administers = |result: &Value| result["adminAccess"].flag();
     match claim.get("status").at(RESULTS).items().iter().position(administers) {
         Some(index) if !old.at(RESULTS).items().iter().any(administers) => {
@@ -96,20 +91,24 @@ pub(super) fn prepare(claim: &mut Fields, context: &mut Context) -> Result<(), S
 pub(super) fn validate(claim: At) {
     let status = claim.field("status");
     let (users, allocation) = (status.field("reservedFor"), status.field("allocation"));
-    distinct_in(
-        at_most(users, 256)
-            .each(|user| ["resource", "name", "uid"].into_iter().for_each(|name| _ = user.field(name).required())),
-        "uid",
-    );
+    let user = |user: At| ["resource", "name", "uid"].into_iter().for_each(|name| _ = user.field(name).required());
+    distinct_by(bounded(users, 256, user), "uid");
     reports(status.field("devices"), &allocated(status.value()));
     if users.exists() && !allocation.exists() {
         users.forbidden("may not be specified when `allocated` is not set");
+    } else if claim.field("metadata").field("deletionTimestamp").exists() && has_new_items(users) {
+        users.forbidden("new entries may not be added while `deallocationRequested` or `deletionTimestamp` are set");
     }
     if allocation.exists() && allocation.old().is_some_and(|old| !old.is_null()) {
         go_form::immutable(allocation);
     } else {
         allocation.check(|allocation| new_allocation(allocation, &Requests::of(&claim.value()["spec"])));
     }
+}
+
+fn has_new_items(list: At) -> bool {
+    let stored: HashSet<&Value> = list.old().into_iter().flat_map(Read::items).collect();
+    list.value().items().iter().any(|item| !stored.contains(item))
 }
 
 fn device_name(device: At) {
@@ -120,20 +119,25 @@ fn device_name(device: At) {
 
 fn new_allocation(allocation: At, requests: &Requests) {
     let devices = allocation.field("devices");
-    for result in at_most(devices.field("results"), 32).items() {
+    bounded(devices.field("results"), 32, |result| {
         requests.check(result.field("request"));
         device_name(result);
-    }
-    for config in at_most(devices.field("config"), 64).items() {
+        device::binding_conditions(result);
+        if result.release().minor() >= 37 {
+            result.field("tolerations").each(taint::toleration);
+        }
+        result.field("shareID").format(naming::share);
+    });
+    bounded(devices.field("config"), 64, |config| {
         config.field("source").required().one_of(&["FromClaim", "FromClass"]);
         requests.check_list(config.field("requests"));
         class::configuration(config);
-    }
+    });
     allocation.field("nodeSelector").check(node_selector::selector);
 }
 
 /// What drivers say of the devices.
-fn reports(devices: At, allocated: &HashSet<[&str; 3]>) {
+fn reports(devices: At, allocated: &HashSet<Identity>) {
     // The server's type for a device's identity prints none of its parts.
     let opaque = |fault: Fault, path: String, detail: &str| {
         devices.add(fault.at(
@@ -144,6 +148,7 @@ fn reports(devices: At, allocated: &HashSet<[&str; 3]>) {
     };
     for device in devices.items() {
         device_name(device);
+        device.field("shareID").format(naming::share);
         if !allocated.contains(&identity(device.value())) {
             opaque(Fault::Invalid, device.path(), ": must be an allocated device in the claim");
         }
@@ -152,8 +157,9 @@ fn reports(devices: At, allocated: &HashSet<[&str; 3]>) {
         let network = device.field("networkData");
         network.field("interfaceName").max_bytes(256);
         network.field("hardwareAddress").max_bytes(128);
-        distinct(at_most(network.field("ips"), 16).each(|address| _ = address.format(ip::interface_address)));
+        distinct(bounded(network.field("ips"), 16, |address| _ = address.format(ip::interface_address)));
     }
+    let key = if devices.release().minor() >= 35 { "" } else { "deviceID" };
     repeats(devices, |device| identity(device.value()))
-        .for_each(|device| opaque(Fault::Duplicate, device.under("deviceID").path(), ""));
+        .for_each(|device| opaque(Fault::Duplicate, device.under(key).path(), ""));
 }

@@ -1,11 +1,11 @@
 //! ResourceClaim and ResourceClaimTemplate.
 
+use kmend_schema::Gate;
 use serde_json::Value;
 
-use super::{allocation, class, naming};
-use crate::kinds::common::forms::at_most;
+use super::collections::{bounded, distinct_by};
+use super::{allocation, class, gates, naming, taint};
 use crate::kinds::common::go_form;
-use crate::kinds::common::repeats::distinct_in;
 use crate::kinds::common::status::STATUS_ALONE;
 use crate::object::{Fields, Read};
 use crate::request::Status;
@@ -13,8 +13,8 @@ use crate::strategy::{Context, Strategy, Subresource, TypeDefaults};
 use crate::validation::{At, Fault, meta, names};
 
 pub(crate) const CLAIM: Strategy = Strategy {
-    prepare: |claim, context| prepare(&mut claim.object("spec"), context),
-    validate: |claim| go_form::immutable(claim.field("spec").check(validate_spec)),
+    prepare: prepare_claim,
+    validate: |claim| fixed(claim.field("spec"), validate_spec),
     confirm: |claim, context| allow_administration(claim.get("spec"), context),
     subresources: &[Subresource {
         unowned: &["spec"],
@@ -27,8 +27,8 @@ pub(crate) const CLAIM: Strategy = Strategy {
 };
 
 pub(crate) const TEMPLATE: Strategy = Strategy {
-    prepare: |template, context| prepare(&mut template.object("spec").object("spec"), context),
-    validate: validate_template,
+    prepare: prepare_template,
+    validate: |template| fixed(template.field("spec"), validate_template),
     confirm: |template, context| allow_administration(&template.get("spec")["spec"], context),
     delete_returns_object: true,
     ..Strategy::PLAIN
@@ -47,13 +47,13 @@ fn default_request(request: &mut Fields) {
     }
 }
 
-/// Shared capacity is switched off.
-fn prepare(spec: &mut Fields, _: &mut Context) -> Result<(), Status> {
-    let mut devices = spec.object("devices");
-    for mut request in devices.each("requests") {
-        request.existing("exactly").map(|mut exact| exact.remove("capacity"));
-        request.each("firstAvailable").for_each(|mut choice| _ = choice.remove("capacity"));
-    }
+fn prepare_claim(claim: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    gates::drop_from_claim(&mut claim.object("spec"), context.old.map(|old| &old["spec"]));
+    Ok(())
+}
+
+fn prepare_template(template: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    gates::drop_from_claim(&mut template.object("spec").object("spec"), context.old.map(|old| old.at("spec.spec")));
     Ok(())
 }
 
@@ -66,8 +66,20 @@ fn allow_administration(spec: &Value, context: &Context) -> Result<(), Status> {
     }
 }
 
-fn validate_template(template: At) {
-    let spec = template.field("spec");
+/// A spec cannot change. Only 1.34 tells an update of the spec's other faults too, and then twice.
+fn fixed(spec: At, rule: fn(At)) {
+    if !spec.is_update() {
+        rule(spec);
+    } else if spec.release().minor() >= 35 {
+        go_form::immutable(spec);
+    } else if spec.changed() {
+        rule(spec);
+        go_form::immutable(spec);
+        rule(spec);
+    }
+}
+
+fn validate_template(spec: At) {
     let pattern = spec.field("metadata");
     pattern.field("labels").check(meta::labels);
     pattern.field("annotations").check(meta::annotations);
@@ -75,24 +87,31 @@ fn validate_template(template: At) {
         pattern.under_name(if name == "uid" { "uID" } else { name }).forbidden("cannot be set");
     }
     validate_spec(spec.field("spec"));
-    go_form::immutable(spec);
 }
 
 fn validate_spec(spec: At) {
     let devices = spec.field("devices");
     let requests = allocation::Requests::of(spec.value());
-    distinct_in(at_most(devices.field("requests"), 32).each(request), "name");
-    for constraint in at_most(devices.field("constraints"), 32).items() {
-        requests.check_list(constraint.field("requests"));
-        let attributes = ["matchAttribute", "distinctAttribute"].map(|name| constraint.field(name));
-        match attributes.into_iter().find(|attribute| attribute.exists()) {
-            Some(attribute) => naming::attribute_with_domain(attribute),
-            None => attributes[0].missing(""),
-        }
-    }
-    for config in at_most(devices.field("config"), 32).items() {
+    distinct_by(bounded(devices.field("requests"), 32, request), "name");
+    bounded(devices.field("constraints"), 32, |each| {
+        requests.check_list(each.field("requests"));
+        constraint(each);
+    });
+    bounded(devices.field("config"), 32, |config| {
         requests.check_list(config.field("requests"));
         class::configuration(config);
+    });
+}
+
+/// With both attributes, only the first is looked at. The refusal of neither is the one that speaks of several.
+fn constraint(constraint: At) {
+    let attributes = ["matchAttribute", "distinctAttribute"].map(|name| constraint.field(name));
+    match attributes.into_iter().find(|attribute| attribute.exists()) {
+        Some(attribute) => naming::attribute_with_domain(attribute),
+        None if constraint.release().has(Gate::DRAConsumableCapacity) => constraint.missing(
+            "exactly one of \"matchAttribute\" or \"distinctAttribute\" is required, but multiple fields are set",
+        ),
+        None => attributes[0].missing(""),
     }
 }
 
@@ -100,18 +119,19 @@ fn request(request: At) {
     const ONE: &str = "exactly one of `exactly` or `firstAvailable` is required";
     request.field("name").format(names::dns_label);
     let (exact, choices) = (request.field("exactly"), request.field("firstAvailable"));
-    let within_limit = at_most(choices, 8).each(|choice| {
-        choice.field("name").format(names::dns_label);
-        wanted(choice);
-    });
-    distinct_in(within_limit, "name");
-    exact.check(wanted);
-    match (exact.exists(), choices.exists()) {
-        (false, false) => request.missing(ONE),
-        (true, true) => {
-            request.fault_showing(Fault::Invalid, Value::Null, format_args!("{ONE}, but multiple fields are set"))
-        }
-        _ => {}
+    let has_both = exact.exists() && choices.exists();
+    if !has_both || request.release().minor() < 35 {
+        let checked = bounded(choices, 8, |choice| {
+            choice.field("name").format(names::dns_label);
+            wanted(choice);
+        });
+        distinct_by(checked, "name");
+        exact.check(wanted);
+    }
+    if has_both {
+        request.fault_showing(Fault::Invalid, Value::Null, format_args!("{ONE}, but multiple fields are set"));
+    } else if !exact.exists() && !choices.exists() {
+        request.missing(ONE);
     }
 }
 
@@ -125,14 +145,5 @@ fn wanted(request: At) {
         "ExactCount" if count.int() <= 0 => count.invalid("must be greater than zero"),
         _ => {}
     }
-    for toleration in request.field("tolerations").items() {
-        toleration.field("key").format(names::qualified);
-        let value = toleration.field("value");
-        match toleration.field("operator").one_of(&["Equal", "Exists"]).str() {
-            "Exists" if value.exists() => value.invalid("must be empty for operator `Exists`"),
-            "Equal" => _ = value.format(names::label_value),
-            _ => {}
-        }
-        toleration.field("effect").one_of(&["NoExecute", "NoSchedule"]);
-    }
+    request.field("tolerations").each(taint::toleration);
 }

@@ -1,9 +1,12 @@
 //! DeviceClass, and the selectors and configuration that claims have too.
 
+use kmend_schema::Gate;
+
+use super::collections::bounded;
 use crate::cel::{Role, Scope};
-use crate::kinds::common::forms::at_most;
+use crate::kinds::common::feature_gates::drop_gated;
 use crate::kinds::common::repeats::twice_on_update;
-use crate::kinds::common::{disks, expression};
+use crate::kinds::common::{disks, expression, resource_names};
 use crate::object::Fields;
 use crate::request::Status;
 use crate::strategy::{Context, Generation, Strategy};
@@ -19,25 +22,33 @@ pub(crate) const CLASS: Strategy = Strategy {
 
 const MOST_BYTES: usize = 10 * 1024;
 
-/// Extended resources are not yet backed by devices.
-fn prepare(class: &mut Fields, _: &mut Context) -> Result<(), Status> {
-    class.object("spec").remove("extendedResourceName");
+fn prepare(class: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    drop_gated(class, context.old, Gate::DRAExtendedResource, &["spec.extendedResourceName"]);
     Ok(())
 }
 
 fn validate(class: At) {
     let spec = class.field("spec");
     selectors(spec);
-    at_most(spec.field("config"), 32).each(configuration);
+    bounded(spec.field("config"), 32, configuration);
+    let extended = spec.field("extendedResourceName");
+    if extended.exists() && !resource_names::is_extended(extended.str()) {
+        extended.invalid("must be a valid extended resource name");
+    }
 }
 
+/// Selectors that are stored already pass, even if a gate that they need has been turned off since.
 pub(super) fn selectors(holder: At) {
-    for selector in at_most(holder.field("selectors"), 32).items() {
+    let selectors = holder.field("selectors");
+    if selectors.is_update() && !selectors.changed() {
+        return;
+    }
+    bounded(selectors, 32, |selector| {
         let text = selector.field("cel").required().field("expression");
         if text.max_bytes(MOST_BYTES).exists() && text.str().len() <= MOST_BYTES {
             expression::compiles(text, text.str(), Role::DeviceSelector, &mut Scope::new(false));
         }
-    }
+    });
 }
 
 pub(super) fn configuration(config: At) {

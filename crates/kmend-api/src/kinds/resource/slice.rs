@@ -1,39 +1,54 @@
 //! ResourceSlice.
 
-use super::naming;
-use crate::kinds::common::forms::at_most;
-use crate::kinds::common::repeats::distinct_in;
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::collections::{bounded, distinct_by};
+use super::counters::{self, Sets};
+use super::{device, gates, naming};
+use crate::go::Quoted;
 use crate::kinds::common::{disks, go_form, node_selector};
-use crate::object::{Fields, Read};
+use crate::object::{Fields, Read, equality};
 use crate::request::Status;
-use crate::strategy::{Context, Generation, Strategy};
+use crate::sources::Sources;
+use crate::strategy::{Context, Generation, Selectable, Strategy};
 use crate::validation::{At, Fault, names};
 
 pub(crate) const SLICE: Strategy = Strategy {
+    selectable: &[BY_NODE, BY_DRIVER],
+    successor: Some((|release| release.minor() >= 37, &SELECTABLE_BY_POOL)),
+    ..SELECTABLE_BY_POOL
+};
+
+const SELECTABLE_BY_POOL: Strategy = Strategy {
+    default_times,
+    prepare,
     generation: Generation::ON_SPEC,
     rechecks_meta: false,
     validate,
-    confirm: drop_what_is_off,
     delete_returns_object: true,
-    selectable: &[
-        ("spec.nodeName", |slice| slice.at("spec.nodeName").text().to_owned()),
-        ("spec.driver", |slice| slice.at("spec.driver").text().to_owned()),
-    ],
+    selectable: &[BY_NODE, BY_DRIVER, ("spec.pool.name", |slice| slice.at("spec.pool.name").text().to_owned())],
     ..Strategy::PLAIN
 };
 
-/// Taints, partitions, binding conditions and shared capacity are switched off. They still move the generation.
-fn drop_what_is_off(slice: &mut Fields, _: &mut Context) -> Result<(), Status> {
-    let mut spec = slice.object("spec");
-    spec.remove("sharedCounters");
-    spec.remove("perDeviceNodeSelection");
-    for mut device in spec.each("devices") {
-        device.map().retain(|name, _| matches!(name.as_str(), "name" | "attributes" | "capacity"));
-        let capacities = device.map().get_mut("capacity").and_then(|capacity| capacity.as_object_mut());
-        for capacity in capacities.into_iter().flat_map(|all| all.values_mut()).filter_map(|one| one.as_object_mut()) {
-            capacity.remove("requestPolicy");
-        }
+const BY_NODE: Selectable = ("spec.nodeName", |slice| slice.at("spec.nodeName").text().to_owned());
+const BY_DRIVER: Selectable = ("spec.driver", |slice| slice.at("spec.driver").text().to_owned());
+
+fn default_times(slice: &mut Fields, sources: &Sources) {
+    for mut device in slice.object("spec").each("devices") {
+        device.each("taints").for_each(|mut taint| taint.default("timeAdded", sources.now_text()));
     }
+}
+
+/// A field that a gate drops still moves the generation.
+fn prepare(slice: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    default_times(slice, context.sources);
+    if let Some(old) = context.old.filter(|old| !equality::same(slice.get("spec"), &old["spec"], slice.type_of("spec")))
+    {
+        slice.object("metadata").set("generation", old.at("metadata.generation").int().saturating_add(1));
+    }
+    gates::drop_from_slice(&mut slice.object("spec"), context.old.map(|old| &old["spec"]));
     Ok(())
 }
 
@@ -41,6 +56,10 @@ fn validate(slice: At) {
     let spec = slice.field("spec");
     let (driver, pool) = (spec.field("driver"), spec.field("pool"));
     disks::csi_driver(driver);
+    if slice.release().minor() >= 35 && driver.str().contains(char::is_uppercase) {
+        let name = Quoted(driver.str());
+        driver.warn(format_args!("driver names should be lowercase; {name} contains uppercase characters"));
+    }
     naming::pool(pool.field("name"));
     let (count, generation) = (pool.field("resourceSliceCount"), pool.field("generation"));
     if count.int() <= 0 {
@@ -53,12 +72,13 @@ fn validate(slice: At) {
     driver.immutable();
     go_form::immutable(spec.field("nodeName"));
     nodes(spec);
-    distinct_in(at_most(spec.field("devices"), 128).each(device), "name");
+    devices(spec);
+    counters::shared(spec);
 }
 
 fn nodes(spec: At) {
     const ONE: &str = "exactly one of `nodeName`, `nodeSelector`, `allNodes`, `perDeviceNodeSelection` is required";
-    let (name, selector, all) = (spec.field("nodeName"), spec.field("nodeSelector"), spec.field("allNodes"));
+    let (name, selector) = (spec.field("nodeName"), spec.field("nodeSelector"));
     if name.exists() && name.is_empty() {
         name.invalid("must be either unset or set to a non-empty string");
     }
@@ -67,46 +87,29 @@ fn nodes(spec: At) {
     if selector.exists() && terms.len() != 1 {
         go_form::invalid(terms, "must have exactly one node selector term");
     }
-    if all.exists() && !all.flag() {
-        all.invalid("must be either unset or set to true");
-    }
-    let ways = [("`nodeName`", !name.is_empty()), ("`nodeSelector`", selector.exists()), ("`allNodes`", all.flag())];
-    match ways.into_iter().filter_map(|(way, is_set)| is_set.then_some(way)).collect::<Vec<_>>().as_slice() {
-        [] => spec.missing(ONE),
-        [_] => {}
-        many => spec.fault_showing(
-            Fault::Invalid,
-            format!("{{{}}}", many.join(", ")),
-            format_args!("{ONE}, but multiple fields are set"),
-        ),
-    }
+    let switch = |name| (name, spec.field(name).check(device::only_true).flag());
+    let ways = [
+        ("nodeName", !name.is_empty()),
+        ("nodeSelector", selector.exists()),
+        switch("allNodes"),
+        switch("perDeviceNodeSelection"),
+    ];
+    device::exactly_one(spec, &ways, ONE, ", but multiple fields are set");
 }
 
-fn device(device: At) {
-    device.field("name").format(names::dns_label);
-    let (attributes, capacities) = (device.field("attributes"), device.field("capacity"));
-    for (name, value) in attributes.entries() {
-        naming::attribute(value, name);
-        attribute(value);
+fn devices(spec: At) {
+    let devices = spec.field("devices");
+    if counters::are_apart(spec) && !devices.is_empty() && !spec.field("sharedCounters").is_empty() {
+        spec.fault_showing(Fault::Invalid, "", "only one of `sharedCounters` or `devices` is allowed");
     }
-    capacities.entries().for_each(|(name, value)| naming::attribute(value, name));
-    let count = attributes.len() + capacities.len();
-    if count > 32 {
-        device.fault_showing(Fault::Invalid, count, "the total number of attributes and capacities must not exceed 32");
-    }
-}
-
-fn attribute(attribute: At) {
-    const ONE: &str = "exactly one value must be specified";
-    attribute.field("string").max_bytes(64);
-    let version = attribute.field("version");
-    if version.exists() && semver::Version::parse(version.str()).is_err() {
-        version.invalid("must be a string compatible with semver.org spec 2.0.0");
-    }
-    version.max_bytes(64);
-    match attribute.len() {
-        0 => attribute.missing(ONE),
-        1 => {}
-        _ => go_form::invalid(attribute, ONE),
-    }
+    let is_large = |device: &Value| !device["taints"].is_blank() || !device["consumesCounters"].is_blank();
+    let most = if spec.release().minor() >= 35 && devices.value().items().iter().any(is_large) { 64 } else { 128 };
+    let stored: HashMap<&str, &Value> =
+        devices.old().into_iter().flat_map(Read::items).map(|device| (device["name"].text(), device)).collect();
+    let (sets, chooses_nodes) = (Sets::of(spec.value()), spec.field("perDeviceNodeSelection").flag());
+    let checked = bounded(devices, most, |each| {
+        let old = stored.get(each.field("name").str()).copied();
+        device::validate(each.holding(each.value(), old), &sets, chooses_nodes);
+    });
+    distinct_by(checked, "name");
 }

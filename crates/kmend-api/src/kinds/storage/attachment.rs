@@ -1,6 +1,10 @@
 //! VolumeAttachment.
 
+use kmend_schema::Gate;
+
 use super::class::small_map;
+use crate::kinds::common::feature_gates::drop_gated;
+use crate::kinds::common::repeats::twice_on_update;
 use crate::kinds::common::status::STATUS_ALONE;
 use crate::kinds::common::{claims, disks, forms, go_form};
 use crate::kinds::core::persistent_volume::sources;
@@ -11,7 +15,11 @@ use crate::validation::{At, names};
 
 pub(crate) const ATTACHMENT: Strategy = Strategy {
     validate,
-    subresources: &[Subresource { prepare: drop_error_codes, validate: validate_status, ..STATUS_ALONE }],
+    subresources: &[Subresource {
+        prepare: drop_error_codes,
+        validate: |attachment| twice_on_update(attachment, validate_status),
+        ..STATUS_ALONE
+    }],
     put_needs_version: true,
     delete_returns_object: true,
     ..Strategy::PLAIN
@@ -20,8 +28,17 @@ pub(crate) const ATTACHMENT: Strategy = Strategy {
 const INLINE: &str = "in the context of inline volumes";
 
 fn validate(attachment: At) {
-    const ONE: &str = "must specify exactly one of inlineVolumeSpec and persistentVolumeName";
     let spec = attachment.field("spec");
+    twice_on_update(spec, validate_spec);
+    if attachment.is_update() {
+        return go_form::immutable(spec);
+    }
+    disks::csi_driver(spec.field("attacher"));
+    spec.field("source").field("persistentVolumeName").format(names::dns_subdomain);
+}
+
+fn validate_spec(spec: At) {
+    const ONE: &str = "must specify exactly one of inlineVolumeSpec and persistentVolumeName";
     let (attacher, source) = (spec.field("attacher"), spec.field("source"));
     let (name, inline) = (source.field("persistentVolumeName"), source.field("inlineVolumeSpec"));
     attacher.required();
@@ -32,11 +49,6 @@ fn validate(attachment: At) {
         (false, true) => inline_volume(inline),
     }
     spec.field("nodeName").format(names::dns_subdomain);
-    if attachment.is_update() {
-        return go_form::immutable(spec);
-    }
-    disks::csi_driver(attacher);
-    name.format(names::dns_subdomain);
 }
 
 fn inline_volume(spec: At) {
@@ -58,11 +70,9 @@ fn inline_volume(spec: At) {
     }
 }
 
-/// Error codes are switched off.
-fn drop_error_codes(attachment: &mut Fields, _: &mut Context) -> Result<(), Status> {
-    let mut status = attachment.object("status");
-    for name in ["attachError", "detachError"] {
-        status.existing(name).map(|mut error| error.remove("errorCode"));
+fn drop_error_codes(attachment: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    for path in ["status.attachError.errorCode", "status.detachError.errorCode"] {
+        drop_gated(attachment, context.old, Gate::MutableCSINodeAllocatableCount, &[path]);
     }
     Ok(())
 }
@@ -70,10 +80,11 @@ fn drop_error_codes(attachment: &mut Fields, _: &mut Context) -> Result<(), Stat
 fn validate_status(attachment: At) {
     let status = attachment.field("status");
     small_map(status.field("attachmentMetadata"));
-    for message in ["attachError", "detachError"].map(|name| status.field(name).field("message")) {
+    for error in ["attachError", "detachError"].map(|name| status.field(name)) {
         // The refusal names the limit of the metadata.
-        if message.str().len() > 1024 {
-            message.too_long(256 * 1024);
+        if error.field("message").str().len() > 1024 {
+            error.field("message").too_long(256 * 1024);
         }
+        error.field("errorCode").between(0, i32::MAX.into());
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use crate::kinds::common::repeats::{distinct, distinct_in};
+use crate::kinds::common::repeats::{distinct, distinct_in, twice_on_update};
 use crate::kinds::common::{forms, node_labels};
 use crate::object::Read;
 use crate::strategy::{Strategy, TypeDefaults};
@@ -29,8 +29,10 @@ fn validate_storage(class: At) {
 }
 
 fn validate_attributes(class: At) {
-    provisioner(class.field("driverName"));
-    parameters(forms::needed(class.field("parameters"), "must contain at least one key/value pair"));
+    twice_on_update(class, |class| {
+        provisioner(class.field("driverName"));
+        parameters(forms::needed(class.field("parameters"), "must contain at least one key/value pair"));
+    });
     fixed(class, &["driverName", "parameters"]);
 }
 

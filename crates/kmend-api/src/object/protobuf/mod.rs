@@ -6,7 +6,7 @@ pub(crate) mod wire;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
-use kmend_schema::{Scalar, Shape, Type, builtin};
+use kmend_schema::{Release, Scalar, Shape, Type, builtin};
 use serde_json::{Map, Number, Value};
 
 use super::Read;
@@ -44,11 +44,11 @@ enum Error {
 type Result<T> = std::result::Result<T, Error>;
 
 /// The object in a protobuf body. Of a kind that is not built in, only `apiVersion` and `kind` can be read.
-pub(crate) fn decode(body: &[u8]) -> std::result::Result<Value, String> {
-    envelope(body).map_err(|error| error.to_string())
+pub(crate) fn decode(body: &[u8], release: Release) -> std::result::Result<Value, String> {
+    envelope(body, release).map_err(|error| error.to_string())
 }
 
-fn envelope(body: &[u8]) -> Result<Value> {
+fn envelope(body: &[u8], release: Release) -> Result<Value> {
     let [identity, raw] = match body.strip_prefix(MAGIC) {
         None if body.is_empty() => return Err(Error::NoData),
         None => return Err(Error::NoMagic),
@@ -62,8 +62,8 @@ fn envelope(body: &[u8]) -> Result<Value> {
     }
     let mut object = Map::new();
     // Each group has the options as its own kinds.
-    let in_any_group = || builtin::kind("v1", kind).filter(|_| kind.ends_with("Options"));
-    if let Some(ty) = builtin::kind(api_version, kind).or_else(in_any_group) {
+    let in_any_group = || release.kind("v1", kind).filter(|_| kind.ends_with("Options"));
+    if let Some(ty) = release.kind(api_version, kind).or_else(in_any_group) {
         read_fields(bytes(raw)?, ty, &[], &mut object, 1)?;
     }
     object.insert("apiVersion".into(), api_version.into());

@@ -118,9 +118,16 @@ impl Writer {
     }
 
     pub(crate) fn bytes(&mut self, number: u32, value: impl AsRef<[u8]>) {
+        self.joined(number, &[value.as_ref()]);
+    }
+
+    /// One field that holds all of these pieces.
+    pub(crate) fn joined(&mut self, number: u32, pieces: &[&[u8]]) {
+        let length = pieces.iter().map(|piece| piece.len()).sum();
         self.tag(number, BYTES);
-        self.varint(value.as_ref().len() as u64);
-        self.0.extend(value.as_ref());
+        self.varint(length as u64);
+        self.0.reserve(length);
+        pieces.iter().for_each(|piece| self.0.extend(*piece));
     }
 
     pub(crate) fn message(&mut self, number: u32, fill: impl FnOnce(&mut Writer)) {

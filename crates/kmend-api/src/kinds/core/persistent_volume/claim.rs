@@ -1,9 +1,11 @@
 //! PersistentVolumeClaim.
 
+use kmend_schema::Gate;
 use serde_json::{Value, json};
 
 use super::lifecycle::{self, CLASS_ANNOTATION};
 use super::volume::amount;
+use crate::kinds::common::feature_gates::drop_gated;
 use crate::kinds::common::repeats::twice_on_update;
 use crate::kinds::common::{claims, forms, go_form};
 use crate::object::{Fields, Quantity, Read};
@@ -14,7 +16,7 @@ use crate::validation::{At, names};
 pub(crate) const CLAIM: Strategy = Strategy {
     prepare,
     validate,
-    subresources: &[Subresource { validate: validate_status, ..Subresource::STATUS }],
+    subresources: &[Subresource { prepare: prepare_status, validate: validate_status, ..Subresource::STATUS }],
     delete_returns_object: true,
     ..Strategy::PLAIN
 };
@@ -53,6 +55,11 @@ fn prepare(claim: &mut Fields, context: &mut Context) -> Result<(), Status> {
             json!({"apiGroup": reference["apiGroup"], "kind": reference["kind"], "name": reference["name"]}),
         );
     }
+    Ok(())
+}
+
+fn prepare_status(claim: &mut Fields, context: &mut Context) -> Result<(), Status> {
+    drop_gated(claim, context.old, Gate::CSIVolumeHealth, &["status.healthStatus"]);
     Ok(())
 }
 

@@ -2,16 +2,23 @@
 
 use std::collections::HashMap;
 
+use kmend_schema::Gate;
 use serde_json::{Value, json};
 
+use super::defaults;
 use crate::kinds::core::pod_spec::profiles::{APP_ARMOR_ADVICE, APP_ARMOR_PREFIX, app_armor_profile};
 use crate::kinds::core::pod_spec::{self, placement, totals};
 use crate::object::{Fields, Read};
 use crate::strategy::Context;
 
 pub(super) fn complete(pod: &mut Fields, context: &mut Context) {
-    // Of the status that was sent, the class stays, unchecked (case kinds/a-new-pod-brings-a-status).
-    let class = pod.get("status")["qosClass"].as_str().unwrap_or(totals::qos_class(pod.get("spec")));
+    let release = context.release;
+    if release.has(Gate::PodLevelResourcesFixDefaulting) {
+        defaults::default_own_resources(pod);
+    }
+    // Before 1.37, the class of the status that was sent stays, unchecked (case kinds/a-new-pod-brings-a-status).
+    let sent = pod.get("status")["qosClass"].as_str().filter(|_| release.minor() < 37);
+    let class = sent.unwrap_or_else(|| totals::qos_class(pod.get("spec"), release));
     let mut status = json!({"phase": "Pending", "qosClass": class});
     if !pod.get("spec")["schedulingGates"].is_blank() {
         status["conditions"] = json!([{

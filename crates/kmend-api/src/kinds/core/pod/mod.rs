@@ -2,12 +2,15 @@
 
 mod create;
 mod defaults;
+mod devices;
+mod ephemeral;
+mod resize;
 mod status;
-mod subresources;
 mod update;
 mod validate;
 
 pub(crate) use defaults::DEFAULTS;
+use kmend_schema::Gate;
 use serde_json::Value;
 
 use super::pod_spec;
@@ -20,7 +23,7 @@ pub(crate) const POD: Strategy = Strategy {
     prepare,
     generation: Generation::ON_SPEC,
     validate: validate::pod,
-    subresources: &[status::STATUS, subresources::EPHEMERAL_CONTAINERS, subresources::RESIZE],
+    subresources: &[status::STATUS, ephemeral::EPHEMERAL_CONTAINERS, resize::RESIZE],
     grace_period: Some(grace_period),
     delete_returns_object: true,
     selectable: SELECTABLE,
@@ -45,6 +48,8 @@ fn prepare(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
     pod_spec::prepare(pod, context.old);
     if context.old.is_none() {
         create::complete(pod, context);
+    } else if context.release.has(Gate::PodLevelResourcesFixDefaulting) {
+        defaults::keep_own_resources(pod, context.old);
     }
     Ok(())
 }

@@ -2,11 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use kmend_schema::Gate;
 use serde_json::Value;
 
-use crate::kinds::common::feature_gates::drop_gated;
+use super::devices;
+use crate::kinds::common::feature_gates::{drop_gated, drop_gated_under};
 use crate::kinds::common::{forms, go_form, ip};
-use crate::kinds::core::pod_spec::{annotations, is_sidecar};
+use crate::kinds::core::pod_spec::{annotations, is_sidecar, restarts};
 use crate::object::{Fields, Read};
 use crate::request::Status;
 use crate::strategy::{Context, Subresource};
@@ -20,18 +22,37 @@ pub(super) const STATUS: Subresource = Subresource {
     ..Subresource::STATUS
 };
 
-const GATED: &[&str] = &[
-    "extendedResourceClaimStatus",
-    "containerStatuses.allocatedResourcesStatus",
-    "initContainerStatuses.allocatedResourcesStatus",
-    "ephemeralContainerStatuses.allocatedResourcesStatus",
+const CONTAINER_STATUSES: [&str; 3] = ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"];
+
+const GATED: &[(Gate, &[&str])] = &[
+    (Gate::CSIVolumeHealth, &["volumeHealth"]),
+    (Gate::DRAExtendedResource, &["extendedResourceClaimStatus"]),
+    (Gate::DRANodeAllocatableResources, &["nodeAllocatableResourceClaimStatuses"]),
+    (Gate::InPlacePodLevelResourcesVerticalScaling, &["allocatedResources", "resources"]),
+];
+
+const GATED_IN_CONTAINERS: &[(Gate, &str)] = &[
+    (Gate::ImageVolumeWithDigest, "volumeMounts.volumeStatus"),
+    (Gate::ResourceHealthStatus, "allocatedResourcesStatus"),
+    (Gate::ResourceHealthStatusMessage, "allocatedResourcesStatus.resources.message"),
 ];
 
 /// What an older kubelet does not know of keeps its value.
 fn prepare(pod: &mut Fields, context: &mut Context) -> Result<(), Status> {
     let old = context.old.map_or(&Value::Null, |old| &old["status"]);
     let mut status = pod.object("status");
-    drop_gated(&mut status, Some(old), GATED);
+    if context.release.minor() >= 37 {
+        for name in ["resourceClaimStatuses", "extendedResourceClaimStatus", "nodeAllocatableResourceClaimStatuses"] {
+            // A list that is sent empty is cleared.
+            if !status.has(name) && !context.erased.has_empty(&format!("status.{name}")) {
+                status.set(name, old[name].clone());
+            }
+        }
+    }
+    GATED.iter().for_each(|(gate, paths)| drop_gated(&mut status, Some(old), *gate, paths));
+    for (gate, path) in GATED_IN_CONTAINERS {
+        drop_gated_under(&mut status, Some(old), *gate, &CONTAINER_STATUSES, &[path]);
+    }
     status.default("qosClass", old["qosClass"].clone());
     status.default("observedGeneration", old["observedGeneration"].clone());
     let mut observed = HashMap::<&str, Vec<&Value>>::new();
@@ -56,28 +77,24 @@ fn validate(pod: At) {
     let nominated = status.field("nominatedNodeName");
     if nominated.changed() {
         nominated.format(names::dns_subdomain);
+        if spec.field("nodeName").exists() && pod.release().has(Gate::ClearingNominatedNodeNameAfterBinding) {
+            nominated.check(|name| name.forbidden("may not be set on pods that are already bound to a node"));
+        }
     }
     status.field("observedGeneration").check(generation);
     status.field("qosClass").immutable();
 
-    let policy = spec.field("restartPolicy").str();
-    let sidecars: HashSet<&str> = spec.value()["initContainers"]
-        .items()
-        .iter()
-        .filter(|init| is_sidecar(init))
-        .map(|init| init["name"].text())
-        .collect();
-    stay_ended(status.field("containerStatuses"), |_| policy);
-    stay_ended(status.field("initContainerStatuses"), |name| if sidecars.contains(name) { "Always" } else { policy });
-    stay_ended(status.field("ephemeralContainerStatuses"), |_| "Never");
-    claims(status.field("resourceClaimStatuses"), spec);
+    transitions(status, spec);
+    devices::claims(status.field("resourceClaimStatuses"), spec);
+    status.field("extendedResourceClaimStatus").check(|claim| devices::extended_claim(claim, spec));
     addresses(status.field("podIPs"));
     host_addresses(status);
-    for list in ["containerStatuses", "initContainerStatuses", "ephemeralContainerStatuses"] {
+    for list in CONTAINER_STATUSES {
         status
             .field(list)
             .each(|container| _ = container.field("user").field("linux").check(|user| linux_user(user, spec)));
     }
+    devices::health(status, spec);
 }
 
 fn generation(generation: At) {
@@ -87,40 +104,42 @@ fn generation(generation: At) {
 }
 
 /// A container that will not be restarted cannot leave the state `terminated`.
-fn stay_ended<'a>(statuses: At, restart_policy: impl Fn(&str) -> &'a str) {
-    let ended: HashMap<&str, usize> = (statuses.old().map_or(&[][..], Read::items).iter().zip(0..))
-        .filter(|(old, _)| match (&old["state"]["terminated"], restart_policy(old["name"].text())) {
-            (Value::Null, _) | (_, "Always") => false,
-            (end, policy) => policy == "Never" || end["exitCode"] == 0,
-        })
-        .map(|(old, index)| (old["name"].text(), index))
-        .collect();
-    for status in statuses.value().items().iter().filter(|status| status["state"]["terminated"].is_null()) {
-        if let Some(index) = ended.get(status["name"].text()) {
-            statuses.index(*index).field("state").forbidden("may not be transitioned to non-terminated state");
+fn transitions(status: At, spec: At) {
+    let (policy, is_later) = (spec.field("restartPolicy").str(), spec.release().minor() >= 35);
+    let has_rules = spec.release().has(Gate::ContainerRestartRules) || is_later && restarts::has_own(spec.value());
+    if !(has_rules && is_later && restarts::may_restart_all(spec.value())) {
+        // In 1.34, the rules of init containers do not count here.
+        for (statuses, list, by_rules) in [
+            ("containerStatuses", "containers", has_rules),
+            ("initContainerStatuses", "initContainers", has_rules && is_later),
+        ] {
+            let containers = devices::by_name(spec, &[list]);
+            stay_ended(status.field(statuses), |name, code| match containers.get(name) {
+                found if by_rules => found.is_some_and(|container| restarts::runs_again(container, policy, code)),
+                Some(container) if list == "initContainers" && is_sidecar(container) => true,
+                _ => restarts::policy_restarts(policy, code),
+            });
         }
     }
+    stay_ended(status.field("ephemeralContainerStatuses"), |_, _| false);
 }
 
-fn claims(statuses: At, spec: At) {
-    let asked: HashSet<&str> =
-        spec.value()["resourceClaims"].items().iter().map(|claim| claim["name"].text()).collect();
-    let mut seen = HashSet::new();
-    for status in statuses.items() {
-        let name = status.field("name");
-        if !asked.contains(name.str()) {
-            name.invalid("must match the name of an entry in `spec.resourceClaims`");
+/// `runs_again` is given a container's name and its exit code.
+fn stay_ended(statuses: At, runs_again: impl Fn(&str, i64) -> bool) {
+    let unended = statuses.value().items().iter().filter(|status| status["state"]["terminated"].is_null());
+    let unended: HashSet<&str> = unended.map(|status| status["name"].text()).collect();
+    for (index, old) in statuses.old().map_or(&[][..], Read::items).iter().enumerate() {
+        let (name, end) = (old["name"].text(), &old["state"]["terminated"]);
+        if !end.is_null() && unended.contains(name) && !runs_again(name, end["exitCode"].int()) {
+            statuses.index(index).field("state").forbidden("may not be transitioned to non-terminated state");
         }
-        if !seen.insert(name.str()) {
-            name.duplicate();
-        }
-        status.field_as("resourceClaimName", "name").format(names::dns_subdomain);
     }
 }
 
 fn addresses(list: At) {
+    let stored = ip::Stored::of(list);
     for entry in list.items() {
-        forms::part(entry, entry.field("ip").str(), names::ip);
+        forms::part(entry, entry.field("ip").str(), stored.or(ip::legacy_address(list)));
         ip::warn(entry.field("ip"));
     }
     if list.len() < 2 {
@@ -153,7 +172,8 @@ fn linux_user(user: At, spec: At) {
     if spec.value()["os"]["name"] == "windows" {
         return user.forbidden("cannot be set for a windows pod");
     }
-    for id in [user.field("uid"), user.field("gid")].into_iter().chain(user.field("supplementalGroups").items()) {
+    user.field("uid").between(0, if spec.release().minor() >= 37 { u32::MAX.into() } else { i32::MAX.into() });
+    for id in [user.field("gid")].into_iter().chain(user.field("supplementalGroups").items()) {
         id.between(0, i32::MAX.into());
     }
 }

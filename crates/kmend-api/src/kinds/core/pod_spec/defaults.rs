@@ -1,5 +1,6 @@
 //! The defaults of every type in a Pod's spec.
 
+use kmend_schema::Gate;
 use serde_json::json;
 
 use crate::kinds::common::amounts;
@@ -24,6 +25,7 @@ pub(crate) const DEFAULTS: &[TypeDefaults] = &[
     ("io.k8s.api.core.v1.Volume", default_volume),
     ("io.k8s.api.core.v1.ConfigMapVolumeSource", default_mode),
     ("io.k8s.api.core.v1.DownwardAPIVolumeSource", default_mode),
+    ("io.k8s.api.core.v1.ImageVolumeSource", default_image_volume),
     ("io.k8s.api.core.v1.ProjectedVolumeSource", default_mode),
     ("io.k8s.api.core.v1.SecretVolumeSource", default_mode),
     ("io.k8s.api.core.v1.ServiceAccountTokenProjection", |token| token.default("expirationSeconds", 3600)),
@@ -76,6 +78,12 @@ fn default_http_get(action: &mut Fields) {
 fn default_volume(volume: &mut Fields) {
     if volume.map().keys().all(|key| key == "name") {
         volume.set("emptyDir", json!({}));
+    }
+}
+
+fn default_image_volume(source: &mut Fields) {
+    if source.release().has(Gate::ImageVolume) {
+        source.default("pullPolicy", pull_policy(source.str("reference")));
     }
 }
 

@@ -1,7 +1,12 @@
 //! Environment variables, and the downward API that volumes share with them.
 
-use crate::kinds::common::{forms, resource_names};
-use crate::object::Quantity;
+use foldhash::HashMap;
+use kmend_schema::Gate;
+use serde_json::Value;
+
+use super::lists::{all_containers, containers_of};
+use crate::kinds::common::{disks, forms, resource_names};
+use crate::object::{Quantity, Read};
 use crate::validation::{At, Fault, meta, names};
 
 const ONLY_ONE: &str = "may not have more than one field specified at a time";
@@ -35,13 +40,41 @@ pub(super) fn variable(variable: At) {
             selector.field("key").required().format(names::config_key);
         });
     }
+    source.field("fileKeyRef").check(|selector| {
+        selector.field("key").required().format(variable_name);
+        selector.field("volumeName").required().format(names::dns_label);
+        selector.field("path").required().check(disks::no_backsteps);
+    });
     let problem = match source.len() {
+        0 if source.release().has(Gate::EnvFiles) => {
+            "must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef`, `secretKeyRef` or `fileKeyRef`"
+        }
         0 => "must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef` or `secretKeyRef`",
         _ if variable.field("value").exists() => "may not be specified when `value` is not empty",
         1 => return,
         _ => ONLY_ONE,
     };
     source.fault_showing(Fault::Invalid, "", problem);
+}
+
+/// A variable's file must lie in an `emptyDir` volume.
+pub(super) fn file_volumes(spec: At) {
+    let reads_file = |variable: &Value| variable["valueFrom"].get("fileKeyRef").is_some();
+    if !containers_of(spec.value()).any(|container| container["env"].items().iter().any(reads_file)) {
+        return;
+    }
+    let volumes = spec.value()["volumes"].items().iter();
+    let is_empty_dir: HashMap<&str, bool> =
+        volumes.map(|volume| (volume["name"].text(), volume.get("emptyDir").is_some())).collect();
+    let variables = all_containers(spec).flat_map(|container| container.field("env").items());
+    for variable in variables.filter(|variable| reads_file(variable.value())) {
+        let name = variable.field("valueFrom").field("fileKeyRef").field("volumeName");
+        match is_empty_dir.get(name.str()) {
+            None => name.fault(Fault::NotFound, ""),
+            Some(false) => name.invalid("referenced volume must be of type emptyDir"),
+            Some(true) => {}
+        }
+    }
 }
 
 fn variable_name(text: &str) -> Vec<String> {

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{env, paths};
+use super::{certificates, env, paths};
 use crate::validation::{At, Fault};
 
 fn mode(mode: At) {
@@ -51,9 +51,8 @@ fn downward_file(file: At) {
 pub(super) fn projected(volume: At) {
     mode(volume.field("defaultMode"));
     let mut taken = HashSet::default();
-    let mut take = |file: At<'_>, shown: &str| {
-        let path = file.field("path").str();
-        if !path.is_empty() && !taken.insert(path.to_owned()) {
+    let mut take = |path: &str, shown: &str| {
+        if !taken.insert(path.to_owned()) {
             volume.fault_showing(Fault::Invalid, shown, "conflicting duplicate paths");
         }
     };
@@ -62,15 +61,20 @@ pub(super) fn projected(volume: At) {
             let name = keyed.field("name").required().str();
             for file in keyed.field("items").items() {
                 key_file(file);
-                take(file, name);
+                file.field("path").optional().check(|path| take(path.str(), name));
             }
         }
         let downward = source.field("downwardAPI");
         for file in downward.field("items").items() {
             downward_file(file.reported_at(downward));
-            take(file, file.field("path").str());
+            file.field("path").optional().check(|path| take(path.str(), path.str()));
         }
         source.field("serviceAccountToken").check(|token| self::token(token, volume));
+        source.field("clusterTrustBundle").check(certificates::trust_bundle).check(|bundle| {
+            let path = bundle.field("path").str();
+            take(path, path);
+        });
+        source.field("podCertificate").check(|source| certificates::pod_certificate(source, |path| take(path, path)));
         if source.len() > 1 {
             source.forbidden("may not specify more than 1 volume type per source");
         }

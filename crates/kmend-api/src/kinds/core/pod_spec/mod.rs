@@ -1,6 +1,7 @@
 //! A Pod's spec, in a Pod or in a template.
 
 pub(super) mod annotations;
+mod certificates;
 mod containers;
 mod defaults;
 mod env;
@@ -15,6 +16,7 @@ mod prepare;
 mod probes;
 pub(crate) mod profiles;
 mod resources;
+pub(super) mod restarts;
 mod security;
 mod systems;
 pub(crate) mod totals;

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::kinds::common::forms;
+use crate::kinds::common::{forms, ip};
 use crate::object::Read;
 use crate::validation::{At, Fault, names};
 
@@ -61,7 +61,7 @@ pub(super) fn dns(spec: At) {
     if servers.len() > 3 {
         servers.invalid("must not have more than 3 nameservers");
     }
-    servers.each(|server| _ = server.format(names::ip));
+    servers.each(|server| _ = server.format(ip::legacy_address(server)));
     if searches.len() > 32 {
         searches.invalid("must not have more than 32 search paths");
     }
@@ -93,6 +93,6 @@ fn search_domain(text: &str) -> Vec<String> {
 }
 
 pub(super) fn host_alias(alias: At) {
-    forms::even_if_empty(alias.field("ip"), names::ip);
+    forms::even_if_empty(alias.field("ip"), ip::legacy_address(alias));
     alias.field("hostnames").each(|name| _ = name.format(names::dns_subdomain));
 }

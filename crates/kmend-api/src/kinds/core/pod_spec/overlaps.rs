@@ -57,12 +57,12 @@ fn named(kind: &str, name: &Value) -> String {
     format!("{kind} {}", Quoted(name.text()))
 }
 
-fn file<'a>(item: &'a Value, source: &str) -> File<'a> {
-    File { path: item["path"].text().trim_end_matches('/'), source: source.to_owned() }
+fn file<'a>(path: &'a Value, source: &str) -> File<'a> {
+    File { path: path.text().trim_end_matches('/'), source: source.to_owned() }
 }
 
 fn files<'a>(holder: &'a Value, source: &str) -> Vec<File<'a>> {
-    holder["items"].items().iter().map(|item| file(item, source)).collect()
+    holder["items"].items().iter().map(|item| file(&item["path"], source)).collect()
 }
 
 fn projected(source: &Value) -> Vec<File<'_>> {
@@ -70,7 +70,17 @@ fn projected(source: &Value) -> Vec<File<'_>> {
         Some(("configMap", source)) => files(source, &named("ConfigMap", &source["name"])),
         Some(("secret", source)) => files(source, &named("Secret", &source["name"])),
         Some(("downwardAPI", source)) => files(source, "DownwardAPI"),
-        Some(("serviceAccountToken", source)) => vec![file(source, "ServiceAccountToken")],
+        Some(("serviceAccountToken", source)) => vec![file(&source["path"], "ServiceAccountToken")],
+        Some(("clusterTrustBundle", source)) => {
+            let name = source.get("name").unwrap_or(&source["signerName"]);
+            vec![file(&source["path"], &named("ClusterTrustBundle", name))]
+        }
+        Some(("podCertificate", source)) => {
+            let parts =
+                [("certificateChainPath", "chain"), ("keyPath", "key"), ("credentialBundlePath", "credential bundle")];
+            let part = |(name, part)| Some(file(source.get::<&str>(name)?, &format!("PodCertificate {part}")));
+            parts.into_iter().filter_map(part).collect()
+        }
         _ => Vec::new(),
     }
 }

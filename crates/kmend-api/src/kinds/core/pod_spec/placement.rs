@@ -127,15 +127,21 @@ pub(crate) fn toleration(toleration: At) {
         effect.invalid("effect must be 'NoExecute' when `tolerationSeconds` is set");
     }
     let value = toleration.field("value").reported_at(operator);
-    match operator.one_of(&["Equal", "Exists"]).str() {
+    match operator.str() {
         "" | "Equal" => {
             let problems = names::label_value(value.str());
             if !problems.is_empty() {
                 value.invalid(problems.join(";"));
             }
         }
-        "Exists" if value.exists() => value.invalid("value must be empty when `operator` is 'Exists'"),
-        _ => {}
+        "Exists" => _ = value.check(|value| value.invalid("value must be empty when `operator` is 'Exists'")),
+        // Their gate is off, so only a toleration that has one already may have it.
+        "Lt" | "Gt" if toleration.release().minor() >= 35 => {
+            if !operator.old().is_some_and(|old| matches!(old.text(), "Lt" | "Gt")) {
+                operator.unsupported(&["Equal", "Exists", "Lt", "Gt"]);
+            }
+        }
+        _ => operator.unsupported(&["Equal", "Exists"]),
     }
     effect.one_of(&["NoSchedule", "PreferNoSchedule", "NoExecute"]);
 }

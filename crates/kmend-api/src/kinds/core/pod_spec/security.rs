@@ -1,6 +1,7 @@
 //! Security contexts.
 
 use foldhash::HashSet;
+use kmend_schema::Gate;
 
 use super::lists::all_containers;
 use super::{profiles, systems};
@@ -52,8 +53,8 @@ pub(super) fn of_pod(spec: At) {
     context.field("appArmorProfile").check(profiles::app_armor);
     context.field("supplementalGroupsPolicy").one_of(&["Merge", "Strict"]);
     let relabeling = context.field("seLinuxChangePolicy");
-    let had_one = relabeling.old().is_some_and(|old| !old.is_null());
-    relabeling.one_of(if had_one { &["MountOption", "Recursive"] } else { &["Recursive"] });
+    let may_mount = spec.release().has(Gate::SELinuxMount) || relabeling.old().is_some_and(|old| !old.is_null());
+    relabeling.one_of(if may_mount { &["MountOption", "Recursive"] } else { &["Recursive"] });
 }
 
 fn sysctls(sysctls: At, spec: At) {

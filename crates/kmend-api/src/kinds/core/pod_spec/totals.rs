@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use kmend_schema::{Gate, Release};
 use serde_json::Value;
 
 use super::lists::is_sidecar;
+use crate::kinds::common::resource_names::is_pod_level;
 use crate::object::{Quantity, Read};
 
 /// Amounts by the resource's name.
@@ -46,10 +48,29 @@ pub(crate) fn of_containers(spec: &Value, side: &str) -> Amounts {
     running
 }
 
+/// The `requests` or the `limits` of a whole Pod, from its containers' `total`: its own win, and its overhead is added.
+pub(crate) fn of_pod(mut total: Amounts, spec: &Value, side: &str) -> Amounts {
+    total.extend(amounts(&spec["resources"][side]).into_iter().filter(|(name, _)| is_pod_level(name)));
+    let mut overhead = amounts(&spec["overhead"]);
+    overhead.retain(|name, _| side == "requests" || total.get(name).is_some_and(|limit| limit.signum() != 0));
+    add(&mut total, &overhead);
+    total
+}
+
+/// Whether a Pod states a request or a limit of its own.
+pub(crate) fn has_own(spec: &Value) -> bool {
+    ["requests", "limits"].iter().flat_map(|side| spec["resources"][side].entries()).any(|(name, _)| is_pod_level(name))
+}
+
 /// The quality of service that a Pod with this spec gets.
-pub(crate) fn qos_class(spec: &Value) -> &'static str {
+pub(crate) fn qos_class(spec: &Value, release: Release) -> &'static str {
+    let decides = if release.has(Gate::PodLevelResourcesFixKubeletQOSClass) {
+        has_own(spec)
+    } else {
+        !spec["resources"].is_null()
+    };
     let containers = spec["containers"].items().iter().chain(spec["initContainers"].items());
-    let askers: Vec<&Value> = if spec["resources"].is_null() { containers.collect() } else { vec![spec] };
+    let askers: Vec<&Value> = if decides { vec![spec] } else { containers.collect() };
     let (mut requests, mut limits, mut all_limited) = (Amounts::new(), Amounts::new(), true);
     for resources in askers.iter().map(|asker| &asker["resources"]) {
         let counted = |side: &str| {

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::{annotations, containers, network, placement, resources, security, systems, volumes};
+use super::{annotations, containers, env, network, placement, resources, security, systems, volumes};
 use crate::kinds::common::{forms, go_form};
 use crate::validation::{At, meta, names};
 
@@ -23,7 +23,7 @@ pub(crate) fn template_metadata(template: At) {
 
 /// A `PodSpec`. Only a Pod's own has `metadata` to go with it.
 pub(crate) fn validate(spec: At, meta: Option<At>) {
-    let volumes = volumes::validate(spec.field("volumes"), meta.map_or("", |meta| meta.field("name").str()));
+    let volumes = volumes::validate(spec.field("volumes"), meta.map(|meta| meta.field("name").str()));
     let claims = spec.field("resourceClaims").check(resource_claims);
     if claims.exists() && meta.is_some_and(annotations::is_static) {
         annotations::refuse_pod(spec, "static pods do not support resource claims");
@@ -42,6 +42,7 @@ pub(crate) fn validate(spec: At, meta: Option<At>) {
     spec.field("topologySpreadConstraints").check(placement::spread);
     systems::host_process(spec);
     security::user_namespace(spec);
+    spec.field("hostnameOverride").check(|name| hostname_override(name, spec));
     spec.field("serviceAccountName").format(names::dns_subdomain);
     spec.field("nodeName").format(names::dns_subdomain);
     spec.field("activeDeadlineSeconds").between(1, i32::MAX.into());
@@ -54,6 +55,14 @@ pub(crate) fn validate(spec: At, meta: Option<At>) {
     spec.field("preemptionPolicy").check(placement::preemption_policy);
     spec.field("overhead").check(resources::overhead);
     spec.field("os").check(|_| systems::validate(spec));
+    env::file_volumes(spec);
+}
+
+fn hostname_override(name: At, spec: At) {
+    for rival in ["setHostnameAsFQDN", "hostNetwork"].into_iter().filter(|rival| spec.field(rival).flag()) {
+        name.forbidden(format_args!("may not be specified when {rival} is true"));
+    }
+    name.max_bytes(64).format(names::dns_subdomain);
 }
 
 fn resource_claims(claims: At) {

@@ -46,8 +46,15 @@ const SOURCES: [&str; 30] = [
     "image",
 ];
 
-/// `pod` is the Pod's name, and empty for a template.
-pub(super) fn validate<'a>(volumes: At<'a>, pod: &str) -> Volumes<'a> {
+/// `pod` is the Pod's name. A template has none.
+pub(super) fn validate<'a>(volumes: At<'a>, pod: Option<&str>) -> Volumes<'a> {
+    // Before 1.37, a template could leave an image for admission to fill in. One that did may go on so.
+    let lacks_image = |volume: &Value| volume.get("image").is_some_and(|image| image["reference"].is_null());
+    let needs_images = match volumes.release().minor() {
+        ..37 => pod.is_some(),
+        _ => !volumes.old().is_some_and(|old| old.items().iter().any(lacks_image)),
+    };
+    let pod = pod.unwrap_or_default();
     let generated: HashSet<String> = (volumes.value().items().iter())
         .filter(|volume| !pod.is_empty() && volume.get("ephemeral").is_some())
         .map(|volume| format!("{pod}-{}", volume["name"].text()))
@@ -55,7 +62,7 @@ pub(super) fn validate<'a>(volumes: At<'a>, pod: &str) -> Volumes<'a> {
     let mut sound = Volumes::default();
     for volume in volumes.items() {
         let (name, faults) = (volume.field("name"), volume.faults());
-        sources(volume, pod);
+        sources(volume, pod, needs_images);
         name.required().format(names::dns_label);
         if sound.contains_key(name.str()) {
             name.duplicate();
@@ -71,10 +78,13 @@ pub(super) fn validate<'a>(volumes: At<'a>, pod: &str) -> Volumes<'a> {
     sound
 }
 
-fn sources(volume: At, pod: &str) {
+fn sources(volume: At, pod: &str, needs_image: bool) {
     let fields: Vec<&str> = volume.value().entries().map(|(name, _)| name.as_str()).collect();
     let mut given = SOURCES.into_iter().filter(|name| fields.contains(name));
     let Some(first) = given.next() else { return volume.missing("must specify a volume type") };
+    if first == "image" && needs_image {
+        volume.field("image").field("reference").required();
+    }
     source(first, volume, pod);
     for name in given {
         let shown = match name {
@@ -100,6 +110,7 @@ fn source(name: &'static str, volume: At, pod: &str) {
         "configMap" => files::keyed(source, "name"),
         "downwardAPI" => files::downward(source),
         "projected" => files::projected(source),
+        "image" => _ = source.field("pullPolicy").required().one_of(&["Always", "IfNotPresent", "Never"]),
         "persistentVolumeClaim" => _ = source.field("claimName").required(),
         "csi" => {
             disks::csi_driver(source.field("driver"));

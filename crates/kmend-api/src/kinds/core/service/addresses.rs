@@ -5,6 +5,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use ipnet::IpNet;
 use serde_json::{Value, json};
 
+use super::allocator::Allocator;
 use crate::kinds::common::ip;
 use crate::object::{Fields, Read};
 use crate::request::{Refusal, Status};
@@ -71,23 +72,20 @@ fn obstacle(chosen: IpAddr, context: &Context) -> Result<Option<String>, Status>
     Ok(context.get(TAKEN, "", &chosen.to_string())?.map(|_| "provided IP is already allocated".to_owned()))
 }
 
-/// The first free address from a random place on. A band at the start of the range is left for users to choose from,
+/// Any free address. A band at the start of the range is left for users to choose from,
 /// until the rest is full.
-fn find_free(context: &mut Context) -> Result<String, Status> {
+fn find_free(context: &Context) -> Result<String, Status> {
     let (lowest, end) = (context.service_range.network().to_bits() + 1, context.service_range.broadcast().to_bits());
     let band = match end - lowest {
         ..=16 => 0,
         count => (count.saturating_add(2) / 16).clamp(16, 256),
     };
-    let first = lowest + band;
-    let start = context.sources.dice().u32(first..end);
-    for bits in (start..end).chain(first..start).chain(lowest..first) {
-        let address = Ipv4Addr::from_bits(bits).to_string();
-        if context.get(TAKEN, "", &address)?.is_none() {
-            return Ok(address);
-        }
-    }
-    Err(Status::internal("failed to allocate a serviceIP: range is full"))
+    let name = |bits| Ipv4Addr::from_bits(bits).to_string();
+    let number = |name: &str| name.parse().ok().map(Ipv4Addr::to_bits);
+    let mut allocator =
+        Allocator { resource: TAKEN, name, number, range: lowest..end, first_allocated: lowest + band, free: None };
+    let free = allocator.next(context, |_| false)?;
+    free.map(name).ok_or_else(|| Status::internal("failed to allocate a serviceIP: range is full"))
 }
 
 fn record(address: &str, context: &Context) -> Value {

@@ -1,6 +1,6 @@
 //! A Service's IP families, in a cluster that has IPv4 alone.
 
-use kmend_schema::{Type, builtin};
+use kmend_schema::Type;
 use serde_json::{Map, Value};
 
 use super::needs::is_headless;
@@ -9,7 +9,7 @@ use crate::kinds::common::repeats::distinct;
 use crate::object::{Fields, Read};
 use crate::request::{Refusal, Status};
 use crate::strategy::Context;
-use crate::validation::{At, Fault, Report, names};
+use crate::validation::{At, Fault, Report};
 
 /// Fills in `ipFamilyPolicy` and `ipFamilies`, and refuses what does not fit the addresses or the cluster.
 pub(super) fn settle(spec: &mut Fields, old: Option<&Value>, context: &Context) -> Result<(), Status> {
@@ -21,6 +21,13 @@ pub(super) fn settle(spec: &mut Fields, old: Option<&Value>, context: &Context) 
     let usual = if is_manual { "RequireDualStack" } else { "SingleStack" };
     spec.default("ipFamilyPolicy", old.and_then(|old| old["ipFamilyPolicy"].as_str()).unwrap_or(usual));
     refuse(spec, old, context, well_formed)?;
+    // One that only prefers two families gains none until the user changes one of these fields.
+    let is_as_before = |old: &Value| {
+        ["type", "ipFamilyPolicy", "clusterIPs", "ipFamilies"].iter().all(|name| old[name] == *spec.get(name))
+    };
+    if spec.str("ipFamilyPolicy") == "PreferDualStack" && old.is_some_and(is_as_before) {
+        return Ok(());
+    }
 
     let is_single = spec.str("ipFamilyPolicy") == "SingleStack";
     if is_single && let Some(old) = old.filter(|old| old["ipFamilies"] == *spec.get("ipFamilies")) {
@@ -48,9 +55,11 @@ fn refuse(spec: &Fields, old: Option<&Value>, context: &Context, rule: fn(At)) -
     let fields = ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"];
     let seen =
         Value::Object(fields.iter().map(|name| (name.to_string(), spec.get(name).clone())).collect::<Map<_, _>>());
-    let report = Report::new(context.api_version);
+    let report = Report::new(context.api_version).under(context.release);
     rule(
-        report.root(&seen, old, builtin::named("io.k8s.api.core.v1.ServiceSpec").unwrap_or(Type::any())).under("spec"),
+        report
+            .root(&seen, old, context.release.named("io.k8s.api.core.v1.ServiceSpec").unwrap_or(Type::any()))
+            .under("spec"),
     );
     let (faults, _) = report.finish();
     match Vec::from_iter(faults.iter().filter(|fault| fault.message.contains(NOT_CONFIGURED)).cloned()) {
@@ -71,10 +80,10 @@ fn well_formed(spec: At) {
     distinct(families.each(|family| _ = family.one_of(&["IPv4", "IPv6"])));
     spec.field("ipFamilyPolicy").one_of(&["PreferDualStack", "RequireDualStack", "SingleStack"]);
 
-    let before = spec.faults();
+    let (before, stored) = (spec.faults(), ip::Stored::of(addresses));
     for (index, address) in addresses.items().enumerate() {
         if index > 0 || address.str() != "None" {
-            address.format(names::ip);
+            address.format(stored.or(ip::legacy_address(spec)));
         } else if addresses.len() > 1 {
             addresses.invalid("'None' must be the first and only value");
         }

@@ -1,12 +1,14 @@
 //! Service: its defaults, and the order in which a write settles what it holds.
 
 mod addresses;
+mod allocator;
 mod carry;
 mod families;
 mod needs;
 mod node_ports;
 mod validate;
 
+use kmend_schema::Gate;
 use serde_json::{Value, json};
 
 use crate::object::{Fields, Read, is_zero};
@@ -16,8 +18,14 @@ use crate::validation::names;
 use needs::Needs;
 
 pub(crate) const SERVICE: Strategy = Strategy {
-    prepare,
     name: names::dns_1035_label,
+    successor: Some((|release| release.has(Gate::RelaxedServiceNameValidation), &WITH_RELAXED_NAME)),
+    ..WITH_RELAXED_NAME
+};
+
+const WITH_RELAXED_NAME: Strategy = Strategy {
+    prepare,
+    name: names::dns_label,
     rechecks_meta: false,
     validate: validate::service,
     subresources: &[Subresource { validate: validate::status, ..Subresource::STATUS }],

@@ -1,25 +1,35 @@
 //! Node ports. Each one that is taken is an entry in a resource that nothing serves.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde_json::{Value, json};
 
+use super::allocator::Allocator;
 use super::needs::{Needs, node_ports};
 use crate::object::{Fields, Read};
 use crate::request::Status;
+use crate::store::Key;
 use crate::strategy::Context;
 use crate::validation::Fault;
 
-const FIRST: i64 = 30000;
+const FIRST: u32 = 30000;
 /// The ports before this one are left for users to choose, until no other is free.
-const FIRST_ALLOCATED: i64 = 30086;
-const LAST: i64 = 32767;
+const FIRST_ALLOCATED: u32 = 30086;
+const LAST: u32 = 32767;
 const TAKEN: &str = "nodeports.internal";
 
 /// Takes the node ports that a Service names or needs, and gives back those that it no longer has.
 pub(super) fn allocate(spec: &mut Fields, old: Option<&Value>, context: &mut Context) -> Result<(), Status> {
     let needs = Needs::of_fields(spec);
-    let mut pool = Pool { context, taken: HashSet::new() };
+    let allocator = Allocator {
+        resource: TAKEN,
+        name: |number| number.to_string(),
+        number: |name| name.parse().ok(),
+        range: FIRST..LAST + 1,
+        first_allocated: FIRST_ALLOCATED,
+        free: None,
+    };
+    let mut pool = Pool { context, allocator, taken: BTreeSet::new() };
     if needs.node_ports {
         match old {
             None => pool.serve_new(spec, needs)?,
@@ -59,7 +69,8 @@ fn give_back(number: i64, context: &mut Context) {
 /// The ports that one write takes.
 struct Pool<'a, 'b> {
     context: &'a mut Context<'b>,
-    taken: HashSet<i64>,
+    allocator: Allocator,
+    taken: BTreeSet<i64>,
 }
 
 impl Pool<'_, '_> {
@@ -115,13 +126,13 @@ impl Pool<'_, '_> {
 
     /// Takes a port, or says why it cannot be had. A dry run does not look at the range.
     fn take(&mut self, number: i64) -> Result<Result<(), String>, Status> {
-        if !self.context.dry_run && !(FIRST..=LAST).contains(&number) {
+        if !self.context.dry_run && !(FIRST.into()..=LAST.into()).contains(&number) {
             return Ok(Err(format!(
                 "provided port is not in the valid range. The range of valid ports is {FIRST}-{LAST}"
             )));
         }
         let name = number.to_string();
-        if self.taken.contains(&number) || self.context.get(TAKEN, "", &name)?.is_some() {
+        if self.taken.contains(&number) || self.context.transaction.get(&Key::new(TAKEN, "", &name))?.is_some() {
             return Ok(Err("provided port is already allocated".to_owned()));
         }
         self.taken.insert(number);
@@ -129,17 +140,17 @@ impl Pool<'_, '_> {
         Ok(Ok(()))
     }
 
-    /// Takes the first free port from a random place on. A dry run counts on from its highest, or from past the end.
+    /// Takes any free port. A dry run counts on from its highest, or from past the end.
     fn take_any(&mut self) -> Result<i64, Status> {
-        let spans = if self.context.dry_run {
-            let next = self.taken.iter().max().unwrap_or(&(LAST + 1)) + 1;
-            [next..next + 100, 0..0, 0..0]
+        let candidates = if self.context.dry_run {
+            let next = self.taken.last().map_or(i64::from(LAST) + 1, |highest| *highest) + 1;
+            next..next + 100
         } else {
-            let start = self.context.sources.dice().i64(FIRST_ALLOCATED..=LAST);
-            [start..LAST + 1, FIRST_ALLOCATED..start, FIRST..FIRST_ALLOCATED]
+            let free = self.allocator.next(self.context, |number| self.taken.contains(&number.into()))?;
+            free.map_or(0..0, |number| number.into()..i64::from(number) + 1)
         };
-        for number in spans.into_iter().flatten() {
-            if !self.taken.contains(&number) && self.take(number)?.is_ok() {
+        for number in candidates {
+            if self.take(number)?.is_ok() {
                 return Ok(number);
             }
         }

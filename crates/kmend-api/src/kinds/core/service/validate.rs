@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::needs::{Needs, is_headless};
-use crate::kinds::common::ip;
+use crate::kinds::common::{forms, ip};
 use crate::object::Read;
 use crate::validation::{At, Fault, meta, names};
 
@@ -34,7 +34,7 @@ pub(super) fn service(service: At) {
     if spec.field("sessionAffinity").str() == "ClientIP" && !(1..=86400).contains(&timeout.int()) {
         timeout.invalid("must be greater than 0 and less than 86400");
     }
-    spec.field("externalIPs").each(|address| _ = address.format(ip::routable));
+    external_addresses(spec.field("externalIPs"));
     spec.field("type").one_of(&["ClusterIP", "ExternalName", "LoadBalancer", "NodePort"]);
     source_ranges(spec, annotations, needs);
     balancer(spec, needs);
@@ -111,13 +111,18 @@ fn ports(ports: At, kind: &str) {
     }
 }
 
+fn external_addresses(addresses: At) {
+    let stored = ip::Stored::of(addresses);
+    for address in addresses.items() {
+        let before = address.faults();
+        if address.format(stored.or(ip::legacy_address(address))).faults() == before {
+            address.format(ip::routable);
+        }
+    }
+}
+
 /// The ranges come from the field or, failing that, from an annotation. Either may pad them with spaces.
 fn source_ranges(spec: At, annotations: At, needs: Needs) {
-    let padded = |place: At, text: &str| {
-        ip::range(text.trim())
-            .into_iter()
-            .for_each(|problem| place.fault_showing(Fault::Invalid, text.trim(), problem));
-    };
     let listed = spec.field_as("loadBalancerSourceRanges", "LoadBalancerSourceRanges");
     let given = if listed.exists() {
         listed
@@ -127,9 +132,12 @@ fn source_ranges(spec: At, annotations: At, needs: Needs) {
     if given.exists() && !needs.balancer {
         given.forbidden(ONLY_BALANCERS);
     }
-    listed.each(|range| padded(range, range.str()));
-    if !given.str().trim().is_empty() {
-        given.str().split(',').for_each(|range| padded(given, range));
+    let rule = ip::legacy_range(spec);
+    let stored: ip::Stored = listed.old().into_iter().flat_map(Read::items).map(|range| range.text().trim()).collect();
+    listed.each(|range| forms::part(range, range.str().trim(), stored.or(rule)));
+    // An annotation passes only while all of it stays as it is.
+    if !given.str().trim().is_empty() && (!given.is_update() || given.changed()) {
+        given.str().split(',').for_each(|range| forms::part(given, range.trim(), rule));
     }
 }
 
@@ -162,7 +170,8 @@ fn traffic(spec: At, needs: Needs) {
 fn warn(spec: At, needs: Needs) {
     let (external, balancer) = (spec.field("externalIPs"), spec.field("loadBalancerIP"));
     spec.field("clusterIPs").each(ip::warn);
-    if spec.value()["clusterIP"].text() == "None" {
+    let (minor, is_headless) = (spec.release().minor(), spec.value()["clusterIP"].text() == "None");
+    if is_headless {
         let has_affinity = spec.field("sessionAffinity").str() != "None";
         let fields = [
             (balancer.exists(), "loadBalancerIP"),
@@ -174,6 +183,9 @@ fn warn(spec: At, needs: Needs) {
         }
     }
     external.each(ip::warn);
+    if minor >= 36 && external.exists() && needs.address && !is_headless {
+        spec.warn_plainly("spec.externalIPs is deprecated and may no longer be implemented in some clusters");
+    }
     balancer.check(ip::warn);
     spec.field("loadBalancerSourceRanges").each(ip::warn_range);
     if !needs.address && external.exists() {
@@ -182,6 +194,10 @@ fn warn(spec: At, needs: Needs) {
     if needs.address && spec.field("externalName").exists() {
         spec.warn_plainly("spec.externalName is ignored when spec.type is not \"ExternalName\"");
     }
+    let distribution = spec.field("trafficDistribution");
+    if minor >= 35 && distribution.str() == "PreferClose" {
+        distribution.warn("\"PreferClose\" is deprecated; use \"PreferSameZone\"");
+    }
 }
 
 pub(super) fn status(service: At) {
@@ -189,8 +205,10 @@ pub(super) fn status(service: At) {
     if points.exists() && service.field("spec").field("type").str() != "LoadBalancer" {
         return points.forbidden("may only be used when `spec.type` is 'LoadBalancer'");
     }
+    let stored = ip::Stored::of(points);
     for point in points.items() {
-        let (address, mode) = (point.field("ip").format(names::ip).check(ip::warn), point.field("ipMode"));
+        let (address, mode) = (point.field("ip").format(stored.or(ip::legacy_address(point))), point.field("ipMode"));
+        ip::warn(address.reported_at(point));
         if mode.exists() && !address.exists() {
             mode.forbidden("may not be specified when `ip` is not set");
         } else {

@@ -2,15 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::common::{forms, pem_blocks};
 use crate::go::Quoted;
+use crate::go::x509::{Certificate, SigningRequest};
+use crate::kinds::common::pem_blocks::{self, Block};
 use crate::kinds::common::repeats::{distinct, distinct_in};
+use crate::kinds::common::signers::signer_name;
 use crate::object::{Fields, Read};
 use crate::request::Status;
 use crate::strategy::{Context, Strategy, Subresource};
 use crate::validation::{At, Fault, names};
 
-pub(super) const REQUEST: Strategy = Strategy {
+pub(crate) const REQUEST: Strategy = Strategy {
     prepare,
     name: names::path_segment,
     validate,
@@ -81,8 +83,10 @@ fn prepare(request: &mut Fields, context: &mut Context) -> Result<(), Status> {
 fn validate(request: At) {
     let spec = request.field("spec");
     let encoded = spec.field("request");
-    if pem_blocks::decode(encoded.value()).first().is_none_or(|block| block.tag() != "CERTIFICATE REQUEST") {
-        encoded.fault_showing(Fault::Invalid, encoded.value().clone(), "PEM block type must be CERTIFICATE REQUEST");
+    if !request.is_update()
+        && let Err(problem) = check_request(&pem_blocks::decode(encoded.value()))
+    {
+        encoded.fault_showing(Fault::Invalid, encoded.value().clone(), problem);
     }
     distinct(spec.field("usages").required().each(|usage| _ = usage.one_of(USAGES)));
     spec.field("signerName").required().check(signer);
@@ -92,31 +96,18 @@ fn validate(request: At) {
     }
 }
 
+fn check_request(blocks: &[Block]) -> Result<(), String> {
+    let block = blocks.first().filter(|block| block.tag == "CERTIFICATE REQUEST");
+    let request = SigningRequest::parse(&block.ok_or("PEM block type must be CERTIFICATE REQUEST")?.bytes)?;
+    Ok(request.check_signature()?)
+}
+
 fn signer(name: At) {
     if name.str() == "kubernetes.io/legacy-unknown" {
-        return name.invalid("the legacy signerName is not allowed via this API version");
+        name.invalid("the legacy signerName is not allowed via this API version");
+    } else {
+        signer_name(name);
     }
-    let Some((domain, path)) = name.str().split_once('/').filter(|(_, path)| !path.contains('/')) else {
-        return name.invalid("must be a fully qualified domain and path of the form 'example.com/signer-name'");
-    };
-    if domain.len() > 253 {
-        name.too_long(253);
-    }
-    let first_bad_label = |part: &str, rule: names::Rule| {
-        if let Some((label, problems)) =
-            part.split('.').map(|label| (label, rule(label))).find(|(_, problems)| !problems.is_empty())
-        {
-            forms::part(name, part, |_| {
-                problems.iter().map(|problem| format!("validating label {}: {problem}", Quoted(label))).collect()
-            });
-        }
-    };
-    first_bad_label(domain, names::dns_label);
-    if !domain.contains('.') {
-        name.fault_showing(Fault::Invalid, domain, "should be a domain with at least two segments separated by dots");
-    }
-    first_bad_label(path, names::dns_subdomain);
-    name.max_bytes(571);
 }
 
 fn of_type<'a>(conditions: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
@@ -178,10 +169,18 @@ fn validate_status(request: At, reserved: &[&str]) {
 
 fn issued(certificate: At) {
     let blocks = pem_blocks::decode(certificate.value());
-    let problem = match blocks.iter().find(|block| block.tag() != "CERTIFICATE") {
-        Some(other) => format!("only CERTIFICATE PEM blocks are allowed, found {}", Quoted(other.tag())),
-        None if blocks.is_empty() => "must contain at least one CERTIFICATE PEM block".to_owned(),
-        None => return,
+    let problem = |block: &Block| match block {
+        Block { tag, .. } if tag != "CERTIFICATE" => {
+            Some(format!("only CERTIFICATE PEM blocks are allowed, found {}", Quoted(tag)))
+        }
+        Block { has_headers: true, .. } => Some("no PEM block headers are permitted".to_owned()),
+        Block { bytes, .. } if bytes.is_empty() => {
+            Some("found CERTIFICATE PEM block containing 0 certificates".to_owned())
+        }
+        Block { bytes, .. } => Certificate::check_all(bytes).err().map(String::from),
     };
-    certificate.fault_showing(Fault::Invalid, "<certificate data>", problem);
+    let none = blocks.is_empty().then(|| "must contain at least one CERTIFICATE PEM block".to_owned());
+    if let Some(problem) = blocks.iter().find_map(problem).or(none) {
+        certificate.fault_showing(Fault::Invalid, "<certificate data>", problem);
+    }
 }
