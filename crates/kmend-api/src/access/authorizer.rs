@@ -2,7 +2,7 @@
 
 use super::rbac::Grants;
 use super::{Attributes, Resource};
-use crate::request::{Qualified, Refusal, Status, User};
+use crate::request::{Qualified, Refusal, Request, Status, User};
 use crate::resource::Target;
 use crate::store::Handle;
 
@@ -62,6 +62,33 @@ impl Authorizer<'_> {
         let namespace = if &*target.served.group_resource == "namespaces" { name } else { &target.namespace };
         let resource = Resource { group, resource, subresource: "", namespace, name: name.into() };
         self.require(&Attributes::resource(user, "create", resource))
+    }
+
+    /// An `exec`, an `attach` or a `portforward` needs the verb `create`, even where a WebSocket makes it a GET.
+    pub(crate) fn require_create_to_connect(self, request: &Request, target: &Target) -> Result<(), Status> {
+        let decision = self.authorize(&Attributes { verb: "create", ..Attributes::of(request) })?;
+        let refusal = || Status::forbidden(target.served.resource(), &target.name, &decision.reason);
+        if decision.allowed {
+            Ok(())
+        } else {
+            Err(refusal().because(Refusal::Authorization { unfilled_roles: vec![] }))
+        }
+    }
+
+    /// A rule may name the signer, or all signers of its domain as `example.com/*`.
+    pub(crate) fn may_act_for_signer(self, user: &User, verb: &str, signer: &str) -> Result<bool, Status> {
+        for name in [signer.to_owned(), format!("{}/*", signer.split('/').next().unwrap_or_default())] {
+            let resource = Resource {
+                group: "certificates.k8s.io",
+                resource: "signers",
+                name: name.into(),
+                ..Resource::default()
+            };
+            if self.authorize(&Attributes::resource(user, verb, resource))?.allowed {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(crate) fn allows_everything(self, user: &User) -> bool {

@@ -78,7 +78,7 @@ impl Authorizer<'_> {
 }
 
 /// Whether an update changes no more than the garbage collector would.
-fn is_tidying(new: &Value, old: &Value) -> bool {
+pub(crate) fn is_tidying(new: &Value, old: &Value) -> bool {
     let [new, old] = [new, old].map(|object| {
         let mut object = object.clone();
         if let Some(metadata) = object["metadata"].as_object_mut() {

@@ -13,12 +13,14 @@ mod rule;
 mod service_account;
 #[cfg_attr(not(feature = "tokens"), path = "signing_key_absent.rs")]
 mod signing_key;
+mod status_writes;
 
 pub(crate) use attributes::{Attributes, Resource};
 pub use authentication::StaticToken;
 pub(crate) use authentication::{Authentication, Authenticator};
 pub use authorizer::AuthorizationMode;
 pub(crate) use authorizer::Authorizer;
+pub(crate) use escalation::is_tidying;
 pub(crate) use reviews::validate_access_review;
 #[cfg(feature = "tokens")]
 pub use signing_key::{KeyError, SigningKey};

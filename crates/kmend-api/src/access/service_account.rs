@@ -199,3 +199,11 @@ fn user_of(claims: &Value) -> User {
     }
     user
 }
+
+/// The node to which a service account's token is bound, by itself or through its Pod.
+pub(super) fn bound_node(user: &User) -> Option<&str> {
+    match user.extra.get("authentication.kubernetes.io/node-name")?.as_slice() {
+        [node] if user.service_account().is_some() => Some(node),
+        _ => None,
+    }
+}

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::fmt::{self, Display};
 
 use kmend_merge::server_side::Managers;
-use kmend_schema::builtin;
+use kmend_schema::{Release, builtin};
 use serde_json::Value;
 
 use super::Loopback;
@@ -49,6 +49,7 @@ pub struct Attributes<'a> {
     pub(crate) options: &'a Value,
     pub(crate) warnings: RefCell<&'a mut Vec<String>>,
     pub(crate) calls: super::Calls<'a>,
+    pub(crate) mutated: super::Mutated,
     pub(crate) mapper: &'a RestMapper,
     pub(crate) server: &'a dyn Loopback,
     /// For reads that the commit does not check.
@@ -66,6 +67,11 @@ impl Attributes<'_> {
     /// Who asks.
     pub fn user(&self) -> &User {
         self.user
+    }
+
+    /// The server's release, with its feature gates.
+    pub fn release(&self) -> Release {
+        self.target.served.release
     }
 
     /// What the request does.
@@ -150,9 +156,9 @@ impl Attributes<'_> {
         } else {
             normalize(&mut object, carried.ty).map_err(Status::internal)?;
             (object["apiVersion"], object["kind"]) = (carried.api_version.into(), carried.kind.into());
-            kinds::default(&mut object, carried.ty);
+            kinds::default(&mut object, carried.ty, carried.release);
         }
-        let managers = object["metadata"].as_object_mut().and_then(|metadata| metadata.remove("managedFields"));
+        let managers = crate::object::take_managers(&mut object);
         // Entries that cannot be read leave the ownership as it was.
         if let Ok(managers) = managers.as_ref().map_or_else(|| Ok(Managers::default()), Managers::from_value) {
             *self.managers = managers;
@@ -205,7 +211,8 @@ impl Attributes<'_> {
         // What stays behind is enough to name the object in a refusal.
         let stand_in = serde_json::json!({"metadata": {"generateName": self.new["metadata"]["generateName"]}});
         let mut object = std::mem::replace(self.new, stand_in);
-        let outcome = edit(&mut Fields::of(&mut object, self.target.served.internal_ty()), self);
+        let served = &self.target.served;
+        let outcome = edit(&mut Fields::of(&mut object, served.internal_ty()).under(&served.release), self);
         (*self.new, self.was_touched) = (object, true);
         outcome
     }

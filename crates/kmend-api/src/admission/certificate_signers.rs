@@ -1,13 +1,16 @@
-//! CertificateApproval and CertificateSigning: approving or signing a request needs a permission on its signer.
+//! CertificateApproval, CertificateSigning and ClusterTrustBundleAttest: acting in a signer's name needs a permission
+//! on that signer.
 
-use super::{Attributes, Operation, Plugin};
-use crate::access::{self, Resource};
+use super::Operation::{Create, Update};
+use super::{Attributes, Plugin};
+use crate::access::is_tidying;
 use crate::go::Quoted;
 use crate::object::Read;
 use crate::request::Status;
 
 pub(super) struct CertificateApproval;
 pub(super) struct CertificateSigning;
+pub(super) struct ClusterTrustBundleAttest;
 
 impl Plugin for CertificateApproval {
     fn name(&self) -> &str {
@@ -15,7 +18,7 @@ impl Plugin for CertificateApproval {
     }
 
     fn validate(&self, attributes: &Attributes) -> Result<(), Status> {
-        if updates(attributes, "approval") { require(attributes, "approve") } else { Ok(()) }
+        if updates(attributes, "approval") { require(attributes, "approve", "requests with") } else { Ok(()) }
     }
 }
 
@@ -27,25 +30,34 @@ impl Plugin for CertificateSigning {
     fn validate(&self, attributes: &Attributes) -> Result<(), Status> {
         let changes = |path| attributes.old.is_some_and(|old| old.at(path) != attributes.new.at(path));
         let signs = updates(attributes, "status") && (changes("status.certificate") || changes("status.conditions"));
-        if signs { require(attributes, "sign") } else { Ok(()) }
+        if signs { require(attributes, "sign", "requests with") } else { Ok(()) }
+    }
+}
+
+impl Plugin for ClusterTrustBundleAttest {
+    fn name(&self) -> &str {
+        "ClusterTrustBundleAttest"
+    }
+
+    fn validate(&self, attributes: &Attributes) -> Result<(), Status> {
+        let attests = attributes.is(&[Create, Update], "clustertrustbundles.certificates.k8s.io")
+            && !attributes.new.at("spec.signerName").is_blank()
+            && !attributes.old.is_some_and(|old| is_tidying(attributes.new, old));
+        if attests { require(attributes, "attest", "for") } else { Ok(()) }
     }
 }
 
 fn updates(attributes: &Attributes, subresource: &str) -> bool {
     attributes.subresource() == subresource
-        && attributes.operation == Operation::Update
+        && attributes.operation == Update
         && &*attributes.target.served.group_resource == "certificatesigningrequests.certificates.k8s.io"
 }
 
-/// A rule may name the signer, or all signers of its domain as `example.com/*`.
-fn require(attributes: &Attributes, verb: &str) -> Result<(), Status> {
-    let signer = attributes.old.map_or("", |old| old["spec"]["signerName"].text());
-    for name in [signer.to_owned(), format!("{}/*", signer.split('/').next().unwrap_or_default())] {
-        let resource =
-            Resource { group: "certificates.k8s.io", resource: "signers", name: name.into(), ..Resource::default() };
-        if attributes.authorizer.authorize(&access::Attributes::resource(attributes.user, verb, resource))?.allowed {
-            return Ok(());
-        }
+/// No update changes the signer.
+fn require(attributes: &Attributes, verb: &str, link: &str) -> Result<(), Status> {
+    let signer = attributes.new.at("spec.signerName").text();
+    if attributes.authorizer.may_act_for_signer(attributes.user, verb, signer)? {
+        return Ok(());
     }
-    Err(attributes.forbidden(format_args!("user not permitted to {verb} requests with signerName {}", Quoted(signer))))
+    Err(attributes.forbidden(format_args!("user not permitted to {verb} {link} signerName {}", Quoted(signer))))
 }

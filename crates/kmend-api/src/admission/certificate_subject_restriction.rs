@@ -2,13 +2,11 @@
 
 use super::Operation::Create;
 use super::{Attributes, Plugin};
+use crate::go::x509::SigningRequest;
 use crate::kinds::common::pem_blocks;
 use crate::request::Status;
 
 const SIGNER: &str = "kubernetes.io/kube-apiserver-client";
-// In DER: the identifier of an organisation's name, a byte for the type of string, and the name after its length.
-const ORGANISATION: &[u8] = b"\x06\x03\x55\x04\x0a";
-const MASTERS: &[u8] = b"\x0esystem:masters";
 
 pub(super) struct CertificateSubjectRestriction;
 
@@ -23,9 +21,8 @@ impl Plugin for CertificateSubjectRestriction {
             return Ok(());
         }
         let blocks = pem_blocks::decode(&spec["request"]);
-        let mut windows =
-            blocks.iter().take(1).flat_map(|block| block.contents().windows(ORGANISATION.len() + 1 + MASTERS.len()));
-        if windows.any(|bytes| bytes.starts_with(ORGANISATION) && bytes.ends_with(MASTERS)) {
+        let request = blocks.first().and_then(|block| SigningRequest::parse(&block.bytes).ok());
+        if request.is_some_and(|request| request.organizations.iter().any(|group| group == "system:masters")) {
             let cause = format!("use of {SIGNER} signer with system:masters group is not allowed");
             return Err(attributes.forbidden(cause));
         }

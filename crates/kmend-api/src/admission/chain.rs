@@ -2,15 +2,18 @@
 
 use std::sync::Arc;
 
-use super::certificate_signers::{CertificateApproval, CertificateSigning};
+use super::certificate_signers::{CertificateApproval, CertificateSigning, ClusterTrustBundleAttest};
 use super::certificate_subject_restriction::CertificateSubjectRestriction;
 use super::default_ingress_class::DefaultIngressClass;
 use super::default_storage_class::DefaultStorageClass;
 use super::default_toleration_seconds::DefaultTolerationSeconds;
 use super::limit_ranger::LimitRanger;
+use super::mutating_admission_policy::MutatingAdmissionPolicy;
 use super::namespace_lifecycle::NamespaceLifecycle;
+use super::node_fit::{NodeDeclaredFeatureValidator, PodResizeValidator};
 use super::persistent_volume_claim_resize::PersistentVolumeClaimResize;
 use super::pod_security::PodSecurity;
+use super::pod_topology_labels::PodTopologyLabels;
 use super::priority::Priority;
 use super::resource_quota::ResourceQuota;
 use super::runtime_class::RuntimeClass;
@@ -45,8 +48,13 @@ impl Default for Chain {
             Arc::new(RuntimeClass),
             Arc::new(CertificateApproval),
             Arc::new(CertificateSigning),
+            Arc::new(ClusterTrustBundleAttest),
             Arc::new(CertificateSubjectRestriction),
             Arc::new(DefaultIngressClass),
+            Arc::new(PodTopologyLabels),
+            Arc::new(NodeDeclaredFeatureValidator),
+            Arc::new(PodResizeValidator),
+            Arc::new(MutatingAdmissionPolicy::default()),
             Arc::new(MutatingAdmissionWebhook::default()),
             Arc::new(ValidatingAdmissionPolicy::default()),
             Arc::new(ValidatingAdmissionWebhook::default()),

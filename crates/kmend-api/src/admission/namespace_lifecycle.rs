@@ -1,7 +1,7 @@
 //! NamespaceLifecycle: nothing is written to a namespace that is missing, or made in one that is being deleted.
-//! The namespaces that a cluster needs cannot be deleted.
+//! From 1.37, what is left in a missing one may be updated. The namespaces that a cluster needs cannot be deleted.
 
-use super::Operation::{Create, Delete};
+use super::Operation::{Create, Delete, Update};
 use super::{Attributes, Plugin};
 use crate::request::Status;
 use crate::request::{Cause, Qualified, Refusal};
@@ -23,7 +23,9 @@ impl Plugin for NamespaceLifecycle {
         let namespace = attributes.namespace();
         let is_access_review =
             &*attributes.target.served.group_resource == "localsubjectaccessreviews.authorization.k8s.io";
-        if namespace.is_empty() || attributes.operation == Delete || is_access_review {
+        let is_free =
+            attributes.operation == Delete || attributes.operation == Update && attributes.release().minor() >= 37;
+        if namespace.is_empty() || is_free || is_access_review {
             return Ok(());
         }
         let key = Key::new("namespaces", "", namespace);

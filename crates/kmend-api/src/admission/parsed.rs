@@ -28,6 +28,9 @@ impl<T> Parsed<T> {
     /// All that are stored now, in the order of their names.
     pub(super) fn all(&self, store: &Handle) -> Result<Arc<[Arc<T>]>, Status> {
         let records = store.list(self.resource, "", None, usize::MAX)?;
+        if records.is_empty() {
+            return Ok(Arc::default());
+        }
         let texts = || records.iter().map(|(_, record)| &record.content.object);
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
         if !texts().eq(&last.0) {

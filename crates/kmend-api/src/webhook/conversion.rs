@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::outlet::NO_CALLER;
 use super::{Endpoint, Outlet, Review};
+use crate::go::types::go_type;
 use crate::object::Read;
 use crate::request::{Cause, Refusal, Status, Uncalled};
 use crate::validation::{At, Report, meta};
@@ -92,16 +93,4 @@ fn adopt(metadata: &mut Value, field: &'static str, given: &Value, check: fn(At)
         }
     }
     Ok(())
-}
-
-fn go_type(value: &Value) -> &'static str {
-    match value {
-        Value::Null => "<nil>",
-        Value::Bool(_) => "bool",
-        Value::Number(number) if number.is_f64() => "float64",
-        Value::Number(_) => "int64",
-        Value::String(_) => "string",
-        Value::Array(_) => "[]interface {}",
-        Value::Object(_) => "map[string]interface {}",
-    }
 }

@@ -20,6 +20,7 @@ pub(in crate::admission) struct Review<'r, 'a> {
 }
 
 /// A request in the version that a rule has matched.
+#[derive(Clone)]
 pub(in crate::admission) struct Versioned {
     api_version: String,
     /// Null for a delete.

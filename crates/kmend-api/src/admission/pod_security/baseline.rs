@@ -1,10 +1,13 @@
 //! The baseline standard, which closes the known ways to a node.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::subject::{Breach, Subject, is_loose_profile, listed, named, plural, quoted, uses};
 use crate::go::Quoted;
-use crate::kinds::core::pod_spec::profiles::APP_ARMOR_PREFIX;
+use crate::kinds::core::pod_spec::containers_of;
+use crate::kinds::core::pod_spec::profiles::{APP_ARMOR_PREFIX, POD_SECCOMP, SECCOMP_PREFIX};
 use crate::object::Read;
 
 const CAPABILITIES: &str =
@@ -24,6 +27,8 @@ const SYSCTLS: &[(&str, u64)] = &[
     ("net.ipv4.tcp_keepalive_time", 29),
     ("net.ipv4.tcp_rmem", 32),
     ("net.ipv4.tcp_wmem", 32),
+    ("net.ipv4.tcp_notsent_lowat", 37),
+    ("net.ipv4.tcp_slow_start_after_idle", 37),
 ];
 
 /// Under the restricted standard, the rules that it has stricter forms of are left to it.
@@ -31,7 +36,6 @@ pub(super) fn breaches(pod: &Subject, is_restricted: bool) -> Vec<Breach> {
     let stands = |stricter_since: u64| !is_restricted || pod.minor < stricter_since;
     let is_on = |value: &Value| value.flag();
     let capabilities: Vec<&str> = CAPABILITIES.split(' ').collect();
-    let mounts = pod.containers_setting("procMount", |mount| !mount.is_null() && mount != "Default");
     let (app_armor_title, app_armor) = app_armor(pod);
     listed([
         (app_armor_title.as_str(), app_armor),
@@ -44,9 +48,12 @@ pub(super) fn breaches(pod: &Subject, is_restricted: bool) -> Vec<Breach> {
             "privileged",
             pod.containers_setting("privileged", is_on).says("must not set securityContext.privileged=true"),
         ),
-        ("procMount", mounts.says(format!("must not set securityContext.procMount to {}", quoted(&mounts.values)))),
+        ("procMount", pod.unmasked().filter(|_| stands(35) && !pod.is_contained)),
         ("seLinuxOptions", se_linux(pod)),
-        ("seccompProfile", pod.unconfined().filter(|_| pod.minor >= 19 && stands(19))),
+        (
+            "seccompProfile",
+            if pod.minor < 19 { seccomp_annotations(pod) } else { pod.unconfined().filter(|_| stands(19)) },
+        ),
         ("forbidden sysctls", sysctls(pod)),
         (
             "hostProcess",
@@ -74,6 +81,19 @@ fn app_armor(pod: &Subject) -> (String, Option<String>) {
     let title = plural("forbidden AppArmor profile", values.len());
     let detail = format!("{} must not set AppArmor profile type to {}", offenders.join(" and "), quoted(values));
     (title, offenders.first().map(|_| detail))
+}
+
+fn seccomp_annotations(pod: &Subject) -> Option<String> {
+    let of_containers =
+        containers_of(pod.spec).map(|container| format!("{SECCOMP_PREFIX}{}", container["name"].text()));
+    let loose = |key: String| {
+        let profile = pod.metadata["annotations"][&key].as_str()?;
+        let confines = matches!(profile, "runtime/default" | "docker/default") || profile.starts_with("localhost/");
+        (!confines).then(|| format!("{key}={}", Quoted(profile)))
+    };
+    let found: BTreeSet<String> = of_containers.chain([POD_SECCOMP.to_owned()]).filter_map(loose).collect();
+    let listed = any_of(found.iter().map(String::as_str).collect())?;
+    Some(format!("forbidden {} {listed}", plural("annotation", found.len())))
 }
 
 fn host_namespaces(spec: &Value) -> Option<String> {

@@ -7,6 +7,7 @@ mod subject;
 
 use std::collections::BTreeMap;
 
+use kmend_schema::{Gate, Release};
 use serde_json::Value;
 
 use super::Operation::{Create, Update};
@@ -61,7 +62,7 @@ fn judge_pod(attributes: &Attributes) -> Result<(), Status> {
         return Ok(());
     }
     let labels = namespace_labels(attributes)?;
-    if let Some(breaches) = verdict(Policy::enforced(&labels), metadata, spec) {
+    if let Some(breaches) = verdict(Policy::enforced(&labels), metadata, spec, attributes.release()) {
         return Err(attributes.forbidden(format_args!("violates {breaches}")));
     }
     warn(&labels, metadata, spec, attributes);
@@ -95,7 +96,8 @@ fn judge_existing_pods(labels: &Value, attributes: &Attributes) -> Result<(), St
     let pods = attributes.list("pods", &attributes.name)?;
     let mut by_reason = BTreeMap::<String, Vec<&str>>::new();
     for pod in &pods {
-        let titles = breaches(new, &pod["metadata"], &pod["spec"]).into_iter().map(|(title, _)| title);
+        let titles =
+            breaches(new, &pod["metadata"], &pod["spec"], attributes.release()).into_iter().map(|(title, _)| title);
         if let Some(reason) = titles.reduce(|all, title| format!("{all}, {title}")) {
             by_reason.entry(reason).or_default().push(pod.at("metadata.name").text());
         }
@@ -113,20 +115,25 @@ fn judge_existing_pods(labels: &Value, attributes: &Attributes) -> Result<(), St
 }
 
 fn warn(labels: &Value, metadata: &Value, spec: &Value, attributes: &Attributes) {
-    if let Some(breaches) = verdict(Policy::warned_of(labels), metadata, spec) {
+    if let Some(breaches) = verdict(Policy::warned_of(labels), metadata, spec, attributes.release()) {
         attributes.warn(format!("would violate {breaches}"));
     }
 }
 
 /// The policy and each way in which a Pod falls short of it, if it does.
-fn verdict(policy: Policy, metadata: &Value, spec: &Value) -> Option<String> {
-    let found = breaches(policy, metadata, spec).into_iter().map(|(title, detail)| format!("{title} ({detail})"));
+fn verdict(policy: Policy, metadata: &Value, spec: &Value, release: Release) -> Option<String> {
+    let found =
+        breaches(policy, metadata, spec, release).into_iter().map(|(title, detail)| format!("{title} ({detail})"));
     let found: Vec<String> = found.collect();
     (!found.is_empty()).then(|| format!("PodSecurity \"{policy}\": {}", found.join(", ")))
 }
 
-fn breaches(policy: Policy, metadata: &Value, spec: &Value) -> Vec<Breach> {
-    let pod = Subject { metadata, spec, minor: policy.minor.unwrap_or(u64::MAX) };
+fn breaches(policy: Policy, metadata: &Value, spec: &Value, release: Release) -> Vec<Breach> {
+    // A standard that is newer than the server is the server's latest.
+    let minor = policy.minor.unwrap_or(u64::MAX).min(release.minor().into());
+    // The gate of 1.34 relaxes every version of the standards. What replaces it relaxes those from v1.35.
+    let trusts = minor >= 35 || release.minor() < 35 && release.has(Gate::UserNamespacesPodSecurityStandards);
+    let pod = Subject { metadata, spec, minor, is_contained: trusts && spec["hostUsers"] == false };
     match policy.level {
         Level::Privileged => Vec::new(),
         Level::Baseline => baseline::breaches(&pod, false),

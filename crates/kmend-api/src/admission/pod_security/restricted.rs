@@ -35,9 +35,13 @@ pub(super) fn breaches(pod: &Subject) -> Vec<Breach> {
             on_linux_since(8, escalation.says("must set securityContext.allowPrivilegeEscalation=false")),
         ),
         ("unrestricted capabilities", on_linux_since(22, capabilities(pod))),
+        ("procMount", pod.unmasked().filter(|_| pod.minor >= 35)),
         ("restricted volume types", volumes(pod.spec)),
-        ("runAsNonRoot != true", may_be_root.or_else(|| unset(pod, "runAsNonRoot", "=true"))),
-        ("runAsUser=0", as_root.filter(|_| pod.minor >= 23)),
+        (
+            "runAsNonRoot != true",
+            may_be_root.or_else(|| unset(pod, "runAsNonRoot", "=true")).filter(|_| !pod.is_contained),
+        ),
+        ("runAsUser=0", as_root.filter(|_| pod.minor >= 23 && !pod.is_contained)),
         ("seccompProfile", on_linux_since(19, unconfined)),
     ])
 }

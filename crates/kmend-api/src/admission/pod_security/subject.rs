@@ -12,6 +12,8 @@ pub(super) struct Subject<'a> {
     pub(super) spec: &'a Value,
     /// The release of the standard.
     pub(super) minor: u64,
+    /// Whether the Pod has a user namespace of its own, and the standard trusts that to contain root.
+    pub(super) is_contained: bool,
 }
 
 /// Who set something that is not allowed, and to what.
@@ -55,6 +57,12 @@ impl Subject<'_> {
             added.filter(|name| !allowed.contains(name)).map(str::to_owned).collect()
         });
         offence.says(format!("must not include {} in securityContext.capabilities.add", quoted(&offence.values)))
+    }
+
+    /// The containers that ask for `/proc` without its masks.
+    pub(super) fn unmasked(&self) -> Option<String> {
+        let offence = self.containers_setting("procMount", |mount| !mount.is_null() && mount != "Default");
+        offence.says(format!("must not set securityContext.procMount to {}", quoted(&offence.values)))
     }
 
     /// Whoever asks for a seccomp profile that confines nothing.

@@ -1,13 +1,16 @@
 //! Which requests a quota counts, and by how much: `pkg/quota/v1/evaluator` in Kubernetes.
 
 use jiff::Timestamp;
+use kmend_schema::Release;
 use serde_json::{Value, json};
 
+use super::extended::Extended;
 use super::{claims, pods};
 use crate::admission::Attributes;
 use crate::admission::Operation::{Create, Update};
 use crate::kinds::core::pod_spec::totals::Amounts;
 use crate::object::Read;
+use crate::request::Status;
 
 /// The resources that a quota can also count by their bare names, beside `count/NAME`.
 const BARE_NAMES: [&str; 6] =
@@ -18,6 +21,8 @@ pub(super) struct Evaluator<'a> {
     kind: Kind,
     /// With its group: `deployments.apps`.
     resource: &'a str,
+    release: Release,
+    extended: Option<Extended>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,14 +48,24 @@ impl<'a> Evaluator<'a> {
             _ => Kind::Other,
         };
         let counts = match (kind, attributes.operation, attributes.subresource()) {
-            (_, Create, "") | (Kind::Service, Update, "") | (Kind::VolumeClaim, Update, "" | "status") => true,
+            (_, Create, "")
+            | (Kind::Service | Kind::DeviceClaim, Update, "")
+            | (Kind::VolumeClaim, Update, "" | "status") => true,
             (Kind::Pod, Update, "resize") => true,
             (Kind::Pod, Update, "") => {
                 attributes.old.map(pods::is_terminating) != Some(pods::is_terminating(attributes.new))
             }
             _ => false,
         };
-        counts.then_some(Evaluator { kind, resource })
+        counts.then_some(Evaluator { kind, resource, release: attributes.release(), extended: None })
+    }
+
+    /// Reads the other objects that a charge to these quotas depends on.
+    pub(super) fn prepare(&mut self, attributes: &Attributes, quotas: &[Value]) -> Result<(), Status> {
+        if self.kind == Kind::DeviceClaim {
+            self.extended = Extended::of(attributes, quotas)?;
+        }
+        Ok(())
     }
 
     /// Those of a quota's limits that objects of this kind count towards, in order.
@@ -58,10 +73,13 @@ impl<'a> Evaluator<'a> {
         let is_counted = |name: &&str| match self.kind {
             _ if name.strip_prefix("count/") == Some(self.resource) => true,
             _ if *name == self.resource && BARE_NAMES.contains(name) => true,
-            Kind::Pod => pods::counts_towards(name),
+            Kind::Pod => pods::counts_towards(name, self.release),
             Kind::Service => matches!(*name, "services.loadbalancers" | "services.nodeports"),
             Kind::VolumeClaim => claims::volumes_count_towards(name),
-            Kind::DeviceClaim => name.ends_with(claims::DEVICES),
+            Kind::DeviceClaim => {
+                name.ends_with(claims::DEVICES)
+                    || self.extended.as_ref().is_some_and(|extended| extended.counts_towards(name))
+            }
             Kind::Other => false,
         };
         let mut limited: Vec<&str> =
@@ -74,7 +92,7 @@ impl<'a> Evaluator<'a> {
     pub(super) fn matches(&self, quota: &Value, object: &Value) -> bool {
         let is_in = |scope: &Value| match (self.kind, scope["scopeName"].text()) {
             (Kind::Pod, "PriorityClass") => selects(scope, &[object.at("spec.priorityClassName")]),
-            (Kind::Pod, scope) => pods::is_in(scope, object),
+            (Kind::Pod, scope) => pods::is_in(scope, object, self.release),
             (Kind::VolumeClaim, "VolumeAttributesClass") => selects(scope, &claims::attributes_classes(object)),
             _ => false,
         };
@@ -92,12 +110,15 @@ impl<'a> Evaluator<'a> {
 
     pub(super) fn usage(&self, object: &Value, now: Timestamp) -> Amounts {
         let mut usage = match self.kind {
-            Kind::Pod => pods::usage(object, now),
+            Kind::Pod => pods::usage(object, now, self.release),
             Kind::Service => service_usage(&object["spec"]),
             Kind::VolumeClaim => claims::volume_usage(object),
             Kind::DeviceClaim => claims::device_usage(object),
             Kind::Other => Amounts::new(),
         };
+        if let Some(extended) = &self.extended {
+            usage.extend(extended.usage(&usage));
+        }
         usage.insert(format!("count/{}", self.resource), 1.into());
         usage.extend(BARE_NAMES.contains(&self.resource).then(|| (self.resource.to_owned(), 1.into())));
         usage

@@ -5,6 +5,7 @@
 
 mod claims;
 mod evaluator;
+mod extended;
 mod pods;
 
 use serde_json::Value;
@@ -26,7 +27,7 @@ impl Plugin for ResourceQuota {
     }
 
     fn validate(&self, attributes: &Attributes) -> Result<(), Status> {
-        let Some(evaluator) = Evaluator::of(attributes) else { return Ok(()) };
+        let Some(mut evaluator) = Evaluator::of(attributes) else { return Ok(()) };
         // A real server never starts a create again, so it charges one only once.
         let has_paid = attributes.server.has_paid_quota();
         if attributes.operation == Operation::Create && has_paid.get() {
@@ -34,19 +35,21 @@ impl Plugin for ResourceQuota {
         }
         let mut charged = Vec::new();
         for _ in 1..MOST_ATTEMPTS {
-            match charge(&evaluator, attributes, &mut charged) {
+            match charge(&mut evaluator, attributes, &mut charged) {
                 Err(status) if status.reason == "Conflict" && status.refusal().is_none() => {}
                 outcome => return outcome.inspect(|()| has_paid.set(has_paid.get() || !charged.is_empty())),
             }
         }
-        charge(&evaluator, attributes, &mut charged)
+        charge(&mut evaluator, attributes, &mut charged)
     }
 }
 
 /// Checks all quotas but those named in `charged`, and then charges them. Each is a write of its own, which stays even
 /// if the request then fails: see `quotas/a-duplicate-is-charged-but-a-dry-run-is-not`.
-fn charge(evaluator: &Evaluator, attributes: &Attributes, charged: &mut Vec<String>) -> Result<(), Status> {
+fn charge(evaluator: &mut Evaluator, attributes: &Attributes, charged: &mut Vec<String>) -> Result<(), Status> {
     let mut quotas = attributes.list("resourcequotas", attributes.namespace())?;
+    evaluator.prepare(attributes, &quotas)?;
+    let evaluator = &*evaluator;
     quotas.retain(|quota| !charged.iter().any(|done| done == name(quota)) && evaluator.matches(quota, attributes.new));
     quotas.iter().try_for_each(|quota| is_ready(quota, evaluator, attributes))?;
     let usages = quotas.iter().map(|quota| new_usage(quota, evaluator, attributes)).collect::<Result<Vec<_>, _>>()?;

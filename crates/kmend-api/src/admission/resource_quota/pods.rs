@@ -1,17 +1,27 @@
 //! What a Pod uses of a quota, and which scopes it is in.
 
-use jiff::Timestamp;
-use serde_json::Value;
+use std::collections::HashMap;
 
-use crate::kinds::common::resource_names::{is_extended, is_huge_pages, is_native, is_pod_level};
+use jiff::Timestamp;
+use kmend_schema::Release;
+use serde_json::{Value, json};
+
+use super::extended::IMPLICIT;
+use crate::kinds::common::resource_names::{is_extended, is_huge_pages, is_native};
 use crate::kinds::core::pod_spec::is_sidecar;
-use crate::kinds::core::pod_spec::totals::{Amounts, add, amounts, of_containers, qos_class, raise};
+use crate::kinds::core::pod_spec::totals::{Amounts, amounts, has_own, of_containers, of_pod, qos_class, raise};
 use crate::object::Read;
 
 const COMPUTE: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 
-pub(super) fn counts_towards(name: &str) -> bool {
+/// Whether a resource stands for the devices of a DeviceClass. Quotas count those since 1.35.
+fn is_of_device_class(name: &str, release: Release) -> bool {
+    release.minor() >= 35 && name.starts_with(IMPLICIT)
+}
+
+pub(super) fn counts_towards(name: &str, release: Release) -> bool {
     match name.split_once('.') {
+        Some(("requests", resource)) if is_of_device_class(resource, release) => true,
         Some(("requests", resource)) => COMPUTE.contains(&resource) || is_huge_pages(resource) || !is_native(name),
         Some(("limits", resource)) => COMPUTE.contains(&resource),
         _ => name == "pods" || COMPUTE.contains(&name) || is_huge_pages(name),
@@ -23,9 +33,9 @@ pub(super) fn is_terminating(pod: &Value) -> bool {
 }
 
 /// Whether it is in a scope that takes no values.
-pub(super) fn is_in(scope: &str, pod: &Value) -> bool {
+pub(super) fn is_in(scope: &str, pod: &Value, release: Release) -> bool {
     let is_best_effort =
-        || pod["status"]["qosClass"].as_str().unwrap_or_else(|| qos_class(&pod["spec"])) == "BestEffort";
+        || pod["status"]["qosClass"].as_str().unwrap_or_else(|| qos_class(&pod["spec"], release)) == "BestEffort";
     match scope {
         "Terminating" => is_terminating(pod),
         "NotTerminating" => !is_terminating(pod),
@@ -44,8 +54,7 @@ pub(super) fn is_in(scope: &str, pod: &Value) -> bool {
 
 /// Where CPU or memory is limited, each container must state its share, unless the Pod has resources of its own.
 pub(super) fn unstated(limited: &[&str], spec: &Value) -> Option<String> {
-    let mut own = ["requests", "limits"].iter().flat_map(|side| spec["resources"][side].entries());
-    if own.any(|(name, _)| is_pod_level(name)) {
+    if has_own(spec) {
         return None;
     }
     let problems = limited.iter().filter_map(|name| {
@@ -62,7 +71,7 @@ pub(super) fn unstated(limited: &[&str], spec: &Value) -> Option<String> {
 }
 
 /// A Pod that has ended, or has outlived its grace period, uses nothing.
-pub(super) fn usage(pod: &Value, now: Timestamp) -> Amounts {
+pub(super) fn usage(pod: &Value, now: Timestamp, release: Release) -> Amounts {
     let deleted = pod["metadata"]["deletionTimestamp"].text().parse::<Timestamp>().ok();
     let grace = pod["metadata"]["deletionGracePeriodSeconds"].as_i64();
     let is_overdue =
@@ -71,46 +80,65 @@ pub(super) fn usage(pod: &Value, now: Timestamp) -> Amounts {
         return Amounts::new();
     }
     let mut usage = Amounts::from([("pods".to_owned(), 1.into())]);
-    for (name, amount) in total(pod, "requests") {
+    for (name, amount) in total(pod, "requests", release) {
         let is_standard = COMPUTE.contains(&name.as_str()) || is_huge_pages(&name);
-        usage.extend((is_standard || is_extended(&name)).then(|| (format!("requests.{name}"), amount)));
+        let is_counted = is_standard || is_extended(&name) || is_of_device_class(&name, release);
+        usage.extend(is_counted.then(|| (format!("requests.{name}"), amount)));
         usage.extend(is_standard.then_some((name, amount)));
     }
-    let limits = total(pod, "limits").into_iter().filter(|(name, _)| COMPUTE.contains(&name.as_str()));
+    let limits = total(pod, "limits", release).into_iter().filter(|(name, _)| COMPUTE.contains(&name.as_str()));
     usage.extend(limits.map(|(name, amount)| (format!("limits.{name}"), amount)));
     usage
 }
 
-/// The `requests` or the `limits` of a whole Pod.
-fn total(pod: &Value, side: &str) -> Amounts {
-    let mut spec = pod["spec"].clone();
-    for list in ["containers", "initContainers"] {
-        let running =
-            spec[list].as_array_mut().into_iter().flatten().filter(|each| list == "containers" || is_sidecar(each));
-        running.for_each(|container| hold_on(container, &pod["status"], side));
-    }
-    let mut total = of_containers(&spec, side);
-    total.extend(amounts(&spec["resources"][side]).into_iter().filter(|(name, _)| is_pod_level(name)));
-    let mut overhead = amounts(&spec["overhead"]);
-    overhead.retain(|name, _| side == "requests" || total.get(name).is_some_and(|limit| limit.signum() != 0));
-    add(&mut total, &overhead);
-    total
+/// The `requests` or the `limits` of a whole Pod. During a resize it holds the most of what it asks for, what its node
+/// has set aside and what it has. One that cannot be carried out no longer counts what it asks for.
+fn total(pod: &Value, side: &str, release: Release) -> Amounts {
+    let conditions = pod["status"]["conditions"].items();
+    let pending = conditions.iter().find(|condition| condition["type"] == "PodResizePending");
+    let is_infeasible = pending.is_some_and(|pending| pending["reason"] == "Infeasible");
+    let asked = |container: &Value| if is_infeasible { Amounts::new() } else { amounts(&container["resources"][side]) };
+    let allocated = |status: &Value| status.get("allocatedResources").filter(|_| side == "requests").map(amounts);
+    let actual = |status: &Value| status["resources"].get(side).map(amounts);
+
+    // Before 1.37 the most is taken for each container, and since then of the three totals.
+    let held = if release.minor() < 37 {
+        sum(pod, side, |container, status, keeps_running| {
+            if !keeps_running || status["resources"].is_null() {
+                return amounts(&container["resources"][side]);
+            }
+            most([actual(status), allocated(status), Some(asked(container))].into_iter().flatten())
+        })
+    } else {
+        most([
+            sum(pod, side, |container, _, _| asked(container)),
+            sum(pod, side, |container, status, _| allocated(status).unwrap_or_else(|| asked(container))),
+            sum(pod, side, |container, status, _| {
+                actual(status).or_else(|| allocated(status)).unwrap_or_else(|| asked(container))
+            }),
+        ])
+    };
+    of_pod(held, &pod["spec"], side)
 }
 
-/// During a resize, a container holds the most of what it asks for and what it has. One that cannot be carried out
-/// leaves it what it has.
-fn hold_on(container: &mut Value, status: &Value, side: &str) {
-    let mut statuses = status["containerStatuses"].items().iter().chain(status["initContainerStatuses"].items());
-    let Some(own) = statuses.rfind(|own| own["name"] == container["name"]).filter(|own| !own["resources"].is_null())
-    else {
-        return;
+/// The containers' total, if each holds what `share` says, given it, its status, and whether it keeps running.
+fn sum(pod: &Value, side: &str, share: impl Fn(&Value, &Value, bool) -> Amounts) -> Amounts {
+    let statuses = ["containerStatuses", "initContainerStatuses"].iter().flat_map(|list| pod["status"][list].items());
+    let statuses: HashMap<&str, &Value> = statuses.map(|status| (status["name"].text(), status)).collect();
+    let resized = |list: &'static str| {
+        let containers = pod["spec"][list].items().iter().map(|container| {
+            let status = statuses.get(container["name"].text()).copied().unwrap_or(&Value::Null);
+            let held = share(container, status, list == "containers" || is_sidecar(container));
+            let held: Value = held.into_iter().map(|(name, amount)| (name, amount.to_string())).collect();
+            json!({"restartPolicy": container["restartPolicy"], "resources": {side: held}})
+        });
+        (list, containers.collect::<Value>())
     };
-    let pending = status["conditions"].items().iter().find(|condition| condition["type"] == "PodResizePending");
-    let is_infeasible = pending.is_some_and(|pending| pending["reason"] == "Infeasible");
-    let mut held = if is_infeasible { Amounts::new() } else { amounts(&container["resources"][side]) };
-    raise(&mut held, &amounts(&own["resources"][side]));
-    if side == "requests" {
-        raise(&mut held, &amounts(&own["allocatedResources"]));
-    }
-    container["resources"][side] = held.into_iter().map(|(name, amount)| (name, amount.to_string())).collect();
+    of_containers(&["containers", "initContainers"].into_iter().map(resized).collect(), side)
+}
+
+fn most(all: impl IntoIterator<Item = Amounts>) -> Amounts {
+    let mut most = Amounts::new();
+    all.into_iter().for_each(|amounts| raise(&mut most, &amounts));
+    most
 }

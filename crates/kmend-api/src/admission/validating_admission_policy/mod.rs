@@ -2,47 +2,22 @@
 //!
 //! A real server takes its policies in no fixed order, and tells the first denial. kmend takes them by name.
 
-mod binding;
 mod policy;
 mod validator;
 
 use std::sync::Arc;
 
-use self::binding::Binding;
-use self::policy::Policy;
+use self::policy::{Compiled, Policy};
 use self::validator::{Denial, Validator};
-use super::matching::Review;
-use super::parsed::Parsed;
+use super::matching::{Binding, Policies, Review, VALIDATING, check_parameter_rights};
 use super::{Attributes, Plugin};
 use crate::request::{Cause, Refusal, Status};
 
-/// What no policy judges: that which could undo a broken policy, and the reviews, which store nothing.
-const EXEMPT: [&str; 10] = [
-    POLICIES,
-    BINDINGS,
-    "mutatingadmissionpolicies.admissionregistration.k8s.io",
-    "mutatingadmissionpolicybindings.admissionregistration.k8s.io",
-    "selfsubjectreviews.authentication.k8s.io",
-    "tokenreviews.authentication.k8s.io",
-    "localsubjectaccessreviews.authorization.k8s.io",
-    "selfsubjectaccessreviews.authorization.k8s.io",
-    "selfsubjectrulesreviews.authorization.k8s.io",
-    "subjectaccessreviews.authorization.k8s.io",
-];
-const POLICIES: &str = "validatingadmissionpolicies.admissionregistration.k8s.io";
-const BINDINGS: &str = "validatingadmissionpolicybindings.admissionregistration.k8s.io";
-
-pub(super) struct ValidatingAdmissionPolicy {
-    policies: Parsed<Policy>,
-    bindings: Parsed<Binding>,
-}
+pub(super) struct ValidatingAdmissionPolicy(Policies<Compiled>);
 
 impl Default for ValidatingAdmissionPolicy {
     fn default() -> ValidatingAdmissionPolicy {
-        ValidatingAdmissionPolicy {
-            policies: Parsed::new(POLICIES, Policy::of),
-            bindings: Parsed::new(BINDINGS, Binding::of),
-        }
+        ValidatingAdmissionPolicy(Policies::new(VALIDATING))
     }
 }
 
@@ -52,21 +27,10 @@ impl Plugin for ValidatingAdmissionPolicy {
     }
 
     fn validate(&self, attributes: &Attributes) -> Result<(), Status> {
-        if EXEMPT.contains(&&*attributes.target.served.group_resource) {
-            return Ok(());
-        }
-        let bindings = self.bindings.all(attributes.store)?;
-        if bindings.is_empty() {
-            return Ok(());
-        }
-        let mut bindings: Vec<&Binding> = bindings.iter().map(Arc::as_ref).collect();
-        bindings.sort_by_key(|binding| &binding.policy);
-        let policies = self.policies.all(attributes.store)?;
+        check_parameter_rights(attributes, VALIDATING)?;
         let mut judge = Judge { review: &Review::new(attributes), refusal: None };
-        for bindings in bindings.chunk_by(|a, b| a.policy == b.policy) {
-            if let Ok(at) = policies.binary_search_by_key(&&bindings[0].policy, |policy| &policy.name) {
-                judge.by_policy(&policies[at], bindings)?;
-            }
+        for (policy, bindings) in self.0.for_request(attributes)? {
+            judge.by_policy(&policy, &bindings)?;
         }
         judge.refusal.map_or(Ok(()), Err)
     }
@@ -79,12 +43,9 @@ struct Judge<'r, 'a> {
 }
 
 impl Judge<'_, '_> {
-    fn by_policy(&mut self, policy: &Policy, bindings: &[&Binding]) -> Result<(), Status> {
+    fn by_policy(&mut self, policy: &Policy, bindings: &[Arc<Binding>]) -> Result<(), Status> {
         let review = self.review;
-        let configured = policy.criteria.matches(review).map_err(|status| status.message).and_then(|matched| {
-            matched.map(|matched| Ok((matched, policy.parameter_resource(review.attributes)?))).transpose()
-        });
-        let (matched, parameter_resource) = match configured {
+        let (matched, parameter_resource) = match policy.matches(review) {
             Ok(Some(configured)) => configured,
             Ok(None) => return Ok(()),
             Err(problem) => {

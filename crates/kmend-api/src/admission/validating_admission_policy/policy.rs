@@ -1,26 +1,14 @@
-//! A stored policy, and its compiled expressions.
-
-use std::sync::OnceLock;
+//! The compiled expressions of a validating policy.
 
 use serde_json::Value;
 
-use crate::admission::Attributes;
-use crate::admission::matching::{Conditions, Criteria};
+use crate::admission::matching::{self, Body};
 use crate::cel::{Expression, Role, Scope};
 use crate::object::Read;
-use crate::resource::Served;
 
-pub(super) struct Policy {
-    pub(super) name: String,
-    pub(super) criteria: Criteria,
-    pub(super) conditions: Conditions,
-    pub(super) ignores_failures: bool,
-    spec: Value,
-    compiled: OnceLock<Compiled>,
-}
+pub(super) type Policy = matching::Policy<Compiled>;
 
 pub(super) struct Compiled {
-    pub(super) variables: Vec<(String, Expression)>,
     pub(super) validations: Vec<Validation>,
     pub(super) annotations: Vec<Expression>,
 }
@@ -33,48 +21,12 @@ pub(super) struct Validation {
     pub(super) reason: String,
 }
 
-impl Policy {
-    pub(super) fn of(mut policy: Value) -> Policy {
-        let spec = policy["spec"].take();
-        Policy {
-            name: policy.at("metadata.name").text().to_owned(),
-            criteria: Criteria::of(&spec["matchConstraints"]),
-            conditions: Conditions::of(&spec),
-            ignores_failures: spec["failurePolicy"] == "Ignore",
-            spec,
-            compiled: OnceLock::new(),
-        }
-    }
-
-    /// The resource that its `paramKind` names, if it has one.
-    pub(super) fn parameter_resource(&self, attributes: &Attributes) -> Result<Option<Served>, String> {
-        let wanted = &self.spec["paramKind"];
-        if wanted.is_null() {
-            return Ok(None);
-        }
-        let (api_version, kind) = (wanted["apiVersion"].text(), wanted["kind"].text());
-        let found = attributes.mapper.of_kind(attributes.store, api_version, kind).map_err(|status| status.message)?;
-        found.map(Some).ok_or_else(|| {
-            let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
-            format!("failed to find resource referenced by paramKind: '{group}/{version}, Kind={kind}'")
-        })
-    }
-
-    /// They are compiled when a request first needs them.
-    pub(super) fn compiled(&self) -> &Compiled {
-        self.compiled.get_or_init(|| {
-            let scope = &mut Scope::new(!self.spec["paramKind"].is_null());
-            let variables = self.spec["variables"].items().iter().map(|variable| {
-                let name = variable["name"].text();
-                (name.to_owned(), scope.compile(variable["expression"].text(), Role::Variable(name)))
-            });
-            let variables = variables.collect();
-            let validations = self.spec["validations"].items().iter().map(|each| Validation::of(each, scope)).collect();
-            let annotations = self.spec["auditAnnotations"].items().iter();
-            let annotations =
-                annotations.map(|each| scope.compile(each["valueExpression"].text(), Role::AuditAnnotation));
-            Compiled { variables, validations, annotations: annotations.collect() }
-        })
+impl Body for Compiled {
+    fn compile(spec: &Value, scope: &mut Scope) -> Compiled {
+        let validations = spec["validations"].items().iter().map(|each| Validation::of(each, scope)).collect();
+        let annotations = spec["auditAnnotations"].items().iter();
+        let annotations = annotations.map(|each| scope.compile(each["valueExpression"].text(), Role::AuditAnnotation));
+        Compiled { validations, annotations: annotations.collect() }
     }
 }
 

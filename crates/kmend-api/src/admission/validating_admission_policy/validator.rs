@@ -69,13 +69,13 @@ impl<'v, 'a> Validator<'v, 'a> {
 
     fn inputs(&self) -> Inputs<'v> {
         let Versioned { object, old_object, request, .. } = self.versioned;
-        let (params, namespace, variables) = (self.params, self.namespace, &self.policy.compiled().variables);
+        let (params, namespace, variables) = (self.params, self.namespace, self.policy.variables());
         Inputs { object, old_object, params, request, namespace, authorizer: None, variables }
     }
 
     /// Gives `None` if the budget runs out.
     fn judge(&self) -> Option<Vec<Denial<'v>>> {
-        let compiled = self.policy.compiled();
+        let compiled = self.policy.body();
         let (outcomes, budget) = self.review.with_authorizer(|authorizer| {
             let tests = compiled.validations.iter().map(|validation| Some(&validation.test));
             run(Inputs { authorizer: Some(authorizer), ..self.inputs() }, tests, BUDGET)
@@ -103,10 +103,10 @@ impl<'v, 'a> Validator<'v, 'a> {
     /// The server works out every message, and fails if they cost too much. That is left out here where no message is
     /// needed and the budget cannot run out.
     fn messages(&self, outcomes: &Outcomes, budget: u64) -> Option<Outcomes> {
-        let compiled = self.policy.compiled();
+        let compiled = self.policy.body();
         let messages = compiled.validations.iter().map(|validation| validation.message_expression.as_ref());
         let count = messages.clone().flatten().count();
-        let most = if count == 0 { 0 } else { (count + compiled.variables.len()) as u64 * (COST_LIMIT + 1) };
+        let most = if count == 0 { 0 } else { (count + self.policy.variables().len()) as u64 * (COST_LIMIT + 1) };
         if most <= budget && outcomes.iter().all(|outcome| matches!(outcome, Ok(Value::Bool(true)))) {
             return Some(Vec::new());
         }

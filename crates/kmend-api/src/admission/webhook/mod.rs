@@ -8,15 +8,16 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use kmend_schema::Gate;
 use serde_json::Value;
 
 pub(super) use mutating::MutatingAdmissionWebhook;
 pub(super) use validating::ValidatingAdmissionWebhook;
 
-use self::mutating::Reinvocation;
 use super::Attributes;
-use super::matching::{Conditions, Criteria, Review, Versioned};
+use super::matching::{Conditions, Criteria, Review, Versioned, is_review};
 use super::parsed::Parsed;
+use super::reinvocation::Reinvocation;
 use crate::go::Quoted;
 use crate::object::Read;
 use crate::request::{Refusal, Status, Uncalled, Webhook, WebhookKind};
@@ -27,7 +28,7 @@ use crate::webhook::{Endpoint, Outlet};
 pub(crate) struct Calls<'a> {
     outlet: &'a Outlet,
     uncalled: &'a RefCell<Vec<Uncalled>>,
-    reinvocation: Reinvocation,
+    reinvocation: Reinvocation<Webhook>,
 }
 
 impl<'a> Calls<'a> {
@@ -57,8 +58,11 @@ impl Configurations {
 
     /// By name. No webhook sees what configures admission, or a broken one could never be removed.
     fn for_request(&self, attributes: &Attributes) -> Result<Arc<[Arc<Vec<Hook>>]>, Status> {
-        match attributes.target.served.resource().group {
+        let served = &attributes.target.served;
+        let skips_reviews = served.release.has(Gate::ExcludeAdmissionWebhookVirtualResources);
+        match served.resource().group {
             "admissionregistration.k8s.io" => Ok(Arc::default()),
+            _ if skips_reviews && is_review(&served.group_resource) => Ok(Arc::default()),
             _ => self.0.all(attributes.store),
         }
     }

@@ -4,19 +4,19 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use crate::admission::matching::{Criteria, Review};
+use super::{Criteria, Review};
 use crate::object::Read;
 use crate::request::Status;
 use crate::resource::Served;
 use crate::selector::LabelSelector;
 use crate::store::{Handle, Key};
 
-/// The action `Audit` has no field here, since kmend keeps no audit log.
-pub(super) struct Binding {
-    pub(super) name: String,
-    pub(super) policy: String,
-    pub(super) denies: bool,
-    pub(super) warns: bool,
+/// Only a validating policy's has actions. `Audit` has no field here, since kmend keeps no audit log.
+pub(in crate::admission) struct Binding {
+    pub(in crate::admission) name: String,
+    pub(in crate::admission) policy: String,
+    pub(in crate::admission) denies: bool,
+    pub(in crate::admission) warns: bool,
     criteria: Criteria,
     reference: Option<Reference>,
 }
@@ -30,7 +30,7 @@ struct Reference {
 }
 
 impl Binding {
-    pub(super) fn of(binding: Value) -> Binding {
+    pub(in crate::admission) fn of(binding: Value) -> Binding {
         let (spec, reference) = (&binding["spec"], &binding["spec"]["paramRef"]);
         let has_action = |wanted: &str| spec["validationActions"].items().iter().any(|action| action == wanted);
         Binding {
@@ -50,7 +50,11 @@ impl Binding {
 
     /// Each value of `params` with which the policy is to judge a request: none if the binding does not match it, and
     /// one null if the policy or the binding names no parameters.
-    pub(super) fn parameters(&self, resource: Option<&Served>, review: &Review) -> Result<Vec<Value>, String> {
+    pub(in crate::admission) fn parameters(
+        &self,
+        resource: Option<&Served>,
+        review: &Review,
+    ) -> Result<Vec<Value>, String> {
         if self.criteria.matches(review).map_err(|status| status.message)?.is_none() {
             return Ok(Vec::new());
         }
