@@ -5,21 +5,30 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use foldhash::HashMap;
+use jiff::Timestamp;
+use kmend_schema::{Gate, Release};
+
 use crate::access::{Authentication, Authenticator, AuthorizationMode, Authorizer};
 use crate::admission::Chain;
+use crate::discovery::debug_pages::Facts;
 use crate::discovery::openapi::Describe;
 use crate::request::{Method, Request, Route, Status, Uncalled};
 use crate::resource::{RestMapper, Target};
 use crate::sources::Sources;
-use crate::store::{Change, Handle, Record, Shared, StoreError};
+use crate::store::{Change, Handle, Key, Record, Shared, StoreError};
 use crate::trace::Tracer;
 use crate::webhook::{Caller, Outlet};
 
 pub(crate) type Log = Arc<dyn Fn(&str) + Send + Sync>;
 
+/// For the UID of each owner that waits for its dependents, the last one that was seen to hold it up.
+type Blockers = Mutex<HashMap<String, Key>>;
+
 /// What a server is given when it is built.
 #[derive(Clone)]
 pub(crate) struct Settings {
+    pub(crate) release: Release,
     pub(crate) sources: Arc<Sources>,
     pub(crate) authentication: Authentication,
     pub(crate) authorization: AuthorizationMode,
@@ -36,6 +45,8 @@ pub(crate) struct Server {
     pub(crate) collects_garbage: AtomicBool,
     pub(crate) outlet: Arc<Outlet>,
     mapper: RestMapper,
+    blockers: Blockers,
+    started: Timestamp,
     /// Lines for the log. They are not written in a batch, where a slow reader would hold up other processes.
     unlogged: Mutex<Vec<String>>,
 }
@@ -52,6 +63,7 @@ pub(crate) struct State<'a> {
     pub(crate) collects_garbage: bool,
     /// The writes that the garbage collector has not seen yet.
     pub(crate) unswept: RefCell<Vec<Change>>,
+    pub(crate) blockers: &'a Blockers,
     pub(crate) tracer: Tracer,
     pub(crate) has_paid_quota: Cell<bool>,
     unlogged: RefCell<Vec<String>>,
@@ -60,6 +72,7 @@ pub(crate) struct State<'a> {
 impl Default for Settings {
     fn default() -> Settings {
         Settings {
+            release: Release::NEWEST,
             sources: Arc::default(),
             authentication: Authentication::default(),
             authorization: AuthorizationMode::default(),
@@ -74,10 +87,34 @@ impl Default for Settings {
 
 impl Server {
     pub(crate) fn new(store: Arc<Shared>, settings: Settings) -> Server {
-        let (collects_garbage, unlogged) = Default::default();
+        let (collects_garbage, blockers, unlogged) = Default::default();
         let outlet = Arc::new(Outlet::new(settings.caller.clone(), Arc::clone(&store), Arc::clone(&settings.sources)));
         let mapper = RestMapper::new(Arc::clone(&outlet));
-        Server { store, settings, collects_garbage, outlet, mapper, unlogged }
+        Server {
+            started: settings.sources.now(),
+            store,
+            settings,
+            collects_garbage,
+            outlet,
+            mapper,
+            blockers,
+            unlogged,
+        }
+    }
+
+    /// What `/flagz` and `/statusz` tell.
+    pub(crate) fn facts(&self) -> Facts {
+        let Settings { release, authorization, authentication, service_range, sources, .. } = &self.settings;
+        let gates: Vec<String> =
+            Gate::ALL.iter().filter(|gate| release.has(**gate)).map(|gate| format!("{}=true", gate.name())).collect();
+        let mode = if *authorization == AuthorizationMode::Rbac { "[RBAC]" } else { "[AlwaysAllow]" };
+        let flags = [
+            ("authorization-mode", mode.to_owned()),
+            ("feature-gates", gates.join(",")),
+            ("service-account-issuer", format!("[{}]", authentication.issuer)),
+            ("service-cluster-ip-range", service_range.to_string()),
+        ];
+        Facts { flags: flags.into(), started: self.started, now: sources.now() }
     }
 
     /// Runs one request's work. Outside a batch, what it wrote or read is on disk when this returns.
@@ -91,6 +128,7 @@ impl Server {
             settings: &self.settings,
             collects_garbage: self.collects_garbage.load(Ordering::Relaxed),
             unswept: RefCell::default(),
+            blockers: &self.blockers,
             tracer: Tracer::default(),
             has_paid_quota: Cell::default(),
             unlogged: RefCell::default(),

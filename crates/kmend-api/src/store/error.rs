@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use kmend_schema::Release;
+
 use crate::request::Status;
 
 /// Why a store cannot be used. None of these leaves it changed.
@@ -18,6 +20,26 @@ pub enum StoreError {
         found: u32,
         /// The latest format version that this release knows.
         known: u32,
+    },
+    /// A later release of kmend has made the store for a Kubernetes release that this one does not know.
+    #[error("the store {} is of Kubernetes {found}, which this kmend does not know: upgrade kmend, or use another store", path.display())]
+    #[non_exhaustive]
+    UnknownRelease {
+        /// The store's file.
+        path: PathBuf,
+        /// The version that it records.
+        found: String,
+    },
+    /// The store is of another Kubernetes release than the one that was chosen.
+    #[error("the store {} is of Kubernetes {found}, and not of {wanted}", path.display())]
+    #[non_exhaustive]
+    OtherRelease {
+        /// The store's file.
+        path: PathBuf,
+        /// Its release.
+        found: Release,
+        /// The one that was chosen.
+        wanted: Release,
     },
     /// The file is not a store, or not a whole one.
     #[error("the store {} is damaged ({cause}): restore it from a backup, or move it away to start afresh", path.display())]

@@ -3,6 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::sync::atomic::Ordering;
 
+use kmend_schema::Release;
+
 use super::shared::{Inner, Outcome, Shared};
 use super::{Change, Key, Record, Result, Store};
 
@@ -64,6 +66,11 @@ impl<'a> Handle<'a> {
         self.shared.writers.fetch_sub(self.is_counted.take().into(), Ordering::SeqCst);
     }
 
+    /// The release whose objects it holds.
+    pub(crate) fn release(&self) -> Release {
+        self.shared.release
+    }
+
     /// The revision of the last write.
     pub(crate) fn revision(&self) -> Result<u64> {
         self.read(|store| store.revision())
@@ -100,8 +107,9 @@ impl<'a> Handle<'a> {
         self.read(|store| store.keys(resource, namespace, after))
     }
 
-    pub(crate) fn dependents(&self, uid: &str) -> Result<Vec<Key>> {
-        self.read(|store| store.dependents(uid))
+    /// See [`Store::dependents`].
+    pub(crate) fn dependents(&self, uid: &str, after: Option<&Key>, limit: usize) -> Result<Vec<Key>> {
+        self.read(|store| store.dependents(uid, after, limit))
     }
 
     /// See [`Store::changes`].

@@ -7,7 +7,9 @@ mod bootstrap;
 mod error;
 mod handle;
 mod key;
+mod later_roles;
 mod memory;
+mod packed;
 mod record;
 mod shared;
 mod sleepers;
@@ -17,14 +19,21 @@ mod sqlite;
 mod sqlite_erase;
 #[cfg(feature = "sqlite")]
 mod sqlite_file;
+#[cfg(feature = "sqlite")]
+mod sqlite_history;
 mod transaction;
+#[cfg(feature = "sqlite")]
+mod upgrade;
 
 pub use error::StoreError;
 pub(crate) use handle::{Handle, Source};
 pub(crate) use key::{DEFINITIONS, Key};
+#[cfg(feature = "sqlite")]
+pub(crate) use later_roles::update_role;
 pub(crate) use memory::Memory;
 pub(crate) use record::{Draft, Header, Record};
 pub(crate) use shared::Shared;
+pub(crate) use sleepers::{Interest, Version};
 #[cfg(feature = "sqlite")]
 pub(crate) use sqlite::Sqlite;
 pub(crate) use transaction::Transaction;
@@ -60,8 +69,8 @@ pub(crate) trait Store: Send {
     /// The keys that [`list`](Store::list) would give without a limit.
     fn keys(&self, resource: &str, namespace: &str, after: Option<&Key>) -> Result<Vec<Key>>;
 
-    /// The objects that name this UID as an owner.
-    fn dependents(&self, uid: &str) -> Result<Vec<Key>>;
+    /// The objects that name this UID as an owner, in key order.
+    fn dependents(&self, uid: &str, after: Option<&Key>, limit: usize) -> Result<Vec<Key>>;
 
     /// A resource's first `limit` changes after a revision, or `None` if some of them have been forgotten.
     fn changes(&self, resource: &str, after: u64, limit: usize) -> Result<Option<Vec<Change>>>;
@@ -73,6 +82,17 @@ pub(crate) trait Store: Send {
     fn adopt(&mut self, key: Key, record: Record) -> Result<()> {
         let before = self.get(&key)?;
         self.write(key, before, Some(record.content)).map(drop)
+    }
+
+    /// The release that it has on record, if it keeps one.
+    #[cfg(feature = "sqlite")]
+    fn release(&self) -> Result<Option<kmend_schema::Release>> {
+        Ok(None)
+    }
+
+    #[cfg(feature = "sqlite")]
+    fn set_release(&mut self, _: kmend_schema::Release) -> Result<()> {
+        Ok(())
     }
 
     /// Whether a commit goes to disk, and so is worth sharing.

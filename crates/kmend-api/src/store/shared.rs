@@ -5,10 +5,12 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::task::Waker;
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
+use kmend_schema::Release;
 
 use super::sleepers::Sleepers;
 use super::{Key, Result, Source, Store};
@@ -26,6 +28,7 @@ pub(crate) struct Shared {
     pub(super) writers: AtomicUsize,
     /// What the store is a copy of, if it is one.
     pub(super) source: Option<Box<dyn Source>>,
+    pub(crate) release: Release,
     pub(crate) is_durable: bool,
     pub(crate) sleepers: Sleepers,
 }
@@ -35,6 +38,8 @@ pub(super) struct Inner {
     /// The objects for which the source has had its say, and with an empty name the lists.
     pub(super) fetched: HashSet<Key>,
     open: Option<Open>,
+    /// Whether the watches of every resource are to be looked at, and not only those of what has been written.
+    is_refresh_due: bool,
     batches: HashMap<ThreadId, Batch>,
 }
 
@@ -52,13 +57,20 @@ struct Batch {
 }
 
 impl Shared {
-    pub(crate) fn new(store: Box<dyn Store>, source: Option<Box<dyn Source>>) -> Shared {
+    pub(crate) fn new(store: Box<dyn Store>, source: Option<Box<dyn Source>>, release: Release) -> Shared {
         Shared {
             is_durable: store.is_durable(),
-            inner: Mutex::new(Inner { store, fetched: HashSet::default(), open: None, batches: HashMap::default() }),
+            inner: Mutex::new(Inner {
+                store,
+                fetched: HashSet::default(),
+                open: None,
+                is_refresh_due: false,
+                batches: HashMap::default(),
+            }),
             synced: Condvar::new(),
             writers: AtomicUsize::new(0),
             source,
+            release,
             sleepers: Sleepers::default(),
         }
     }
@@ -121,9 +133,8 @@ impl Shared {
     pub(super) fn end(&self, mut inner: MutexGuard<'_, Inner>) {
         let Some(Open { outcome, touched }) = inner.open.take() else { return };
         outcome.get_or_init(|| inner.store.commit());
-        drop(inner);
         self.synced.notify_all();
-        self.sleepers.wake(&touched);
+        self.wake_watches(inner, &touched);
     }
 
     /// Wakes the watchers of these objects as soon as their changes are safe.
@@ -131,8 +142,27 @@ impl Shared {
         if let Some(open) = &mut inner.open {
             return open.touched.extend(touched);
         }
+        self.wake_watches(inner, &touched);
+    }
+
+    /// Wakes the watches that the writes of other processes concern. An open transaction does so when it ends.
+    pub(crate) fn refresh(&self) {
+        let mut inner = self.lock();
+        inner.is_refresh_due = true;
+        self.announce(inner, Vec::new());
+    }
+
+    fn wake_watches(&self, mut inner: MutexGuard<'_, Inner>, touched: &[Key]) {
+        let touched = Some(touched).filter(|_| !std::mem::take(&mut inner.is_refresh_due));
+        if self.sleepers.is_empty() {
+            return;
+        }
+        // If the store cannot be read, the watches are woken, and report that themselves.
+        let _ = inner.store.begin(false);
+        let wakers = self.sleepers.offer(&*inner.store, touched);
+        let _ = inner.store.commit();
         drop(inner);
-        self.sleepers.wake(&touched);
+        wakers.into_iter().for_each(Waker::wake);
     }
 }
 

@@ -6,14 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
+use kmend_schema::Release;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params, Row, params};
 
+use super::sqlite_history::History;
 use super::{Change, Draft, Key, Record, Result, Store, StoreError, sqlite_erase, sqlite_file};
-
-/// So many changes are kept at least. Older ones are dropped a few hundred at a time.
-const HISTORY_CHANGES: u64 = 2000;
-const HISTORY_SLACK: u64 = 250;
 
 pub(crate) struct Sqlite {
     connection: Connection,
@@ -22,7 +20,7 @@ pub(crate) struct Sqlite {
     revision: Cell<Option<u64>>,
     /// The first error of this transaction, which dooms it.
     failure: RefCell<Option<StoreError>>,
-    has_written: bool,
+    history: History,
     /// Whether closing may erase old versions: not while the store is being made, or once it has shown damage.
     may_erase: Cell<bool>,
     /// Held from before the erasing until the connection, which is dropped first, has closed.
@@ -30,13 +28,31 @@ pub(crate) struct Sqlite {
 }
 
 impl Sqlite {
-    /// Opens the store in a folder. If there is none, it is made, and `fill` writes its first objects.
-    pub(crate) fn open(folder: &Path, syncs: bool, fill: impl FnOnce(Sqlite) -> Result<()>) -> Result<Sqlite> {
-        sqlite_file::create(folder, |connection, path| fill(Sqlite::new(connection, path.into())))?;
+    /// Opens the store in a folder. If there is none, it is made for `release`, and `fill` writes its first objects.
+    pub(crate) fn open(
+        folder: &Path,
+        syncs: bool,
+        release: Release,
+        fill: impl FnOnce(Sqlite) -> Result<()>,
+    ) -> Result<Sqlite> {
+        sqlite_file::create(folder, release, |connection, path| fill(Sqlite::new(connection, path.into())))?;
+        Sqlite::open_existing(folder, syncs)
+    }
+
+    pub(crate) fn open_existing(folder: &Path, syncs: bool) -> Result<Sqlite> {
         let path = folder.join(sqlite_file::FILE_NAME);
         let store = Sqlite::new(sqlite_file::open(&path, syncs)?, path);
         store.may_erase.set(true);
         Ok(store)
+    }
+
+    /// The release to serve it as: its own, or the `chosen` one if that has the same minor version.
+    pub(crate) fn release_for(&self, chosen: Option<Release>) -> Result<Release> {
+        let found = self.release()?.unwrap_or_default();
+        match chosen.unwrap_or(found) {
+            wanted if wanted.minor() == found.minor() => Ok(wanted),
+            wanted => Err(StoreError::OtherRelease { path: self.path.clone(), found, wanted }),
+        }
     }
 
     pub(crate) fn exists(folder: &Path) -> bool {
@@ -49,7 +65,7 @@ impl Sqlite {
             path,
             revision: Cell::new(None),
             failure: RefCell::new(None),
-            has_written: false,
+            history: History::default(),
             may_erase: Cell::new(false),
             closing: None,
         }
@@ -104,27 +120,19 @@ impl Sqlite {
             Ok((Key { resource: shared.clone(), path: row.get(0)? }, revision(row, 1)?))
         })
     }
-
-    fn forget_old_changes(&self) -> Result<()> {
-        let oldest = self.number("SELECT min(revision) FROM changes", [])?;
-        let cut = self.revision()?.saturating_sub(HISTORY_CHANGES);
-        if cut < oldest + HISTORY_SLACK {
-            return Ok(());
-        }
-        // Where no version goes with the changes, none is left to be erased.
-        let sql = "UPDATE forgotten SET revision = ?1 + 1 WHERE resource = ?2 AND revision = ?3 \
-            AND NOT EXISTS (SELECT 1 FROM changes WHERE revision <= ?1 AND previous NOT NULL)";
-        self.execute(sql, params![cut.cast_signed(), sqlite_erase::ERASED, oldest.cast_signed()])?;
-        let steps = [
-            "DELETE FROM versions WHERE revision IN (SELECT previous FROM changes WHERE revision <= ?)",
-            "REPLACE INTO forgotten SELECT resource, max(revision) FROM changes WHERE revision <= ? GROUP BY resource",
-            "DELETE FROM changes WHERE revision <= ?",
-        ];
-        steps.iter().try_for_each(|sql| self.execute(sql, [cut.cast_signed()]))
-    }
 }
 
 impl Store for Sqlite {
+    fn release(&self) -> Result<Option<Release>> {
+        sqlite_file::release(&self.connection, &self.path).map(Some).map_err(|error| self.fail(error))
+    }
+
+    fn set_release(&mut self, release: Release) -> Result<()> {
+        self.revision()?;
+        let recorded = sqlite_file::record_release(&self.connection, release);
+        recorded.map_err(|error| self.fail(sqlite_file::explain(&self.path, &error)))
+    }
+
     fn revision(&self) -> Result<u64> {
         if self.revision.get().is_none() {
             self.revision.set(Some(self.number("SELECT max(revision) FROM changes", [])?));
@@ -150,9 +158,13 @@ impl Store for Sqlite {
         Ok(self.range(resource, namespace, after, usize::MAX)?.into_iter().map(|(key, _)| key).collect())
     }
 
-    fn dependents(&self, uid: &str) -> Result<Vec<Key>> {
-        let sql = "SELECT resource, path FROM owners WHERE uid = ?";
-        self.query(sql, [uid], |row| Ok(Key { resource: row.get(0)?, path: row.get(1)? }))
+    fn dependents(&self, uid: &str, after: Option<&Key>, limit: usize) -> Result<Vec<Key>> {
+        let sql = "SELECT resource, path FROM owners WHERE uid = ? AND (resource, path) > (?, ?) \
+            ORDER BY resource, path LIMIT ?";
+        let (resource, path) = after.map_or(("", ""), |key| (&key.resource, &key.path));
+        self.query(sql, params![uid, resource, path, sql_limit(limit)], |row| {
+            Ok(Key { resource: row.get(0)?, path: row.get(1)? })
+        })
     }
 
     fn changes(&self, resource: &str, after: u64, limit: usize) -> Result<Option<Vec<Change>>> {
@@ -177,7 +189,7 @@ impl Store for Sqlite {
         let change = Change::new(self.revision()? + 1, key, before, after);
         let (Key { resource, path }, revision) = (&change.key, change.revision.cast_signed());
         let (lost, present) = change.owners()?;
-        self.has_written = true;
+        self.history.add(&change);
         self.revision.set(Some(change.revision));
         if let Some(Record { content, .. }) = &change.after {
             let (object, managers) = (ValueRef::Text(&content.object), ValueRef::Text(&content.managers));
@@ -212,7 +224,9 @@ impl Store for Sqlite {
     }
 
     fn commit(&mut self) -> Result<()> {
-        let tidied = if std::mem::take(&mut self.has_written) { self.forget_old_changes() } else { Ok(()) };
+        let trim = self.history.due().filter(|_| self.failure.borrow().is_none());
+        let tidied = trim.map_or(Ok(()), |trim| trim(&self.connection));
+        let tidied = tidied.map_err(|error| self.fail(sqlite_file::explain(&self.path, &error)));
         let outcome = tidied.and_then(|()| self.execute("COMMIT", []));
         if self.failure.take().is_some() && !self.connection.is_autocommit() {
             // If this fails too, the next BEGIN does, and reports it.

@@ -12,11 +12,20 @@ use rusqlite::{Connection, OptionalExtension, Result};
 pub(super) const ERASED: &str = "erased.internal";
 /// A row of `forgotten`: the store's revision at the last rewrite.
 const REWRITTEN: &str = "rewritten.internal";
+/// A row of `forgotten`: how many bytes have been overwritten since the last rewrite.
+const OVERWRITTEN: &str = "overwritten.internal";
 
 /// Overwritten rows take space until so many writes, and more than there are objects, have followed the last rewrite.
 const WRITES_BETWEEN_REWRITES: i64 = 100;
+/// Or until they hold so many bytes, and more than half of the file.
+const BYTES_BETWEEN_REWRITES: i64 = 4 << 20;
 
 const OLDEST: &str = "SELECT min(revision) FROM changes";
+
+const OLD_BYTES: &str = "
+    SELECT coalesce(sum(octet_length(object) + octet_length(managed_fields)), 0) FROM versions
+    WHERE revision IN (SELECT previous FROM changes)
+";
 
 const OVERWRITE: &str = "
     UPDATE versions SET
@@ -47,14 +56,19 @@ pub(super) fn erase(connection: &Connection) -> Result<()> {
         "PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY; PRAGMA locking_mode = EXCLUSIVE; BEGIN IMMEDIATE",
     )?;
     let writes = number("SELECT max(revision) FROM changes")? - mark(connection, REWRITTEN)?.unwrap_or(0);
-    if has_strays()? || writes > WRITES_BETWEEN_REWRITES.max(number("SELECT count(*) FROM objects")?) {
-        let unmark = format!("DELETE FROM forgotten WHERE resource = '{ERASED}'");
-        connection.execute_batch(&format!("{DELETE}; {FORGET} {unmark}; COMMIT; VACUUM"))?;
+    let bytes = number(OLD_BYTES)? + mark(connection, OVERWRITTEN)?.unwrap_or(0);
+    if has_strays()?
+        || writes > WRITES_BETWEEN_REWRITES.max(number("SELECT count(*) FROM objects")?)
+        || bytes > BYTES_BETWEEN_REWRITES.max(number("PRAGMA page_count")? * number("PRAGMA page_size")? / 2)
+    {
+        let unmark = format!("DELETE FROM forgotten WHERE resource IN ('{ERASED}', '{OVERWRITTEN}')");
+        // From its next rewrite on, the file of an earlier kmend can shrink while it is in use, as a new one can.
+        let rewrite = "PRAGMA auto_vacuum = INCREMENTAL; VACUUM";
+        connection.execute_batch(&format!("{DELETE}; {FORGET} {unmark}; COMMIT; {rewrite}"))?;
         mark_as_rewritten(connection)
     } else {
-        connection.execute_batch(&format!(
-            "{OVERWRITE}; {FORGET} REPLACE INTO forgotten SELECT '{ERASED}', ({OLDEST}); COMMIT"
-        ))
+        let marks = format!("REPLACE INTO forgotten VALUES ('{ERASED}', ({OLDEST})), ('{OVERWRITTEN}', {bytes})");
+        connection.execute_batch(&format!("{OVERWRITE}; {FORGET} {marks}; COMMIT"))
     }
 }
 

@@ -5,12 +5,14 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+use kmend_schema::{Release, ReleaseError};
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use super::{Result, StoreError, sqlite_erase};
 
 pub(super) const FILE_NAME: &str = "store.db";
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// "kmnd", in the header of every store.
 const APPLICATION_ID: u32 = 0x6b6d_6e64;
 const PATIENCE: Duration = Duration::from_secs(300);
@@ -46,13 +48,42 @@ pub(super) fn open(path: &Path, syncs: bool) -> Result<Connection> {
         return Err(StoreError::Newer { path: path.into(), found, known: FORMAT });
     }
     let level = if syncs { "FULL" } else { "OFF" };
-    connection.execute_batch(&format!("PRAGMA synchronous = {level}; PRAGMA cache_size = -16384")).map_err(sqlite)?;
+    // On macOS only a full sync empties the drive's own cache. A log that one large commit has grown shrinks to 16 MiB.
+    let settings = "PRAGMA fullfsync = ON; PRAGMA cache_size = -16384; PRAGMA journal_size_limit = 16777216";
+    connection.execute_batch(&format!("PRAGMA synchronous = {level}; {settings}")).map_err(sqlite)?;
     Ok(connection)
+}
+
+/// The release that a store was made for, or last moved to.
+pub(super) fn release(connection: &Connection, path: &Path) -> Result<Release> {
+    let sqlite = |error| explain(path, &error);
+    if connection.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0)).map_err(sqlite)? == 1 {
+        return Ok(Release::V1_34);
+    }
+    let version: String =
+        connection.query_row("SELECT version FROM kubernetes", [], |row| row.get(0)).map_err(sqlite)?;
+    version.parse().map_err(|error| match error {
+        ReleaseError::OutOfRange { .. } => StoreError::UnknownRelease { path: path.into(), found: version },
+        _ => StoreError::Damaged { path: path.into(), cause: error.to_string() },
+    })
+}
+
+/// Also brings a store of format 1, which lacks only this, to today's format.
+pub(super) fn record_release(connection: &Connection, release: Release) -> rusqlite::Result<()> {
+    connection.execute_batch(&format!(
+        "CREATE TABLE IF NOT EXISTS kubernetes (version TEXT NOT NULL); DELETE FROM kubernetes;
+         PRAGMA user_version = {FORMAT}"
+    ))?;
+    connection.execute("INSERT INTO kubernetes VALUES (?)", [release.version()]).map(drop)
 }
 
 /// Makes the store unless it exists. It is built and filled under another name, so that a kill leaves it whole or
 /// absent.
-pub(super) fn create(folder: &Path, fill: impl FnOnce(Connection, &Path) -> Result<()>) -> Result<()> {
+pub(super) fn create(
+    folder: &Path,
+    release: Release,
+    fill: impl FnOnce(Connection, &Path) -> Result<()>,
+) -> Result<()> {
     let io = |error: io::Error| StoreError::Io { path: folder.into(), cause: error.to_string() };
     let path = folder.join(FILE_NAME);
     if path.try_exists().map_err(io)? {
@@ -74,9 +105,13 @@ pub(super) fn create(folder: &Path, fill: impl FnOnce(Connection, &Path) -> Resu
     private_file(&draft).map_err(io)?;
     let sqlite = |error| explain(&draft, &error);
     let connection = connect(&draft).map_err(sqlite)?;
-    let settings = "PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF";
-    let header = format!("PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}");
-    connection.execute_batch(&format!("{settings}; BEGIN; {header}; {TABLES} COMMIT")).map_err(sqlite)?;
+    let settings = "PRAGMA page_size = 8192; PRAGMA synchronous = OFF; PRAGMA journal_mode = OFF; \
+        PRAGMA auto_vacuum = INCREMENTAL";
+    connection
+        .execute_batch(&format!("{settings}; BEGIN; PRAGMA application_id = {APPLICATION_ID}; {TABLES}"))
+        .and_then(|()| record_release(&connection, release))
+        .and_then(|()| connection.execute_batch("COMMIT"))
+        .map_err(sqlite)?;
     fill(connection, &draft)?;
     connect(&draft)
         .and_then(|connection| {
@@ -106,6 +141,8 @@ fn connect(path: &Path) -> rusqlite::Result<Connection> {
     connection.busy_timeout(PATIENCE)?;
     connection.pragma_update(None, "secure_delete", true)?;
     connection.set_prepared_statement_cache_capacity(32);
+    // Otherwise SQLite compiles a statement again each time that its `LIMIT ?` is bound.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     Ok(connection)
 }
 

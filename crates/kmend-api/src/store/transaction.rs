@@ -57,6 +57,11 @@ impl<'a> Transaction<'a> {
         Ok(found)
     }
 
+    /// The store itself, for reads that the commit need not check.
+    pub(crate) fn unchecked(&self) -> &Handle<'a> {
+        self.store
+    }
+
     /// Has the commit check one more thing. It runs under the lock, so it must be quick.
     pub(crate) fn require(&self, condition: impl Fn(&dyn Store) -> Result<bool> + 'static) {
         self.conditions.borrow_mut().push(Box::new(condition));
