@@ -1,15 +1,17 @@
 //! The API server as a value.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
+use kmend_schema::Release;
 use serde_json::Value;
 
 use crate::access::StaticToken;
 use crate::cluster::{Capabilities, Cluster, ClusterError};
 use crate::discovery::openapi::Documents;
 use crate::read::Watch;
-use crate::request::{Method, Request, Response, Status, User};
+use crate::request::{Method, Request, Response, Route, Status, User};
 use crate::state::{Server, Settings};
 use crate::store::{DEFINITIONS, Memory, Shared};
 use crate::{discovery, dispatch, garbage_collector, scratch};
@@ -26,8 +28,6 @@ struct Parts {
     /// Whom every request impersonates.
     acts_as: Option<User>,
     documents: Documents,
-    /// The store's revision at the last [`Api::refresh`].
-    refreshed_at: AtomicU64,
 }
 
 impl Api {
@@ -36,7 +36,7 @@ impl Api {
     }
 
     fn acting_as(server: Arc<Server>, acts_as: Option<User>) -> Api {
-        Api(Arc::new(Parts { server, acts_as, documents: Documents::default(), refreshed_at: AtomicU64::new(0) }))
+        Api(Arc::new(Parts { server, acts_as, documents: Documents::default() }))
     }
 
     /// Whether a store has been made in this folder.
@@ -49,7 +49,7 @@ impl Api {
     /// node ports are taken, which no request tells.
     pub fn fork(&self) -> Api {
         let Server { store, settings, .. } = &*self.0.server;
-        let copy = Shared::new(Box::new(Memory::default()), Some(Box::new(Arc::clone(store))));
+        let copy = Shared::new(Box::new(Memory::default()), Some(Box::new(Arc::clone(store))), settings.release);
         let settings =
             Settings { sources: Arc::new(settings.sources.fork()), log: None, caller: None, ..settings.clone() };
         Api::acting_as(Arc::new(Server::new(Arc::new(copy), settings)), self.0.acts_as.clone())
@@ -85,15 +85,16 @@ impl Api {
 
     /// Answers a request. A watch needs [`Api::watch`] instead.
     pub fn call(&self, request: Request) -> Response {
-        let server = &self.0.server;
+        let (server, release) = (&self.0.server, self.release());
         // A delete's body, not its query, says whether it is a dry run.
         let may_write =
             request.method == Method::Delete || request.method != Method::Get && request.param("dryRun").is_none();
         let answer = server.run(may_write, |state| {
             let request = state.authorizer().let_in(request, self.0.acts_as.as_ref())?;
             let definitions = |group: Option<&str>| state.mapper.definitions(&state.store, group);
-            let about_itself = discovery::answer(&request, &definitions)
-                .or_else(|| self.0.documents.answer(&request, &definitions, server.settings.describe));
+            let about_itself = discovery::answer(&request, release, &definitions)
+                .or_else(|| discovery::debug_pages::answer(&request, release, || server.facts()))
+                .or_else(|| self.0.documents.answer(&request, &definitions, release, server.settings.describe));
             about_itself.unwrap_or_else(|| {
                 let response = dispatch::answer(state, &request);
                 garbage_collector::sweep(state)?;
@@ -101,6 +102,11 @@ impl Api {
             })
         });
         answer.unwrap_or_else(Response::from)
+    }
+
+    /// The Kubernetes release that it answers as.
+    pub fn release(&self) -> Release {
+        self.0.server.settings.release
     }
 
     /// Whether its writes go to disk, where other processes may write too.
@@ -113,6 +119,21 @@ impl Api {
     pub fn may_wait(&self) -> bool {
         let Server { store, settings, outlet, .. } = &*self.0.server;
         store.is_durable || store.is_copy() || settings.admission.may_wait || outlet.may_wait()
+    }
+
+    /// Whether the work of a request grows with what the server holds, as that of a list or an OpenAPI document does.
+    /// Async code should then call it on a thread that serves nobody else.
+    pub fn may_take_long(&self, request: &Request) -> bool {
+        let Some(route) = Route::parse(&request.path) else {
+            return request.path.starts_with("/apis") || request.path.starts_with("/openapi");
+        };
+        match request.method {
+            Method::Get => route.name.is_empty(),
+            // A definition is compiled when it is written, and takes its objects with it when it goes.
+            _ if route.plural == "customresourcedefinitions" => true,
+            Method::Post => false,
+            _ => route.name.is_empty() || self.0.server.collects_garbage.load(Ordering::Relaxed),
+        }
     }
 
     /// Starts the watch that a request asks for: see [`Request::is_watch`].
@@ -141,10 +162,7 @@ impl Api {
 
     /// Lets watches see what other processes have written to the store since the last call.
     pub fn refresh(&self) {
-        let revision = self.0.server.run(false, |state| Ok(state.store.revision()?)).unwrap_or(u64::MAX);
-        if self.0.refreshed_at.swap(revision, Ordering::Relaxed) != revision {
-            self.0.server.store.sleepers.wake_all();
-        }
+        self.0.server.store.refresh();
     }
 
     /// Whether later writes are followed by what a cluster's controllers would do: dependents go with their owners,
@@ -159,12 +177,20 @@ impl Cluster for Api {
         Ok(Api::call(self, request))
     }
 
+    fn watch(
+        &self,
+        request: Request,
+        hear: &mut dyn FnMut(&[u8]) -> ControlFlow<()>,
+    ) -> Result<Response, ClusterError> {
+        Ok(Api::watch(self, &request).map_or_else(Response::from, |watch| watch.follow(hear)))
+    }
+
     fn batch(&self, work: &mut dyn FnMut()) -> Result<(), ClusterError> {
         self.0.server.batch(work).map_err(ClusterError::new)
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities::OF_API
+        Capabilities { release: Some(self.release()), ..Capabilities::OF_API }
     }
 }
 

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use ipnet::Ipv4Net;
+use kmend_schema::Release;
 
 use crate::access::AuthorizationMode;
 use crate::admission::Plugin;
 use crate::api::Api;
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, release_of};
 use crate::discovery::openapi::Describe;
 use crate::dispatch;
 use crate::request::Status;
@@ -37,6 +38,8 @@ use crate::store::{Memory, Shared};
 #[must_use]
 pub struct Builder {
     settings: Settings,
+    release: Option<Release>,
+    describe: Option<fn(Release) -> Describe>,
     clock: Option<Clock>,
     seed: Option<u64>,
     collects_garbage: bool,
@@ -69,6 +72,12 @@ impl Api {
 }
 
 impl Builder {
+    /// Sets the Kubernetes release, with its feature gates. The default is the newest; a store on disk has its own, and
+    /// a [scratch](Api::scratch) copy has that of its cluster.
+    pub fn release(self, release: Release) -> Builder {
+        Builder { release: Some(release), ..self }
+    }
+
     /// Sets where the time comes from, in place of the system's clock.
     pub fn clock(self, now: impl Fn() -> SystemTime + Send + Sync + 'static) -> Builder {
         Builder { clock: Some(Arc::new(now)), ..self }
@@ -148,15 +157,15 @@ impl Builder {
         self
     }
 
-    /// Sets where OpenAPI documents and Tables get their descriptions.
-    pub fn describe(mut self, describe: Describe) -> Builder {
-        self.settings.describe = describe;
+    /// Sets where OpenAPI documents and Tables get their descriptions, given the release.
+    pub fn describe(mut self, of_release: fn(Release) -> Describe) -> Builder {
+        self.describe = Some(of_release);
         self
     }
 
     /// See [`Api::in_memory`].
     pub fn in_memory(mut self) -> Api {
-        let store = Arc::new(Shared::new(Box::new(Memory::default()), None));
+        let store = Arc::new(Shared::new(Box::new(Memory::default()), None, self.release.unwrap_or_default()));
         let outcome = bootstrap(&store, self.bare_settings());
         debug_assert!(outcome.is_ok(), "{outcome:?}");
         self.serve(store)
@@ -166,20 +175,24 @@ impl Builder {
     #[cfg(feature = "sqlite")]
     pub fn open(mut self, folder: &std::path::Path) -> Result<Api, crate::StoreError> {
         let settings = self.bare_settings();
-        let fill = |store| bootstrap(&Arc::new(Shared::new(Box::new(store), None)), settings);
-        let store = crate::store::Sqlite::open(folder, !self.skips_syncs, fill)?;
-        Ok(self.serve(Arc::new(Shared::new(Box::new(store), None))))
+        let wanted = settings.release;
+        let fill = |store| bootstrap(&Arc::new(Shared::new(Box::new(store), None, wanted)), settings);
+        let store = crate::store::Sqlite::open(folder, !self.skips_syncs, wanted, fill)?;
+        let release = store.release_for(self.release)?;
+        Ok(self.serve(Arc::new(Shared::new(Box::new(store), None, release))))
     }
 
     /// See [`Api::scratch`].
     pub fn scratch(mut self, source: Arc<dyn Cluster>) -> Api {
         self.sources();
-        self.serve(Arc::new(Shared::new(Box::new(Memory::default()), Some(Box::new(source)))))
+        let release = self.release.unwrap_or_else(|| release_of(&*source).unwrap_or_else(|error| error.nearest()));
+        self.serve(Arc::new(Shared::new(Box::new(Memory::default()), Some(Box::new(source)), release)))
     }
 
     /// What fills a new store. No plug-in of the user's has a say in that.
     fn bare_settings(&mut self) -> Settings {
-        Settings { sources: self.sources(), service_range: self.settings.service_range, ..Settings::default() }
+        let (release, service_range) = (self.release.unwrap_or_default(), self.settings.service_range);
+        Settings { release, sources: self.sources(), service_range, ..Settings::default() }
     }
 
     fn sources(&mut self) -> Arc<Sources> {
@@ -188,7 +201,9 @@ impl Builder {
     }
 
     fn serve(self, store: Arc<Shared>) -> Api {
-        let api = Api::new(Server::new(store, self.settings));
+        let release = store.release;
+        let describe = self.describe.map_or(self.settings.describe, |of_release| of_release(release));
+        let api = Api::new(Server::new(store, Settings { release, describe, ..self.settings }));
         api.set_collect_garbage(self.collects_garbage);
         api
     }

@@ -30,7 +30,9 @@ pub(crate) fn answer(state: &State, request: &Request) -> Response {
                 }
             })
         }
-        Err(status) if *status == Status::no_such_path() && !is_builtin(request) => Ok(discovery::no_such_page()),
+        Err(status) if *status == Status::no_such_path() && !is_builtin(state, request) => {
+            Ok(discovery::no_such_page())
+        }
         Err(status) => Err(status.clone()),
     };
     let mut seen = std::collections::HashSet::new();
@@ -41,12 +43,10 @@ pub(crate) fn answer(state: &State, request: &Request) -> Response {
 }
 
 /// Whether a URL lies in a built-in group.
-fn is_builtin(request: &Request) -> bool {
+fn is_builtin(state: &State, request: &Request) -> bool {
     let mut segments = request.path.split('/').skip(1);
     match (segments.next(), segments.next()) {
-        (Some("apis"), Some(group)) => {
-            kmend_schema::builtin::resources().iter().any(|resource| resource.group == group)
-        }
+        (Some("apis"), Some(group)) => state.settings.release.resources().any(|resource| resource.group == group),
         (root, _) => root == Some("api"),
     }
 }
@@ -140,12 +140,20 @@ pub(crate) fn ensure_namespace(state: &State, name: &str) -> Result<(), Status> 
     }
 }
 
+/// A status that the create leaves out is written after it.
 fn create(state: &State, object: serde_json::Value) -> Result<(), Status> {
     let served = state.mapper.of_kind(&state.store, object["apiVersion"].text(), object["kind"].text())?;
     let served = served.ok_or_else(Status::no_such_path)?;
     let key = Key::new(served.group_resource.clone(), object["metadata"]["namespace"].text(), "");
-    let request = Request::post("", object)
-        .with_param("fieldManager", OWN_MANAGER)
-        .with_user(User::new("system:apiserver", ["system:masters"]));
-    write::run(state, &Target::stored(served, &key), &request, &mut Vec::new()).map(drop)
+    let own = |request: Request| {
+        request.with_param("fieldManager", OWN_MANAGER).with_user(User::new("system:apiserver", ["system:masters"]))
+    };
+    let has_status_to_write = object.get("status").is_some() && served.guards_status();
+    let mut target = Target::stored(served, &key);
+    write::run(state, &target, &own(Request::post("", object.clone())), &mut Vec::new())?;
+    if has_status_to_write {
+        (target.name, target.subresource) = (object["metadata"]["name"].text().to_owned(), "status".to_owned());
+        write::run(state, &target, &own(Request::put("", object)), &mut Vec::new())?;
+    }
+    Ok(())
 }

@@ -25,6 +25,7 @@ mod cluster;
 mod crd;
 mod discovery;
 mod dispatch;
+pub mod forms;
 mod garbage_collector;
 mod go;
 mod json_schema;
@@ -41,6 +42,8 @@ mod state;
 mod store;
 mod strategy;
 pub mod trace;
+#[cfg(feature = "sqlite")]
+mod upgrade;
 mod validation;
 pub mod webhook;
 mod write;
@@ -50,8 +53,9 @@ pub use access::{AuthorizationMode, StaticToken};
 pub use access::{KeyError, SigningKey};
 pub use api::Api;
 pub use builder::Builder;
-pub use cluster::{Capabilities, Cluster, ClusterError};
+pub use cluster::{Capabilities, Cluster, ClusterError, release_of};
 pub use discovery::openapi::Describe;
+pub use kmend_schema::{Gate, Release, ReleaseError};
 pub use object::ImageReference;
 pub use object::normalize::round_trip;
 pub use object::quantity::{Quantity, QuantityError};
@@ -62,3 +66,5 @@ pub use request::{
 };
 pub use selector::{FieldSelector, LabelSelector, SelectorError};
 pub use store::StoreError;
+#[cfg(feature = "sqlite")]
+pub use upgrade::Upgrade;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kmend_schema::Type;
+use kmend_schema::{Release, Type};
 use serde_json::Value;
 
 use crate::request::{Request, Response};
@@ -17,17 +17,19 @@ use crate::write;
 /// describes. The answer has the object, and a [trace](crate::trace) if the request asks for one.
 ///
 /// ```
-/// use kmend_api::{PatchType, Request, preview};
+/// use kmend_api::{PatchType, Release, Request, preview};
 /// use serde_json::json;
 ///
 /// let live = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": {"replicas": 9}});
 /// let (path, patch) = ("/apis/apps/v1/namespaces/default/deployments/web", json!({"spec": {"replicas": null}}));
 /// let ty = kmend_schema::builtin::kind("apps/v1", "Deployment").unwrap();
-/// assert_eq!(preview(&live, ty, &Request::patch(path, PatchType::Merge, patch)).into_result()?["spec"]["replicas"], 1);
+/// let answer = preview(Release::NEWEST, &live, ty, &Request::patch(path, PatchType::Merge, patch));
+/// assert_eq!(answer.into_result()?["spec"]["replicas"], 1);
 /// # Ok::<(), kmend_api::Status>(())
 /// ```
-pub fn preview(live: &Value, ty: &Type, request: &Request) -> Response {
-    let server = Server::new(Arc::new(Shared::new(Box::new(Memory::default()), None)), Settings::default());
+pub fn preview(release: Release, live: &Value, ty: &Type, request: &Request) -> Response {
+    let store = Shared::new(Box::new(Memory::default()), None, release);
+    let server = Server::new(Arc::new(store), Settings { release, ..Settings::default() });
     let answer = server.run(false, |state| {
         if request.is_traced {
             state.tracer.start();

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use kmend_schema::{Resource, builtin};
+use kmend_schema::{Release, Resource};
 use sha2::{Digest, Sha256};
 
 use crate::crd::{Definition, Version, version_rank};
@@ -56,14 +56,13 @@ pub(crate) struct Part<'a> {
 }
 
 /// The groups in discovery's order: the core group, the other built-in ones, and then the rest by name.
-pub(crate) fn groups<'a>(definitions: &'a [Arc<Definition>], only: Option<&str>) -> Vec<Group<'a>> {
+pub(crate) fn groups<'a>(release: Release, definitions: &'a [Arc<Definition>], only: Option<&str>) -> Vec<Group<'a>> {
     let mut definitions: Vec<&Definition> = definitions.iter().map(Arc::as_ref).collect();
     definitions.sort_by_key(|definition| (&definition.group, &definition.plural));
-    let origins =
-        builtin::resources().iter().map(Origin::Builtin).chain(definitions.into_iter().flat_map(|definition| {
-            let served = definition.versions.iter().filter(|version| version.served);
-            served.map(move |version| Origin::Custom(definition, version))
-        }));
+    let origins = release.resources().map(Origin::Builtin).chain(definitions.into_iter().flat_map(|definition| {
+        let served = definition.versions.iter().filter(|version| version.served);
+        served.map(move |version| Origin::Custom(definition, version))
+    }));
     let mut groups: Vec<Group> = Vec::new();
     for origin in origins.filter(|origin| only.is_none_or(|name| name == origin.group_version().0)) {
         let (name, version) = origin.group_version();

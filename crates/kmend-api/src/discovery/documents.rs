@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use kmend_schema::builtin;
+use kmend_schema::Release;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -20,14 +20,14 @@ struct Typed<T> {
 }
 
 /// `/version`.
-pub(super) fn version() -> impl Serialize {
+pub(super) fn version(release: Release) -> impl Serialize {
     #[derive(Serialize)]
     #[serde(rename_all = "camelCase")]
     struct Version {
         major: &'static str,
-        minor: &'static str,
+        minor: String,
         emulation_major: &'static str,
-        emulation_minor: &'static str,
+        emulation_minor: String,
         min_compatibility_major: &'static str,
         min_compatibility_minor: String,
         git_version: String,
@@ -38,8 +38,7 @@ pub(super) fn version() -> impl Serialize {
         compiler: &'static str,
         platform: String,
     }
-    let mut numbers = builtin::VERSION.split('.');
-    let (major, minor) = (numbers.next().unwrap_or_default(), numbers.next().unwrap_or_default());
+    let (major, minor) = ("1", release.minor());
     let architecture = match std::env::consts::ARCH {
         "x86_64" => "amd64",
         "aarch64" => "arm64",
@@ -47,12 +46,12 @@ pub(super) fn version() -> impl Serialize {
     };
     Version {
         major,
-        minor,
+        minor: minor.to_string(),
         emulation_major: major,
-        emulation_minor: minor,
+        emulation_minor: minor.to_string(),
         min_compatibility_major: major,
-        min_compatibility_minor: minor.parse().map_or(0, |minor: u32| minor - 1).to_string(),
-        git_version: format!("v{}", builtin::VERSION),
+        min_compatibility_minor: (minor - 1).to_string(),
+        git_version: format!("v{}", release.version()),
         git_commit: "",
         git_tree_state: "",
         build_date: "1970-01-01T00:00:00Z",

@@ -2,12 +2,14 @@
 
 pub(crate) mod accept;
 pub(crate) mod catalog;
+pub(crate) mod debug_pages;
 mod documents;
 pub(crate) mod etag;
 pub(crate) mod openapi;
 
 use std::sync::Arc;
 
+use kmend_schema::Release;
 use serde::Serialize;
 use serde_json::json;
 
@@ -25,19 +27,23 @@ const CHECKS: [&str; 3] = ["ping", "log", "etcd"];
 pub(crate) type Definitions<'a> = &'a dyn Fn(Option<&str>) -> Result<Vec<Arc<Definition>>, Status>;
 
 /// The answer to a request for one of these routes; `None` for any other.
-pub(crate) fn answer(request: &Request, definitions: Definitions) -> Option<Result<Response, Status>> {
+pub(crate) fn answer(
+    request: &Request,
+    release: Release,
+    definitions: Definitions,
+) -> Option<Result<Response, Status>> {
     let path = request.path.strip_prefix('/')?;
     let mut segments = path.strip_suffix('/').unwrap_or(path).split('/');
     let route: [Option<&str>; 4] = std::array::from_fn(|_| segments.next());
     let answer = match route {
-        [Some(""), None, ..] => index(definitions),
-        [Some("version"), None, ..] => indented(&documents::version()),
+        [Some(""), None, ..] => index(release, definitions),
+        [Some("version"), None, ..] => indented(&documents::version(release)),
         [Some(route), check, None, _] if HEALTH.contains(&route) => Ok(health(request, route, check)),
-        [Some("api"), None, ..] => core(request),
-        [Some("apis"), None, ..] => named_groups(request, definitions),
-        [Some("api"), Some(version), None, _] => group(request, &[], "", Some(version)),
+        [Some("api"), None, ..] => core(request, release),
+        [Some("apis"), None, ..] => named_groups(request, release, definitions),
+        [Some("api"), Some(version), None, _] => group(request, release, &[], "", Some(version)),
         [Some("apis"), Some(name), version, None] if !name.is_empty() => {
-            definitions(Some(name)).and_then(|definitions| group(request, &definitions, name, version))
+            definitions(Some(name)).and_then(|definitions| group(request, release, &definitions, name, version))
         }
         _ => return None,
     };
@@ -70,10 +76,11 @@ fn health(request: &Request, route: &str, check: Option<&str>) -> Response {
     }
 }
 
-fn index(definitions: Definitions) -> Result<Response, Status> {
+fn index(release: Release, definitions: Definitions) -> Result<Response, Status> {
     let fixed = ["api", "apis", "openapi/v2", "openapi/v3", "version"];
     let mut paths: Vec<String> = fixed.iter().chain(&HEALTH).map(|path| format!("/{path}")).collect();
-    for group in catalog::groups(&definitions(None)?, None) {
+    paths.extend(debug_pages::paths(release).map(str::to_owned));
+    for group in catalog::groups(release, &definitions(None)?, None) {
         paths.extend((!group.name.is_empty()).then(|| format!("/apis/{}", group.name)));
         paths.extend(group.versions.iter().map(GroupVersion::path));
     }
@@ -81,16 +88,16 @@ fn index(definitions: Definitions) -> Result<Response, Status> {
     indented(&json!({"paths": paths}))
 }
 
-fn core(request: &Request) -> Result<Response, Status> {
+fn core(request: &Request, release: Release) -> Result<Response, Status> {
     match Form::asked(request, true)? {
-        Form::Aggregated => aggregated(request, &catalog::groups(&[], Some(""))),
+        Form::Aggregated => aggregated(request, &catalog::groups(release, &[], Some(""))),
         form => form.write(&documents::core_versions()),
     }
 }
 
-fn named_groups(request: &Request, definitions: Definitions) -> Result<Response, Status> {
+fn named_groups(request: &Request, release: Release, definitions: Definitions) -> Result<Response, Status> {
     let definitions = definitions(None)?;
-    let mut groups = catalog::groups(&definitions, None);
+    let mut groups = catalog::groups(release, &definitions, None);
     groups.retain(|group| !group.name.is_empty());
     match Form::asked(request, true)? {
         Form::Aggregated => aggregated(request, &groups),
@@ -98,8 +105,14 @@ fn named_groups(request: &Request, definitions: Definitions) -> Result<Response,
     }
 }
 
-fn group(request: &Request, custom: &[Arc<Definition>], name: &str, version: Option<&str>) -> Result<Response, Status> {
-    let Some(group) = catalog::groups(custom, Some(name)).pop() else { return Ok(no_such_page()) };
+fn group(
+    request: &Request,
+    release: Release,
+    custom: &[Arc<Definition>],
+    name: &str,
+    version: Option<&str>,
+) -> Result<Response, Status> {
+    let Some(group) = catalog::groups(release, custom, Some(name)).pop() else { return Ok(no_such_page()) };
     let Some(version) = version else { return Form::asked(request, false)?.write(&documents::group(&group)) };
     match group.versions.iter().find(|served| served.version == version) {
         Some(served) => Form::asked(request, false)?.write(&documents::resource_list(served)),

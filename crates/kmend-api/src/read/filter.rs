@@ -7,11 +7,12 @@ use crate::object::Read;
 use crate::request::{Request, Status};
 use crate::resource::{Served, Target};
 use crate::selector::{FieldSelector, LabelSelector, SelectorError};
-use crate::store::{Key, Record};
+use crate::store::{Interest, Key, Record, Version};
 
 const NAME: &str = "metadata.name";
 const NAMESPACE: &str = "metadata.namespace";
 
+#[derive(Clone)]
 pub(crate) struct Filter {
     served: Served,
     namespace: String,
@@ -27,9 +28,11 @@ impl Filter {
         let served = target.served.clone();
         // A built-in kind without fields of its own takes the namespace even if it has none.
         let is_plain = served.as_builtin().is_some() && served.strategy.selectable.is_empty();
+        let takes_namespace =
+            served.is_namespaced() && &*served.group_resource != "podcertificaterequests.certificates.k8s.io";
         let is_known = |field: &str| {
             field == NAME
-                || field == NAMESPACE && (served.is_namespaced() || is_plain)
+                || field == NAMESPACE && (takes_namespace || is_plain)
                 || served.strategy.selectable.iter().any(|(name, _)| *name == field)
                 || served.as_custom().is_some_and(|(_, version)| version.selectable.iter().any(|name| name == field))
         };
@@ -58,23 +61,48 @@ impl Filter {
     }
 
     pub(crate) fn passes(&self, key: &Key, record: &Record) -> Result<bool, Status> {
-        if !self.namespace.is_empty() && key.namespace() != self.namespace
+        if !self.is_in_namespace(key)
             || !self.labels.is_empty() && !self.labels.matches(&self.served.metadata(record)?["labels"])
         {
             return Ok(false);
         }
-        let needs_object = self.fields.fields().any(|field| ![NAME, NAMESPACE].contains(&field));
-        let object = if needs_object { self.served.load(record)? } else { Value::Null };
-        Ok(self.fields.matches(|field| {
+        let object = if self.needs_object() { self.served.load(record)? } else { Value::Null };
+        Ok(self.has_fields(key, &object))
+    }
+
+    fn is_in_namespace(&self, key: &Key) -> bool {
+        self.namespace.is_empty() || key.namespace() == self.namespace
+    }
+
+    fn needs_object(&self) -> bool {
+        self.fields.fields().any(|field| ![NAME, NAMESPACE].contains(&field))
+    }
+
+    fn has_fields(&self, key: &Key, object: &Value) -> bool {
+        self.fields.matches(|field| {
             match (field, self.served.strategy.selectable.iter().find(|(name, _)| *name == field)) {
                 (NAME, _) => key.name().to_owned(),
                 (NAMESPACE, _) => key.namespace().to_owned(),
-                (_, Some((_, read))) => read(&object),
+                (_, Some((_, read))) => read(object),
                 (path, None) => match object.at(path) {
                     value @ (Value::Null | Value::String(_)) => value.text().to_owned(),
                     value => value.to_string(),
                 },
             }
-        }))
+        })
+    }
+}
+
+/// A webhook may change a custom object's labels as it is read, and a default its fields, so those are left in doubt.
+impl Interest for Filter {
+    fn may_concern(&self, key: &Key, version: &Version) -> bool {
+        let has_labels = || version.metadata().is_none_or(|metadata| self.labels.matches(&metadata["labels"]));
+        let has_fields = || match self.needs_object() {
+            true => self.served.as_custom().is_some() || version.object().is_none_or(|it| self.has_fields(key, it)),
+            false => self.has_fields(key, &Value::Null),
+        };
+        self.is_in_namespace(key)
+            && (self.labels.is_empty() || self.served.has_converter() || has_labels())
+            && has_fields()
     }
 }

@@ -11,8 +11,8 @@ use crate::resource::Target;
 use crate::state::State;
 use crate::store::{Key, Record};
 
-/// The most objects that are read from the store at a time.
-const CHUNK: usize = 512;
+/// The most objects that are read from the store at a time. Other requests wait for that long.
+const CHUNK: usize = 128;
 
 pub(crate) struct Page {
     pub(crate) revision: u64,

@@ -98,7 +98,7 @@ impl Presenter {
     pub(crate) fn document(&self, code: u16, document: Value) -> Result<Response, Status> {
         let shown = match self.form {
             Form::Table(rows) if document["kind"] == "Scale" => {
-                let printer = Printer::new("autoscaling/v1", "Scale", None);
+                let printer = Printer::new("autoscaling/v1", "Scale", None, self.served.release);
                 let mut row = printer.row(&document, self.now);
                 let metadata = json!({"resourceVersion": document["metadata"]["resourceVersion"]});
                 row["object"] = self.carried(rows, document);
@@ -237,7 +237,7 @@ impl Presenter {
 
     fn printer(&self) -> Printer {
         let columns = self.served.as_custom().map(|(_, version)| version.columns());
-        Printer::new(self.served.api_version(), self.served.kind().name, columns)
+        Printer::new(self.served.api_version(), self.served.kind().name, columns, self.served.release)
     }
 
     fn tabulate<'a>(

@@ -1,23 +1,27 @@
 //! A watch: a reader of the store's history, which writers never wait for.
 
 use std::collections::VecDeque;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::{Poll, Waker};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use serde_json::{Value, json};
 
 use super::{Options, Presenter};
 use crate::read;
-use crate::request::{Request, Status, write_document};
+use crate::request::{Body, Request, Response, Status, write_document};
 use crate::resource::Target;
 use crate::state::{Server, State};
-use crate::store::{Change, Record};
+use crate::store::{Change, Interest, Record};
 
 /// So many changes are read from the store at a time.
 const CHUNK: usize = 128;
+
+/// How long a thread that follows a watch sleeps between its looks at the store. No other process could wake it.
+const LOOK_EVERY: Duration = Duration::from_millis(50);
 
 /// The changes to a resource's objects, in order, each once. Each event is a line of JSON, as on the wire.
 ///
@@ -39,9 +43,12 @@ pub struct Watch {
     number: u64,
     target: Target,
     options: Options,
+    interest: Arc<dyn Interest>,
     presenter: Presenter,
     /// The revision up to which changes have become events.
     position: u64,
+    /// The revision up to which it has just been handed its changes, so that it need not look at the store.
+    handed: Option<u64>,
     events: VecDeque<Event>,
     has_sent: bool,
     is_over: bool,
@@ -76,7 +83,22 @@ impl Watch {
                 position = state.store.revision()?;
             }
             let number = STARTED.fetch_add(1, Ordering::Relaxed);
-            Ok(Watch { server, number, target, options, presenter, position, events, has_sent: false, is_over: false })
+            let interest = Arc::new(options.filter.clone());
+            server.store.sleepers.join(&target.served.group_resource, target.served.as_custom().is_some());
+            let (handed, has_sent, is_over) = Default::default();
+            Ok(Watch {
+                server,
+                number,
+                target,
+                options,
+                interest,
+                presenter,
+                position,
+                handed,
+                events,
+                has_sent,
+                is_over,
+            })
         })
     }
 
@@ -99,6 +121,19 @@ impl Watch {
         }
     }
 
+    /// Gives `hear` each event on this thread, until that breaks or the watch is over.
+    pub(crate) fn follow(mut self, hear: &mut dyn FnMut(&[u8]) -> ControlFlow<()>) -> Response {
+        let end = self.timeout().and_then(|timeout| Instant::now().checked_add(timeout));
+        while end.is_none_or(|end| Instant::now() < end) {
+            match self.poll_next(Waker::noop()) {
+                Poll::Pending => std::thread::sleep(LOOK_EVERY),
+                Poll::Ready(Some(line)) if hear(&line).is_continue() => {}
+                Poll::Ready(_) => break,
+            }
+        }
+        Response::new(200, Body::Empty)
+    }
+
     /// A bookmark of how far the watch has come, if the client asked for them and has had every event up to there.
     pub fn bookmark(&mut self) -> Option<Bytes> {
         if !self.options.bookmarks || !self.events.is_empty() || self.is_over {
@@ -119,31 +154,49 @@ impl Watch {
     }
 
     fn read_on(&mut self, waker: &Waker) -> Result<Poll<()>, Status> {
-        let server = Arc::clone(&self.server);
-        let changes = server.run(false, |state| {
-            let group_resource = &self.target.served.group_resource;
-            let too_old = || Status::new(410, "Expired", format!("too old resource version: {}", self.position));
-            server.store.sleepers.add(group_resource, self.number, waker);
-            // Both are looked at first, so that every change up to them is among those read next.
-            let (latest, is_outdated) = (state.store.revision()?, self.is_outdated(state)?);
-            let changes = state.store.changes(group_resource, self.position, CHUNK)?.ok_or_else(too_old)?;
-            self.presenter.now = state.sources.now();
-            if changes.is_empty() {
-                (self.position, self.is_over) = (self.position.max(latest), is_outdated);
-            }
-            Ok(changes)
-        })?;
-        if changes.is_empty() && !self.is_over {
+        if self.handed.take().is_some_and(|revision| self.sleep(revision, waker)) {
             return Ok(Poll::Pending);
         }
-        changes.into_iter().try_for_each(|change| self.take(change)).map(Poll::Ready)
+        let (server, group_resource) = (Arc::clone(&self.server), Arc::clone(&self.target.served.group_resource));
+        self.presenter.now = server.settings.sources.now();
+        let news = server.store.sleepers.wake_up(&group_resource, self.number);
+        if !news.changes.is_empty() {
+            let start = self.position;
+            news.changes
+                .into_iter()
+                .filter(|change| change.revision > start)
+                .try_for_each(|change| self.take(change))?;
+            (self.position, self.handed) = (start.max(news.revision), Some(news.revision));
+            return Ok(Poll::Ready(()));
+        }
+        self.position = self.position.max(news.revision);
+        let (latest, is_outdated, changes) = server.run(false, |state| {
+            let too_old = || Status::new(410, "Expired", format!("too old resource version: {}", self.position));
+            // Both are looked at first, so that every change up to them is among those read next.
+            let (latest, is_outdated) = (state.store.revision()?, self.is_outdated(state)?);
+            Ok((latest, is_outdated, state.store.changes(&group_resource, self.position, CHUNK)?.ok_or_else(too_old)?))
+        })?;
+        if !changes.is_empty() {
+            return changes.into_iter().try_for_each(|change| self.take(change)).map(Poll::Ready);
+        }
+        (self.position, self.is_over) = (self.position.max(latest), is_outdated);
+        if !self.is_over && !self.sleep(latest, waker) {
+            // There has been a write since it looked.
+            waker.wake_by_ref();
+        }
+        Ok(if self.is_over { Poll::Ready(()) } else { Poll::Pending })
     }
 
-    /// Whether the definition of a custom resource has changed or gone, which ends its watches.
+    fn sleep(&self, revision: u64, waker: &Waker) -> bool {
+        let sleeper = (Arc::clone(&self.interest), waker.clone());
+        self.server.store.sleepers.sleep(&self.target.served.group_resource, self.number, revision, sleeper)
+    }
+
+    /// Whether a custom resource has gone or is served differently now, which ends its watches.
     fn is_outdated(&self, state: &State) -> Result<bool, Status> {
         let Some((definition, _)) = self.target.served.as_custom() else { return Ok(false) };
         let now = state.mapper.stored_as(&state.store, &definition.name)?;
-        Ok(!now.is_some_and(|now| now.as_custom().is_some_and(|(now, _)| Arc::ptr_eq(now, definition))))
+        Ok(!now.is_some_and(|now| now.as_custom().is_some_and(|(now, _)| now.serves_as(definition))))
     }
 
     /// An object that starts or stops passing the selectors is added or deleted, for this watch.
@@ -179,7 +232,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.server.store.sleepers.remove(&self.target.served.group_resource, self.number);
+        self.server.store.sleepers.leave(&self.target.served.group_resource, self.number);
     }
 }
 

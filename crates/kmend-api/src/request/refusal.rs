@@ -59,7 +59,7 @@ pub enum Refusal {
     Webhook(super::Webhook),
     /// It needs a conversion by a webhook that kmend does not call.
     WebhookNotCalled(super::Uncalled),
-    /// A ValidatingAdmissionPolicy denied it, or failed and has the `failurePolicy` `Fail`.
+    /// A ValidatingAdmissionPolicy denied it, or that or a MutatingAdmissionPolicy failed.
     #[non_exhaustive]
     Policy {
         /// The policy's name.

@@ -74,6 +74,14 @@ pub enum Stage {
         /// Its name, such as `LimitRanger`.
         plugin: String,
     },
+    /// A MutatingAdmissionPolicy, and the defaults of what it added.
+    #[non_exhaustive]
+    Policy {
+        /// The policy's name.
+        policy: String,
+        /// The name of the binding under which it ran.
+        binding: String,
+    },
     /// The server's own rules for the kind: they set the UID and the generation, allocate addresses, and put back what
     /// this write may not change, such as `status`.
     Strategy,

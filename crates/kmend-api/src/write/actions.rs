@@ -1,6 +1,7 @@
 //! What is done to an object by a POST to a subresource: binding and evicting a Pod.
 
 use kmend_merge::server_side::Managers;
+use kmend_schema::{Gate, Release};
 use serde_json::{Value, json};
 
 use super::decode::Decoded;
@@ -11,7 +12,7 @@ use crate::request::{Cause, Status};
 use crate::resource::Target;
 use crate::selector::selects;
 use crate::store::{Draft, Key, Record};
-use crate::validation::Fault;
+use crate::validation::{Fault, names};
 
 pub(super) fn act(writer: &mut Writer, mut sent: Decoded) -> Result<(u16, Answer), Status> {
     let target = writer.target;
@@ -39,9 +40,10 @@ pub(super) fn act(writer: &mut Writer, mut sent: Decoded) -> Result<(u16, Answer
 }
 
 fn bind(writer: &mut Writer, binding: &Value) -> Result<(), Status> {
-    let (target, node) = (writer.target, binding["target"]["name"].text());
-    if node.is_empty() {
-        return Err(Status::unexplained(Cause::summary(&[Fault::Required.at("target.name", None, "")])));
+    let (target, node, release) = (writer.target, &binding["target"]["name"], writer.state.settings.release);
+    let faults = target_faults(&binding["target"], release);
+    if !faults.is_empty() {
+        return Err(Status::unexplained(Cause::summary(&faults)));
     }
     let live = writer.existing()?;
     let (mut pod, name) = (live.object, &target.name);
@@ -56,12 +58,31 @@ fn bind(writer: &mut Writer, binding: &Value) -> Result<(), Status> {
         let resource = crate::request::Qualified { name: "pods/binding", group: "" };
         return Err(Status::conflict(resource, name, format_args!("pod {name} {obstacle}")));
     }
-    pod["spec"]["nodeName"] = node.into();
-    for (key, value) in binding["metadata"]["annotations"].entries() {
-        pod["metadata"]["annotations"][key] = value.clone();
+    pod["spec"]["nodeName"] = node.clone();
+    for map in ["annotations"].into_iter().chain(release.has(Gate::PodTopologyLabelsAdmission).then_some("labels")) {
+        for (key, value) in binding["metadata"][map].entries() {
+            pod["metadata"][map][key] = value.clone();
+        }
+    }
+    if release.has(Gate::ClearingNominatedNodeNameAfterBinding) {
+        pod["status"].as_object_mut().and_then(|status| status.remove("nominatedNodeName"));
     }
     stage_with_condition(writer, &live.record, pod, json!({"type": "PodScheduled"}))?;
     commit::staged(writer)
+}
+
+fn target_faults(target: &Value, release: Release) -> Vec<Cause> {
+    let (kind, name, mut faults) = (target["kind"].text(), &target["name"], Vec::new());
+    if !matches!(kind, "" | "Node") {
+        faults.push(Fault::unsupported("target.kind", kind, &["Node", "<empty>"]));
+    }
+    if name.is_blank() {
+        faults.push(Fault::Required.at("target.name", None, ""));
+    } else if faults.is_empty() && release.minor() >= 37 {
+        let problems = names::dns_subdomain(name.text()).into_iter();
+        faults.extend(problems.map(|problem| Fault::Invalid.at("target.name", Some(name), problem)));
+    }
+    faults
 }
 
 /// Stages a Pod with a condition that has just come true.
@@ -82,7 +103,9 @@ fn stage_with_condition(
 
 /// Deletes a Pod, unless it is running and a disruption budget that selects it has no disruption left.
 fn evict(writer: &mut Writer, options: Value) -> Result<(), Status> {
-    let (options, Live { record, object: pod }) = (delete::Options::of(options)?, writer.existing()?);
+    let options =
+        super::delete_options::Options::of_eviction(options, &writer.target.name, writer.state.settings.release)?;
+    let Live { record, object: pod } = writer.existing()?;
     writer.options.dry_run |= options.dry_run;
     if pod["status"]["phase"] == "Running" && pod["metadata"]["deletionTimestamp"].is_null() {
         for (key, record) in

@@ -3,11 +3,12 @@
 use std::cell::{Cell, RefCell};
 
 use jiff::Timestamp;
+use kmend_schema::Gate;
 use serde_json::{Value, json};
 
 use super::options::Options;
 use super::writer::{Live, Proposal, Writer};
-use crate::admission::{Attributes, Calls, Loopback, Operation};
+use crate::admission::{Attributes, Calls, Loopback, Mutated, Operation};
 use crate::object::Read;
 use crate::request::{Request, Status, User};
 use crate::resource::Target;
@@ -81,7 +82,11 @@ pub(crate) fn admit_connection(
     let mut options = Proposal::bare(connect_options(target, request));
     let mut attributes = attributes(&mut writer, Operation::Connect, &mut options, None);
     state.settings.admission.admit(&mut attributes)?;
-    state.settings.admission.validate(&attributes)
+    state.settings.admission.validate(&attributes)?;
+    if target.subresource != "proxy" && state.settings.release.has(Gate::AuthorizePodWebsocketUpgradeCreatePermission) {
+        state.authorizer().require_create_to_connect(request, target)?;
+    }
+    Ok(())
 }
 
 fn connect_options(target: &Target, request: &Request) -> Value {
@@ -140,6 +145,7 @@ fn attributes<'a>(
         options: &writer.options.sent,
         warnings: RefCell::new(writer.warnings),
         calls: Calls::new(writer.state.outlet, &writer.state.uncalled),
+        mutated: Mutated::default(),
         mapper: writer.state.mapper,
         server: writer.state,
         store: &writer.state.store,

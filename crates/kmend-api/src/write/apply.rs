@@ -17,7 +17,8 @@ pub(super) fn applied(
     live: Option<&Value>,
     managers: Managers,
 ) -> Result<Proposal, Status> {
-    let undecodable = |cause: &str| Status::bad_request(format!("error decoding YAML: {cause}"));
+    let what = if writer.state.settings.release.minor() >= 37 { "patch" } else { "YAML" };
+    let undecodable = |cause: &str| Status::bad_request(format!("error decoding {what}: {cause}"));
     let Read { value: config, duplicates } = Format::Yaml
         .read(body)
         .map_err(|unreadable| undecodable(&format!("error converting YAML to JSON: {}", unreadable.cause)))?;
@@ -49,7 +50,7 @@ pub(super) fn applied(
     match writer.options.strictness {
         Strictness::Strict if !duplicates.is_empty() => {
             let cause = body::yaml_errors(&duplicates);
-            let message = format!("error strict decoding YAML: error converting YAML to JSON: {cause}");
+            let message = format!("error strict decoding {what}: error converting YAML to JSON: {cause}");
             return Err(Status::bad_request(message).because(Refusal::StrictDecoding { unknown_fields: Vec::new() }));
         }
         Strictness::Warn => writer.warnings.extend(duplicates),

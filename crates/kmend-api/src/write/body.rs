@@ -2,6 +2,7 @@
 
 use bytes::Bytes;
 use kmend_manifest::{Duplicate, Error, Parsed};
+use kmend_schema::Release;
 use serde_json::Value;
 
 use crate::request::{Body, JSON, PROTOBUF, Status, YAML};
@@ -10,7 +11,8 @@ use crate::request::{Body, JSON, PROTOBUF, Status, YAML};
 pub(super) enum Format {
     Json,
     Yaml,
-    Protobuf,
+    /// With the release whose field numbers count.
+    Protobuf(Release),
 }
 
 pub(super) struct Read {
@@ -36,11 +38,11 @@ pub(super) fn unsupported(accepted: &[&str]) -> Status {
 }
 
 impl Format {
-    pub(super) fn of(content_type: &str) -> Result<Format, Status> {
+    pub(super) fn of(content_type: &str, release: Release) -> Result<Format, Status> {
         match media_type(content_type) {
             "" | JSON => Ok(Format::Json),
             YAML => Ok(Format::Yaml),
-            PROTOBUF => Ok(Format::Protobuf),
+            PROTOBUF => Ok(Format::Protobuf(release)),
             _ => Err(unsupported(&[JSON, YAML, PROTOBUF])),
         }
     }
@@ -60,8 +62,8 @@ impl Format {
         let read = match self {
             Format::Json => text(kmend_manifest::parse_json(&bytes)),
             Format::Yaml => text(kmend_manifest::parse_yaml(&bytes)),
-            Format::Protobuf => {
-                crate::object::protobuf::decode(&bytes).map(|value| Read { value, duplicates: Vec::new() })
+            Format::Protobuf(release) => {
+                crate::object::protobuf::decode(&bytes, release).map(|value| Read { value, duplicates: Vec::new() })
             }
         };
         read.map_err(|cause| Unreadable { cause, bytes })

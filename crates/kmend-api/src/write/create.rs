@@ -26,7 +26,7 @@ pub(super) fn post(writer: &mut Writer, mut sent: Decoded) -> Result<Record, Sta
 pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, Status> {
     let (target, served, strategy) = (writer.target, &writer.target.served, writer.target.served.strategy);
     let mut new = Proposal { object: served.to_internal(external.object), ..external };
-    // An apply alone can make an object that is marked for deletion.
+    // An apply alone can make an object that is marked for deletion, and only before 1.37.
     if !writer.options.is_apply() {
         metadata::wipe(&mut new.object);
     }
@@ -35,6 +35,9 @@ pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, 
         return Err(Status::forbidden(served.resource(), new.object["metadata"]["name"].text(), cause));
     }
     admit::mutate(writer, &mut new, None)?;
+    if !target.name.is_empty() && served.release.minor() >= 37 {
+        metadata::wipe(&mut new.object);
+    }
     metadata::drop_repeated_owners(&mut new.object, writer);
     // Admission may rename an object that the URL does not name, but not move it.
     if target.name.is_empty() {
@@ -47,7 +50,7 @@ pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, 
     identify(writer, &mut metadata::of(&mut new.object))?;
     if served.has_status() && strategy.status == StatusWriters::Subresource {
         let ty = served.internal_ty();
-        let mut fields = Fields::of(&mut new.object, ty);
+        let mut fields = Fields::of(&mut new.object, ty).under(&served.release);
         match served.as_builtin().and(ty.child("status")) {
             Some(status) => fields.set("status", status.zero()),
             None => _ = fields.map().remove("status"),

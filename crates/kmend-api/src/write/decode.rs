@@ -10,9 +10,9 @@ use super::writer::Writer;
 use crate::crd::Version;
 use crate::go::Quoted;
 use crate::kinds;
-use crate::object::Erased;
 use crate::object::fields::Read as _;
 use crate::object::normalize::{Decoder, normalize, normalize_as};
+use crate::object::{Erased, Fields, take_managers};
 use crate::request::Refusal;
 use crate::request::{Body, Status};
 use crate::resource::Carried;
@@ -33,22 +33,27 @@ pub(super) struct Decoded {
 /// Why an object is not taken: in words, which each verb frames in its own way, and as a type.
 type Complaint = (String, Box<Refusal>);
 
+/// A body that should say of what kind it is.
+pub(super) fn document(format: Format, body: Body) -> Result<Read, Unreadable> {
+    match format.read(body) {
+        Err(Unreadable { cause, bytes }) if format == Format::Json => Err(Unreadable { cause: no_kind(&cause), bytes }),
+        Ok(Read { value, .. }) if !value.is_object() && !value.is_null() => Err(Unreadable {
+            cause: no_kind(&body::misfit(&value, TYPE_FIELDS)),
+            bytes: kmend_manifest::to_json(&value).into(),
+        }),
+        read => read,
+    }
+}
+
 /// The body of a create or an update.
 pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Result<Decoded, Status> {
-    let (format, carried) = (Format::of(content_type)?, writer.carried());
+    let (format, carried) = (Format::of(content_type, writer.state.settings.release)?, writer.carried());
     let unrecognized = |cause: &str, bytes: &[u8]| {
         let message = format!("the object provided is unrecognized (must be of type {}): {cause}", carried.kind);
         Status::bad_request(format!("{message} ({})", opening(bytes)))
     };
-    let Read { value, duplicates } = format.read(body).map_err(|Unreadable { cause, bytes }| {
-        unrecognized(&if format == Format::Json { no_kind(&cause) } else { cause }, &bytes)
-    })?;
-    if !value.is_object() && !value.is_null() {
-        return Err(unrecognized(
-            &no_kind(&body::misfit(&value, TYPE_FIELDS)),
-            kmend_manifest::to_json(&value).as_bytes(),
-        ));
-    }
+    let Read { value, duplicates } =
+        document(format, body).map_err(|Unreadable { cause, bytes }| unrecognized(&cause, &bytes))?;
     if carried.custom.is_some() && value["kind"].text().is_empty() {
         let text = kmend_manifest::to_json(&value);
         return Err(unrecognized(&format!("Object 'Kind' is missing in '{text}'"), text.as_bytes()));
@@ -57,7 +62,8 @@ pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Re
     let (api_version, kind) = claimed(&value, carried);
     let version = api_version.rsplit('/').next().unwrap_or_default();
     let preamble = format!("{kind} in version {} cannot be handled as a {}", Quoted(version), carried.kind);
-    let is_readable = carried.custom.is_some() || kind == carried.kind && builtin::kind(api_version, kind).is_some();
+    let is_readable =
+        carried.custom.is_some() || kind == carried.kind && carried.release.kind(api_version, kind).is_some();
     let api_version = if carried.custom.is_some() { value["apiVersion"].text() } else { api_version };
     if is_readable && api_version != carried.api_version {
         return Err(Status::bad_request(format!(
@@ -92,10 +98,13 @@ pub(super) fn object(writer: &Writer, mut object: Value, decoder: Decoder) -> Re
     tracer.record(Stage::Decoding, || object.clone());
     match carried.custom {
         Some(version) => version.default(&mut object),
-        None => kinds::default(&mut object, carried.ty),
+        None => kinds::default(&mut object, carried.ty, carried.release),
+    }
+    if writer.target.carries_its_own_kind() {
+        (writer.target.served.strategy.default_times)(&mut Fields::of(&mut object, carried.ty), writer.state.sources);
     }
     tracer.record(Stage::Defaults, || object.clone());
-    let managers = object["metadata"].as_object_mut().and_then(|metadata| metadata.remove("managedFields"));
+    let managers = take_managers(&mut object);
     Ok(Decoded { managers: managers.or_else(|| erased.clears_managers().then(|| json!([]))), object, erased })
 }
 
@@ -155,7 +164,7 @@ fn check_kind(document: &Value, carried: Carried) -> Result<(), String> {
     if (api_version, kind) == (carried.api_version, carried.kind) {
         return Ok(());
     }
-    if builtin::kind(api_version, kind).is_none() {
+    if carried.release.kind(api_version, kind).is_none() {
         let scheme = "pkg/api/legacyscheme/scheme.go:30";
         return Err(format!(
             "no kind {} is registered for version {} in scheme \"{scheme}\"",

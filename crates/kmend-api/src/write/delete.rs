@@ -1,91 +1,26 @@
 //! Deleting: at once, or by marking an object that a finalizer or a grace period still holds.
 
 use jiff::{SignedDuration, Timestamp};
-use kmend_schema::{Type, builtin};
 use serde_json::{Value, json};
 
-use super::body::Format;
+use super::delete_options::Options;
 use super::writer::{Answer, Live, Proposal, Writer};
-use super::{admit, commit, metadata, options, until_committed};
+use super::{admit, commit, metadata, until_committed};
 use crate::go::time;
 use crate::object::Read;
-use crate::object::normalize::normalize;
 use crate::read::{self, Page};
-use crate::request::{Body, Request, Status, User};
+use crate::request::{Request, Status, User};
 use crate::resource::Target;
 use crate::state::State;
 use crate::store::{Change, Draft, Record};
 use crate::strategy::Dependents;
-use crate::validation::Fault;
 
 pub(crate) const ORPHAN: &str = "orphan";
 pub(crate) const FOREGROUND: &str = "foregroundDeletion";
-const POLICIES: [&str; 3] = ["Foreground", "Background", "Orphan"];
-
-pub(super) struct Options {
-    pub(super) dry_run: bool,
-    grace_period: Option<i64>,
-    policy: Option<String>,
-    /// The older way to choose a policy.
-    orphans: Option<bool>,
-    pub(super) preconditions: Value,
-    sent: Value,
-}
-
-impl Options {
-    /// The options are in the body or, if that is empty, in the query.
-    pub(super) fn parse(request: &Request) -> Result<Options, Status> {
-        if !matches!(&request.body, Body::Empty) && !matches!(&request.body, Body::Bytes(bytes) if bytes.is_empty()) {
-            let read = Format::of(&request.content_type)?.read(request.body.clone());
-            return Options::of(read.map_err(|unreadable| Status::bad_request(unreadable.cause))?.value);
-        }
-        let (uid, version) = (request.param("uid"), request.param("resourceVersion"));
-        Options::of(json!({
-            "dryRun": options::dry_runs(request),
-            "gracePeriodSeconds": request.number("gracePeriodSeconds")?,
-            "propagationPolicy": request.param("propagationPolicy"),
-            "orphanDependents": request.flag("orphanDependents"),
-            "preconditions": uid.or(version).map(|_| json!({"uid": uid, "resourceVersion": version})),
-        }))
-    }
-
-    /// Reads a `DeleteOptions` object.
-    pub(super) fn of(mut sent: Value) -> Result<Options, Status> {
-        let ty = builtin::kind("v1", "DeleteOptions").unwrap_or(Type::any());
-        normalize(&mut sent, ty).map_err(Status::bad_request)?;
-        let (policy, orphans) = (sent["propagationPolicy"].as_str(), sent["orphanDependents"].as_bool());
-        let mut faults = Vec::new();
-        if let Some(policy) = policy {
-            let both = "orphanDependents and deletionPropagation cannot be both set";
-            faults.extend(orphans.map(|_| Fault::Invalid.at("propagationPolicy", Some(&policy.into()), both)));
-            if !POLICIES.contains(&policy) {
-                faults.push(Fault::unsupported("propagationPolicy", policy, &[&POLICIES[..], &["nil"]].concat()));
-            }
-        }
-        let dry_runs: Vec<&str> = sent["dryRun"].items().iter().map(Read::text).collect();
-        faults.extend(options::dry_run_fault(&dry_runs));
-        Status::check_options("DeleteOptions", faults)?;
-        Ok(Options {
-            dry_run: !dry_runs.is_empty(),
-            grace_period: sent["gracePeriodSeconds"].as_i64().map(|seconds| if seconds < 0 { 1 } else { seconds }),
-            policy: policy.map(str::to_owned),
-            orphans,
-            preconditions: sent["preconditions"].clone(),
-            sent,
-        })
-    }
-
-    pub(super) fn of_write(&self) -> options::Options {
-        options::Options::of_delete(self.dry_run, self.sent.clone())
-    }
-
-    fn policy(&self) -> Option<&str> {
-        self.orphans.map(|orphans| if orphans { "Orphan" } else { "Background" }).or(self.policy.as_deref())
-    }
-}
 
 /// Deletes the object that the URL names.
 pub(super) fn one(writer: &mut Writer, options: &Options) -> Result<(u16, Answer), Status> {
+    options.check_for_object(writer)?;
     admit_and_delete(writer, options, true)
 }
 
@@ -121,7 +56,7 @@ fn admit_and_delete(writer: &mut Writer, options: &Options, is_named: bool) -> R
 
 /// Deletes an object of a definition that is itself being deleted. Admission has no say in that.
 pub(crate) fn purge(state: &State, target: &Target, user: &User) -> Result<(), Status> {
-    let options = Options::of(json!({}))?;
+    let options = Options::of(json!({}), state.settings.release)?;
     until_committed(state, target, &mut Vec::new(), |target, warnings| {
         let mut writer = Writer::new(state, target, user, options.of_write(), warnings);
         let live = writer.existing()?;
@@ -193,7 +128,8 @@ pub(crate) fn delete_collection(
     warnings: &mut Vec<String>,
 ) -> Result<Page, Status> {
     let listing = read::Options::parse(target, request)?;
-    let options = Options::parse(request)?;
+    let options = Options::parse(request, state.settings.release)?;
+    options.check_for_collection()?;
     let page = read::page(state, target, &listing)?;
     for (key, _) in &page.items {
         let outcome = until_committed(state, &Target::stored(target.served.clone(), key), warnings, |one, warnings| {

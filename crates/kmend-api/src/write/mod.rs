@@ -16,12 +16,14 @@ mod commit;
 mod create;
 mod decode;
 mod delete;
+mod delete_options;
 mod metadata;
 mod options;
 mod ownership;
 mod patch;
 mod patched_text;
 mod preview;
+mod raw_data;
 mod reviews;
 mod scale;
 mod size;
@@ -91,15 +93,19 @@ fn attempt(
     warnings: &mut Vec<String>,
 ) -> Result<(u16, Answer), Status> {
     if request.method == Method::Delete {
-        let options = delete::Options::parse(request)?;
+        let options = delete_options::Options::parse(request, state.settings.release)?;
         return delete::one(&mut Writer::new(state, target, request.user(), options.of_write(), warnings), &options);
     }
     let patch_type = (request.method == Method::Patch).then(|| patch::type_of(target, request)).transpose()?;
     let mut writer = Writer::new(state, target, request.user(), Options::parse(request, patch_type)?, warnings);
     if let Some(patch_type) = patch_type {
+        patch::check_syntax(&writer, patch_type, &request.body)?;
         return update::update(&mut writer, Edit::Patch(patch_type, request.body.clone()));
     }
     let mut sent = decode::request(&mut writer, request.body.clone(), &request.content_type)?;
+    if raw_data::is_kept_by(target) {
+        sent.erased.raw_data = raw_data::of(request, &sent.object);
+    }
     // A patch loses its repeats only after ownership has been recorded.
     metadata::drop_repeated_owners(&mut sent.object, &mut writer);
     match request.method {

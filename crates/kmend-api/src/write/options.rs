@@ -5,8 +5,7 @@ use serde_json::Value;
 use crate::go::quote::is_printable;
 use crate::request::{Cause, Method, PatchType, Request, Status};
 use crate::validation::Fault;
-
-const LONGEST_MANAGER: usize = 128;
+use crate::validation::meta::{LONGEST_MANAGER, manager_faults};
 
 #[derive(Clone)]
 pub(super) struct Options {
@@ -84,18 +83,6 @@ pub(super) fn dry_runs(request: &Request) -> Vec<&str> {
 
 pub(super) fn dry_run_fault(values: &[&str]) -> Option<Cause> {
     values.iter().any(|value| *value != "All").then(|| Fault::unsupported("dryRun", values, &["All"]))
-}
-
-pub(super) fn manager_faults(field: &str, name: &str) -> impl Iterator<Item = Cause> {
-    let too_long = (name.len() > LONGEST_MANAGER)
-        .then(|| Fault::TooLong.at(field, None, format_args!("may not be more than {LONGEST_MANAGER} bytes")));
-    let unprintable = name.char_indices().filter(|(_, letter)| !is_printable(*letter)).take(LONGEST_MANAGER).map(
-        move |(at, letter)| {
-            let detail = format!("invalid character U+{:04X} (at position {at})", u32::from(letter));
-            Fault::Invalid.at(field, Some(&name.into()), detail)
-        },
-    );
-    too_long.into_iter().chain(unprintable)
 }
 
 fn manager_from(user_agent: &str) -> String {

@@ -12,7 +12,7 @@ use crate::request::{Cause, Refusal, Status};
 use crate::resource::Served;
 
 /// Records a write that is no apply. As on the real server, one whose ownership cannot be worked out goes through, and
-/// leaves the object without owners.
+/// leaves the object without owners, or from 1.37 with those that it had.
 pub(super) fn record(
     writer: &Writer,
     live: Option<&Value>,
@@ -22,8 +22,13 @@ pub(super) fn record(
     let managers = with_manager(writer, |manager| {
         let start = manager.starting_from(stored, sent.managers.as_ref());
         let manager = manager.also_changing(sent.erased.changed_fields(&sent.object, writer.carried().ty));
-        manager.update(live, &sent.object, start, &writer.options.manager).unwrap_or_default()
+        manager.update(live, &sent.object, start, &writer.options.manager).ok()
     })?;
+    let keeps_owners = writer.state.settings.release.minor() >= 37 && writer.target.carries_its_own_kind();
+    let managers = match managers {
+        None if keeps_owners && live.is_some() => writer.existing()?.record.owners()?,
+        managers => managers.unwrap_or_default(),
+    };
     Ok(Proposal { object: sent.object, managers, erased: sent.erased })
 }
 
@@ -44,7 +49,7 @@ fn with_manager<T>(writer: &Writer, work: impl FnOnce(FieldManager) -> T) -> Res
     let mut manager =
         FieldManager::new(carried.ty, carried.api_version).subresource(&writer.target.subresource).at(&now);
     if let Some(subresource) = writer.subresource() {
-        unowned.extend(subresource.unowned);
+        unowned.extend(served.unowned_in(subresource));
     } else if writer.target.subresource.is_empty() {
         unowned.extend(served.strategy.unowned.iter().copied().chain(served.guards_status().then_some("status")));
     }

@@ -28,6 +28,19 @@ pub(super) fn type_of(target: &Target, request: &Request) -> Result<PatchType, S
     found.copied().ok_or_else(|| body::unsupported(&types.iter().map(|known| known.media_type()).collect::<Vec<_>>()))
 }
 
+/// From 1.37, a patch that is no JSON is refused before its object is looked for.
+pub(super) fn check_syntax(writer: &Writer, patch_type: PatchType, body: &Body) -> Result<(), Status> {
+    let is_broken = || match body {
+        Body::Json(_) => false,
+        Body::Bytes(bytes) => serde_json::from_slice::<serde::de::IgnoredAny>(bytes).is_err(),
+        Body::Empty => true,
+    };
+    if patch_type != PatchType::Apply && writer.state.settings.release.minor() >= 37 && is_broken() {
+        return Err(Status::bad_request("invalid JSON patch"));
+    }
+    Ok(())
+}
+
 /// The live object with a patch applied to it.
 pub(super) fn patched(
     writer: &mut Writer,

@@ -11,7 +11,7 @@ use super::options::Options;
 use super::update::{self, Edit};
 use super::writer::{Proposal, Writer};
 use super::{decode, patch};
-use crate::object::Read;
+use crate::object::{Read, take_managers};
 use crate::request::{Method, PatchType, Request, Status};
 use crate::resource::Target;
 use crate::state::State;
@@ -113,8 +113,4 @@ fn fill_in(value: &mut Value, ty: &Type) {
         Value::Array(items) => items.iter_mut().for_each(|item| fill_in(item, ty.item().unwrap_or(Type::any()))),
         _ => {}
     }
-}
-
-fn take_managers(object: &mut Value) -> Option<Value> {
-    object.get_mut("metadata")?.as_object_mut()?.remove("managedFields")
 }

@@ -99,7 +99,7 @@ pub(super) fn view(served: &Served, object: &Value) -> Result<Value, Status> {
 }
 
 fn validate(target: &Target, scale: &Value) -> Result<(), Status> {
-    let report = Report::new("autoscaling/v1");
+    let report = Report::new("autoscaling/v1").under(target.served.release);
     let root = report.root(scale, None, ty());
     meta::object_meta(root.field("metadata"), names::dns_subdomain, true);
     root.field("spec").field("replicas").at_least(0);

@@ -9,7 +9,7 @@ use kmend_merge::server_side::Managers;
 use serde_json::Value;
 
 use super::writer::{Proposal, Writer};
-use crate::object::Read;
+use crate::object::{RawData, Read};
 use crate::request::Status;
 
 /// Brings an internal object into its stored form, and gives the spelling that it would have there.
@@ -18,6 +18,7 @@ pub(super) fn settle(writer: &Writer, new: &mut Proposal) -> Result<String, Stat
     let (served, is_verbatim) = (&writer.target.served, is_verbatim(writer));
     let mut spelling: String = erased.null_bytes().map(|key| format!("{key}=null ")).collect();
     spelling.extend(erased.written_metadata.iter().map(|(name, value)| format!("{name}={value} ")));
+    spelling.extend(erased.raw_data.map(RawData::note));
     if writer.target.subresource == "scale" && served.as_builtin().is_some() {
         spelling.push_str(key_order(managers));
     }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::decode::Decoded;
 use super::validate::validate;
 use super::writer::{Answer, Live, Proposal, Writer};
-use super::{admit, apply, commit, create, metadata, ownership, patch, scale};
+use super::{admit, apply, commit, create, metadata, ownership, patch, raw_data, scale};
 use crate::object::{Read, equality};
 use crate::request::{Body, PatchType, Status};
 use crate::resource::{Served, Target};
@@ -46,8 +46,12 @@ pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer
         return Ok((200, Answer::Document(stored)));
     }
     writer.state.tracer.before(|| target.external(&live.object));
+    let patch_type = if let Edit::Patch(patch_type, _) = &edit { Some(*patch_type) } else { None };
     let proposal = propose(writer, edit, Some(&served.to_external(Cow::Borrowed(&live.object))), managers)?;
     let mut proposal = Proposal { object: served.to_internal(proposal.object), ..proposal };
+    if raw_data::is_kept_by(target) {
+        raw_data::carry_over(&mut proposal.erased, &live.record, patch_type, proposal.object != live.object);
+    }
     admit::mutate(writer, &mut proposal, Some(live.as_old()))?;
     metadata::place(&mut proposal.object, target)?;
     writer.state.authorizer().prevent_escalation(writer.user, target, &proposal.object, Some(&live.object))?;
@@ -96,6 +100,12 @@ fn check_uid(target: &Target, sent: &Value, live: Option<&Live>) -> Result<(), S
     if wanted.is_empty() || wanted == found {
         return Ok(());
     }
+    let cause = format!("Precondition failed: UID in precondition: {wanted}, UID in object meta: {found}");
+    Err(invalid_in_storage(target, &cause))
+}
+
+/// A refusal by the storage layer, which names the object's key in etcd.
+pub(super) fn invalid_in_storage(target: &Target, cause: &str) -> Status {
     let resource = target.served.resource();
     let folder = match resource.name {
         _ if target.served.as_custom().is_some() || resource.group.starts_with("api") => {
@@ -108,11 +118,11 @@ fn check_uid(target: &Target, sent: &Value, live: Option<&Live>) -> Result<(), S
         "ingresses" => "ingress".to_owned(),
         plural => plural.to_owned(),
     };
-    Err(target.conflict(format_args!(
+    target.conflict(format_args!(
         "StorageError: invalid object, Code: 4, Key: /registry/{folder}/{}, ResourceVersion: 0, AdditionalErrorMsg: \
-         Precondition failed: UID in precondition: {wanted}, UID in object meta: {found}",
+         {cause}",
         target.key().path.trim_start_matches('/')
-    )))
+    ))
 }
 
 /// Puts a proposal, in its internal form, in the place of the live object, one of whose managers may lack a time.

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
+use super::metadata;
 use super::writer::{Proposal, Writer};
-use super::{metadata, options};
 use crate::crd::RULES_NOT_CHECKED;
 use crate::object::Read;
 use crate::request::{Qualified, Refusal, Status};
@@ -14,7 +14,7 @@ pub(super) fn validate(writer: &mut Writer, new: &Proposal, old: Option<&Value>)
     let Proposal { object, managers, erased } = new;
     let (served, subresource) = (&writer.target.served, writer.subresource());
     let (strategy, namespaced) = (served.strategy, served.is_namespaced());
-    let report = Report::of_decoded(served.api_version(), erased);
+    let report = Report::of_decoded(served.api_version(), erased).under(served.release).timed_by(writer.state.sources);
     let root = report.root(object, old, served.internal_ty());
     let meta = root.field("metadata");
     match old {
@@ -24,7 +24,7 @@ pub(super) fn validate(writer: &mut Writer, new: &Proposal, old: Option<&Value>)
     for (index, entry) in managers.iter().enumerate().filter(|(_, entry)| entry.manager.name != writer.options.manager)
     {
         let field = format!("metadata.managedFields[{index}].manager");
-        options::manager_faults(&field, &entry.manager.name).for_each(|fault| meta.add(fault));
+        crate::validation::meta::manager_faults(&field, &entry.manager.name).for_each(|fault| meta.add(fault));
     }
     match (served.as_custom(), subresource) {
         (Some((_, version)), _) => {
@@ -35,7 +35,11 @@ pub(super) fn validate(writer: &mut Writer, new: &Proposal, old: Option<&Value>)
                 metadata::warn_of_finalizers(meta);
             }
         }
-        (None, Some(subresource)) => (subresource.validate)(root),
+        (None, Some(subresource)) => {
+            (subresource.validate)(root);
+            let verb = if writer.options.patch_type.is_some() { "patch" } else { "update" };
+            writer.state.authorizer().check_status(writer.user, verb, writer.target, root)?;
+        }
         (None, None) => (strategy.validate)(root),
     }
     // Whatever a kind allows, a name must fit in a URL.

@@ -102,6 +102,7 @@ impl<'a> Writer<'a> {
         let Proposal { object, erased, .. } = new;
         let served = &self.target.served;
         let mut context = Context {
+            release: served.release,
             old,
             api_version: served.api_version(),
             resource: served.resource(),
@@ -117,7 +118,7 @@ impl<'a> Writer<'a> {
             user: self.user,
             side_effects: std::mem::take(&mut self.side_effects),
         };
-        let outcome = hook(&mut Fields::of(object, served.internal_ty()), &mut context);
+        let outcome = hook(&mut Fields::of(object, served.internal_ty()).under(&served.release), &mut context);
         self.side_effects = context.side_effects;
         outcome
     }

@@ -74,7 +74,7 @@ fn an_apply_that_creates_needs_create() {
 fn who_is_impersonated_cannot_impersonate_the_admin() {
     let (_, ada) = granting("{apiGroups: ['*'], resources: ['*'], verbs: ['*']}");
     let refusal = ada.call(Request::get(CONFIG_MAPS).impersonating(User::admin().clone())).into_result().unwrap_err();
-    assert!(refusal.message.contains(r#"cannot impersonate resource "users""#), "{refusal}");
+    assert!(refusal.message.contains(r#"cannot impersonate:user-info resource "users""#), "{refusal}");
     let account = User::new("system:serviceaccount:default:ci", [""; 0]);
     assert_eq!(ada.call(Request::get("/api").impersonating(account)).code, 200);
     let master = User::new("system:serviceaccount:default:ci", ["system:masters"]);

@@ -30,7 +30,7 @@ fn each_is_stored_as_a_write_would_store_it() {
         }
     }
     counts.sort();
-    assert_eq!(counts, [7, 7, 8, 11, 21, 49, 68]);
+    assert_eq!(counts, [7, 7, 8, 11, 22, 50, 69]);
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn one_that_is_deleted_stays_deleted() {
     delete(&Api::open(folder.path()).unwrap(), &format!("{ROLES}/view")).unwrap();
     let api = Api::open(folder.path()).unwrap();
     for api in [api.fork(), Api::scratch(Arc::new(api.clone())), api] {
-        assert_eq!(items(&api, ROLES).len(), 67);
+        assert_eq!(items(&api, ROLES).len(), 68);
     }
 }
 
@@ -66,5 +66,5 @@ fn first_readers_side_by_side_all_see_them_once() {
     let lists = std::thread::scope(|scope| {
         apis.each_ref().map(|api| scope.spawn(|| items(api, ROLES))).map(|reader| reader.join().unwrap())
     });
-    assert!(lists.iter().all(|list| list.len() == 68 && *list == lists[0]));
+    assert!(lists.iter().all(|list| list.len() == 69 && *list == lists[0]));
 }

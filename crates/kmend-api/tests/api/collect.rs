@@ -93,3 +93,29 @@ fn a_namespace_goes_once_it_is_empty() {
     patch(&api, &held, json!({"metadata": {"finalizers": null}})).unwrap();
     assert_eq!(get(&api, &namespace).unwrap_err().code, 404);
 }
+
+#[test]
+fn an_owner_waits_for_its_last_blocking_dependent_in_any_order() {
+    let folder = tempfile::tempdir().unwrap();
+    let on_disk = Api::builder().collect_garbage(true).sync_to_disk(false).open(folder.path()).unwrap();
+    for (api, seed) in [collecting(), on_disk].iter().flat_map(|api| (0..4).map(move |seed| (api, seed))) {
+        let (owner, mut dice) = (owned(api, &format!("owner{seed}"), &[]), fastrand::Rng::with_seed(seed));
+        let mut blocking = Vec::new();
+        for number in 0..12 {
+            let mut child = owned(api, &format!("child{seed}-{number}"), &[&owner]);
+            child["metadata"]["finalizers"] = json!(["example.com/hold"]);
+            child["metadata"]["ownerReferences"][0]["blockOwnerDeletion"] = (number % 3 != 0).into();
+            patch(api, &path(&child), child.clone()).unwrap();
+            blocking.extend((number % 3 != 0).then(|| path(&child)));
+        }
+        delete(api, &format!("{}?propagationPolicy=Foreground", path(&owner))).unwrap();
+        dice.shuffle(&mut blocking);
+        for child in blocking {
+            get(api, &path(&owner)).unwrap();
+            let field = if dice.bool() { "finalizers" } else { "ownerReferences" };
+            let was = patch(api, &child, json!({"metadata": {field: null}})).unwrap();
+            assert!(was["metadata"]["deletionTimestamp"].is_string());
+        }
+        assert_eq!(get(api, &path(&owner)).unwrap_err().code, 404);
+    }
+}

@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 
 use crate::{collection, create, delete, faults, get, patch, path, yaml};
 
-const THINGS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/things.example.com";
+pub(crate) const THINGS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/things.example.com";
 const SPEC: &str = "spec.validation.openAPIV3Schema.properties[spec]";
 
 /// The definition of `Thing`, whose `spec` has this schema.
-fn definition(spec: Value) -> Value {
+pub(crate) fn definition(spec: Value) -> Value {
     let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
@@ -24,18 +24,19 @@ fn definition(spec: Value) -> Value {
     })
 }
 
-fn thing(spec: Value) -> Value {
+pub(crate) fn thing(spec: Value) -> Value {
     json!({"apiVersion": "example.com/v1", "kind": "Thing", "metadata": {"name": "one"}, "spec": spec})
 }
 
+/// Of the release whose words can be compared with a server's.
 fn serving(spec: Value) -> Api {
-    let api = Api::in_memory();
+    let api = Api::builder().release(kmend_schema::Release::V1_34).in_memory();
     create(&api, definition(spec)).unwrap();
     api
 }
 
 /// Each fault as `field: message`; none if the write was accepted.
-fn messages(answer: Result<Value, Status>) -> Vec<String> {
+pub(crate) fn messages(answer: Result<Value, Status>) -> Vec<String> {
     let Err(status) = answer else { return Vec::new() };
     assert_eq!(status.code, 422, "{}", status.message);
     status.causes().iter().map(|cause| format!("{}: {}", cause.field, cause.message)).collect()

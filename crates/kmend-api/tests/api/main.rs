@@ -2,12 +2,25 @@
 
 mod access;
 mod admission;
+mod allocation;
 mod bootstrap;
+mod certificates;
 mod cluster;
 mod collect;
 mod concurrency;
 mod custom;
+#[cfg(feature = "cel")]
+mod custom_releases;
+mod devices;
+mod disk;
+mod later_access;
+mod later_writes;
 mod lists;
+#[cfg(feature = "cel")]
+mod mutating_policies;
+mod packed;
+mod patterns;
+mod pod_releases;
 #[cfg(feature = "cel")]
 mod policies;
 mod quotas;
@@ -15,6 +28,7 @@ mod stores;
 mod tokens;
 mod trace;
 mod watch;
+mod workload_releases;
 mod workloads;
 mod writes;
 
@@ -62,6 +76,18 @@ fn delete(api: &Api, url: &str) -> Result<Value, Status> {
 /// Sends a merge patch.
 fn patch(api: &Api, url: &str, patch: Value) -> Result<Value, Status> {
     api.call(Request::from_url(Method::Patch, url).with_body(PatchType::Merge.media_type(), patch)).into_result()
+}
+
+fn server_of(version: &str) -> Api {
+    Api::builder().release(version.parse().unwrap()).in_memory()
+}
+
+/// Gives a user these rules in the whole cluster.
+fn grant(api: &Api, user: &str, rules: &str) {
+    let start = format!("apiVersion: rbac.authorization.k8s.io/v1, metadata: {{name: '{user}'}}");
+    create(api, yaml(&format!("{{{start}, kind: ClusterRole, rules: {rules}}}"))).unwrap();
+    let link = format!("roleRef: {{kind: ClusterRole, name: '{user}'}}, subjects: [{{kind: User, name: '{user}'}}]");
+    create(api, yaml(&format!("{{{start}, kind: ClusterRoleBinding, {link}}}"))).unwrap();
 }
 
 /// The fields that a refusal names, sorted, each once.

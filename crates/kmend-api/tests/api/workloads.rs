@@ -1,25 +1,26 @@
 //! Pods, and the kinds that run, scale and limit them.
 
-use kmend_api::{Api, Request};
+use kmend_api::{Api, Body, Method, Request};
 use serde_json::{Value, json};
 
+use crate::pod_releases::server;
 use crate::{collection, create, delete, faults, get, patch, path, yaml};
 
 /// A Pod with one container. Both arguments are more fields, in YAML's flow style.
-fn pod(spec: &str, container: &str) -> Value {
+pub(crate) fn pod(spec: &str, container: &str) -> Value {
     let spec = yaml(&format!("{{containers: [{{name: app, image: 'app:1', {container}}}], {spec}}}"));
     json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "web"}, "spec": spec})
 }
 
 /// A workload of `apps/v1`, with more fields for its spec.
-fn workload(kind: &str, spec: &str) -> Value {
+pub(crate) fn workload(kind: &str, spec: &str) -> Value {
     let mut object = yaml(&format!("{{apiVersion: apps/v1, kind: {kind}, metadata: {{name: web}}, spec: {{{spec}}}}}"));
     object["spec"]["selector"] = json!({"matchLabels": {"app": "web"}});
     object["spec"]["template"] = json!({"metadata": {"labels": {"app": "web"}}, "spec": pod("", "")["spec"]});
     object
 }
 
-fn job(spec: &str) -> Value {
+pub(crate) fn job(spec: &str) -> Value {
     let mut object = yaml(&format!("{{apiVersion: batch/v1, kind: Job, metadata: {{name: work}}, spec: {{{spec}}}}}"));
     object["spec"]["template"] =
         json!({"metadata": {"labels": {"app": "work"}}, "spec": pod("restartPolicy: Never", "")["spec"]});
@@ -160,7 +161,7 @@ fn a_security_standard_refuses_pods_and_warns_of_templates() {
 #[test]
 fn an_image_volume_is_dropped_with_its_mounts() {
     let object = pod("volumes: [{name: model, image: {reference: m}}]", "volumeMounts: [{name: model, mountPath: /m}]");
-    let spec = &create(&Api::in_memory(), object).unwrap()["spec"];
+    let spec = &create(&server("1.34", ""), object).unwrap()["spec"];
     assert_eq!((spec.get("volumes"), spec["containers"][0].get("volumeMounts")), (None, None));
 }
 
@@ -198,7 +199,7 @@ fn a_stateful_set_mounts_its_claims_and_cannot_change_them() {
         let spec = json!({"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": size}}});
         json!({"metadata": {"name": "data"}, "spec": spec})
     };
-    let (api, mut set) = (Api::in_memory(), workload("StatefulSet", ""));
+    let (api, mut set) = (server("1.34", ""), workload("StatefulSet", ""));
     set["spec"]["template"]["spec"] = pod("", "volumeMounts: [{name: data, mountPath: /data}]")["spec"].take();
     assert_eq!(faults(create(&api, set.clone())), ["spec.template.spec.containers[0].volumeMounts[0].name"]);
 
@@ -299,5 +300,21 @@ fn a_new_pod_keeps_the_class_of_its_status_and_nothing_else() {
         "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {containers: [{name: a, image: a}]}, \
           status: {qosClass: Burstable, phase: Running, podIP: 10.0.0.1}}",
     );
-    assert_eq!(create(&Api::in_memory(), pod).unwrap()["status"], json!({"phase": "Pending", "qosClass": "Burstable"}));
+    assert_eq!(
+        create(&server("1.34", ""), pod).unwrap()["status"],
+        json!({"phase": "Pending", "qosClass": "Burstable"})
+    );
+}
+
+#[test]
+fn a_revision_can_be_replaced_by_the_text_that_made_it() {
+    const REVISIONS: &str = "/apis/apps/v1/namespaces/default/controllerrevisions";
+    let api = Api::in_memory();
+    let send = |request: Request, number: &str| {
+        let text = format!(r#"{{"metadata":{{"name":"web"}},"revision":1,"data":{{"a":{number}}}}}"#);
+        api.call(request.with_body("application/json", Body::Bytes(text.into()))).code
+    };
+    assert_eq!(send(Request::from_url(Method::Post, REVISIONS), "1.0"), 201);
+    let replace = |number| send(Request::from_url(Method::Put, &format!("{REVISIONS}/web")), number);
+    assert_eq!([replace("1.0"), replace("2.0"), replace(" 1.0")], [200, 422, 422]);
 }

@@ -1,6 +1,6 @@
 //! The schemas of built-in types, written from the table.
 
-use kmend_schema::{Field, ListKind, Scalar, Shape, Type, builtin};
+use kmend_schema::{Field, ListKind, Release, Scalar, Shape, Type};
 use serde_json::{Map, Value, json};
 
 /// Gives the description of a built-in type, by its OpenAPI name, or of one of its fields.
@@ -36,6 +36,7 @@ impl Dialect {
 #[derive(Clone, Copy)]
 pub(super) struct Style {
     pub(super) dialect: Dialect,
+    pub(super) release: Release,
     pub(super) describe: Describe,
 }
 
@@ -60,7 +61,7 @@ impl Style {
         if is_atomic(ty) {
             schema["x-kubernetes-map-type"] = "atomic".into();
         }
-        if let Some((api_version, kind, _)) = builtin::kinds().find(|(_, _, known)| known.index() == ty.index()) {
+        if let Some((api_version, kind, _)) = self.release.kinds().find(|(_, _, known)| known.index() == ty.index()) {
             let (group, version) = api_version.rsplit_once('/').unwrap_or(("", api_version));
             schema[KINDS] = json!([{"group": group, "version": version, "kind": kind}]);
         }
@@ -85,7 +86,7 @@ impl Style {
         if let Some(default) = field.default().filter(|_| self.dialect == Dialect::V3) {
             set("default", default);
         }
-        if is_atomic(ty) != builtin::named(ty.name()).is_some_and(is_atomic) {
+        if is_atomic(ty) != self.release.named(ty.name()).is_some_and(is_atomic) {
             set("x-kubernetes-map-type", if is_atomic(ty) { "atomic" } else { "granular" }.into());
         }
         let is_page = field.name() == "items" && parent.short_name().ends_with("List");

@@ -1,6 +1,5 @@
 //! The schemas of custom resources, as a server publishes them.
 
-use kmend_schema::builtin;
 use serde_json::{Map, Value, json};
 
 use super::builtin::{Dialect, KINDS, Style};
@@ -18,7 +17,7 @@ pub(super) fn schema_name(group: &str, version: &str, kind: &str) -> String {
 /// The schemas of a version's objects and of its lists, with their names.
 pub(super) fn schemas(definition: &Definition, version: &Version, style: Style) -> [(String, Value); 2] {
     let Definition { group, kind, list_kind, plural, .. } = definition;
-    let mut object = version.schema().clone();
+    let mut object = version.schema();
     // A client of version 2 would refuse unknown fields beside declared ones.
     if !object.is_object() || style.dialect == Dialect::V2 && object[OPEN] == true {
         object = json!({"type": "object"});
@@ -46,7 +45,7 @@ pub(super) fn schemas(definition: &Definition, version: &Version, style: Style) 
 
 /// Declares `apiVersion`, `kind` and `metadata` as the core kind `model` does.
 fn add_identity(schema: &mut Value, model: &str, style: Style) {
-    let Some(model) = builtin::kind("v1", model) else { return };
+    let Some(model) = style.release.kind("v1", model) else { return };
     for field in ["apiVersion", "kind", "metadata"].into_iter().filter_map(|name| model.field(name)) {
         let mut property = match field.ty().name() {
             "" => json!({"type": "string"}),
@@ -60,7 +59,9 @@ fn add_identity(schema: &mut Value, model: &str, style: Style) {
 /// Turns a schema as it was written into what the dialect shows of it.
 fn publish(schema: &mut Value, style: Style) {
     let Some(keywords) = schema.as_object_mut() else { return };
-    keywords.retain(|keyword, _| !["example", "externalDocs"].contains(&keyword.as_str()));
+    if style.release.minor() < 36 {
+        keywords.retain(|keyword, _| !["example", "externalDocs"].contains(&keyword.as_str()));
+    }
     match style.dialect {
         Dialect::V2 => simplify(keywords),
         Dialect::V3 => spell_out_int_or_string(keywords),

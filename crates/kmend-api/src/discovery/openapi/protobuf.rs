@@ -4,15 +4,31 @@
 
 use serde_json::Value;
 
+use super::document::Entries;
 use crate::object::Read;
 use crate::object::protobuf::wire::Writer;
 
-pub(super) fn encode(document: &Value) -> Vec<u8> {
+pub(super) fn document(info: &Value, paths: &Entries, schemas: &Entries) -> Vec<u8> {
     let mut out = Writer::default();
-    plain(&mut out, document, &[("swagger", 1)]);
-    out.message(2, |out| plain(out, &document["info"], &[("title", 1), ("version", 2)]));
-    out.message(8, |out| named(out, 2, &document["paths"], path));
-    out.message(9, |out| named(out, 1, &document["definitions"], schema));
+    out.bytes(1, "2.0");
+    out.message(2, |out| plain(out, info, &[("title", 1), ("version", 2)]));
+    for (number, entries) in [(8, paths), (9, schemas)] {
+        out.joined(number, &Vec::from_iter(entries.values().map(Box::as_ref)));
+    }
+    out.0
+}
+
+/// One of a document's paths.
+pub(super) fn path_entry(url: &str, item: &Value) -> Vec<u8> {
+    let mut out = Writer::default();
+    pair(&mut out, 2, url, item, path);
+    out.0
+}
+
+/// One of a document's definitions.
+pub(super) fn schema_entry(name: &str, keywords: &Value) -> Vec<u8> {
+    let mut out = Writer::default();
+    pair(&mut out, 1, name, keywords, schema);
     out.0
 }
 
@@ -128,10 +144,12 @@ fn extensions(out: &mut Writer, number: u32, object: &Value) {
 
 fn pairs(out: &mut Writer, number: u32, mut entries: Vec<(&String, &Value)>, write: fn(&mut Writer, &Value)) {
     entries.sort_by_key(|(name, _)| *name);
-    for (name, value) in entries {
-        out.message(number, |out| {
-            out.bytes(1, name);
-            out.message(2, |out| write(out, value));
-        });
-    }
+    entries.into_iter().for_each(|(name, value)| pair(out, number, name, value, write));
+}
+
+fn pair(out: &mut Writer, number: u32, name: &str, value: &Value, write: fn(&mut Writer, &Value)) {
+    out.message(number, |out| {
+        out.bytes(1, name);
+        out.message(2, |out| write(out, value));
+    });
 }

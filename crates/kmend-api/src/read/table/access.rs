@@ -36,6 +36,25 @@ pub(super) const SIGNING_REQUEST: &[Column] = &[
     }),
 ];
 
+pub(super) const TRUST_BUNDLE: &[Column] = &[
+    NAME,
+    Column::new("SignerName", "Whose authorities it holds.", |row| row.text_or("spec.signerName", NONE).into()),
+];
+
+pub(super) const POD_REQUEST: &[Column] = &[
+    NAME,
+    Column::new("PodName", "The Pod that gets the certificate.", |row| row.text("spec.podName").into()),
+    Column::new("ServiceAccountName", "The Pod's account.", |row| row.text("spec.serviceAccountName").into()),
+    Column::new("NodeName", "The Pod's node.", |row| row.text("spec.nodeName").into()),
+    Column::new("SignerName", "Who is asked to sign.", |row| row.text("spec.signerName").into()),
+    Column::new("State", "How the request stands.", |row| {
+        ["Issued", "Denied", "Failed"].into_iter().find(|verdict| row.holds(verdict)).unwrap_or("Pending").into()
+    }),
+    Column::new("UnverifiedUserAnnotations", "What the Pod tells the signer.", |row| {
+        words::labels(row.at("spec.unverifiedUserAnnotations"))
+    }),
+];
+
 pub(super) const WEBHOOKS: &[Column] = &[
     NAME,
     Column::new("Webhooks", "How many webhooks it has.", |row| row.items("webhooks").len().into()).typed("integer"),
@@ -46,11 +65,21 @@ pub(super) const ADMISSION_POLICY: &[Column] = &[
     NAME,
     Column::new("Validations", "How many validations it has.", |row| row.items("spec.validations").len().into())
         .typed("integer"),
-    Column::new("ParamKind", "The kind of its parameters.", |row| {
-        words::or(words::joined([row.text("spec.paramKind.apiVersion"), row.text("spec.paramKind.kind")], "/"), UNSET)
-    }),
+    PARAMETER_KIND,
     AGE,
 ];
+
+pub(super) const MUTATING_POLICY: &[Column] = &[
+    NAME,
+    Column::new("Mutations", "How many mutations it has.", |row| row.items("spec.mutations").len().into())
+        .typed("integer"),
+    PARAMETER_KIND,
+    AGE,
+];
+
+const PARAMETER_KIND: Column = Column::new("ParamKind", "The kind of its parameters.", |row| {
+    words::or(words::joined([row.text("spec.paramKind.apiVersion"), row.text("spec.paramKind.kind")], "/"), UNSET)
+});
 
 pub(super) const ADMISSION_POLICY_BINDING: &[Column] = &[
     NAME,

@@ -11,6 +11,18 @@ use crate::object::Read;
 pub(super) const NAMESPACE: &[Column] =
     &[NAME, Column::new("Status", "Its phase.", |row| row.text("status.phase").into()), AGE];
 
+pub(super) const MIGRATION: &[Column] = &[
+    NAME.formatted(""),
+    Column::new("Resource", "What is migrated.", |row| {
+        words::joined([row.text("spec.resource.resource"), row.text("spec.resource.group")], ".").into()
+    }),
+    Column::new("Status", "How far it has come.", |row| {
+        let held = row.items("status.conditions").iter().filter(|condition| condition["status"] == "True");
+        let mut kinds = held.map(|condition| condition["type"].text());
+        kinds.rfind(|kind| matches!(*kind, "Running" | "Failed" | "Succeeded")).unwrap_or("Unknown").into()
+    }),
+];
+
 pub(super) const NODE: &[Column] = &[
     NAME,
     Column::new("Status", "Whether it is ready, and takes Pods.", node_status),
@@ -105,28 +117,6 @@ pub(super) const RESOURCE_QUOTA: &[Column] = &[
     NAME,
     Column::new("Request", "What is used of each quota on requests and counts.", |row| quotas(row, false)),
     Column::new("Limit", "What is used of each quota on limits.", |row| quotas(row, true)),
-    AGE,
-];
-
-pub(super) const RESOURCE_CLAIM: &[Column] = &[
-    NAME,
-    Column::new("State", "How far it has come.", |row| {
-        let allocated = row.has("status.allocation");
-        let states = [
-            ("deleted", row.is_deleted()),
-            ("allocated", allocated),
-            ("reserved", allocated && !row.items("status.reservedFor").is_empty()),
-        ];
-        words::or(words::joined(states.into_iter().filter_map(|(state, is)| is.then_some(state)), ","), "pending")
-    }),
-    AGE,
-];
-
-pub(super) const RESOURCE_SLICE: &[Column] = &[
-    NAME,
-    Column::new("Node", "The node that has the devices.", |row| row.text("spec.nodeName").into()),
-    Column::new("Driver", "The devices' driver.", |row| row.text("spec.driver").into()),
-    Column::new("Pool", "The pool that it is part of.", |row| row.text("spec.pool.name").into()),
     AGE,
 ];
 

@@ -1,11 +1,12 @@
-//! The columns that a CustomResourceDefinition declares.
+//! The columns that a CustomResourceDefinition declares, and its own.
 
 use kmend_manifest::{JsonPath, to_go_text, to_json};
 use serde_json::{Value, json};
 
-use super::column::{AGE, Row};
+use super::column::{AGE, CREATED_AT, Column, NAME, Row};
 use super::words;
 use crate::Describe;
+use crate::crd::definition::holds;
 use crate::object::Read;
 
 pub(super) struct CustomColumn {
@@ -60,3 +61,28 @@ impl CustomColumn {
         }
     }
 }
+
+/// The columns of the definitions themselves, from 1.37.
+pub(super) const DEFINITION: &[Column] = &[
+    NAME,
+    Column::new("Scope", "Whether its objects lie in namespaces.", |row| row.text("spec.scope").into()),
+    Column::new("Versions", "The versions that it serves.", |row| {
+        let served = row.items("spec.versions").iter().filter(|version| version["served"].flag());
+        let label = |version: &Value| {
+            [version["name"].text(), if version["storage"].flag() { "(storage)" } else { "" }].concat()
+        };
+        let mut labels: Vec<String> = served.map(label).collect();
+        labels.sort();
+        labels.join(",").into()
+    }),
+    CREATED_AT,
+    Column::new("Group", "Its API group.", |row| row.text("spec.group").into()).wide(),
+    Column::new("Kind", "The kind of its objects.", |row| row.text("spec.names.kind").into()).wide(),
+    Column::new("ShortNames", "The short names of its resource.", |row| {
+        row.items("spec.names.shortNames").iter().map(Read::text).collect::<Vec<_>>().join(",").into()
+    })
+    .wide(),
+    Column::new("Established", "Whether it is served.", |row| holds(row.at("status"), "Established").into())
+        .typed("boolean")
+        .wide(),
+];

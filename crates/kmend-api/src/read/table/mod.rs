@@ -5,6 +5,7 @@ mod autoscaler;
 mod cluster;
 mod column;
 mod custom;
+mod devices;
 mod network;
 mod pod;
 mod storage;
@@ -12,6 +13,7 @@ mod words;
 mod workloads;
 
 use jiff::Timestamp;
+use kmend_schema::Release;
 use serde_json::{Value, json};
 
 use self::column::{CREATED_AT, Column, NAME, Row};
@@ -27,12 +29,12 @@ pub(crate) struct Printer {
 
 impl Printer {
     /// The printer of a built-in kind, of `Scale`, or of a custom resource with these `additionalPrinterColumns`.
-    pub(crate) fn new(api_version: &str, kind: &str, custom: Option<&[Value]>) -> Printer {
+    pub(crate) fn new(api_version: &str, kind: &str, custom: Option<&[Value]>, release: Release) -> Printer {
         match custom {
             Some(columns) if (api_version, kind) != ("autoscaling/v1", "Scale") => {
                 Printer { built_in: &[NAME], custom: CustomColumn::all(columns), is_pod: false }
             }
-            _ => Printer { built_in: columns_of(kind), custom: Vec::new(), is_pod: kind == "Pod" },
+            _ => Printer { built_in: columns_of(kind, release), custom: Vec::new(), is_pod: kind == "Pod" },
         }
     }
 
@@ -56,20 +58,23 @@ impl Printer {
     }
 }
 
-fn columns_of(kind: &str) -> &'static [Column] {
+fn columns_of(kind: &str, release: Release) -> &'static [Column] {
     match kind {
         "APIService" => cluster::API_SERVICE,
         "CSIDriver" => storage::CSI_DRIVER,
         "CSINode" => storage::CSI_NODE,
         "CertificateSigningRequest" => access::SIGNING_REQUEST,
         "ClusterRoleBinding" | "RoleBinding" => access::BINDING,
+        "ClusterTrustBundle" => access::TRUST_BUNDLE,
         "ComponentStatus" => cluster::COMPONENT_STATUS,
         "ConfigMap" => storage::CONFIG_MAP,
         "ControllerRevision" => workloads::CONTROLLER_REVISION,
         "CronJob" => workloads::CRON_JOB,
+        "CustomResourceDefinition" if release.minor() >= 37 => custom::DEFINITION,
         "DaemonSet" => workloads::DAEMON_SET,
         "Deployment" => workloads::DEPLOYMENT,
         "DeviceClass" | "ResourceClaimTemplate" => &[NAME, column::AGE],
+        "DeviceTaintRule" => devices::TAINT_RULE,
         "EndpointSlice" => network::ENDPOINT_SLICE,
         "Endpoints" => network::ENDPOINTS,
         "Event" => cluster::EVENT,
@@ -80,6 +85,8 @@ fn columns_of(kind: &str) -> &'static [Column] {
         "IngressClass" => network::INGRESS_CLASS,
         "Job" => workloads::JOB,
         "Lease" => cluster::LEASE,
+        "MutatingAdmissionPolicy" => access::MUTATING_POLICY,
+        "MutatingAdmissionPolicyBinding" => access::ADMISSION_POLICY_BINDING,
         "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => access::WEBHOOKS,
         "Namespace" => cluster::NAMESPACE,
         "NetworkPolicy" => network::NETWORK_POLICY,
@@ -87,15 +94,16 @@ fn columns_of(kind: &str) -> &'static [Column] {
         "PersistentVolume" => storage::VOLUME,
         "PersistentVolumeClaim" => storage::CLAIM,
         "Pod" => pod::POD,
+        "PodCertificateRequest" => access::POD_REQUEST,
         "PodDisruptionBudget" => workloads::DISRUPTION_BUDGET,
         "PodTemplate" => workloads::POD_TEMPLATE,
         "PriorityClass" => cluster::PRIORITY_CLASS,
         "PriorityLevelConfiguration" => access::PRIORITY_LEVEL,
         "ReplicaSet" => workloads::REPLICA_SET,
         "ReplicationController" => workloads::REPLICATION_CONTROLLER,
-        "ResourceClaim" => cluster::RESOURCE_CLAIM,
+        "ResourceClaim" => devices::RESOURCE_CLAIM,
         "ResourceQuota" => cluster::RESOURCE_QUOTA,
-        "ResourceSlice" => cluster::RESOURCE_SLICE,
+        "ResourceSlice" => devices::RESOURCE_SLICE,
         "RuntimeClass" => cluster::RUNTIME_CLASS,
         "Scale" => autoscaler::SCALE,
         "Secret" => storage::SECRET,
@@ -104,6 +112,7 @@ fn columns_of(kind: &str) -> &'static [Column] {
         "ServiceCIDR" => network::SERVICE_CIDR,
         "StatefulSet" => workloads::STATEFUL_SET,
         "StorageClass" => storage::STORAGE_CLASS,
+        "StorageVersionMigration" => cluster::MIGRATION,
         "ValidatingAdmissionPolicy" => access::ADMISSION_POLICY,
         "ValidatingAdmissionPolicyBinding" => access::ADMISSION_POLICY_BINDING,
         "VolumeAttachment" => storage::ATTACHMENT,
