@@ -1,7 +1,8 @@
 //! Where and when a call to the [`Api`] runs.
 //!
 //! Handing a call to another thread costs more than most calls do, so those in memory run in place. Whatever may wait
-//! for a disk, a plug-in or a webhook, or has a large body, goes to tokio's blocking threads.
+//! for a disk, a plug-in or a webhook, has a large body, or may take long, as a list may, goes to tokio's blocking
+//! threads. Another worker would not do: while the one that listens to the sockets is busy, the others sleep on.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
@@ -47,13 +48,15 @@ impl Dispatcher {
         self.run(false, move |api| api.authenticate(&token)).await?
     }
 
-    pub(crate) async fn call(&self, request: Request) -> Result<Response, Status> {
+    /// `finish` runs on the call's thread, since its work grows with the answer too.
+    pub(crate) async fn call(&self, request: Request, finish: fn(Response) -> Response) -> Result<Response, Status> {
         let is_large = matches!(&request.body, Body::Bytes(bytes) if bytes.len() >= LARGE_BODY);
-        self.run(is_large, |api| written(api.call(request))).await
+        self.run(is_large || self.0.api.may_take_long(&request), move |api| finish(written(api.call(request)))).await
     }
 
+    /// A watch may start with a list.
     pub(crate) async fn watch(&self, request: Request) -> Result<(Watch, Option<Arc<Refresher>>), Status> {
-        let watch = self.run(false, move |api| api.watch(&request)).await??;
+        let watch = self.run(true, move |api| api.watch(&request)).await??;
         Ok((watch, self.0.api.is_durable().then(|| self.refresher())))
     }
 

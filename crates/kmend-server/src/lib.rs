@@ -27,6 +27,7 @@ mod connection;
 mod credentials;
 mod dispatch;
 mod error;
+mod repoll;
 mod server;
 mod service;
 mod webhooks;

@@ -1,10 +1,11 @@
 //! The service on a socket.
 
 use std::fmt;
+use std::io::ErrorKind;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::pin::pin;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -16,6 +17,7 @@ use crate::activity::Activity;
 use crate::connection::{Connection, Stop};
 use crate::credentials::{Credentials, Given};
 use crate::error::Error;
+use crate::repoll::repolling;
 use crate::service::Service;
 
 /// Further clients wait until one of these leaves.
@@ -29,6 +31,11 @@ const GRACE: Duration = Duration::from_secs(1);
 
 /// The pause after a connection could not be taken, as when no file descriptor is left.
 const BREATHER: Duration = Duration::from_millis(50);
+
+/// How often the log is told that clients are kept waiting.
+const COMPLAIN_EVERY: Duration = Duration::from_secs(60);
+
+type Log = Box<dyn Fn(&str) + Send + Sync>;
 
 /// A [`Service`] behind TLS and credentials, in HTTP/1.1 and HTTP/2.
 ///
@@ -53,6 +60,7 @@ pub struct Server {
     service: Service,
     credentials: Arc<Credentials>,
     idle_timeout: Duration,
+    log: Log,
 }
 
 /// How a [`Server`] proves itself, and whom it lets in besides the admin and service accounts.
@@ -92,7 +100,7 @@ impl ServerBuilder {
             address.set_ip(if address.is_ipv4() { Ipv4Addr::LOCALHOST.into() } else { Ipv6Addr::LOCALHOST.into() });
         }
         let credentials = Arc::new(Credentials::new(address.ip(), self.0, &service)?);
-        Ok(Server { listener, address, service, credentials, idle_timeout: USUAL_IDLE })
+        Ok(Server { listener, address, service, credentials, idle_timeout: USUAL_IDLE, log: Box::new(|_| ()) })
     }
 }
 
@@ -112,6 +120,12 @@ impl Server {
     /// otherwise. A watch that waits for events is not idle.
     pub fn with_idle_timeout(self, timeout: Duration) -> Server {
         Server { idle_timeout: timeout.min(LONGEST_IDLE), ..self }
+    }
+
+    /// Has `log` told, at most once a minute, when new clients must wait: for one of the 4,096 connections, or for want
+    /// of file descriptors.
+    pub fn with_log(self, log: impl Fn(&str) + Send + Sync + 'static) -> Server {
+        Server { log: Box::new(log), ..self }
     }
 
     /// Where clients find it, such as `https://127.0.0.1:40312`.
@@ -151,22 +165,40 @@ impl Server {
 
     /// Serves until `shutdown` ends. Then it ends every watch, and gives requests under way a second to finish.
     pub async fn run(self, shutdown: impl Future<Output = ()>) {
-        let Server { listener, service, credentials, idle_timeout, .. } = self;
+        let Server { listener, service, credentials, idle_timeout, log, .. } = self;
         let (running, stop) = watch::channel(());
         let (mut shutdown, mut connections) = (pin!(shutdown), JoinSet::new());
+        let mut complained: Option<Instant> = None;
+        let mut complain = |open: usize, cause: &dyn fmt::Display| {
+            if complained.is_none_or(|last| last.elapsed() >= COMPLAIN_EVERY) {
+                complained = Some(Instant::now());
+                log(&format!("new clients must wait until one of the {open} open connections closes: {cause}"));
+            }
+        };
         loop {
+            if connections.len() >= MOST_CONNECTIONS {
+                complain(connections.len(), &"the server takes no more at once");
+            }
             let accepted = tokio::select! {
                 () = &mut shutdown => break,
                 Some(_) = connections.join_next() => continue,
                 accepted = listener.accept(), if connections.len() < MOST_CONNECTIONS => accepted,
             };
-            let Ok((socket, _)) = accepted else {
-                tokio::time::sleep(BREATHER).await;
-                continue;
+            let socket = match accepted {
+                Ok((socket, _)) => socket,
+                // That client has given up.
+                Err(cause) if matches!(cause.kind(), ErrorKind::ConnectionAborted | ErrorKind::ConnectionReset) => {
+                    continue;
+                }
+                Err(cause) => {
+                    complain(connections.len(), &cause);
+                    tokio::time::sleep(BREATHER).await;
+                    continue;
+                }
             };
             let (service, credentials, stop) = (service.clone(), Arc::clone(&credentials), Stop(stop.clone()));
             let activity = Activity::new(idle_timeout);
-            connections.spawn(Connection { service, credentials, stop, activity }.serve(socket));
+            connections.spawn(repolling(Connection { service, credentials, stop, activity }.serve(socket)));
         }
         drop((listener, running));
         let _ = tokio::time::timeout(GRACE, async { while connections.join_next().await.is_some() {} }).await;

@@ -10,7 +10,7 @@ use std::task::{Context, Poll};
 use kmend_api::{Api, Response, Status, User};
 
 use crate::body::Body;
-use crate::dispatch::{Dispatcher, guarded};
+use crate::dispatch::Dispatcher;
 use crate::wire;
 
 /// An [`Api`] that answers HTTP requests. Its clones share one set of objects.
@@ -24,7 +24,7 @@ use crate::wire;
 /// # async fn main() -> Result<(), kube::Error> {
 /// let api = Api::builder().collect_garbage(true).in_memory();
 /// let client = kube::Client::new(Service::new(api), "default");
-/// assert_eq!(client.apiserver_version().await?.minor, "34");
+/// assert_eq!(client.apiserver_version().await?.minor, "37");
 /// # Ok(())
 /// # }
 /// ```
@@ -78,9 +78,8 @@ impl Service {
             request = request.with_user(user);
         }
         if !request.is_watch() {
-            let is_for_people = wire::is_for_people(&request);
-            let response = self.dispatcher.call(request).await?;
-            return Ok(wire::response(if is_for_people { guarded(|| wire::indented(response))? } else { response }));
+            let finish = if wire::is_for_people(&request) { wire::indented } else { std::convert::identity };
+            return Ok(wire::response(self.dispatcher.call(request, finish).await?));
         }
         let (watch, refresher) = self.dispatcher.watch(request).await?;
         let head = wire::response(Response::new(200, kmend_api::Body::Empty));

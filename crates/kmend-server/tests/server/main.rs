@@ -6,6 +6,7 @@ mod connections;
 mod documents;
 mod loopback;
 mod protobuf;
+mod stalls;
 mod users;
 mod watches;
 mod webhooks;

@@ -138,7 +138,7 @@ async fn the_service_minds_impersonation_and_service_account_tokens() {
         admin.exchange(request, "{}").await.expect(201)["status"]["userInfo"],
         json!({"username": "ada", "uid": "7", "groups": groups, "extra": {"a.io/team": ["web"]}})
     );
-    assert_eq!(admin.exchange(Request::get(MAPS).header("Impersonate-Group", "a"), "").await.code, 500);
+    assert_eq!(admin.exchange(Request::get(MAPS).header("Impersonate-Group", "a"), "").await.code, 400);
     let token = token(&admin).await;
     for (token, code) in [("any", 200), (&token, 403), (&token[..token.len() - 2], 401)] {
         assert_eq!(
