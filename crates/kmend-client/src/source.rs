@@ -1,6 +1,7 @@
 //! A file's text, and places in it.
 
 use std::fmt;
+use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::{Arc, OnceLock};
 
 use kmend_manifest::{Node, Position};
@@ -13,7 +14,17 @@ pub struct Source {
     bytes: Vec<u8>,
     /// Its lines, once an error has asked for one. Those of Secrets are left out.
     quotable: OnceLock<Vec<Option<String>>>,
+    printed: Option<Printed>,
 }
+
+/// What is known of a text that a program printed.
+struct Printed {
+    remarks: Vec<String>,
+    locator: Locator,
+}
+
+/// Finds the spot in the user's files from which a spot in a program's output came.
+pub(crate) type Locator = Box<dyn Fn(&Source, Position) -> Option<Place> + Send + Sync + UnwindSafe + RefUnwindSafe>;
 
 /// Where an object was written.
 #[derive(Clone, Debug)]
@@ -59,7 +70,28 @@ impl Place {
 impl Source {
     /// A file that is already in memory.
     pub fn new(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Arc<Source> {
-        Arc::new(Source { name: name.into(), bytes: bytes.into(), quotable: OnceLock::new() })
+        Arc::new(Source { name: name.into(), bytes: bytes.into(), quotable: OnceLock::new(), printed: None })
+    }
+
+    /// What a program printed.
+    pub(crate) fn printed(
+        name: impl Into<String>,
+        bytes: Vec<u8>,
+        remarks: Vec<String>,
+        locator: Locator,
+    ) -> Arc<Source> {
+        let printed = Some(Printed { remarks, locator });
+        Arc::new(Source { name: name.into(), bytes, quotable: OnceLock::new(), printed })
+    }
+
+    /// Whether a program printed it. It is then no file, and a [`Place`] in it lies in another source where it can.
+    pub fn is_printed(&self) -> bool {
+        self.printed.is_some()
+    }
+
+    /// The lines that the program which printed it wrote on standard error, such as warnings.
+    pub fn remarks(&self) -> &[String] {
+        self.printed.as_ref().map_or(&[], |printed| &printed.remarks)
     }
 
     /// Its name, as the user gave it.
@@ -75,7 +107,12 @@ impl Source {
     /// The same file, once it is known whether it is meant for a Secret.
     pub(crate) fn meant_for(&self, a_secret: bool) -> Arc<Source> {
         let quotable = if a_secret { Vec::new() } else { self.quotable_lines(true) };
-        Arc::new(Source { name: self.name.clone(), bytes: self.bytes.clone(), quotable: quotable.into() })
+        Arc::new(Source {
+            name: self.name.clone(),
+            bytes: self.bytes.clone(),
+            quotable: quotable.into(),
+            printed: None,
+        })
     }
 
     fn quotable_line(&self, number: usize) -> Option<&str> {
@@ -94,9 +131,10 @@ impl Source {
         quoted.collect()
     }
 
-    /// A spot in this file.
+    /// A spot in this file, or in the one from which a program made this part of it.
     pub(crate) fn place(self: &Arc<Self>, position: Position) -> Place {
-        Place::new(self, position.line, position.column)
+        let origin = self.printed.as_ref().and_then(|printed| (printed.locator)(self, position));
+        origin.unwrap_or_else(|| Place::new(self, position.line, position.column))
     }
 }
 
@@ -117,6 +155,11 @@ impl Origin {
     pub(crate) fn place(&self, node: Node) -> Place {
         let is_written = node.scalar().is_some() && !node.text().is_empty();
         self.source.place(if is_written { node.span().start } else { node.position() })
+    }
+
+    /// See [`kmend_manifest::Origin::unparsed`].
+    pub(crate) fn unparsed(&self) -> Origin {
+        Origin { source: Arc::clone(&self.source), written: self.written.unparsed() }
     }
 
     pub(crate) fn item(&self, index: usize) -> Origin {

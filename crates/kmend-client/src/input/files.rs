@@ -8,6 +8,7 @@ use std::{fs, io};
 use serde_json::Value;
 
 use crate::error::Error;
+use crate::secret::mask_url;
 use crate::source::{Origin, Source};
 
 const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
@@ -32,6 +33,12 @@ impl Source {
                 if found.is_empty() { Err(unreadable(path, &cause)) } else { Ok(found.concat()) }
             }
         }
+    }
+
+    /// The error for a folder in which [`Source::find`] finds nothing.
+    pub fn none_in(folder: &Path, recursive: bool) -> Error {
+        let error = Error::new(format!("there is no .json, .yaml or .yml file in {folder:?}"));
+        if recursive { error } else { error.with_hint("-R also reads the folders within it") }
     }
 
     fn find_within(path: &Path, recursive: bool) -> Result<Vec<Result<Arc<Source>, Error>>, Error> {
@@ -70,11 +77,16 @@ impl Source {
     }
 }
 
-fn unreadable(path: &Path, cause: &io::Error) -> Error {
+pub(super) fn unreadable(path: &Path, cause: &io::Error) -> Error {
+    let written = path.to_string_lossy();
+    let shown = mask_url(&written);
     let error = Error::new(match cause.kind() {
-        io::ErrorKind::NotFound => format!("the path {path:?} does not exist"),
-        _ => format!("cannot read {path:?}: {cause}"),
+        io::ErrorKind::NotFound => format!("the path {shown:?} does not exist"),
+        _ => format!("cannot read {shown:?}: {cause}"),
     });
-    let is_url = path.starts_with("http:") || path.starts_with("https:");
-    if is_url { error.with_hint("kmend downloads nothing; try curl -fsSL URL | kmend … -f -") } else { error }
+    if written.contains("://") {
+        error.with_hint("a URL goes after -f, and begins with http:// or https://")
+    } else {
+        error
+    }
 }

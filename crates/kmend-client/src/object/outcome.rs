@@ -66,6 +66,26 @@ pub enum Action {
     Resumed,
     /// Fields of it were given up.
     Disowned,
+    /// A container's variables were changed.
+    EnvUpdated,
+    /// A container's requests or limits were changed.
+    ResourcesUpdated,
+    /// Its ServiceAccount was set.
+    ServiceAccountUpdated,
+    /// Taints were added.
+    Tainted,
+    /// Taints were removed.
+    Untainted,
+    /// Taints were overwritten, or both added and removed.
+    Modified,
+    /// It was made unschedulable.
+    Cordoned,
+    /// It was unschedulable already.
+    AlreadyCordoned,
+    /// It was made schedulable.
+    Uncordoned,
+    /// It was schedulable already.
+    AlreadyUncordoned,
 }
 
 impl Action {
@@ -88,6 +108,16 @@ impl Action {
             Action::NotLabeled => "not labeled",
             Action::Annotated => "annotated",
             Action::ImageUpdated => "image updated",
+            Action::EnvUpdated => "env updated",
+            Action::ResourcesUpdated => "resource requirements updated",
+            Action::ServiceAccountUpdated => "serviceaccount updated",
+            Action::Tainted => "tainted",
+            Action::Untainted => "untainted",
+            Action::Modified => "modified",
+            Action::Cordoned => "cordoned",
+            Action::AlreadyCordoned => "already cordoned",
+            Action::Uncordoned => "uncordoned",
+            Action::AlreadyUncordoned => "already uncordoned",
             Action::Exposed => "exposed",
             Action::Restarted => "restarted",
             Action::Paused => "paused",

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use kmend_schema::{Type, builtin, openapi};
+use kmend_schema::{Release, Type, openapi};
 use serde_json::{Value, json};
 
 use crate::json::{take_entries, text};
@@ -31,6 +31,8 @@ pub struct Resource {
     pub verbs: Vec<String>,
     /// The names of its subresources.
     pub subresources: Vec<String>,
+    /// The release that serves it, where that is known without asking a cluster.
+    pub(crate) release: Option<Release>,
 }
 
 impl Resource {
@@ -72,9 +74,16 @@ impl Resource {
         })
     }
 
-    /// Its type, if it is a built-in kind.
+    /// Its type, if it is a built-in kind. Where the release is not known, the newest that has the kind gives it.
     pub(crate) fn compiled_type(&self) -> Option<&'static Type> {
-        builtin::kind(&self.api_version(), &self.kind)
+        let api_version = self.api_version();
+        let releases = self.release.as_ref().map_or(Release::ALL, std::slice::from_ref);
+        releases.iter().rev().find_map(|release| release.kind(&api_version, &self.kind))
+    }
+
+    /// The same resource, as one of this release.
+    pub(crate) fn under(self, release: Release) -> Resource {
+        Resource { release: Some(release), ..self }
     }
 
     /// What an object's resource is likely to be.
@@ -102,7 +111,7 @@ impl Resource {
     }
 
     pub(crate) fn builtin(api_version: &str, kind: &str) -> Option<Resource> {
-        builtin::resources().iter().find(|known| known.kind == kind && known.api_version == api_version).map(Self::from)
+        Release::NEWEST.resource(api_version, kind).map(Self::from)
     }
 }
 
@@ -120,6 +129,7 @@ impl From<&kmend_schema::Resource> for Resource {
             categories: owned(known.categories),
             verbs: owned(known.verbs),
             subresources: known.subresources.iter().map(|subresource| subresource.name.to_owned()).collect(),
+            release: None,
         }
     }
 }

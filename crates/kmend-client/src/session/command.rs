@@ -14,7 +14,22 @@ pub struct Invocation {
     pub target: Vec<(&'static str, String)>,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
+    /// Says by which flags a shell line applies the same files, such as `-f` and `deploy/`. Without them, advice
+    /// suggests no apply.
+    pub fn with_apply_flags(self, flags: Vec<String>) -> Session<'a> {
+        Session { apply_flags: flags, ..self }
+    }
+
+    /// The line that applies the files, of which `item` is one object, with further flags.
+    pub(crate) fn apply_command(&self, item: &Item, rest: &[&str]) -> Option<String> {
+        let flags = Some(&self.apply_flags).filter(|flags| !flags.is_empty())?.iter().map(String::as_str);
+        // With `-n`, a file may name no other namespace.
+        let is_needed = self.enforces_namespace() || item.namespace == self.namespace() && item.namespace != "default";
+        let words: Vec<_> = ["apply"].into_iter().chain(flags).chain(rest.iter().copied()).collect();
+        self.command(&words, Some(("-n", self.namespace())).filter(|_| is_needed))
+    }
+
     /// The line that runs `verb` on an object. A word of `rest` that begins with `-` is taken for a flag.
     pub(crate) fn command_on(&self, item: &Item, verb: &str, rest: &[&str]) -> Option<String> {
         let name = item.to_string();

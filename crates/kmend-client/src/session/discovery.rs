@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use kmend_api::Request;
-use kmend_schema::builtin;
+use kmend_schema::Release;
 use serde_json::Value;
 
 use super::{Session, lock};
@@ -56,10 +56,9 @@ impl Session<'_> {
     /// The resource that a user means by `deploy`, `Deployment`, `deployments.apps` or `deployments.v1.apps`.
     pub fn resource_named(&self, name: &str) -> Result<Arc<Resource>, Error> {
         let wanted = name.to_lowercase();
-        if self.cluster().capabilities().has_built_in_types
-            && let Some(found) = best_match(builtin::resources(), &wanted, Names::of_builtin, false)
-        {
-            return Ok(Arc::new(found.into()));
+        let table: Vec<_> = self.table().collect();
+        if let Some(found) = best_match(&table, &wanted, |known| Names::of_builtin(known), false) {
+            return Ok(self.of_table(found));
         }
         let all = self.resources()?;
         if let Some(found) = best_match(&all, &wanted, |resource| Names::of(resource), true) {
@@ -106,14 +105,23 @@ impl Session<'_> {
         if let Some(served) = known.get(api_version) {
             return Ok(Arc::clone(served));
         }
-        let table = if self.cluster().capabilities().has_built_in_types { builtin::resources() } else { &[] };
-        let built_in = table.iter().filter(|known| known.api_version == api_version);
-        let mut served: Resources = built_in.map(|known| Arc::new(known.into())).collect();
+        let built_in = self.table().filter(|known| known.api_version == api_version);
+        let mut served: Resources = built_in.map(|known| self.of_table(known)).collect();
         if served.is_empty() && is_api_version(api_version) {
             served = self.discover(api_version)?;
         }
         known.insert(api_version.to_owned(), Arc::clone(&served));
         Ok(served)
+    }
+
+    /// The built-in resources, if the cluster need not be asked for them.
+    fn table(&self) -> impl Iterator<Item = &'static kmend_schema::Resource> {
+        let release = self.cluster().capabilities().has_built_in_types.then(|| self.release());
+        release.into_iter().flat_map(|release| release.resources())
+    }
+
+    fn of_table(&self, known: &kmend_schema::Resource) -> Arc<Resource> {
+        Arc::new(Resource::from(known).under(self.release()))
     }
 
     fn discover(&self, api_version: &str) -> Result<Resources, Error> {
@@ -129,6 +137,8 @@ impl Session<'_> {
         let beside = all.iter().filter(|resource| resource.api_version() == api_version);
         let hint = if let Some(moved) = all.iter().find(|resource| resource.kind == kind) {
             format!("{kind} is served as `apiVersion: {}`", moved.api_version())
+        } else if let Some(first) = Release::ALL.iter().find(|release| release.resource(api_version, kind).is_some()) {
+            format!("Kubernetes serves it from {first} on, unless its feature gate is off")
         } else if let Some(near) = nearest(kind, beside.map(|resource| resource.kind.as_str())) {
             format!("did you mean `kind: {near}`?")
         } else {

@@ -9,11 +9,12 @@ mod resolve;
 mod review;
 mod schedule;
 mod schemas;
+mod watch;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::{fmt, panic, thread};
 
-use kmend_api::{Cluster, Method, Request, Response};
+use kmend_api::{Cluster, Method, Release, ReleaseError, Request, Response, release_of};
 use serde_json::Value;
 
 pub use self::command::Invocation;
@@ -53,6 +54,8 @@ pub struct Session<'a> {
     concurrency: usize,
     advisor: Option<&'a dyn Advisor>,
     invocation: Option<Invocation>,
+    apply_flags: Vec<String>,
+    release: OnceLock<Result<Release, ReleaseError>>,
     catalog: Catalog,
     schemas: Schemas,
 }
@@ -69,6 +72,8 @@ impl<'a> Session<'a> {
             concurrency: cluster.concurrency().max(1),
             advisor: None,
             invocation: None,
+            apply_flags: Vec::new(),
+            release: OnceLock::new(),
             catalog: Catalog::default(),
             schemas: Schemas::default(),
         }
@@ -97,7 +102,8 @@ impl<'a> Session<'a> {
     /// A session like this one on another cluster, which tells nobody of its warnings or its progress.
     pub(crate) fn on<'b>(&self, cluster: &'b dyn Cluster) -> Session<'b> {
         let session = Session::new(cluster).with_namespace(&self.namespace, self.namespace_is_enforced);
-        Session { invocation: self.invocation.clone(), ..session.with_concurrency(self.concurrency) }
+        let (invocation, apply_flags) = (self.invocation.clone(), self.apply_flags.clone());
+        Session { invocation, apply_flags, ..session.with_concurrency(self.concurrency) }
     }
 
     /// A session for requests that the user did not ask for, and whose warnings would only puzzle.
@@ -118,6 +124,16 @@ impl<'a> Session<'a> {
     /// Whoever answers the requests.
     pub(crate) fn cluster(&self) -> &'a dyn Cluster {
         self.cluster
+    }
+
+    /// The cluster's Kubernetes release, or the nearest that kmend knows. A real cluster is asked for it once.
+    pub fn release(&self) -> Release {
+        self.told_release().unwrap_or_else(|error| error.nearest())
+    }
+
+    /// The release that the cluster says it has, or why that is none that kmend knows.
+    pub(crate) fn told_release(&self) -> Result<Release, ReleaseError> {
+        self.release.get_or_init(|| release_of(self.cluster)).clone()
     }
 
     /// The namespace of objects that name none.

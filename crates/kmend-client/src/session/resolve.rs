@@ -12,6 +12,7 @@ use crate::input::selection::{Selection, Wanted};
 use crate::json::{remove_metadata, text};
 use crate::object::item::Item;
 use crate::object::resource::Resource;
+use crate::secret::mask_url;
 
 impl Session<'_> {
     /// Finds a manifest's resource, and gives it the session's namespace or takes away one that it cannot have.
@@ -117,7 +118,7 @@ impl Session<'_> {
             [ty, name] if !ty.is_empty() && !name.is_empty() && !ty.contains(',') => {
                 Ok((self.resource_named(ty)?, name))
             }
-            _ => Err(Error::new(format!("{argument:?} is not of the form TYPE/NAME"))
+            _ => Err(Error::new(format!("{:?} is not of the form TYPE/NAME", mask_url(argument)))
                 .with_hint("give either TYPE NAME… or TYPE/NAME…, and do not mix them")),
         }
     }

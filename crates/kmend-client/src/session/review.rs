@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use kmend_api::{PatchType, Request};
+use kmend_merge::server_side::Entry;
 use serde_json::Value;
 
 use super::Session;
@@ -11,9 +12,15 @@ use crate::object::item::Item;
 
 /// Reviews writes before they are sent. It may warn, and its error stops the write of that object and no other.
 pub(crate) trait Advisor: Sync {
-    fn review(&self, session: &Session, intent: &Intent) -> Result<(), Error>;
+    /// `former` has the entries that the write takes over. In the intent's live object the applier has their fields.
+    fn review(&self, session: &Session, intent: &Intent, former: &[Entry]) -> Result<(), Error>;
 
     fn review_removal(&self, session: &Session, removal: &Removal) -> Result<(), Error>;
+
+    /// Adds the cause to the refusal of a write as invalid, where the cluster's words hide it.
+    fn diagnose(&self, _: &Session, _: &Intent, error: Error) -> Error {
+        error
+    }
 }
 
 /// A write that is about to be sent.
@@ -62,6 +69,12 @@ pub(crate) enum Cause<'a> {
     },
     /// `--prune` deletes the objects with these UIDs, and this is one of them.
     Prune(&'a HashSet<String>),
+    /// `undo` takes back the creation of the objects with these UIDs, and this is one of them.
+    Undo {
+        deleted: &'a HashSet<String>,
+        /// The fields and the dependents that others have given it since.
+        added: &'a [String],
+    },
 }
 
 impl Session<'_> {
@@ -70,7 +83,27 @@ impl Session<'_> {
     }
 
     pub(crate) fn review(&self, intent: &Intent) -> Result<(), Error> {
-        self.advisor.map_or(Ok(()), |advisor| advisor.review(self, intent))
+        self.review_take_over(intent, &[])
+    }
+
+    pub(crate) fn review_take_over(&self, intent: &Intent, former: &[Entry]) -> Result<(), Error> {
+        self.advisor.map_or(Ok(()), |advisor| advisor.review(self, intent, former))
+    }
+
+    /// Has a refused write looked into. `request` makes its request again, so that no other write need keep a copy.
+    pub(crate) fn diagnose(
+        &self,
+        verb: Verb,
+        item: &Item,
+        request: impl FnOnce() -> Option<Request>,
+        error: Error,
+    ) -> Error {
+        match self.advisor.filter(|_| error.has_code(422)) {
+            Some(advisor) => {
+                advisor.diagnose(self, &Intent { verb, item, live: None, request: request().as_ref() }, error)
+            }
+            None => error,
+        }
     }
 
     pub(crate) fn review_removal(&self, removal: &Removal) -> Result<(), Error> {

@@ -56,8 +56,10 @@ impl Session<'_> {
         while let Some(defines) = waiting.peek().map(|manifest| kind_of(manifest) == DEFINITION) {
             let stretch = std::iter::from_fn(|| waiting.next_if(|next| (kind_of(next) == DEFINITION) == defines));
             let items: Vec<_> = stretch.map(|manifest| lookup.item(manifest)).collect();
-            let served: Vec<_> =
-                items.iter().map(|item| item.as_ref().ok().filter(|_| defines).map(served_by)).collect();
+            let served: Vec<_> = items
+                .iter()
+                .map(|item| item.as_ref().ok().filter(|_| defines).map(|item| served_by(&item.object)))
+                .collect();
             let done = self.each_item(items, dry_run, &work);
             if defines && dry_run == DryRun::None {
                 let written = served.into_iter().zip(&done).filter(|(_, result)| result.is_ok());
@@ -68,6 +70,22 @@ impl Session<'_> {
         }
         results
     }
+
+    /// Waits until the kinds of a definition that has just been written are served.
+    pub(crate) fn await_definition(&self, definition: &Value) {
+        self.forget_resources();
+        served_by(definition).iter().for_each(|(api_version, kind)| self.await_kind(api_version, kind));
+    }
+
+    fn await_kind(&self, api_version: &str, kind: &str) {
+        for _ in 0..if self.cluster.capabilities().settles_at_once { 0 } else { 200 } {
+            if !matches!(self.served_kind(api_version, kind), Ok(None)) {
+                break;
+            }
+            self.cluster.pause(MOMENT);
+            self.forget_resources();
+        }
+    }
 }
 
 fn kind_of(manifest: &Result<Manifest, Error>) -> &str {
@@ -75,8 +93,8 @@ fn kind_of(manifest: &Result<Manifest, Error>) -> &str {
 }
 
 /// Each `apiVersion` and `kind` that a definition serves.
-fn served_by(definition: &Item) -> Vec<(String, String)> {
-    let spec = &definition.object["spec"];
+fn served_by(definition: &Value) -> Vec<(String, String)> {
+    let spec = &definition["spec"];
     let served = entries(&spec["versions"]).iter().filter(|version| version["served"] == true);
     let api_version = |version: &Value| format!("{}/{}", text(&spec["group"]), text(&version["name"]));
     served.map(|version| (api_version(version), text(&spec["names"]["kind"]).to_owned())).collect()
@@ -97,21 +115,10 @@ impl Lookup<'_> {
         let (api_version, kind) = (text(&manifest.object["apiVersion"]), text(&manifest.object["kind"]));
         if let Some(at) = self.defined.iter().position(|new| new.0 == api_version && new.1 == kind) {
             self.defined.swap_remove(at);
-            self.await_kind(api_version, kind);
+            self.session.await_kind(api_version, kind);
         }
         let item = self.session.item(manifest);
         self.fatal = item.as_ref().err().filter(|e| e.kind() == ErrorKind::Unreachable || e.has_code(401)).cloned();
         item
-    }
-
-    fn await_kind(&self, api_version: &str, kind: &str) {
-        let cluster = self.session.cluster();
-        for _ in 0..if cluster.capabilities().settles_at_once { 0 } else { 200 } {
-            if !matches!(self.session.served_kind(api_version, kind), Ok(None)) {
-                break;
-            }
-            cluster.pause(MOMENT);
-            self.session.forget_resources();
-        }
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use kmend_api::{Method, Request};
-use kmend_schema::{Type, builtin, openapi};
+use kmend_schema::{Type, openapi};
 use serde_json::Value;
 
 use super::{Session, lock};
@@ -41,7 +41,7 @@ impl Session<'_> {
             let code = error.status().map(|status| status.code).ok_or(error)?;
             self.warn(&format!(
                 "the cluster answers {code} for its OpenAPI, so the types of Kubernetes {} are used",
-                builtin::VERSION
+                self.release().version()
             ));
             Ok(None)
         })
@@ -50,9 +50,9 @@ impl Session<'_> {
     /// The type of a resource's objects, built-in or custom. `None` if the cluster does not describe it.
     pub(crate) fn type_of(&self, resource: &Resource) -> Result<Option<Type>, Error> {
         let api_version = resource.api_version();
-        let built_in = builtin::kind(&api_version, &resource.kind);
-        if built_in.is_some() && self.cluster().capabilities().has_built_in_types {
-            return Ok(built_in.cloned());
+        let built_in = || self.release().kind(&resource.api_version(), &resource.kind).cloned();
+        if let Some(known) = self.cluster().capabilities().has_built_in_types.then(built_in).flatten() {
+            return Ok(Some(known));
         }
         let mut types = lock(&self.schemas.types);
         let key = (api_version, resource.kind.clone());
@@ -65,13 +65,13 @@ impl Session<'_> {
             Some(defined) => defined?,
             None => self.openapi_if_given(&key.0)?.and_then(|document| openapi::kind(&document, &key.0, &key.1)),
         };
-        Ok(types.entry(key).or_insert(described.or_else(|| built_in.cloned())).clone())
+        Ok(types.entry(key).or_insert(described.or_else(built_in)).clone())
     }
 
     /// The type by which strategic patches are made for a resource. `None` if it takes none, as a custom resource.
     pub(crate) fn strategic_type(&self, resource: &Resource) -> Result<Option<Type>, Error> {
         let api_version = resource.api_version();
-        let takes_them = builtin::kind(&api_version, &resource.kind).is_some()
+        let takes_them = resource.compiled_type().is_some()
             || !self.cluster().capabilities().has_built_in_types
                 && self.openapi_if_given(&api_version)?.is_some_and(|document| {
                     let patch = &document["paths"][resource.object_path("{namespace}", "{name}")]["patch"];
