@@ -10,6 +10,11 @@ use serde_json::{Value, json};
 use crate::error::Error;
 use crate::source::Place;
 
+/// A message names no more fields or objects than this.
+const MOST_NAMED: usize = 6;
+/// Nor does it quote more faults than this.
+const MOST_FAULTS: usize = 4;
+
 /// How bad a [`Finding`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -151,4 +156,19 @@ impl Finding {
         let error = Error::new(format!("{} [{}]", self.message, self.id)).with_place(self.place.clone());
         self.fix.iter().fold(error, |error, fix| error.with_advice(fix, self.command.clone()))
     }
+}
+
+/// `a, b and c`, or `None` if there are none.
+pub(crate) fn listed(mut all: impl Iterator<Item = String>) -> Option<String> {
+    let mut names: Vec<_> = all.by_ref().take(MOST_NAMED).collect();
+    names.extend(Some(all.count()).filter(|&more| more > 0).map(|more| format!("{more} more")));
+    let last = names.pop()?;
+    Some(if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) })
+}
+
+/// A server's faults in one line, of which only the first few are spelt out.
+pub(crate) fn faults_told(mut all: impl Iterator<Item = String>) -> String {
+    let mut faults: Vec<_> = all.by_ref().take(MOST_FAULTS).collect();
+    faults.extend(Some(all.count()).filter(|&more| more > 0).map(|more| format!("and {more} more")));
+    faults.join("; ")
 }

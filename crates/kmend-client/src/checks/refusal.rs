@@ -1,17 +1,18 @@
 //! From a cluster's refusal to the place in the file, the cause and the fix.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use kmend_api::{Cause, Refusal, Request, Status};
 use serde_json::Value;
 
+use super::conflict_path::Follower;
 use super::lint;
+use super::traps::says_immutable;
 use crate::error::{Error, is_about_the_whole};
-use crate::json::entries;
 use crate::object::item::Item;
 use crate::session::Session;
 
-/// A value in a conflict is cut to this many characters.
+/// A value in a message is cut to this many characters.
 const LONGEST_VALUE: usize = 120;
 
 impl Session<'_> {
@@ -31,6 +32,8 @@ impl Session<'_> {
             (_, [only]) if only.field.is_empty() && status.message.contains(" is forbidden: ") => {
                 item.point_at(error, "metadata.name")
             }
+            // And this of a mutating policy's failure.
+            ("Invalid", _) if status.code == 403 => item.point_at(error, "metadata.name"),
             ("Conflict", causes @ [first, ..]) if first.reason == "FieldManagerConflict" => {
                 self.conflicts(item, error, causes)
             }
@@ -83,10 +86,13 @@ impl Session<'_> {
         let live = item.path().and_then(|path| self.send(Request::get(path))).unwrap_or_default();
         let count = if causes.len() == 1 { "1 conflict".to_owned() } else { format!("{} conflicts", causes.len()) };
         let mut error = error.with_message(format!("the apply of {item} failed with {count}"));
+        let mut followers = [&live, &item.object].map(Follower::of);
         for Cause { field, message, .. } in causes {
             let is_secret = item.resource.kind == "Secret" && !field.starts_with(".metadata.labels");
-            let [theirs, ours] = [&live, &item.object].map(|object| shown(value_at(object, field), is_secret));
-            error = fault(item, error, field, format!("{field}: {message}, which has {theirs}; the file has {ours}"));
+            let [(theirs, _), (ours, in_file)] = followers.each_mut().map(|follower| follower.follow(field));
+            let [theirs, ours] = [theirs, ours].map(|value| shown(value, is_secret));
+            error =
+                fault(item, error, &in_file, format!("{field}: {message}, which has {theirs}; the file has {ours}"));
         }
         error
             .with_hint("to take the fields over, pass --force-conflicts")
@@ -108,20 +114,26 @@ fn denied(item: &Item, error: Error, message: &str, expression: Option<&str>, fi
 fn invalid(item: &Item, error: Error, status: &Status, causes: &[Cause]) -> Error {
     let details = status.details.as_deref().cloned().unwrap_or_default();
     let error = error.with_message(format!("The {} {:?} is invalid", details.kind, details.name));
-    let mut seen = HashSet::new();
+    let (mut seen, mut maps) = (HashSet::new(), HashMap::new());
     let distinct = causes.iter().filter(|cause| seen.insert((&cause.field, &cause.message)));
     distinct.fold(error, |error, cause @ Cause { field, message, .. }| {
         let said = if is_about_the_whole(cause) { message.clone() } else { format!("{field}: {message}") };
-        fault(item, error, &narrowed(item, field, message), said)
+        // The server blames a whole map, such as `metadata.labels`, for one key or value.
+        let keys = maps.entry(field).or_insert_with(|| keys_by_blame(item, field));
+        let key = after_quote(message).and_then(|reason| keys.get(&message[..message.len() - reason.len()]));
+        fault(item, error, &key.map_or_else(|| field.clone(), |key| format!("{field}[{key}]")), said)
     })
 }
 
-/// The server blames a whole map, such as `metadata.labels`, for one key or value. This finds that entry.
-fn narrowed(item: &Item, field: &str, message: &str) -> String {
-    let entries = item.origin.iter().flat_map(|origin| origin.written.root().locate(field).entries());
-    let is_blamed = |text: &str| message.starts_with(&format!("Invalid value: {text:?}: "));
-    let mut blamed = entries.filter(|(key, value)| is_blamed(key) || value.scalar().is_some_and(is_blamed));
-    blamed.next().map_or_else(|| field.to_owned(), |(key, _)| format!("{field}[{key}]"))
+/// The keys of the map at a field, by the words with which a message blames the key or its value.
+fn keys_by_blame(item: &Item, field: &str) -> HashMap<String, String> {
+    let mut keys = HashMap::new();
+    for (key, value) in item.origin.iter().flat_map(|origin| origin.written.root().locate(field).entries()) {
+        for text in [&*key].into_iter().chain(value.scalar()) {
+            keys.entry(format!("Invalid value: {text:?}: ")).or_insert_with(|| key.to_string());
+        }
+    }
+    keys
 }
 
 /// The reason in `Invalid value: "…": reason`.
@@ -153,7 +165,7 @@ fn hints(item: &Item, status: &Status) -> Vec<&'static str> {
     let rules = [
         (status.reason == "AlreadyExists", "`kmend apply` also takes an object that exists"),
         (
-            says("immutable") || says("may not change") || says("updates to statefulset spec"),
+            says_immutable(&status.message),
             "this cannot change in place; --force, on apply or replace, deletes the object and creates it again",
         ),
         (
@@ -169,7 +181,7 @@ fn hints(item: &Item, status: &Status) -> Vec<&'static str> {
     rules.into_iter().filter_map(|(applies, hint)| applies.then_some(hint)).collect()
 }
 
-fn shown(value: Option<&Value>, is_secret: bool) -> String {
+pub(super) fn shown(value: Option<&Value>, is_secret: bool) -> String {
     match value.map(kmend_manifest::to_json) {
         _ if is_secret => "a secret value".to_owned(),
         None => "no value".to_owned(),
@@ -177,22 +189,4 @@ fn shown(value: Option<&Value>, is_secret: bool) -> String {
             json.char_indices().nth(LONGEST_VALUE).map_or(json.clone(), |(end, _)| format!("{}…", &json[..end]))
         }
     }
-}
-
-/// The value at a path as a conflict names it: `.spec.containers[name="web"].image`, `.metadata.labels.a.b/c`.
-fn value_at<'v>(value: &'v Value, path: &str) -> Option<&'v Value> {
-    if let Some(rest) = path.strip_prefix('.') {
-        // A key may hold dots, so every key that the path starts with is tried.
-        return value.as_object()?.iter().find_map(|(key, child)| value_at(child, rest.strip_prefix(key.as_str())?));
-    }
-    let Some(rest) = path.strip_prefix('[') else { return path.is_empty().then_some(value) };
-    let (keys, rest) = rest.split_once(']')?;
-    let fits = |entry: &&Value| {
-        keys.split(',').filter_map(|key| key.split_once('=')).all(|(name, wanted)| {
-            // A key that the entry lacks is there by default.
-            let own = if name.is_empty() { Some(*entry) } else { entry.get(name) };
-            own.is_none_or(|own| kmend_manifest::to_json(own) == wanted)
-        })
-    };
-    value_at(entries(value).iter().find(fits)?, rest)
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use kmend_api::{PatchType, Request};
+use kmend_merge::server_side::Entry;
 use serde_json::{Value, json};
 
 use super::traps::{self, Safety, Trap, Write};
@@ -33,7 +34,7 @@ pub struct Reviewer<'a> {
 }
 
 impl<'a> Session<'a> {
-    /// Has `reviewer` look at each write of `apply`, `patch` and `replace` before it is sent.
+    /// Has `reviewer` look at each write of `apply`, `patch`, `replace` and `imperative::set` before it is sent.
     pub fn with_reviewer(self, reviewer: &'a Reviewer) -> Session<'a> {
         self.with_advisor(reviewer)
     }
@@ -74,7 +75,12 @@ impl fmt::Debug for Reviewer<'_> {
 }
 
 impl Advisor for Reviewer<'_> {
-    fn review(&self, session: &Session, &Intent { verb, item, live, request }: &Intent) -> Result<(), Error> {
+    fn review(
+        &self,
+        session: &Session,
+        &Intent { verb, item, live, request }: &Intent,
+        former: &[Entry],
+    ) -> Result<(), Error> {
         let is_of_a_subresource = |path: String| request.is_some_and(|request| request.path.len() > path.len());
         if item.name.is_empty() || item.path().is_ok_and(is_of_a_subresource) {
             return Ok(());
@@ -89,18 +95,29 @@ impl Advisor for Reviewer<'_> {
         let live = live.unwrap_or(&read);
         // A custom resource's type costs many times what its write does, so it is fetched only if it could matter.
         if item.resource.compiled_type().is_none()
+            && former.is_empty()
             && shows_traps_without_type(verb, live)
-            && traps::find(&Write::new(verb, item, schemaless(), live, request)).is_empty()
+            && traps::before_writing(&Write::new(verb, item, schemaless(), live, request)).is_empty()
         {
             return Ok(());
         }
         let ty = type_of(Some(session), item);
-        let write = Write::new(verb, item, &ty, live, request).on(session);
-        self.heed(session, item, traps::find(&write), "written")
+        let write = Write::new(verb, item, &ty, live, request).on(session).taking_over(former);
+        self.heed(session, item, traps::before_writing(&write), "written")
     }
 
     fn review_removal(&self, session: &Session, removal: &Removal) -> Result<(), Error> {
         self.heed(session, removal.item, Vec::from_iter(traps::of_removal(session, removal)), "deleted")
+    }
+
+    fn diagnose(&self, session: &Session, &Intent { verb, item, request, .. }: &Intent, error: Error) -> Error {
+        let (ty, live) = (type_of(Some(session), item), read_to_patch(session, item).unwrap_or_default());
+        let write = Write::new(verb, item, &ty, &live, request).on(session);
+        let Some(Trap { finding, .. }) = error.status().and_then(|status| traps::behind(&write, status)) else {
+            return error;
+        };
+        let error = error.with_note(format!("{} [{}]", finding.message, finding.id));
+        finding.fix.iter().fold(error, |error, fix| error.with_advice(fix, finding.command.clone()))
     }
 }
 

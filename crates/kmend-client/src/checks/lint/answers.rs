@@ -1,9 +1,12 @@
 //! The server's refusals and warnings, as findings with places.
 
+use std::borrow::Cow;
+
 use kmend_api::trace::{Concern, Warning};
 use kmend_api::{Cause, Refusal, Status};
 
 use super::server::Accepted;
+use super::unknown::Unknown;
 use super::walk::Subject;
 use crate::checks::finding::Finding;
 use crate::error::is_about_the_whole;
@@ -35,6 +38,12 @@ pub(super) fn refusals(subject: &Subject, status: &Status) -> Vec<Finding> {
             let message = if is_hidden { field.to_owned() } else { format!("{field}: {}", misfit.message) };
             Finding { told_by: misfit.is_repeated_key.then_some(REPEATED_KEY), ..at(field, &message) }
         })),
+        Some(Refusal::Policy { field, .. }) if subject.is_in_doubt(field.as_deref().unwrap_or_default()) => Vec::new(),
+        Some(Refusal::Admission { plugin, .. })
+            if plugin == "PodSecurity" && subject.unknown.is_some_and(Unknown::bears_on_security) =>
+        {
+            Vec::new()
+        }
         Some(Refusal::Policy { policy, message, expression, field, .. }) => {
             // A policy's message may be made of the object's values.
             let said = if subject.masked { String::new() } else { format!(": {message}") };
@@ -56,11 +65,30 @@ pub(super) fn of_faults(subject: &Subject, faults: &[Cause]) -> Vec<Finding> {
     let finding = |cause: &Cause| {
         let field = if is_about_the_whole(cause) { "metadata.name" } else { &cause.field };
         let is_nameless = cause.field == "metadata.name" && cause.reason == "FieldValueRequired";
-        let finding =
-            Finding::error(REFUSED, told(subject, cause)).at(subject.origin.map(|origin| origin.place_of(field)));
+        let place = subject.origin.map(|origin| origin.place_of(&as_written(subject, field)));
+        let finding = Finding::error(REFUSED, told(subject, cause)).at(place);
         Finding { told_by: is_nameless.then_some("missing-identity"), ..finding }
     };
-    faults.iter().map(finding).collect()
+    let stands = |cause: &&Cause| !subject.is_in_doubt(if is_about_the_whole(cause) { "" } else { &cause.field });
+    let is_real = |cause: &&Cause| !subject.unknown.is_some_and(|unknown| unknown.is_quoted_in(&cause.message));
+    faults.iter().filter(stands).filter(is_real).map(finding).collect()
+}
+
+/// The server names a definition's fields as it holds them, with what all versions share moved up into `spec`.
+fn as_written<'a>(subject: &Subject, field: &'a str) -> Cow<'a, str> {
+    const MOVED: [(&str, &str); 5] = [
+        ("spec.validation", "spec.versions[0].schema"),
+        ("spec.subresources", "spec.versions[0].subresources"),
+        ("spec.additionalPrinterColumns", "spec.versions[0].additionalPrinterColumns"),
+        ("spec.selectableFields", "spec.versions[0].selectableFields"),
+        ("spec.version.", "spec.versions[0].name"),
+    ];
+    if !subject.is("CustomResourceDefinition") {
+        return field.into();
+    }
+    let field = format!("{}.", field.replace(".JSONPath", ".jsonPath"));
+    let moved = MOVED.iter().find_map(|(held, written)| Some(format!("{written}{}", field.strip_prefix(held)?)));
+    moved.unwrap_or(field).trim_end_matches('.').to_owned().into()
 }
 
 pub(super) fn no_such_namespace(what: &str) -> Finding {
@@ -96,5 +124,6 @@ pub(super) fn cautions(subject: &Subject, Accepted { warnings, uncalled }: Accep
         Finding { told_by, ..Finding::warning(CAUTION, text).at(place) }
     };
     let not_called = uncalled.iter().map(|uncalled| Finding::not_called(uncalled).at(subject.place_of("kind")));
-    warnings.into_iter().map(caution).chain(not_called).collect()
+    let stands = |warning: &Warning| !warning.field.as_ref().is_some_and(|field| subject.is_in_doubt(field));
+    warnings.into_iter().filter(stands).map(caution).chain(not_called).collect()
 }

@@ -1,13 +1,9 @@
-//! Objects that lack a type or a name, or that share them.
-
-use std::collections::HashMap;
+//! Objects that lack a type or a name.
 
 use super::walk::Subject;
 use crate::checks::finding::Finding;
 use crate::error::Error;
-use crate::input::manifest::Manifest;
 use crate::json::text;
-use crate::object::resource::split_api_version;
 use crate::source::Origin;
 use crate::suggestion::{folded, nearest};
 
@@ -38,7 +34,9 @@ pub(super) fn missing_name(subject: &Subject) -> Option<Finding> {
     let (object, kind) = (subject.object, text(&subject.object["kind"]));
     let lacks = |key| object["metadata"][key].is_null() || object["metadata"][key] == "";
     // A Kustomization or a kubelet's settings look like objects, but never go to a server.
-    let finding = if !lacks("name") || text(&object["apiVersion"]).contains(".config.k8s.io/") {
+    // Argo CD creates a hook anew for each sync.
+    let is_hook = !lacks("generateName") && object["metadata"]["annotations"].get("argocd.argoproj.io/hook").is_some();
+    let finding = if !lacks("name") || is_hook || text(&object["apiVersion"]).contains(".config.k8s.io/") {
         return None;
     } else if lacks("generateName") && !kind.ends_with("Review") {
         Finding::error(MISSING, format!("this {kind} has no name"))
@@ -46,21 +44,4 @@ pub(super) fn missing_name(subject: &Subject) -> Option<Finding> {
         Finding::warning(MISSING, format!("this {kind} has no name, so it can be created but not applied"))
     };
     Some(finding.with_fix("set metadata.name").at(subject.place_of("metadata")))
-}
-
-/// The objects that one file holds twice. Across files that is how overlays are written.
-/// `usual` is the namespace of those that name none.
-pub(super) fn repeated(manifests: &[Manifest], usual: &str) -> Vec<Finding> {
-    let mut seen = HashMap::new();
-    let repeated = manifests.iter().filter_map(|Manifest { object, origin }| {
-        let (kind, metadata) = (text(&object["kind"]), &object["metadata"]);
-        let (group, name) = (split_api_version(text(&object["apiVersion"])).0, metadata["name"].as_str()?);
-        let namespace = metadata["namespace"].as_str().filter(|own| !own.is_empty()).unwrap_or(usual);
-        let earlier = seen.insert((group, kind, namespace, name), origin)?;
-        let line = earlier.place_of("metadata.name").line;
-        let message = format!("the {kind} `{name}` is already on line {line}, and this one overwrites it");
-        let finding = Finding::warning("repeated-object", message).with_fix("rename one, or join the two");
-        Some(finding.at(origin.place_of("metadata.name")))
-    });
-    repeated.collect()
 }

@@ -63,11 +63,12 @@ fn examine(origin: &Origin, node: Node, tell_repeats: bool, findings: &mut Vec<F
         }
         examine(origin, value, true, findings);
     }
+    findings.extend(super::merge_keys::overwritten(origin, node));
     node.items().for_each(|item| examine(origin, item, true, findings));
 }
 
 /// Whether two nodes stand for different values.
-fn differ(a: Node, b: Node) -> bool {
+pub(super) fn differ(a: Node, b: Node) -> bool {
     let read = |node: Node, text: &str| match node.style() {
         Style::Plain => parse_plain(text.as_bytes()).unwrap_or_else(|_| text.into()),
         _ => text.into(),

@@ -1,28 +1,49 @@
 //! Finding what is wrong with manifests, with no cluster.
 //!
 //! [`check`] reads files, looks for known traps, and has an API server in memory judge each object. [`fix`] also mends
-//! what has one right answer.
+//! what has one right answer. An [`Input`] does both for the folders and kustomizations of a whole repository.
 
+mod across;
 mod answers;
+mod builds;
+mod cluster;
+mod comments;
+mod file;
 mod folded;
+mod folders;
 mod identity;
+mod input;
 mod keys;
 mod kinds;
+mod kustomizations;
+mod linter;
 mod mend;
+mod merge_keys;
 mod misfit;
+mod optional;
 mod policies;
+mod rehearsed;
+mod report;
+mod rules;
 mod run;
 mod server;
+mod settings;
+mod settling;
 mod shape;
 mod stray;
 mod syntax;
 mod traps;
+mod unknown;
 mod verdict;
 mod walk;
 
 use kmend_schema::Type;
 
-pub use self::run::{Options, Report, check, fix};
+pub use self::input::Input;
+pub use self::report::{PassedOver, Report};
+pub use self::rules::Rule;
+pub use self::run::{Options, check, fix};
+pub use self::settings::Settings;
 pub(crate) use self::traps::Write;
 use self::walk::Subject;
 pub use super::finding::{Finding, Severity};

@@ -1,6 +1,5 @@
 //! The admission that a set of files brings along: its policies with their parameters, and its webhooks.
 
-use kmend_api::Api;
 use serde_json::Value;
 
 use super::kinds::Kinds;
@@ -9,17 +8,14 @@ use crate::checks::finding::Finding;
 use crate::input::manifest::Manifest;
 use crate::json::text;
 
-const POLICY: &str = "ValidatingAdmissionPolicy";
-const BINDING: &str = "ValidatingAdmissionPolicyBinding";
-
 /// Has the server enforce what the files configure. Gives a finding for each binding that cannot be enforced.
 pub(super) fn enforce(server: &mut Server, kinds: &Kinds, manifests: &[&Manifest]) -> Vec<Finding> {
     let is_admission = |one: &&Manifest| text(&one.object["apiVersion"]).starts_with("admissionregistration.k8s.io/");
     let configuration: Vec<&Manifest> = manifests.iter().copied().filter(is_admission).collect();
     let (mut kept, mut findings) = (Vec::new(), Vec::new());
     for Manifest { object, origin } in &configuration {
-        let needed =
-            if object["kind"] == BINDING { needs(object, &configuration, manifests, kinds) } else { Ok(vec![]) };
+        let is_binding = text(&object["kind"]).ends_with("AdmissionPolicyBinding");
+        let needed = if is_binding { needs(object, &configuration, manifests, kinds) } else { Ok(vec![]) };
         match needed {
             Ok(parameters) => kept.extend(parameters.into_iter().chain([object])),
             Err((field, absent)) => {
@@ -29,11 +25,8 @@ pub(super) fn enforce(server: &mut Server, kinds: &Kinds, manifests: &[&Manifest
             }
         }
     }
-    if !kept.is_empty() {
-        let stored = kept.into_iter().filter_map(|object| server.as_stored(&kinds.of(object)?.resource, object));
-        let stored: Vec<Value> = stored.collect();
-        server.guard(|api: &Api| stored.into_iter().for_each(|object| _ = api.load(object)));
-    }
+    let stored = kept.into_iter().filter_map(|object| server.as_stored(&kinds.of(object)?.resource, object)).collect();
+    server.guard(stored);
     findings
 }
 
@@ -45,8 +38,9 @@ fn needs<'m>(
     kinds: &Kinds,
 ) -> Result<Vec<&'m Value>, (&'static str, String)> {
     let (name, wanted) = (&binding["spec"]["policyName"], &binding["spec"]["paramRef"]);
-    let is_bound = |object: &&Value| object["kind"] == POLICY && object["metadata"]["name"] == *name;
-    let policy = configuration.iter().map(|one| &one.object).find(is_bound);
+    let policy_kind = text(&binding["kind"]).trim_end_matches("Binding");
+    let is_bound = |object: &&Value| object["kind"] == policy_kind && object["metadata"]["name"] == *name;
+    let policy = configuration.iter().map(|one| &one.object).rfind(is_bound);
     let kind = &policy.ok_or_else(|| ("spec.policyName", format!("the policy `{}`", text(name))))?["spec"]["paramKind"];
     if kind.is_null() || wanted.is_null() {
         return Ok(Vec::new());

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::shape;
 use super::walk::{Spot, Subject};
 use crate::checks::finding::{Finding, Severity};
+use crate::checks::workloads::variables::{EarlyUse, early_uses};
 use crate::json::{entries, text};
 use crate::object::last_applied;
 
@@ -35,7 +36,14 @@ pub(super) fn find(subject: &Subject, write: Write) -> Vec<Finding> {
         size_at_most += 6 * (spot.key.len() + text(spot.value).len()) + 28;
         match spot.value {
             Value::Null => findings.extend(null_label(spot)),
-            Value::Array(_) if write != Write::Replace => shared_merge_keys(spot, write, &mut findings),
+            Value::Array(_) => {
+                if write != Write::Replace {
+                    shared_merge_keys(spot, write, &mut findings);
+                }
+                if spot.key == "env" {
+                    findings.extend(variables_used_early(spot));
+                }
+            }
             _ if spot.ty.and_then(shape::scalar) == Some(Scalar::Quantity) => findings.extend(quantity(spot, write)),
             Value::Number(_) if matches!(spot.key, "mode" | "defaultMode") => findings.extend(decimal_mode(spot)),
             _ => {}
@@ -98,6 +106,15 @@ fn shared_merge_keys(list: &Spot, write: Write, findings: &mut Vec<Finding>) {
         };
         findings.push(finding.at(list.subject.place_of(&format!("{path}[{index}].{key}"))));
     }
+}
+
+fn variables_used_early(env: &Spot) -> Vec<Finding> {
+    let container = env.parent.filter(|_| matches!(env.owner(), "Container" | "EphemeralContainer"));
+    let finding = |early: EarlyUse| {
+        let place = env.subject.place_of(&format!("{}[{}].value", env.path(), early.index));
+        early.finding(&format!("move {} above {}", early.used, early.user)).at(place)
+    };
+    container.into_iter().flat_map(|container| early_uses(container.value)).map(finding).collect()
 }
 
 fn quantity(spot: &Spot, write: Write) -> Option<Finding> {

@@ -4,6 +4,7 @@ use kmend_manifest::{Node, Step, Style};
 use kmend_schema::{Field, Type};
 use serde_json::Value;
 
+use super::unknown::Unknown;
 use crate::object::resource::schemaless;
 use crate::source::{Origin, Place};
 
@@ -18,11 +19,18 @@ pub(super) struct Subject<'a> {
     pub origin: Option<&'a Origin>,
     /// Whether its values must stay out of messages.
     pub masked: bool,
+    /// Which of its values are only stand-ins.
+    pub unknown: Option<&'a Unknown>,
 }
 
 impl<'a> Subject<'a> {
     pub(super) fn new(object: &'a Value, ty: Option<&'a Type>, origin: Option<&'a Origin>) -> Self {
-        Subject { object, ty: ty.unwrap_or(schemaless()), origin, masked: object["kind"] == "Secret" }
+        Subject { object, ty: ty.unwrap_or(schemaless()), origin, masked: object["kind"] == "Secret", unknown: None }
+    }
+
+    /// Whether what the server says of a field may be due to a value that is not known yet. `""` is the whole object.
+    pub(super) fn is_in_doubt(&self, field: &str) -> bool {
+        self.unknown.is_some_and(|unknown| unknown.bears_on(field))
     }
 
     /// Whether it is of a built-in kind with this name.

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use kmend_api::PatchType;
+use kmend_api::{PatchType, Status};
 use serde_json::Value;
 
-use super::{Trap, Write};
+use super::{Trap, Write, named};
 use crate::fields::change::short_path;
 use crate::fields::spot::Side::{After, Before, File};
 use crate::fields::spot::Spot;
@@ -87,13 +87,14 @@ impl Switch<'_> {
             "{} keeps `{old}` from the live object, and the server refuses that beside the new `{new}`",
             short_path(&label)
         );
-        Trap::new(id, message, fix).about(write, &[self.new, self.old])
+        let command = write.set(&self.new, Some(&self.old));
+        Trap::new(id, message, fix).about(write, &[self.new, self.old]).run(command)
     }
 }
 
 fn selector(write: &Write) -> Option<Trap> {
     let is_sent = write.sent["spec"].get("selector").is_some() || write.sent.is_array();
-    if !is_sent || !write.is("apps", &["Deployment", "DaemonSet", "StatefulSet", "ReplicaSet"]) {
+    if !is_sent || !write.has_immutable_selector() {
         return None;
     }
     let is_blank =
@@ -119,4 +120,26 @@ fn exported_version(write: &Write) -> Option<Trap> {
         let fix = "first take it out of the last-applied annotation";
         Trap::new("exported-metadata", message.into(), fix).run(write.disown("metadata.resourceVersion"))
     })
+}
+
+/// Server-side apply leaves a null where it has removed all that a map or a keyed list had.
+pub(super) fn emptied_map(write: &Write, refusal: &Status) -> Option<Trap> {
+    if write.verb != Verb::ServerSideApply || !write.is_custom() {
+        return None;
+    }
+    let mut nulled = Vec::new();
+    write.root().walk(&mut |spot| {
+        let is_empty = *spot.at(File) == serde_json::json!({}) || *spot.at(File) == serde_json::json!([]);
+        let is_faulted = |key| refusal.causes().iter().any(|cause| cause.field.ends_with(key));
+        nulled.extend(
+            (is_empty && spot.has(Before) && !spot.has(After) && spot.key().is_some_and(is_faulted))
+                .then(|| Rc::clone(spot)),
+        );
+        spot.has(File) && spot.has(After)
+    });
+    let (names, first) = (named(&nulled)?, nulled.first()?);
+    let message =
+        format!("server-side apply removes all that {names} had and leaves a null there, which the schema refuses");
+    let fix = format!("apply once without `{}`, and then with `{}`", first.key()?, first.at(File));
+    Some(Trap::new("emptied-map-becomes-null", message, fix).about(write, &nulled).run(write.set(first, None)))
 }

@@ -1,34 +1,38 @@
 //! The traps that a write meets in the live object. Each has its case in `conformance/cases/reports`.
 //!
-//! Every real write passes through here, so each rule begins with a cheap test, and the merge is worked out only for
-//! a rule that gets past it.
+//! Every real write passes through [`before_writing`], so each rule there begins with a cheap test, and the merge is
+//! worked out only for a rule that gets past it. What takes a rehearsal is left to a plan, or to a failed write.
 
+pub(crate) mod aftermath;
+mod defaults;
 mod definitions;
 mod failures;
+mod former_managers;
+mod immutable;
 mod losses;
 mod removals;
 mod safety;
 mod stays;
 mod takeover;
+mod twins;
+mod variables;
 mod write;
 
 use std::rc::Rc;
 
-use kmend_api::PatchType;
+use kmend_api::{PatchType, Status};
 
-pub(crate) use self::removals::of_removal;
+pub(crate) use self::immutable::says_immutable;
+pub(crate) use self::removals::{dependents, of_removal};
 use self::safety::Loss;
 pub(crate) use self::safety::Safety;
 pub(crate) use self::write::{Write, is_controller};
-use super::finding::Finding;
+use super::finding::{Finding, listed};
 use super::lint;
 use crate::fields::change::short_path;
 use crate::fields::spot::Spot;
 use crate::json::entries;
 use crate::session::Verb;
-
-/// A message names no more fields than this.
-const MOST_NAMED: usize = 6;
 
 pub(crate) struct Trap {
     pub(crate) finding: Finding,
@@ -39,7 +43,11 @@ pub(crate) struct Trap {
 
 impl Trap {
     fn new(id: &'static str, message: String, fix: impl Into<String>) -> Trap {
-        Trap { finding: Finding::warning(id, message).with_fix(fix), fields: Vec::new(), loss: Loss::Nothing }
+        Trap::of(Finding::warning(id, message).with_fix(fix))
+    }
+
+    fn of(finding: Finding) -> Trap {
+        Trap { finding, fields: Vec::new(), loss: Loss::Nothing }
     }
 
     /// Says which fields it is about, and points at the first.
@@ -60,13 +68,36 @@ impl Trap {
     }
 }
 
-/// Every trap that the write meets, those that show in the file alone first.
+/// Every trap that a planned write meets, those that show in the file alone first.
 pub(crate) fn find(write: &Write) -> Vec<Trap> {
+    let mut traps = before_writing(write);
+    traps.extend(former_managers::keeps_fields(write));
+    if write.is_update() {
+        match write.refusal() {
+            Some(refusal) => traps.extend(behind(write, refusal)),
+            None => traps.extend(defaults::stale(write)),
+        }
+    }
+    traps
+}
+
+/// The traps that explain why an update is refused.
+pub(crate) fn behind(write: &Write, refusal: &Status) -> Option<Trap> {
+    let refusal = Some(refusal).filter(|refusal| refusal.code == 422 && write.live.is_object())?;
+    failures::emptied_map(write, refusal).or_else(|| immutable::find(write, refusal))
+}
+
+/// The traps that cost a write next to nothing unless it meets one.
+pub(crate) fn before_writing(write: &Write) -> Vec<Trap> {
     let mut traps = in_the_file(write);
     traps.extend(losses::secret_in_last_applied(write));
     if write.live.is_object() && write.verb != (Verb::Replace { force: true }) {
-        traps.extend([losses::find, stays::find, failures::find].into_iter().flat_map(|find| find(write)));
+        traps.extend(
+            [losses::find, stays::find, failures::find, variables::find].into_iter().flat_map(|find| find(write)),
+        );
         traps.extend(definitions::find(write));
+        traps.extend(twins::find(write));
+        traps.extend(takeover::by_name(write));
     }
     traps
 }
@@ -98,12 +129,4 @@ fn wipes_rules(write: &Write) -> bool {
 /// The paths of these spots, as by [`listed`].
 fn named(spots: &[Rc<Spot>]) -> Option<String> {
     listed(spots.iter().map(|spot| short_path(&spot.label()).to_owned()))
-}
-
-/// `a, b and c`, or `None` if there are none.
-fn listed(mut all: impl Iterator<Item = String>) -> Option<String> {
-    let mut names: Vec<_> = all.by_ref().take(MOST_NAMED).collect();
-    names.extend(Some(all.count()).filter(|&more| more > 0).map(|more| format!("{more} more")));
-    let last = names.pop()?;
-    Some(if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) })
 }

@@ -1,4 +1,4 @@
-//! `--force` or `--prune` deletes an object, and data goes with it.
+//! `--force`, `--prune` or `undo` deletes an object, and data goes with it.
 
 use std::collections::HashSet;
 
@@ -9,44 +9,62 @@ use super::{Loss, Trap, listed};
 use crate::error::Error;
 use crate::json::{entries, text};
 use crate::object::item::Item;
+use crate::object::last_applied;
 use crate::object::resource::{Resource, split_api_version};
 use crate::session::{Cause, Removal, Session};
+use crate::verbs::apply::apply_set::PART_OF;
+use crate::verbs::apply::server_side;
+
+const NARROW: &str = "give a --prune-allowlist without that kind, or move what it holds";
+const KEEP: &str = "keep it in the files, or move what it holds";
 
 pub(crate) fn of_removal(session: &Session, &Removal { item, live, cause }: &Removal) -> Option<Trap> {
     let mut trap = match cause {
         Cause::Force { orphans } => forced(session, item, live, orphans)?,
-        Cause::Prune(pruned) => {
-            let message = format!("pruning this {} {}", item.resource.kind, takes(session, item, live, pruned)?);
-            Trap::new(
-                "prune-takes-contents",
-                message,
-                "give a --prune-allowlist without that kind, or move what it holds",
-            )
-        }
+        Cause::Undo { deleted, added } => undone(session, item, live, deleted, added)?,
+        Cause::Prune(pruned) => match live["metadata"]["labels"].get(PART_OF) {
+            Some(_) => dependent(session, item, live, pruned).or_else(|| holder(session, item, live, pruned, KEEP))?,
+            None => holder(session, item, live, pruned, NARROW)?,
+        },
     };
     trap.finding.place = item.origin.as_ref().map(|origin| origin.place_of("metadata.name"));
     Some(trap.losing(Loss::Unasked))
 }
 
+fn holder(session: &Session, item: &Item, live: &Value, pruned: &HashSet<String>, fix: &str) -> Option<Trap> {
+    let message = format!("pruning this {} {}", item.resource.kind, takes(session, item, live, pruned)?);
+    Some(Trap::new("prune-takes-contents", message, fix))
+}
+
+/// A controller may copy a member's labels to what it makes, which then passes for a member that has left the files.
+fn dependent(session: &Session, item: &Item, live: &Value, pruned: &HashSet<String>) -> Option<Trap> {
+    let metadata = &live["metadata"];
+    let controls = |owner: &&Value| owner["controller"] == true && !pruned.contains(text(&owner["uid"]));
+    let owner = entries(&metadata["ownerReferences"]).iter().find(controls)?;
+    let last = last_applied::parsed(item, live).unwrap_or_default();
+    let was_applied = last["kind"] == *item.resource.kind && last["metadata"]["name"] == *item.name
+        || entries(&metadata["managedFields"]).iter().any(|entry| entry["manager"] == server_side::MANAGER);
+    let (kind, name) = (text(&owner["kind"]), text(&owner["name"]));
+    let message = format!("it has the ApplySet's label, but belongs to the {kind} {name}, and was in no file");
+    let unlabel = session.command_on(item, "label", &[&format!("{PART_OF}-")]);
+    (!was_applied).then(|| Trap::new("prune-takes-dependent", message, "take the label off it").run(unlabel))
+}
+
 fn forced(session: &Session, item: &Item, live: &Value, orphans: bool) -> Option<Trap> {
-    let (spec, trap) = (&live["spec"], |message: &str, fix| Trap::new("force-deletes-data", message.into(), fix));
+    let trap = |message: &str, fix| Trap::new("force-deletes-data", message.into(), fix);
     match (item.resource.group.as_str(), item.resource.kind.as_str()) {
         ("", "PersistentVolumeClaim") => (live["status"]["phase"] == "Bound").then(|| {
             let message = "--force deletes this bound claim, and the new one does not get its volume";
             trap(message, "copy the data to a claim with another name")
         }),
-        ("apps", "StatefulSet") => {
-            let takes_claims = spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete"
-                && !entries(&spec["volumeClaimTemplates"]).is_empty();
-            (takes_claims && !orphans).then(|| {
-                let message = "--force deletes this StatefulSet, and `whenDeleted: Delete` takes its claims with it";
-                trap(message, "delete it without its Pods and claims, and then apply").run(session.command_on(
-                    item,
-                    "delete",
-                    &["--cascade=orphan"],
-                ))
-            })
-        }
+        ("apps", "StatefulSet") => (takes_claims(live) && !orphans).then(|| {
+            let message = "--force deletes this StatefulSet, and `whenDeleted: Delete` takes its claims with it";
+            trap(message, "delete it without its Pods and claims, and then apply").run(session.command_on(
+                item,
+                "delete",
+                &["--cascade=orphan"],
+            ))
+        }),
         _ => {
             let takes = takes(session, item, live, &HashSet::new())?;
             Some(trap(
@@ -55,6 +73,23 @@ fn forced(session: &Session, item: &Item, live: &Value, orphans: bool) -> Option
             ))
         }
     }
+}
+
+fn takes_claims(stateful_set: &Value) -> bool {
+    let spec = &stateful_set["spec"];
+    spec["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete"
+        && !entries(&spec["volumeClaimTemplates"]).is_empty()
+}
+
+fn undone(session: &Session, item: &Item, live: &Value, deleted: &HashSet<String>, added: &[String]) -> Option<Trap> {
+    let held = match (item.resource.group.as_str(), item.resource.kind.as_str()) {
+        ("", "PersistentVolumeClaim") if live["status"]["phase"] == "Bound" => Some("gives up its volume".to_owned()),
+        ("apps", "StatefulSet") if takes_claims(live) => Some("takes its claims with it".to_owned()),
+        _ => takes(session, item, live, deleted),
+    };
+    let added = listed(added.iter().cloned()).map(|fields| format!("loses what has been added since: {fields}"));
+    let message = format!("deleting this {} {}", item.resource.kind, listed(held.into_iter().chain(added))?);
+    Some(Trap::new("undo-deletes-later-writes", message, "save that first, or undo the later commands"))
 }
 
 /// What goes with a Namespace or a definition, beside the objects that are `pruned` anyway.
@@ -86,15 +121,32 @@ fn of_definition(session: &Session, definition: &Value) -> Result<Vec<Item>, Err
     all_of(&session.quiet(), Resource::defined_by(spec, text(&version["name"])), "")
 }
 
-fn in_namespace(session: &Session, namespace: &str) -> Result<Vec<Item>, Error> {
+/// The objects in a namespace, resource by resource.
+fn search(session: &Session, namespace: &str) -> Result<Vec<Result<Vec<Item>, Error>>, Error> {
     let (resources, session, mut seen) = (session.resources()?, session.quiet(), HashSet::new());
     let is_stored =
         |resource: &Resource| ["list", "delete"].iter().all(|verb| resource.verbs.iter().any(|v| v == verb));
     let searched = resources.iter().filter(|resource| resource.namespaced && is_stored(resource));
     let searched = searched.filter(|resource| resource.kind != "Event" || resource.compiled_type().is_none());
     let searched = searched.filter(|resource| seen.insert((&resource.group, &resource.plural)));
-    let found = session.each(searched.collect(), |resource| all_of(&session, Resource::clone(resource), namespace));
-    let mut contents = found.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
+    Ok(session.each(searched.collect(), |resource| all_of(&session, Resource::clone(resource), namespace)))
+}
+
+/// The objects in a namespace that would go with the `deleted` ones, although no controller has made them for those.
+/// What the user may not list is passed over.
+pub(crate) fn dependents(session: &Session, namespace: &str, deleted: &HashSet<String>) -> Vec<Item> {
+    let goes = |held: &Item| {
+        let metadata = &held.object["metadata"];
+        let is_left = |owner: &Value| deleted.contains(text(&owner["uid"])) && owner["controller"] != true;
+        let owners = entries(&metadata["ownerReferences"]);
+        !owners.is_empty() && owners.iter().all(is_left) && !deleted.contains(text(&metadata["uid"]))
+    };
+    search(session, namespace).into_iter().flatten().flatten().flatten().filter(goes).collect()
+}
+
+fn in_namespace(session: &Session, namespace: &str) -> Result<Vec<Item>, Error> {
+    let resources = session.resources()?;
+    let mut contents = search(session, namespace)?.into_iter().collect::<Result<Vec<_>, _>>()?.concat();
     // An owner in the namespace stands for its dependents: it is found itself, or they are on their way out.
     let is_here = |owner: &Value| {
         let (group, _) = split_api_version(text(&owner["apiVersion"]));

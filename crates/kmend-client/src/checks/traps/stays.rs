@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use kmend_merge::fields::{Path, Step};
-use serde_json::{Value, json};
+use kmend_merge::fields::{FieldSet, Path, Step};
+use serde_json::Value;
 
 use super::{Trap, Write, is_controller, named};
-use crate::fields::spot::Side::{After, Before, File};
+use crate::fields::spot::Side::{After, File};
+use crate::fields::spot::Spot;
 use crate::json::text;
 use crate::object::last_applied;
 use crate::session::Verb;
@@ -31,9 +32,7 @@ fn string_data(write: &Write) -> Option<Trap> {
     kept.retain(|spot| spot.has(After) && !spot.has(File) && spot.key().is_some_and(is_dropped));
     let message = format!("a key that leaves `stringData` is never removed, so the Secret keeps {}", named(&kept)?);
     let fix = "remove it with a patch, and write the keys under `data`";
-    let nulls: Value = kept.iter().filter_map(|spot| spot.key()).map(|key| (key, Value::Null)).collect();
-    let remove = write.command("patch", &["--type=merge", "-p", &json!({"data": nulls}).to_string()]);
-    Some(Trap::new(STRING_DATA, message, fix).about(write, &kept).run(remove))
+    Some(Trap::new(STRING_DATA, message, fix).about(write, &kept).run(write.unset(&kept)))
 }
 
 fn service_account_alias(write: &Write) -> Option<Trap> {
@@ -51,8 +50,9 @@ fn service_account_alias(write: &Write) -> Option<Trap> {
     is_kept.then(|| {
         let message =
             format!("serviceAccountName is dropped, but comes back as {account} from its alias serviceAccount");
-        let spot = write.spot(way).child("serviceAccountName");
-        Trap::new("service-account-alias", message, r#"set both fields to """#).about(write, &[spot])
+        let both = ["serviceAccountName", "serviceAccount"].map(|key| write.spot(way).child(key));
+        let trap = Trap::new("service-account-alias", message, r#"set both fields to """#);
+        trap.about(write, &both[..1]).run(write.unset(&both))
     })
 }
 
@@ -60,24 +60,23 @@ fn no_last_applied(write: &Write) -> Option<Trap> {
     if write.verb != Verb::Apply || last_applied::of(write.live).is_some() {
         return None;
     }
-    let mut omitted = Vec::new();
-    write.root().walk(&mut |spot| {
-        let stays = spot.has(Before) && spot.has(After) && !spot.is_status();
-        let is_whole = !(spot.has(File) || spot.is_collection() && spot.is_divisible());
-        if stays && is_whole {
-            let owners = spot.owners(write.managers());
-            let is_users = write.managers().is_empty() || owners.iter().any(|owner| !is_controller(owner));
-            let is_string_data = spot.keys().starts_with(&["data"])
-                && spot.key().is_some_and(|key| !write.file()["stringData"][key].is_null());
-            omitted.extend((is_users && !is_string_data).then(|| Rc::clone(spot)));
-        }
-        stays && !is_whole
+    let mut omitted = write.omitted();
+    omitted.retain(|spot| {
+        write.managers().is_empty() || spot.owners(write.managers()).iter().any(|owner| !is_controller(owner))
     });
     let omitted = write.without_defaults(omitted);
     let message =
         format!("the object has no last-applied annotation, so what the file omits stays: {}", named(&omitted)?);
     let fix = "first run `kmend apply set-last-applied --create-annotation` with the old file";
-    Some(Trap::new("no-last-applied", message, fix).about(write, &omitted))
+    // What others have set would stay in any case.
+    let mut from_a_file = omitted.clone();
+    from_a_file.retain(|spot| {
+        let owners = spot.owners(write.managers());
+        let is_creator = |name: &str| matches!(name, "kubectl-create" | "kubectl-replace");
+        !owners.is_empty() && owners.iter().all(|owner| is_creator(&owner.manager.name)) && !is_count(spot)
+    });
+    let fix = if from_a_file.is_empty() { fix.to_owned() } else { format!("{fix}, or remove what that file set") };
+    Some(Trap::new("no-last-applied", message, fix).about(write, &omitted).run(write.unset(&from_a_file)))
 }
 
 fn co_owned(write: &Write) -> Option<Trap> {
@@ -85,10 +84,13 @@ fn co_owned(write: &Write) -> Option<Trap> {
         return None;
     }
     let (own, mut kept, mut owners) = (write.applier()?, Vec::new(), Vec::new());
+    let fields = write.former.iter().fold(FieldSet::clone(&own.fields), |all, entry| all.union(&entry.fields));
     write.root().walk(&mut |spot| {
         let path = spot.path();
-        let is_ours = spot.has(After) && !spot.in_atom && own.fields.reaches(&path);
-        let is_dropped = is_ours && !spot.has(File) && own.fields.contains(&path);
+        let is_ours = spot.has(After) && !spot.in_atom && fields.reaches(&path);
+        // Whoever makes a map by an update owns it beside its keys, and each of those may go or stay by itself.
+        let is_whole = if spot.key().is_some() { fields.ends_at(&path) } else { fields.contains(&path) };
+        let is_dropped = is_ours && !spot.has(File) && is_whole && !write.is_string_data(spot);
         if is_dropped {
             let others = spot.owners(write.managers()).into_iter().filter(|owner| owner.manager != own.manager);
             let others: Vec<_> = others.map(|owner| owner.manager.name.as_str()).collect();
@@ -101,7 +103,19 @@ fn co_owned(write: &Write) -> Option<Trap> {
     owners.dedup();
     let message =
         format!("the file drops {}, but that stays, since {} also owns it", named(&kept)?, owners.join(" or "));
-    Some(Trap::new("co-owned-field-stays", message, "remove it with `kmend patch --type=json`").about(write, &kept))
+    // A map that the file had empty is full of what others have put there.
+    let is_others = |spot: &Spot| {
+        let path = spot.path();
+        spot.key().is_some() && spot.owners(write.managers()).iter().any(|owner| !owner.fields.ends_at(&path))
+    };
+    let removable: Vec<_> = kept.iter().filter(|spot| !is_count(spot) && !is_others(spot)).cloned().collect();
+    let trap = Trap::new("co-owned-field-stays", message, "if it is to go, remove it with `kmend patch --unset`");
+    Some(trap.about(write, &kept).run(write.unset(&removable)))
+}
+
+/// No command is suggested that removes a workload's replicas, since the default would scale it to 1.
+fn is_count(spot: &Spot) -> bool {
+    spot.keys() == ["spec", "replicas"]
 }
 
 fn headless(write: &Write) -> Option<Trap> {

@@ -5,21 +5,23 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-use kmend_api::{PatchType, Request, preview};
+use kmend_api::{PatchType, Request, Status, preview};
 use kmend_merge::fields::{Path, Step};
 use kmend_merge::server_side::{Entry, Managers, Operation};
 use kmend_schema::Type;
 use serde_json::Value;
 
 use crate::error::Error;
+use crate::fields::change::short_path;
 use crate::fields::defaults::{self, Asked};
 use crate::fields::spot::{Side, Spot};
-use crate::json::body;
+use crate::json::{body, remove_metadata};
 use crate::object::item::Item;
 use crate::object::last_applied;
 use crate::session::{Session, Verb};
 use crate::source::Origin;
-use crate::verbs::apply::{client_side, server_side};
+use crate::verbs::apply::{client_side, server_side, take_over};
+use crate::verbs::patch;
 
 pub(crate) struct Write<'a> {
     pub(super) verb: Verb,
@@ -31,12 +33,14 @@ pub(crate) struct Write<'a> {
     pub(super) sent: Cow<'a, Value>,
     /// Whom to ask what the write alone does not tell.
     pub(super) session: Option<&'a Session<'a>>,
+    /// The entries that it takes over. In `live`, the applier has their fields already.
+    pub(super) former: &'a [Entry],
     request: Option<&'a Request>,
     last: OnceCell<Value>,
     managers: OnceCell<Managers>,
     applied: OnceCell<Option<(Value, Value)>>,
     merged: OnceCell<Value>,
-    foreseen: OnceCell<Option<Value>>,
+    foreseen: OnceCell<Option<Result<Value, Error>>>,
 }
 
 impl<'a> Write<'a> {
@@ -49,12 +53,30 @@ impl<'a> Write<'a> {
     ) -> Write<'a> {
         let sent = request.map_or(Cow::Owned(Value::Null), body);
         let (last, managers, applied, merged, foreseen) = Default::default();
-        Write { verb, item, ty, live, sent, session: None, request, last, managers, applied, merged, foreseen }
+        Write {
+            verb,
+            item,
+            ty,
+            live,
+            sent,
+            session: None,
+            former: &[],
+            request,
+            last,
+            managers,
+            applied,
+            merged,
+            foreseen,
+        }
     }
 
     /// Lets the rules ask the target, and suggest commands for it.
     pub(crate) fn on(self, session: &'a Session<'a>) -> Write<'a> {
         Write { session: Some(session), ..self }
+    }
+
+    pub(crate) fn taking_over(self, former: &'a [Entry]) -> Write<'a> {
+        Write { former, ..self }
     }
 
     /// The target's answer to a dry run of a request, if there is a target to ask.
@@ -65,7 +87,45 @@ impl<'a> Write<'a> {
 
     /// What the target would store, if it says so.
     pub(super) fn foreseen(&self) -> Option<&Value> {
-        self.foreseen.get_or_init(|| self.dry_run(self.request?.clone())?.ok()).as_ref()
+        self.answer()?.as_ref().ok()
+    }
+
+    /// Why the target would refuse the write, if it says so.
+    pub(super) fn refusal(&self) -> Option<&Status> {
+        self.answer()?.as_ref().err()?.status()
+    }
+
+    fn answer(&self) -> Option<&Result<Value, Error>> {
+        // The target knows nothing yet of what the applier inherits.
+        let merged = || {
+            let patch = take_over::as_patch(self.live, self.applied()?);
+            Some(Request::patch(&self.request?.path, PatchType::Json, patch))
+        };
+        let request = || if self.former.is_empty() { self.request.cloned() } else { merged() };
+        self.foreseen.get_or_init(|| self.dry_run(request()?)).as_ref()
+    }
+
+    /// Whether it changes an object that exists, in more than its labels and its owners.
+    pub(super) fn is_update(&self) -> bool {
+        let differs = |key: &String| match key.as_str() {
+            "metadata" => self.live[key]["annotations"] != self.merged()[key]["annotations"],
+            _ => self.live[key] != self.merged()[key],
+        };
+        let keys = || [self.live, self.merged()].into_iter().filter_map(Value::as_object).flat_map(|map| map.keys());
+        self.live.is_object() && !self.sent.is_null() && keys().any(differs)
+    }
+
+    /// An object with the defaults that it would get in place of the live one, which lends it only what is allocated.
+    pub(super) fn defaulted(&self, object: &Value) -> Option<Value> {
+        let mut object = object.clone();
+        remove_metadata(&mut object, &["managedFields", "resourceVersion", "uid"]);
+        let release = self.item.resource.release.unwrap_or_default();
+        preview(release, self.live, self.ty, &Request::put(self.item.path().ok()?, object)).into_result().ok()
+    }
+
+    /// Whether a change of its selector has a finding of its own.
+    pub(super) fn has_immutable_selector(&self) -> bool {
+        self.is("apps", &["Deployment", "DaemonSet", "StatefulSet", "ReplicaSet"])
     }
 
     /// Leaves out the spots that the target's dry run shows to stay, as they do where a webhook puts them back.
@@ -85,15 +145,41 @@ impl<'a> Write<'a> {
         self.session?.command_on(self.item, verb, rest)
     }
 
+    /// A field's path for a command. In a custom resource, the short one might be that of another field.
+    fn path_of(&self, spot: &Spot) -> String {
+        if self.is_custom() { spot.label() } else { short_path(&spot.label()).to_owned() }
+    }
+
+    /// The command that removes these fields from the live object.
+    pub(super) fn unset(&self, spots: &[Rc<Spot>]) -> Option<String> {
+        let flags: Vec<_> = spots.iter().map(|spot| format!("--unset={}", self.path_of(spot))).collect();
+        self.command("patch", &flags.iter().map(String::as_str).collect::<Vec<_>>()).filter(|_| !spots.is_empty())
+    }
+
+    /// The command that gives a field the file's value, and removes another in the same write. Before a server-side
+    /// apply the patch also gives the field up, since it would else stay when it leaves the file.
+    pub(super) fn set(&self, new: &Spot, old: Option<&Spot>) -> Option<String> {
+        let (label, value) = (self.path_of(new), new.at(Side::File));
+        let value = value.as_str().map_or_else(|| kmend_manifest::to_json(value), str::to_owned);
+        let unset = old.map(|old| format!("--unset={}", self.path_of(old)));
+        let flags: Vec<_> = unset.into_iter().chain([format!("--set={label}={value}")]).collect();
+        let patch = self.command("patch", &flags.iter().map(String::as_str).collect::<Vec<_>>())?;
+        if self.verb != Verb::ServerSideApply || new.in_atom {
+            return Some(patch);
+        }
+        let disown = self.command("disown", &[&label, &format!("--field-manager={}", patch::MANAGER)])?;
+        Some(format!("{patch} && {disown}"))
+    }
+
     /// The command by which this applier gives up a field.
     pub(super) fn disown(&self, path: &str) -> Option<String> {
         let usual = [client_side::MANAGER, server_side::MANAGER];
         let mut managers = Vec::new();
-        if self.verb == Verb::ServerSideApply && !usual.contains(&self.manager()) {
+        if self.verb == Verb::ServerSideApply && (!usual.contains(&self.manager()) || !self.former.is_empty()) {
             let annotation = Path::dotted("metadata.annotations").join(Step::field(last_applied::KEY));
-            let annotators = self.managers().owners(&annotation).map(|entry| entry.manager.name.as_str());
-            managers
-                .extend([self.manager()].into_iter().chain(annotators).map(|name| format!("--field-manager={name}")));
+            let others =
+                self.managers().owners(&annotation).chain(self.former).map(|entry| entry.manager.name.as_str());
+            managers.extend([self.manager()].into_iter().chain(others).map(|name| format!("--field-manager={name}")));
             managers.dedup();
         }
         self.command("disown", &[path].into_iter().chain(managers.iter().map(String::as_str)).collect::<Vec<_>>())
@@ -159,7 +245,7 @@ impl<'a> Write<'a> {
         if self.verb == Verb::ServerSideApply {
             request = request.with_param("force", "true");
         }
-        let mut answer = preview(live, self.ty, &request);
+        let mut answer = preview(self.item.resource.release.unwrap_or_default(), live, self.ty, &request);
         let requested = answer.trace.take()?.requested()?.clone();
         let owners =
             answer.into_result().ok().and_then(|mut new| new.pointer_mut("/metadata/managedFields").map(Value::take));
@@ -198,6 +284,23 @@ impl<'a> Write<'a> {
     /// The spot behind these keys.
     pub(super) fn spot<'w>(&'w self, keys: &[&'w str]) -> Rc<Spot<'w>> {
         keys.iter().fold(self.root(), |spot, key| spot.child(key))
+    }
+
+    /// Whether the spot is a key of a Secret's `data` that the file fills by `stringData`.
+    pub(super) fn is_string_data(&self, spot: &Spot) -> bool {
+        matches!(spot.keys()[..], ["data", key] if !self.file()["stringData"][key].is_null())
+    }
+
+    /// The largest spots that stay although the file omits them, but for those in the status.
+    pub(super) fn omitted(&self) -> Vec<Rc<Spot<'_>>> {
+        let mut omitted = Vec::new();
+        self.root().walk(&mut |spot| {
+            let stays = spot.has(Side::Before) && spot.has(Side::After) && !spot.is_status();
+            let is_whole = !(spot.has(Side::File) || spot.is_collection() && spot.is_divisible());
+            omitted.extend((stays && is_whole && !self.is_string_data(spot)).then(|| Rc::clone(spot)));
+            stays && !is_whole
+        });
+        omitted
     }
 
     /// Leaves out the spots at which the live object holds a default.
