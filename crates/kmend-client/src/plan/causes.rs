@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use kmend_api::trace::{Stage, Step, Trace};
 use kmend_api::{Capabilities, Cluster, ClusterError, Method, Request, Response, Uncalled};
+use serde_json::Value;
 
 use crate::fields::spot::{Side, Spot};
 use crate::session::lock;
@@ -71,21 +72,52 @@ pub(super) fn take_uncalled(answer: &mut Response) -> Vec<Uncalled> {
 impl Causes {
     /// The last stage that changed the spot.
     pub(super) fn of(&self, spot: &Spot) -> Option<&Stage> {
+        self.stages(spot).next()
+    }
+
+    /// The stages that changed the spot, from the last to the first.
+    fn stages(&self, spot: &Spot) -> impl Iterator<Item = &Stage> + use<'_> {
         let (path, pointer) = (spot.path(), spot.pointer(Side::After).filter(|_| spot.in_atom));
         // A path ends at what is owned whole. Within that, only the values tell the stages apart.
-        let moves = |earlier: Option<&Step>, step: &Step| match (earlier, &pointer) {
+        let moves = move |earlier: Option<&Step>, step: &Step| match (earlier, &pointer) {
             (Some(earlier), Some(at)) if step.stage != Stage::Pruning => {
                 earlier.object.pointer(at) != step.object.pointer(at)
             }
             _ => true,
         };
-        self.traces.iter().rev().find_map(|Trace { steps, .. }| {
-            let changes = |at: &usize| steps[*at].touches(&path) && moves(steps[..*at].last(), &steps[*at]);
-            (0..steps.len()).rfind(changes).map(|at| &steps[at].stage)
+        let steps = self
+            .traces
+            .iter()
+            .flat_map(|Trace { steps, .. }| (0..steps.len()).map(|at| (steps[..at].last(), &steps[at])));
+        steps
+            .rev()
+            .filter(move |(earlier, step)| step.touches(&path) && moves(*earlier, step))
+            .map(|(_, step)| &step.stage)
+    }
+
+    /// Each change by a mutating policy: its name, and the object before and after it.
+    pub(super) fn mutations(&self) -> impl Iterator<Item = (&str, &Value, &Value)> {
+        self.traces.iter().flat_map(|trace| trace.steps.windows(2)).filter_map(|pair| match &pair[1].stage {
+            Stage::Policy { policy, .. } => Some((policy.as_str(), &pair[0].object, &pair[1].object)),
+            _ => None,
         })
     }
 
-    /// Whether server-side apply pruned the spot only once it had taken over from client-side apply.
+    /// The mutating policies that changed the spot or something in it, in the words `the policy NAME`.
+    pub(super) fn policies(&self, spot: &Spot) -> Option<String> {
+        self.mutations().next()?;
+        let mut names: Vec<&str> = Vec::new();
+        for stage in self.stages(spot).take_while(|stage| **stage != Stage::Request) {
+            match stage {
+                Stage::Policy { policy, .. } if !names.contains(&policy.as_str()) => names.insert(0, policy),
+                _ => {}
+            }
+        }
+        let noun = if names.len() > 1 { "policies" } else { "policy" };
+        (!names.is_empty()).then(|| format!("the {noun} {}", names.join(", ")))
+    }
+
+    /// Whether server-side apply pruned the spot only once it had taken over from another manager.
     pub(super) fn is_pruned_by_hand_over(&self, spot: &Spot) -> bool {
         let path = spot.path();
         self.traces.iter().skip(1).any(|trace| trace.steps_at(&path).any(|step| step.stage == Stage::Pruning))

@@ -2,17 +2,18 @@
 
 use std::collections::HashMap;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::reasons::Reasons;
 use super::replay::Replay;
+use super::summary::Effects;
 use super::{Action, Planned};
 use crate::checks::finding::Finding;
 use crate::checks::traps::Trap;
 use crate::error::Error;
 use crate::fields::change::{Change, Op};
-use crate::fields::options::Options;
-use crate::json::{entries, text};
+use crate::fields::options::{Options, Results};
+use crate::json::Packed;
 use crate::object::item::Item;
 use crate::secret;
 use crate::verbs::apply;
@@ -33,25 +34,50 @@ pub(super) fn explain(replay: Replay, applying: &apply::Options, options: &Optio
         Ok(Value::Null) if item.origin.is_some() => {
             notes.push("it is being deleted, and this drops its last finalizer".to_owned());
         }
-        Ok(Value::Null) => notes.push("it was applied before, and is in none of the files".to_owned()),
+        Ok(Value::Null) => {}
         Ok(after) => {
             let reasons = Reasons::new(&replay, after, action, applying);
             let overruled = reasons.overruled_at_birth();
             notes.extend((!overruled.is_empty()).then(|| format!("changed by the server: {}", overruled.join(", "))));
+            notes.extend(reasons.mutated_at_birth());
             changes = reasons.changes(masked);
             mark(&mut changes, traps);
-            notes.extend(consequence(item, before, after, action, &changes));
+            if action == Action::Update && changes.iter().all(|change| matches!(change.op, Op::Keep | Op::Drift)) {
+                notes.push("no field changes; only the record of who applied what does".to_owned());
+            }
         }
     }
+    let effects = Effects::of(&replay, action);
+    notes.extend(effects.told.map(str::to_owned));
     findings.extend(replay.traps.into_iter().map(|trap| trap.finding));
-    let place = replay.item.origin.as_ref().map(|origin| origin.place_of("kind"));
-    findings.extend(replay.causes.uncalled.iter().map(|uncalled| Finding::not_called(uncalled).at(place.clone())));
+    let place = || replay.item.origin.as_ref().map(|origin| origin.place_of("kind"));
+    findings.extend(replay.causes.uncalled.iter().map(|uncalled| Finding::not_called(uncalled).at(place())));
     notes.extend(replay.notes);
     let mut result = replay.after.ok().filter(Value::is_object);
     result.iter_mut().filter(|_| masked).for_each(secret::mask);
+    let (result, packed_result) = match options.results {
+        Results::Kept => (result, Packed::default()),
+        Results::ForJson => (None, Packed::of(&result.unwrap_or_default())),
+        Results::Dropped => (None, Packed::default()),
+    };
+    changes.shrink_to_fit();
+    notes.shrink_to_fit();
     let Item { resource, namespace, name, .. } = replay.item;
     let (held_back, unconfirmed) = (replay.held_back, replay.doubt);
-    Planned { resource, namespace, name, action, result, changes, findings, notes, held_back, unconfirmed }
+    Planned {
+        resource,
+        namespace,
+        name,
+        action,
+        result,
+        packed_result,
+        changes,
+        findings,
+        notes,
+        held_back,
+        unconfirmed,
+        effects,
+    }
 }
 
 fn action(before: &Value, after: &Result<Value, Error>) -> Action {
@@ -92,38 +118,4 @@ fn mark(changes: &mut [Change], traps: &[Trap]) {
         let outer = path.match_indices(['.', '[']).map(|(at, _)| &path[..at]);
         change.trap = outer.chain([path]).find_map(|path| about.get(path).copied());
     }
-}
-
-/// What the write sets off, or that it changes no field.
-fn consequence(item: &Item, before: &Value, after: &Value, action: Action, changes: &[Change]) -> Option<String> {
-    let kind = if item.resource.compiled_type().is_some() { item.resource.kind.as_str() } else { "" };
-    let runs_pods =
-        ["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "ReplicationController", "Job"].contains(&kind);
-    let (old, new) = (&before["spec"], &after["spec"]);
-    let images = |spec: &Value| {
-        let containers = ["containers", "initContainers"].iter().flat_map(|list| entries(&spec[list]));
-        json!(containers.map(|container| text(&container["image"])).collect::<Vec<_>>())
-    };
-    let note = match action {
-        Action::Recreate if runs_pods => "it cannot change in place, so it is deleted with its Pods and created again",
-        Action::Recreate => "it cannot change in place, so it is deleted and created again",
-        Action::Update if changes.iter().all(|change| matches!(change.op, Op::Keep | Op::Drift)) => {
-            "no field changes; only the record of who applied what does"
-        }
-        Action::Update if kind == "Pod" && images(old) != images(new) => "its containers restart with their new images",
-        Action::Update if old["template"] != new["template"] => match kind {
-            _ if !runs_pods || new["replicas"] == 0 => return None,
-            "Deployment" if new["paused"] == true => "its Pods restart once the Deployment is resumed",
-            "Deployment" if new["strategy"]["type"] == "Recreate" => {
-                "its Pods restart: all stop before the new ones start"
-            }
-            "StatefulSet" | "DaemonSet" if new["updateStrategy"]["type"] == "OnDelete" => {
-                "its Pods keep the old template until each is deleted"
-            }
-            "Deployment" | "StatefulSet" | "DaemonSet" => "its Pods restart, in a rolling update",
-            _ => "running Pods keep the old template; only new ones get this one",
-        },
-        _ => return None,
-    };
-    Some(note.to_owned())
 }

@@ -1,28 +1,36 @@
 //! `plan`: an apply, replayed where it stores nothing and then explained.
 
+mod aftermath;
 mod allocations;
+mod apply_set;
+mod assumed;
 mod causes;
+pub(crate) mod comparison;
 mod dry_runs;
 mod earlier;
 mod explain;
 mod model;
+mod pruning;
 mod reasons;
 mod rehearsal;
 mod replay;
 mod snapshot;
+mod summary;
 
 use std::fmt;
 use std::sync::Arc;
 
-use kmend_api::Api;
+use kmend_api::{Api, Release, ReleaseError};
 use serde_json::{Value, json};
 
 pub use self::snapshot::Snapshot;
+pub use self::summary::{Group, Ignored, Remark, Right, Summary, Topic};
 use crate::checks::finding::Finding;
 use crate::error::Error;
 use crate::fields::change::Change;
 use crate::fields::options::Options;
 use crate::input::selection::Selection;
+use crate::json::Packed;
 use crate::object::resource::Resource;
 use crate::session::Session;
 use crate::verbs::apply;
@@ -35,6 +43,10 @@ pub struct Plan {
     pub objects: Vec<Planned>,
     /// What went wrong apart from any one object, such as a file that cannot be read.
     pub errors: Vec<Error>,
+    /// The release by whose rules it was made, wherever no real cluster has answered.
+    pub release: Release,
+    /// What holds for the whole plan, such as that kmend does not know the cluster's release.
+    pub notes: Vec<String>,
 }
 
 /// What would become of an object.
@@ -82,7 +94,9 @@ pub struct Planned {
     /// What would become of it.
     pub action: Action,
     /// The object as it would be stored, unless it is deleted or refused. Its UID, times and the like are stand-ins.
+    /// [`Options::results`] can leave it out.
     pub result: Option<Value>,
+    packed_result: Packed,
     /// Each field that changes, and each that stays although the file might suggest otherwise.
     pub changes: Vec<Change>,
     /// The traps that it meets, and the refusal.
@@ -93,6 +107,7 @@ pub struct Planned {
     pub held_back: Option<String>,
     /// Why the target has not confirmed the outcome, which then rests on kmend's own rules.
     pub unconfirmed: Option<String>,
+    pub(crate) effects: summary::Effects,
 }
 
 impl fmt::Display for Planned {
@@ -102,6 +117,11 @@ impl fmt::Display for Planned {
 }
 
 impl Planned {
+    /// Those of its notes that are the server's warnings.
+    pub fn server_warnings(&self) -> impl Iterator<Item = &str> {
+        self.notes.iter().filter_map(|note| note.strip_prefix("the server warns: "))
+    }
+
     /// Its form in `-o json`.
     pub fn into_value(self) -> Value {
         let mut value = json!({
@@ -117,7 +137,7 @@ impl Planned {
         });
         value["changes"] = self.changes.iter().map(Change::to_value).collect();
         value["findings"] = self.findings.iter().map(Finding::to_value).collect();
-        if let Some(result) = self.result {
+        if let Some(result) = self.result.or_else(|| Some(self.packed_result.value()).filter(Value::is_object)) {
             value["result"] = result;
         }
         value
@@ -139,7 +159,9 @@ impl Plan {
     /// Its form in `-o json`.
     pub fn into_value(self) -> Value {
         let errors: Value = self.errors.iter().map(|error| Finding::of("error", error).to_value()).collect();
-        Value::from_iter([("errors", errors), ("objects", self.objects.into_iter().map(Planned::into_value).collect())])
+        let mut value = json!({"errors": errors, "kubernetesVersion": self.release.to_string(), "notes": self.notes});
+        value["objects"] = self.objects.into_iter().map(Planned::into_value).collect();
+        value
     }
 }
 
@@ -169,5 +191,15 @@ pub fn plan(
     options: &Options,
 ) -> Result<Plan, Error> {
     let (objects, errors) = replay::run(session, copy, selection, applying, options)?;
-    Ok(Plan { objects, errors })
+    let release = copy.release();
+    let doubt = match session.told_release() {
+        Ok(_) => None,
+        Err(ReleaseError::OutOfRange { version, .. }) => {
+            Some(format!("the cluster is of Kubernetes {version}, which kmend does not know"))
+        }
+        Err(_) => Some("the cluster does not say which Kubernetes it is".to_owned()),
+    };
+    let note =
+        doubt.map(|doubt| format!("{doubt}; where it has not answered, the plan follows the rules of {release}"));
+    Ok(Plan { objects, errors, release, notes: Vec::from_iter(note) })
 }

@@ -50,7 +50,7 @@ pub(super) fn by_schema(item: &Item, ty: &Type, live: &Value, request: &Request)
     let mut answer = match (request.method, live.is_object()) {
         (Method::Delete, _) => return Response::new(200, live.clone()),
         (Method::Post, true) => return Status::new(409, "AlreadyExists", format!("{item} already exists")).into(),
-        _ => preview(live, ty, request),
+        _ => preview(item.resource.release.unwrap_or_default(), live, ty, request),
     };
     if let Body::Json(object) = &mut answer.body
         && let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut)

@@ -19,7 +19,7 @@ use crate::fields::spot::Spot;
 use crate::json::text;
 use crate::object::last_applied;
 use crate::secret::is_secret;
-use crate::verbs::apply::{Options, client_side};
+use crate::verbs::apply::{Mode, Options, client_side};
 
 static NOTHING: LazyLock<Value> = LazyLock::new(|| json!({"metadata": {}}));
 
@@ -32,6 +32,7 @@ pub(super) struct Reasons<'a> {
     last: Value,
     managers: Managers,
     applier: (&'a str, Operation),
+    mode: &'a Mode,
 }
 
 impl<'a> Reasons<'a> {
@@ -50,6 +51,7 @@ impl<'a> Reasons<'a> {
             last: with_string_data(Cow::Owned(last)).into_owned(),
             managers: Managers::from_value(&before["metadata"]["managedFields"]).unwrap_or_default(),
             applier: (name, operation),
+            mode: &options.mode,
         }
     }
 
@@ -74,6 +76,8 @@ impl<'a> Reasons<'a> {
                 tell(None, self.why_changed(spot));
             } else if is_same && !spot.is_divisible() && self.is_overruled(spot) {
                 tell(None, "changed back by the server".into());
+            } else if let Some(policies) = self.undoing_policies(spot).filter(|_| is_same) {
+                tell(None, format!("changed back by {policies}"));
             } else if !spot.has(After) && spot.key().is_none() && spot.has(File) {
                 tell(None, "not added: client-side apply takes it for another entry".into());
             } else if spot.has(File) || !is_same || self.is_told_in_parts(spot) {
@@ -104,6 +108,17 @@ impl<'a> Reasons<'a> {
         told.map(|spot| short_path(&spot.label()).to_owned()).collect()
     }
 
+    /// A note for each mutating policy that makes a new object differ from its file, with the fields.
+    pub(super) fn mutated_at_birth(&self) -> Vec<String> {
+        let mutations = (self.action == Action::Create).then(|| self.replay.causes.mutations()).into_iter().flatten();
+        let notes = mutations.map(|(policy, before, after)| {
+            let spots = Spot::root(&self.replay.ty, [(Before, before), (After, after)]).differences();
+            let fields: Vec<String> = spots.iter().map(|spot| short_path(&spot.label()).to_owned()).collect();
+            format!("changed by the policy {policy}: {}", fields.join(", "))
+        });
+        notes.collect()
+    }
+
     fn why_changed(&self, spot: &Spot) -> String {
         let others = self.others(spot);
         let by_others =
@@ -112,10 +127,21 @@ impl<'a> Reasons<'a> {
         let is_default = is_set && matches!(cause, Some(Stage::Defaults | Stage::Decoding | Stage::Storage));
         // What the file has as a whole is the file's, even if the server has filled in a part.
         let is_own = spot.at(File).is_object() || spot.at(File).is_array();
+        let policies = self.replay.causes.policies(spot);
         match (cause, spot.has(File)) {
             _ if self.is_overruled(spot) => "changed by the server".into(),
             (Some(Stage::Admission { plugin, .. }), _) if !is_own => {
                 format!("{} by {plugin}, in admission", if is_set { "set" } else { "removed" })
+            }
+            _ if policies.is_some() => {
+                let verb = if is_set && is_own {
+                    "changed"
+                } else if is_set {
+                    "set"
+                } else {
+                    "removed"
+                };
+                format!("{verb} by {}", policies.unwrap_or_default())
             }
             (_, true) if is_set => match others {
                 Some(others) if self.is_server_side() => format!("taken from {others}"),
@@ -140,7 +166,8 @@ impl<'a> Reasons<'a> {
                 if is_set { "set by the server" } else { "cleared by the server" }.into()
             }
             _ if self.replay.causes.is_pruned_by_hand_over(spot) => {
-                "client-side apply owned it, and the file omits it".into()
+                let former = names(spot.owners(&self.managers).into_iter().filter(|owner| self.is_former(owner)));
+                format!("{} owned it, and the file omits it", former.as_deref().unwrap_or("client-side apply"))
             }
             _ => by_others(self.how_the_request_took(spot)),
         }
@@ -159,6 +186,12 @@ impl<'a> Reasons<'a> {
         } else {
             "follows from another change"
         }
+    }
+
+    /// The mutating policies that have overridden what the file asks for here.
+    fn undoing_policies(&self, spot: &Spot) -> Option<String> {
+        let is_overridden = spot.has(File) && !spot.is_divisible() && spot.get(File) != spot.get(After);
+        is_overridden.then(|| self.replay.causes.policies(spot)).flatten()
     }
 
     fn why_kept(&self, spot: &Spot) -> String {
@@ -213,12 +246,12 @@ impl<'a> Reasons<'a> {
 
     /// The names of its other owners.
     fn others(&self, spot: &Spot) -> Option<String> {
-        let others = spot.owners(&self.managers).into_iter().filter(|owner| !self.is_applier(owner));
-        let names = others.map(|Entry { manager, .. }| match manager.subresource.as_str() {
-            "" => manager.name.clone(),
-            subresource => format!("{} ({subresource})", manager.name),
-        });
-        Some(names.collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty())
+        names(spot.owners(&self.managers).into_iter().filter(|owner| !self.is_applier(owner)))
+    }
+
+    /// Whether the apply takes this entry over.
+    fn is_former(&self, Entry { manager, .. }: &Entry) -> bool {
+        matches!(self.mode, Mode::ServerSide(mode) if mode.takes_over(&manager.name, &manager.subresource))
     }
 
     /// Of what is in no file: whether to look inside, because no one writer made it as a whole.
@@ -233,10 +266,21 @@ impl<'a> Reasons<'a> {
     }
 
     fn may_be_drift(&self, spot: &Spot) -> bool {
-        let is_foreign = |owner: &&Entry| !self.is_applier(owner) && !is_controller(owner);
+        let is_foreign = |owner: &&Entry| !self.is_applier(owner) && !self.is_former(owner) && !is_controller(owner);
         self.action != Action::Recreate
             && (self.managers.is_empty() || spot.owners(&self.managers).iter().any(is_foreign))
     }
+}
+
+fn names<'e>(entries: impl Iterator<Item = &'e Entry>) -> Option<String> {
+    let mut names: Vec<_> = entries
+        .map(|Entry { manager, .. }| match manager.subresource.as_str() {
+            "" => manager.name.clone(),
+            subresource => format!("{} ({subresource})", manager.name),
+        })
+        .collect();
+    names.dedup();
+    Some(names.join(", ")).filter(|names| !names.is_empty())
 }
 
 /// A Secret as it is stored, as far as its keys go.

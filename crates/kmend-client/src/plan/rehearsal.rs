@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use kmend_api::trace::Trace;
-use kmend_api::{Api, Cluster, ClusterError, Method, Request, Response, Status};
+use kmend_api::{Api, Cluster, ClusterError, Method, PatchType, Request, Response, Status};
 use kmend_schema::Type;
 use serde_json::{Value, json};
 
@@ -19,7 +19,9 @@ use crate::error::Error;
 use crate::fields::spot::type_of;
 use crate::json::{entries, remove_metadata, take_entries, text};
 use crate::object::item::Item;
+use crate::object::last_applied;
 use crate::session::{Session, lock};
+use crate::verbs::apply::take_over;
 use crate::verbs::{create, delete};
 
 pub(super) struct Rehearsal<'a> {
@@ -27,7 +29,7 @@ pub(super) struct Rehearsal<'a> {
     /// kmend's copy of the cluster as it is.
     found: &'a Api,
     /// kmend's copy of the cluster as the earlier steps leave it.
-    left: Api,
+    pub(super) left: Api,
     earlier: Mutex<Earlier>,
     step: Mutex<Option<Step>>,
     /// By a resource's URL, whether a webhook converts its objects.
@@ -45,6 +47,8 @@ pub(super) struct Step {
     is_modelled: bool,
     /// Whether the cluster has it as the rehearsal does.
     is_as_found: bool,
+    /// Whether it differs from the cluster's only by the owners that a take-over has given it.
+    has_inherited: bool,
     /// Whether the cluster has accepted the file's object.
     is_accepted: bool,
     /// Why the cluster has not confirmed the outcome.
@@ -99,6 +103,7 @@ impl<'a> Rehearsal<'a> {
             object: before.clone(),
             is_modelled: !is_converted && model::put(&self.left, item, &before).is_ok(),
             is_as_found,
+            has_inherited: false,
             is_accepted: false,
             doubt: (!is_as_found).then(|| "no dry run sees what an earlier document does to it".to_owned()),
             modelled: Value::Null,
@@ -179,6 +184,7 @@ impl<'a> Rehearsal<'a> {
     fn judge(&self, step: &mut Step, request: &Request) -> Result<Verdict, ClusterError> {
         let (answer, doubt) = match step.is_as_found {
             true => self.first_write(step, request)?,
+            false if step.has_inherited => self.apply_of_the_heir(step, request)?,
             false => self.follow_up(step, request),
         };
         let Step { item, object, .. } = step;
@@ -264,6 +270,27 @@ impl<'a> Rehearsal<'a> {
         Some(format!("a dry run does not add up what this run charges to resourcequota/{name}"))
     }
 
+    /// The apply of a take-over. kmend merges, and the cluster's dry run of a patch to the merged object does the rest.
+    fn apply_of_the_heir(&self, step: &mut Step, request: &Request) -> Result<Verdict, ClusterError> {
+        let (ours, doubt) = self.follow_up(step, request);
+        // The cluster has named the conflicts already, and this one is about to be forced.
+        if ours.code == 409 {
+            return Ok((ours, None));
+        }
+        let merged = step.trace.as_ref().and_then(|trace| trace.requested());
+        let (Ok(mut predicted), Some(merged)) = (ours.clone().into_result(), merged) else { return Ok((ours, doubt)) };
+        let mut patch = Request::patch(&request.path, PatchType::Json, take_over::as_patch(&step.before, merged));
+        patch.query.extend(request.query.iter().filter(|(name, _)| name != "force").cloned());
+        let trace = step.trace.take();
+        let (mut answer, doubt) = self.first_write(step, &patch)?;
+        (step.trace, answer.trace) = (trace, None);
+        if let Ok(mut object) = answer.clone().into_result() {
+            object["metadata"]["managedFields"] = predicted["metadata"]["managedFields"].take();
+            answer.body = object.into();
+        }
+        Ok((answer, doubt))
+    }
+
     /// A write that follows another of the same object, which the cluster has not stored.
     fn follow_up(&self, step: &mut Step, request: &Request) -> Verdict {
         let mut answer = self.predict(step, request);
@@ -273,6 +300,7 @@ impl<'a> Rehearsal<'a> {
         let doubt = match answer.clone().into_result() {
             _ if step.object.is_null() => Some("no dry run shows the new object while the old one is there"),
             Ok(object) if model::content(&object) == model::content(&step.object) => None,
+            _ if last_applied::of(&step.before).is_none() => Some("no dry run shows a write that follows another"),
             _ => Some("no dry run shows the hand-over from client-side apply"),
         };
         (answer, doubt.map(str::to_owned))
@@ -290,6 +318,8 @@ impl<'a> Rehearsal<'a> {
     /// Takes an accepted write for stored.
     fn store(&self, step: &mut Step, request: Request, answer: &mut Response) {
         let mut object = answer.clone().into_result().unwrap_or_default();
+        // An apply sends a JSON Patch only to rewrite the owners.
+        let is_rewrite = request.content_type == PatchType::Json.media_type();
         if request.method == Method::Delete {
             // A finalizer or a grace period only delays it.
             answer.body = json!({"kind": "Status", "status": "Success"}).into();
@@ -305,6 +335,7 @@ impl<'a> Rehearsal<'a> {
             metadata.entry("resourceVersion").or_insert("1".into());
             answer.body = object.clone().into();
         }
+        step.has_inherited = step.is_as_found && is_rewrite;
         step.is_as_found &= object == step.object;
         _ = model::put(&self.left, &step.item, &object);
         step.object = object;

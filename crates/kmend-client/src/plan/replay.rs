@@ -3,28 +3,34 @@
 use std::sync::{Arc, Mutex};
 
 use kmend_api::{Api, Cluster, Request};
+use kmend_merge::server_side::Entry;
 use kmend_schema::Type;
 use serde_json::Value;
 
 use super::causes::{Causes, Tracing};
+use super::comparison::Past;
 use super::dry_runs::DryRuns;
 use super::explain::explain;
 use super::rehearsal::Rehearsal;
-use super::{Action, Planned, model};
+use super::{Action, Plan, Planned, aftermath, model};
+use crate::checks::finding::Finding;
+use crate::checks::releases;
 use crate::checks::review::read_to_patch;
+use crate::checks::traps::aftermath::{Aftermath, Setting};
 use crate::checks::traps::{self, Safety, Trap, Write};
 use crate::error::{Error, ErrorKind};
 use crate::fields::options::Options as Advice;
 use crate::fields::spot::type_of;
 use crate::input::manifest::Manifest;
 use crate::input::selection::Selection;
+use crate::json::Packed;
 use crate::object::item::Item;
 use crate::object::resource::{Resource, schemaless};
 use crate::options::DryRun;
 use crate::session::lookahead::Lookahead;
 use crate::session::{Advisor, Intent, Removal, Session, Verb, lock};
-use crate::verbs::apply::{self, Mode, Options, Prune};
-use crate::verbs::delete;
+use crate::verbs::apply::apply_set::ApplySet;
+use crate::verbs::apply::{self, Mode, Options};
 
 /// One object's part in the apply.
 pub(super) struct Replay {
@@ -63,10 +69,15 @@ struct Seen {
 }
 
 impl Advisor for Recorder {
-    fn review(&self, session: &Session, &Intent { verb, item, live, request }: &Intent) -> Result<(), Error> {
+    fn review(
+        &self,
+        session: &Session,
+        &Intent { verb, item, live, request }: &Intent,
+        former: &[Entry],
+    ) -> Result<(), Error> {
         let mut seen = lock(&self.seen);
         let (ty, live) = (seen.ty.as_ref().unwrap_or(schemaless()), live.unwrap_or(&Value::Null));
-        seen.traps = traps::find(&Write::new(verb, item, ty, live, request).on(session));
+        seen.traps = traps::find(&Write::new(verb, item, ty, live, request).on(session).taking_over(former));
         seen.manager = request.and_then(|request| request.param("fieldManager")).map(str::to_owned);
         seen.is_reviewed = true;
         Ok(())
@@ -79,21 +90,22 @@ impl Advisor for Recorder {
 }
 
 /// An apply that is being replayed: on a copy of the local store, or on a rehearsal of a real cluster.
-struct Run<'a> {
-    session: &'a Session<'a>,
+pub(super) struct Run<'a> {
+    pub(super) session: &'a Session<'a>,
     /// For the reads that only the plan makes. On the local store they need no right of an impersonated user's.
-    onlooker: &'a Session<'a>,
-    copy: &'a Api,
+    pub(super) onlooker: &'a Session<'a>,
+    pub(super) copy: &'a Api,
     /// With the session whose writes are the cluster's own dry runs.
-    rehearsal: Option<(&'a Rehearsal<'a>, &'a Session<'a>)>,
+    pub(super) rehearsal: Option<(&'a Rehearsal<'a>, &'a Session<'a>)>,
     recorder: &'a Recorder,
     tracing: &'a Tracing<'a>,
     warnings: &'a Mutex<Vec<String>>,
-    options: &'a Options,
-    advice: &'a Advice,
+    pub(super) options: &'a Options,
+    pub(super) advice: &'a Advice,
     safety: Safety,
-    /// The UIDs and namespaces of the applied objects.
-    applied: Mutex<Vec<Value>>,
+    /// The UIDs and namespaces of the applied objects, if the apply prunes.
+    pub(super) applied: Mutex<Vec<Value>>,
+    aftermath: &'a Mutex<Aftermath>,
 }
 
 pub(super) fn run(
@@ -105,7 +117,59 @@ pub(super) fn run(
 ) -> Result<(Vec<Planned>, Vec<Error>), Error> {
     options.check(selection)?;
     options.prune.as_ref().map(|prune| prune.resources(target)).transpose()?;
-    let manifests = selection.to_write(options.write.validation)?;
+    let mut manifests = selection.to_write(options.write.validation)?;
+    apply::take_over::check_names(target, &manifests, options)?;
+    let set = options.apply_set().map(|parent| ApplySet::open(target, parent, &mut manifests)).transpose()?;
+    replay(target, copy, options, advice, |run| {
+        if let Some((_, asking)) = run.rehearsal {
+            ask_ahead(asking, manifests.clone(), run.options)?;
+        }
+        if let Some(set) = &set {
+            let (plans, errors) = run.apply_as_set(set, manifests, |warning| target.warn(warning))?;
+            return Ok((run.concluded(target, plans, false), errors));
+        }
+        let (mut plans, mut errors) = run.apply_all(manifests)?;
+        match &options.prune {
+            Some(prune) if errors.is_empty() && plans.iter().all(|plan| plan.action != Action::Refused) => {
+                prune.warn(target);
+                let is_blocked = plans.iter().any(|plan| plan.held_back.is_some());
+                let leftovers = prune.leftovers(run.pruner(), selection, lock(&run.applied).iter())?;
+                errors.extend(run.prune_all(leftovers, is_blocked, &mut plans)?);
+                for (item, finding) in aftermath::unpruned(run.reader(), selection, prune, &plans) {
+                    let mut plan = run.step(item.clone(), || Ok(item.object.clone()), |before| Ok(before.clone()))?;
+                    plan.findings.push(finding);
+                    plans.push(plan);
+                }
+            }
+            Some(_) => target.warn("nothing would be pruned, because not every object can be applied"),
+            None => {}
+        }
+        Ok((run.concluded(target, plans, false), errors))
+    })
+}
+
+/// The same for new manifests, where the `target` holds the old ones.
+pub(super) fn compare(
+    target: &Session,
+    copy: &Api,
+    past: &Past,
+    new: Vec<Manifest>,
+    options: &Options,
+    advice: &Advice,
+) -> Result<Plan, Error> {
+    let (objects, errors) = replay(target, copy, options, advice, |run| {
+        Ok((run.concluded(target, run.compare(target, past, new)?, true), Vec::new()))
+    })?;
+    Ok(Plan { objects, errors, release: copy.release(), notes: Vec::new() })
+}
+
+fn replay(
+    target: &Session,
+    copy: &Api,
+    options: &Options,
+    advice: &Advice,
+    steps: impl FnOnce(&Run) -> Result<(Vec<Planned>, Vec<Error>), Error>,
+) -> Result<(Vec<Planned>, Vec<Error>), Error> {
     let mut options = Options { brief: false, wait: false, ..options.clone() };
     options.write.dry_run = DryRun::None;
 
@@ -117,7 +181,7 @@ pub(super) fn run(
     let rehearsal = (!target.cluster().capabilities().answers_like_a_copy).then(|| Rehearsal::new(&dry_runs, copy));
     let tracing = Tracing::of(rehearsal.as_ref().map_or(copy as &dyn Cluster, |rehearsal| rehearsal));
     let session = match &rehearsal {
-        Some(_) => ask_ahead(&asking, manifests.clone(), &options).map(|()| target.on(&tracing))?,
+        Some(_) => target.on(&tracing),
         None => target.on(&tracing).on_progress(&progress),
     };
     let session = session.with_concurrency(1).on_warning(&hear).with_advisor(&recorder);
@@ -138,19 +202,9 @@ pub(super) fn run(
         advice,
         safety,
         applied,
+        aftermath: &Mutex::default(),
     };
-
-    let (mut plans, mut errors) = run.apply_all(manifests)?;
-    match &options.prune {
-        Some(prune) if errors.is_empty() && plans.iter().all(|plan| plan.action != Action::Refused) => {
-            prune.warn(target);
-            let is_blocked = plans.iter().any(|plan| plan.held_back.is_some());
-            errors.extend(run.prune_all(prune, selection, is_blocked, &mut plans)?);
-        }
-        Some(_) => target.warn("nothing would be pruned, because not every object can be applied"),
-        None => {}
-    }
-    Ok((plans, errors))
+    steps(&run)
 }
 
 /// Has a real cluster answer what the steps are going to ask, many objects at a time.
@@ -175,26 +229,71 @@ fn is_fatal(error: &Error) -> bool {
     error.kind() == ErrorKind::Unreachable || error.has_code(401)
 }
 
-impl Run<'_> {
-    fn apply_all(&self, manifests: Vec<Result<Manifest, Error>>) -> Result<(Vec<Planned>, Vec<Error>), Error> {
+impl<'a> Run<'a> {
+    pub(super) fn reader(&self) -> &'a Session<'a> {
+        self.rehearsal.map_or(self.onlooker, |(_, asking)| asking)
+    }
+
+    fn explain(&self, replay: Replay) -> Planned {
+        lock(self.aftermath).note(&replay.item, &replay.before, &replay.after, replay.held_back.is_some());
+        let of_the_release = self.of_the_release(&replay);
+        let mut plan = explain(replay, self.options, self.advice);
+        plan.findings.extend(of_the_release);
+        plan
+    }
+
+    /// What the release drops or refuses of a file.
+    fn of_the_release(&self, Replay { item, ty, after, .. }: &Replay) -> Vec<Finding> {
+        let is_unserved = |error: &Error| error.kind() == ErrorKind::UnknownResource;
+        let is_judged = match after {
+            Ok(stored) => item.origin.is_some() && stored.is_object(),
+            Err(error) => is_unserved(error) || [400, 422, 500].into_iter().any(|code| error.has_code(code)),
+        };
+        if !is_judged || self.options.subresource().is_some() {
+            return Vec::new();
+        }
+        releases::find(self.copy.release(), &item.object, ty, item.origin.as_ref(), after.as_ref().ok())
+    }
+
+    /// Adds the traps that show only now that every step has been taken.
+    fn concluded(&self, target: &Session, mut plans: Vec<Planned>, is_comparison: bool) -> Vec<Planned> {
+        let left = self.rehearsal.map_or(self.copy, |(rehearsal, _)| &rehearsal.left);
+        let is_partial = is_comparison || self.advice.is_partial;
+        let appliers = self.options.write.field_manager.iter().chain(self.options.taken_over()).collect();
+        let setting = Setting { target, reader: self.reader(), left, is_partial, is_comparison, appliers };
+        aftermath::add(&lock(self.aftermath), &setting, &mut plans);
+        plans
+    }
+
+    /// The same run, with other options for some of its objects.
+    pub(super) fn with_options<'b>(&'b self, options: &'b Options) -> Run<'b> {
+        Run { options, applied: Mutex::default(), ..*self }
+    }
+
+    pub(super) fn apply_all(
+        &self,
+        manifests: Vec<Result<Manifest, Error>>,
+    ) -> Result<(Vec<Planned>, Vec<Error>), Error> {
         let unserved: Vec<_> = manifests.iter().map(|manifest| manifest.as_ref().ok().map(address)).collect();
-        let reader = self.rehearsal.map_or(self.onlooker, |(_, asking)| asking);
+        let reader = self.reader();
         let ahead = Lookahead::new(reader, &manifests);
         let results = self.session.each_manifest(manifests, DryRun::None, |item| {
             let read = || match ahead.live(reader, &item) {
                 Err(error) if error.has_code(403) && self.options.is_server_side() => read_to_patch(reader, &item),
                 live => live.map(Option::unwrap_or_default),
             };
-            self.step(item.clone(), read, |before| self.apply(&item, before))
+            self.step(item.clone(), read, |before| self.apply(&item, before)).map(Box::new)
         });
-        let (mut plans, mut errors) = (Vec::new(), Vec::new());
+        let (mut plans, mut errors) = (Vec::with_capacity(results.len()), Vec::new());
         for pair in results.into_iter().zip(unserved) {
             match pair {
-                (Ok(plan), _) => plans.push(plan),
+                (Ok(plan), _) => plans.push(*plan),
                 (Err(error), _) if is_fatal(&error) => return Err(error),
-                (Err(error), Some(item)) => {
+                (Err(error), Some(address)) => {
+                    let address = address.value();
+                    let item = Item::new(Arc::new(Resource::of(&address)), address);
                     let replay = Replay::new(item, schemaless().clone(), Value::Null, Err(error));
-                    plans.push(explain(replay, self.options, self.advice));
+                    plans.push(self.explain(replay));
                 }
                 (Err(error), None) => errors.push(error),
             }
@@ -202,7 +301,7 @@ impl Run<'_> {
         Ok((plans, errors))
     }
 
-    fn apply(&self, item: &Item, before: &Value) -> Result<Value, Error> {
+    pub(super) fn apply(&self, item: &Item, before: &Value) -> Result<Value, Error> {
         let Run { session, options, recorder, .. } = *self;
         let outcome = apply::apply_item(session, item.clone(), &Lookahead::default(), options);
         if !lock(&recorder.seen).is_reviewed && options.subresource().is_none() {
@@ -210,8 +309,10 @@ impl Run<'_> {
             session.review(&Intent { verb, item, live: Some(before), request: None })?;
         }
         let object = outcome?.object;
-        let identity = ["uid", "namespace"].map(|key| (key, object["metadata"][key].clone()));
-        lock(&self.applied).push(Value::from_iter([("metadata", Value::from_iter(identity))]));
+        if options.prune.is_some() {
+            let identity = ["uid", "namespace"].map(|key| (key, object["metadata"][key].clone()));
+            lock(&self.applied).push(Value::from_iter([("metadata", Value::from_iter(identity))]));
+        }
         // An answer to a subresource may be of another kind, and one to the last finalizer's removal is of what is gone.
         match options.subresource().is_some() || !before["metadata"]["deletionTimestamp"].is_null() {
             true => self.onlooker.find(Request::get(item.path()?)).map(Option::unwrap_or_default),
@@ -219,37 +320,8 @@ impl Run<'_> {
         }
     }
 
-    /// Adds the deletions, and gives the error at which the search for them stops.
-    fn prune_all(
-        &self,
-        prune: &Prune,
-        selection: &Selection,
-        is_blocked: bool,
-        plans: &mut Vec<Planned>,
-    ) -> Result<Option<Error>, Error> {
-        let reader = self.rehearsal.map_or(self.session, |(_, asking)| asking);
-        let leftovers = prune.leftovers(reader, selection, lock(&self.applied).iter())?;
-        if self.rehearsal.is_some() {
-            let how = delete::Options { policy: self.options.deletion, ..Default::default() };
-            reader.each(leftovers.items.iter().collect(), |item| delete::remove(reader, item, &how).is_ok());
-        }
-        for item in &leftovers.items {
-            let delete = |_: &Value| leftovers.delete(self.session, item, self.options).map(|_| Value::Null);
-            let mut plan = self.step(item.clone(), || Ok(item.object.clone()), delete)?;
-            let is_refused = plan.action == Action::Refused;
-            if is_blocked && !is_refused {
-                plan.held_back = Some("since nothing is pruned unless every object is applied".into());
-            }
-            plans.push(plan);
-            if is_refused {
-                return Ok(None);
-            }
-        }
-        Ok(leftovers.failure)
-    }
-
     /// Does `work` on an object that `read` gets from the target. A write that will be held back is then undone.
-    fn step(
+    pub(super) fn step(
         &self,
         item: Item,
         read: impl FnOnce() -> Result<Value, Error>,
@@ -284,18 +356,19 @@ impl Run<'_> {
         let is_stored_anew = self.rehearsal.is_none() && after.as_ref().is_ok_and(moves);
         let replay = Replay { is_stored_anew, ..Replay::new(item, ty, before, after) };
         let replay = Replay { manager, modelled, causes, traps, held_back, doubt, notes, ..replay };
-        Ok(explain(replay, self.options, self.advice))
+        Ok(self.explain(replay))
     }
 }
 
 /// What names a manifest if its resource cannot be found.
-fn address(Manifest { object, .. }: &Manifest) -> Item {
+fn address(Manifest { object, .. }: &Manifest) -> Packed {
     let metadata = ["namespace", "name"].map(|key| (key, object["metadata"][key].clone()));
-    Item::new(Arc::new(Resource::of(object)), Value::from_iter([("metadata", Value::from_iter(metadata))]))
+    let [api_version, kind] = ["apiVersion", "kind"].map(|key| (key, object[key].clone()));
+    Packed::of(&Value::from_iter([api_version, kind, ("metadata", Value::from_iter(metadata))]))
 }
 
 impl Replay {
-    fn new(item: Item, ty: Type, before: Value, after: Result<Value, Error>) -> Replay {
+    pub(super) fn new(item: Item, ty: Type, before: Value, after: Result<Value, Error>) -> Replay {
         let (manager, modelled, causes, traps, held_back, doubt, notes) = Default::default();
         Replay {
             item,
