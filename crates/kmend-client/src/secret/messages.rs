@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use aho_corasick::{AhoCorasick, Match};
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Match};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kmend_api::{Method, Request};
 use serde_json::Value;
@@ -40,7 +40,10 @@ impl Values {
         let spellings =
             found.iter().filter(|value| !public.contains(value.as_str())).flat_map(|value| spellings(value));
         let spellings: HashSet<String> = spellings.filter(|spelling| !spelling.trim().is_empty()).collect();
-        Values(Some(AhoCorasick::new(spellings).expect("an object is too small to exhaust the states")))
+        // It searches a few short messages, so this takes the kind that is quickest to build.
+        let finder =
+            AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).prefilter(false).build(spellings);
+        Values(Some(finder.expect("an object is too small to exhaust the states")))
     }
 
     /// The message with stars in place of each value.

@@ -8,7 +8,7 @@ use super::STARS;
 use crate::json::text;
 
 /// All else counts as a value, so that a misspelt `stringData` gives nothing away.
-const PUBLIC_FIELDS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
+pub(super) const PUBLIC_FIELDS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
 
 pub(crate) fn is_secret(object: &Value) -> bool {
     is_core(object, "Secret")
