@@ -5,6 +5,25 @@ use std::borrow::Cow;
 use kmend_api::{Body, Request};
 use serde_json::Value;
 
+/// A value that is kept as text, which takes about a tenth of the room of its tree. The default is null.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Packed(Box<[u8]>);
+
+impl Packed {
+    pub(crate) fn of(value: &Value) -> Packed {
+        if value.is_null() { Packed::default() } else { Packed(kmend_manifest::to_json(value).as_bytes().into()) }
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn value(&self) -> Value {
+        let parsed = (!self.is_null()).then(|| kmend_manifest::parse_json(&self.0));
+        parsed.and_then(Result::ok).map(|parsed| parsed.value).unwrap_or_default()
+    }
+}
+
 /// A string's text; empty for anything else.
 pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()

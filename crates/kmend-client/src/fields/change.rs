@@ -88,7 +88,8 @@ impl Change {
             ("", None) => "set in the file".to_owned(),
             (reason, _) => reason.to_owned(),
         };
-        json!({"path": self.path, "op": self.op.to_string(), "before": self.before, "after": self.after, "reason": reason})
+        let Change { path, op, before, after, .. } = self;
+        json!({"path": path, "op": op.to_string(), "before": before, "after": after, "reason": reason})
     }
 }
 

@@ -11,6 +11,8 @@ use super::spot::{Side, Spot};
 use crate::json::{from_token, remove_metadata, text};
 use crate::object::item::Item;
 
+const SCHEMA: &str = "openAPIV3Schema";
+
 /// How the fields in question bear on one another.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Asked {
@@ -40,7 +42,9 @@ pub(crate) fn split<'v>(
     };
     // A default belongs to a field of a type, so one update tries that field wherever it stands.
     let mut alike: BTreeMap<_, Vec<String>> = BTreeMap::new();
-    for spot in spots.iter().filter(|spot| !is_chosen(spot)) {
+    // A definition's schema gets no default, and would take an update of all that for each keyword in it.
+    let is_in_a_schema = |spot: &Spot| item.is_definition() && spot.lineage().any(|outer| outer.key() == Some(SCHEMA));
+    for spot in spots.iter().filter(|spot| !is_chosen(spot) && !is_in_a_schema(spot)) {
         let parent = spot.parent.as_deref();
         let holder = parent.filter(|parent| parent.ty.name().is_empty()).and_then(Spot::field);
         let [holder, field] = [holder, spot.field()].map(|field| field.map(|field| field.name()));
@@ -49,6 +53,8 @@ pub(crate) fn split<'v>(
     }
     let mut object = object.clone();
     remove_metadata(&mut object, &["managedFields"]);
+    let versions = object.pointer_mut("/spec/versions").filter(|_| item.is_definition()).and_then(Value::as_array_mut);
+    versions.into_iter().flatten().for_each(|version| remove(version, &format!("/schema/{SCHEMA}")));
     let returning: HashSet<_> = alike.into_values().flat_map(|group| returning(item, ty, &object, group)).collect();
     spots.into_iter().partition(|spot| spot.pointer(side).is_some_and(|pointer| returning.contains(&pointer)))
 }
@@ -58,7 +64,8 @@ fn returning(item: &Item, ty: &Type, object: &Value, mut pointers: Vec<String>) 
     let namespace = Some(text(&object["metadata"]["namespace"])).filter(|name| !name.is_empty());
     let (path, mut bare) = (item.resource.object_path(namespace.unwrap_or("default"), &item.name), object.clone());
     pointers.iter().for_each(|pointer| remove(&mut bare, pointer));
-    let updated = preview(object, ty, &Request::put(path, bare)).into_result().unwrap_or_default();
+    let release = item.resource.release.unwrap_or_default();
+    let updated = preview(release, object, ty, &Request::put(path, bare)).into_result().unwrap_or_default();
     pointers.retain(|at| updated.pointer(at) == object.pointer(at));
     pointers
 }

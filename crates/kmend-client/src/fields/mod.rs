@@ -3,4 +3,5 @@
 pub(crate) mod change;
 pub(crate) mod defaults;
 pub(crate) mod options;
+pub(crate) mod path;
 pub(crate) mod spot;

@@ -12,6 +12,23 @@ pub struct Options {
     pub show_secrets: bool,
     /// Which writes a plan shows as held back: see [`Reviewer::safe`](crate::advice::Reviewer::safe).
     pub safe: Option<bool>,
+    /// Whether a plan's target is made of files, so that a PriorityClass or the like which it lacks may well exist.
+    pub is_partial: bool,
+    /// How a plan keeps each object as it would be stored. Those objects are most of a large plan's memory.
+    pub results: Results,
+}
+
+/// How a plan keeps each object as it would be stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Results {
+    /// In [`Planned::result`](crate::advice::Planned::result).
+    #[default]
+    Kept,
+    /// As text, which only [`Planned::into_value`](crate::advice::Planned::into_value) reads.
+    ForJson,
+    /// Not at all.
+    Dropped,
 }
 
 impl Options {

@@ -10,7 +10,6 @@ use kmend_merge::server_side::{Entry, Managers};
 use kmend_schema::{Field, ListKind, Shape, Type};
 use serde_json::Value;
 
-use super::change::POD_SPECS;
 use crate::json::{entries, to_token};
 use crate::object::item::Item;
 use crate::object::last_applied;
@@ -67,6 +66,11 @@ impl<'v> Spot<'v> {
         self.values[side as usize].filter(|value| !value.is_null())
     }
 
+    /// As [`Spot::get`], but a null counts as a value, as it does in a custom resource.
+    pub(crate) fn get_or_null(&self, side: Side) -> Option<&'v Value> {
+        self.values[side as usize]
+    }
+
     pub(crate) fn has(&self, side: Side) -> bool {
         self.get(side).is_some()
     }
@@ -90,6 +94,16 @@ impl<'v> Spot<'v> {
         if let Hop::Item(_, indexes) = &self.hop { indexes[side as usize] } else { None }
     }
 
+    /// What it is owned by, if it is an item of a keyed list or of a set.
+    pub(crate) fn step(&self) -> Option<&Step> {
+        if let Hop::Item(step, _) = &self.hop { step.as_ref() } else { None }
+    }
+
+    /// Whether it is a map or a list on some side.
+    pub(crate) fn has_parts(&self) -> bool {
+        self.values.iter().flatten().any(|value| value.is_object() || value.is_array())
+    }
+
     /// Whether it lies in a list that every write replaces whole.
     pub(crate) fn in_atom_list(&self) -> bool {
         self.lineage().any(|spot| matches!(spot.hop, Hop::Item(None, _)))
@@ -106,7 +120,7 @@ impl<'v> Spot<'v> {
     }
 
     /// The spots that lead to it, outermost first and without the root.
-    fn way(&self) -> Vec<&Spot<'v>> {
+    pub(crate) fn way(&self) -> Vec<&Spot<'v>> {
         let mut way: Vec<_> = self.lineage().filter(|spot| spot.parent.is_some()).collect();
         way.reverse();
         way
@@ -191,21 +205,6 @@ impl<'v> Spot<'v> {
         spots
     }
 
-    /// The spot with this [label](Spot::label), which may leave out the way to a Pod's spec.
-    pub(crate) fn find(self: &Rc<Self>, path: &str) -> Option<Rc<Spot<'v>>> {
-        let path = path.strip_prefix('.').unwrap_or(path);
-        [""].iter().chain(&POD_SPECS).find_map(|way| self.behind(&format!(".{way}{path}")))
-    }
-
-    fn behind(self: &Rc<Self>, path: &str) -> Option<Rc<Spot<'v>>> {
-        let within = |child: Rc<Spot<'v>>| {
-            let name = child.key().map_or_else(|| child.item_name(), str::to_owned);
-            let dotted = path.strip_prefix(&format!(".{name}")).filter(|_| child.key().is_some());
-            child.behind(dotted.or(path.strip_prefix(&format!("[{name}]")))?)
-        };
-        if path.is_empty() { Some(Rc::clone(self)) } else { self.children().into_iter().find_map(within) }
-    }
-
     /// The fields that identify it, if it is an item of a keyed list.
     pub(crate) fn list_keys(&self) -> Option<Vec<&'v str>> {
         match self.parent.as_ref()?.ty.shape() {
@@ -259,7 +258,7 @@ impl<'v> Spot<'v> {
         let mut label = String::new();
         for spot in self.way() {
             let _ = match spot.key() {
-                Some(key) if key.is_empty() || key.contains(['.', '[', ']', ' ', '/']) => write!(label, "[{key}]"),
+                Some(key) if key.is_empty() || key.contains(['.', '[', ']', ' ', '/', '=']) => write!(label, "[{key}]"),
                 Some(key) => write!(label, "{}{key}", if label.is_empty() { "" } else { "." }),
                 None => write!(label, "[{}]", spot.item_name()),
             };

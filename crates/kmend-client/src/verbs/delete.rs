@@ -148,12 +148,25 @@ pub fn wait(session: &Session, deletions: &[Deletion], policy: Policy) -> Vec<Er
 
 /// Deletes one object, and gives its UID if it may still be there.
 pub(crate) fn remove(session: &Session, item: &Item, options: &Options) -> Result<Option<String>, Error> {
+    remove_if(session, item, options, None)
+}
+
+/// The same, if the object has the UID and the resource version in the `preconditions`.
+pub(crate) fn remove_if(
+    session: &Session,
+    item: &Item,
+    options: &Options,
+    preconditions: Option<Value>,
+) -> Result<Option<String>, Error> {
     if options.dry_run == DryRun::Client {
         return Ok(None);
     }
     let mut body = json!({"propagationPolicy": format!("{:?}", options.policy.cascade)});
     if let Some(seconds) = options.policy.grace_period {
         body["gracePeriodSeconds"] = seconds.into();
+    }
+    if let Some(preconditions) = preconditions {
+        body["preconditions"] = preconditions;
     }
     if options.dry_run == DryRun::Server {
         body["dryRun"] = json!(["All"]);

@@ -3,7 +3,8 @@
 use kmend_api::Request;
 use serde_json::Value;
 
-use super::apply::{Mode, Options, client_side, server_side};
+use super::apply::apply_set::{ApplySet, Record};
+use super::apply::{Mode, Options, client_side, server_side, take_over};
 use super::create;
 use crate::error::Error;
 use crate::input::selection::Selection;
@@ -45,9 +46,11 @@ pub struct Difference {
 pub fn diff(session: &Session, selection: &Selection, options: &Options) -> Result<Vec<Difference>, Error> {
     let mut options = options.clone();
     options.write.dry_run = DryRun::Server;
-    let prune = options.prune.take();
+    let prune = if options.apply_set().is_some() { None } else { options.prune.take() };
     options.check(selection)?;
-    let manifests = selection.manifests()?;
+    let mut manifests = selection.manifests()?;
+    take_over::check_names(session, &manifests, &options)?;
+    let set = options.apply_set().map(|parent| ApplySet::open(session, parent, &mut manifests)).transpose()?;
     let ahead = Lookahead::new(session, &manifests);
     let items = manifests.into_iter().map(|manifest| session.item(manifest?).map(Ok)).collect::<Result<_, _>>()?;
     let pairs = session.each_item(items, DryRun::Server, |item| compare(session, item, &ahead, &options));
@@ -62,11 +65,17 @@ pub fn diff(session: &Session, selection: &Selection, options: &Options) -> Resu
                 leftovers.items.drain(..).map(|item| format!("; apply would first prune {item}")).collect();
             session.warn(&format!("pruning fails, and is not shown: {}{first}", failure.message()));
         }
-        pairs.extend(leftovers.items.into_iter().map(|item| Difference {
-            name: name(&item),
-            live: Some(item.object),
-            merged: None,
-        }));
+        pairs.extend(leftovers.items.into_iter().map(pruned));
+    }
+    if let Some(set) = set {
+        let leftovers = set.leftovers(session, pairs.iter().filter_map(|pair| pair.merged.as_ref()));
+        leftovers.failure.map_or(Ok(()), Err)?;
+        let (live, merged) = (set.parent.object.clone(), set.record(session, Record::Latest, &options.write)?);
+        pairs.insert(
+            0,
+            Difference { name: name(&set.parent), live: Some(live).filter(Value::is_object), merged: Some(merged) },
+        );
+        pairs.extend(leftovers.items.into_iter().map(pruned));
     }
     // Of two files for one object, the last counts.
     pairs.reverse();
@@ -81,6 +90,10 @@ fn compare(session: &Session, mut item: Item, ahead: &Lookahead, options: &Optio
     loop {
         let live = ahead.live(session, &item)?;
         let request = match (&options.mode, &live) {
+            (Mode::ServerSide(mode), Some(_)) if mode.reads_owners() => {
+                let merged = server_side::apply(session, &item, ahead, mode, &options.write)?.object;
+                return Ok(Difference { name: name(&item), live, merged: Some(merged) });
+            }
             (Mode::ServerSide(mode), _) => Some(server_side::request(&item, mode, &options.write)?),
             (Mode::ClientSide(_), None) => Some(options.write.on(create::request(&item)?, client_side::MANAGER)),
             (Mode::ClientSide(mode), Some(live)) => {
@@ -97,6 +110,10 @@ fn compare(session: &Session, mut item: Item, ahead: &Lookahead, options: &Optio
         }
         retries += 1;
     }
+}
+
+fn pruned(item: Item) -> Difference {
+    Difference { name: name(&item), live: Some(item.object), merged: None }
 }
 
 fn name(item: &Item) -> String {

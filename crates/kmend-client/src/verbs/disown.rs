@@ -147,7 +147,7 @@ fn find<'v>(item: &Item, root: &Rc<Spot<'v>>, path: &str) -> Result<Rc<Spot<'v>>
 }
 
 /// Removes a value, and each map or list that this empties: a later apply would delete that with all that is in it.
-fn remove(last: &mut Value, pointer: &str) {
+pub(super) fn remove(last: &mut Value, pointer: &str) {
     let Some((outer, token)) = pointer.rsplit_once('/') else { return };
     let is_emptied = match last.pointer_mut(outer) {
         Some(Value::Object(map)) => map.remove(&from_token(token)).is_some() && map.is_empty(),

@@ -79,7 +79,7 @@ fn document(source: &Arc<Source>) -> Result<Value, Error> {
 }
 
 /// kubectl's patch, without its `$setElementOrder` lists if the order comes out right anyway.
-fn smallest_strategic(old: &Value, new: &Value, ty: &Type) -> Result<Value, strategic::Error> {
+pub(super) fn smallest_strategic(old: &Value, new: &Value, ty: &Type) -> Result<Value, strategic::Error> {
     fn drop_orders(patch: &mut Value) {
         match patch {
             Value::Object(map) => map.retain(|key, value| {

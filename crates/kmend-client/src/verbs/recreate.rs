@@ -62,7 +62,7 @@ pub(crate) fn trial(item: &Item, live: &Value) -> Result<Request, Error> {
 }
 
 /// Whether a trial is refused only because the old object is still there, or because it is a trial.
-fn is_due_to_the_old(error: &Error, item: &Item) -> bool {
+pub(crate) fn is_due_to_the_old(error: &Error, item: &Item) -> bool {
     error.status().is_some_and(|status| match status.code {
         409 => status.reason == "AlreadyExists",
         403 => ["exceeded quota", &format!("PriorityClass {} is already marked as default", item.name)]

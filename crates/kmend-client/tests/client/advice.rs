@@ -70,7 +70,7 @@ pub(crate) fn write(session: &Session, how: &str, text: &str) -> bool {
     }
 }
 
-fn after(history: &[(&str, &str)]) -> Api {
+pub(crate) fn after(history: &[(&str, &str)]) -> Api {
     let api = Api::in_memory();
     for (how, text) in [("create", BED)].iter().chain(history) {
         assert!(write(&Session::new(&api), how, text), "{how} {text}");
@@ -78,7 +78,7 @@ fn after(history: &[(&str, &str)]) -> Api {
     api
 }
 
-fn plan(api: &Api, how: &str, text: &str) -> Planned {
+pub(crate) fn plan(api: &Api, how: &str, text: &str) -> Planned {
     advice::plan(&Session::new(api), &api.fork(), &files(text), &options(how), &Default::default())
         .unwrap()
         .objects
@@ -86,7 +86,7 @@ fn plan(api: &Api, how: &str, text: &str) -> Planned {
 }
 
 /// The warnings of a real write, on a copy.
-fn warnings(api: &Api, how: &str, text: &str) -> String {
+pub(crate) fn warnings(api: &Api, how: &str, text: &str) -> String {
     let (heard, copy) = (Mutex::new(String::new()), api.fork());
     let reviewer = Reviewer::new(|warning| heard.lock().unwrap().push_str(warning.message()));
     write(&Session::new(&copy).with_reviewer(&reviewer), how, text);
@@ -252,10 +252,11 @@ fn force_deletes_first() {
     let refused = plan(&api, "force", &object("ConfigMap", "data: {'not a key': x}"));
     assert_eq!(
         refused.findings.iter().map(|finding| finding.id).collect::<Vec<_>>(),
-        ["refused", "force-deletes-first"]
+        ["refused", "force-deletes-first", "immutable-field"]
     );
     let recreated = plan(&api, "force", &object("ConfigMap", "data: {a: z}"));
-    assert!(recreated.action == Action::Recreate && recreated.findings.is_empty());
+    let ids: Vec<_> = recreated.findings.iter().map(|finding| finding.id).collect();
+    assert_eq!((recreated.action, ids), (Action::Recreate, vec!["immutable-field"]));
 }
 
 #[test]
@@ -304,4 +305,16 @@ fn a_real_cluster_has_the_last_word() {
         plan.objects[1].action == Action::Refused && plan.objects[1].findings[0].message.contains("denied by policy")
     );
     assert_eq!(plan.objects[2].notes, ["changed by the server: data.injected"]);
+}
+
+#[test]
+fn a_plan_keeps_its_results_as_it_is_asked_to() {
+    let (api, file) = (Api::in_memory(), files(&object("Secret", "stringData: {a: b}")));
+    let kept = [advice::Results::Kept, advice::Results::ForJson, advice::Results::Dropped].map(|results| {
+        let mut showing = advice::Options::default();
+        showing.results = results;
+        let plan = advice::plan(&Session::new(&api), &api.fork(), &file, &options("apply"), &showing).unwrap();
+        (plan.objects[0].result.is_some(), plan.into_value()["objects"][0]["result"]["data"]["a"].clone())
+    });
+    assert_eq!(kept, [(true, json!("***")), (false, json!("***")), (false, json!(null))]);
 }

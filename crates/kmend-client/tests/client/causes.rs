@@ -113,3 +113,40 @@ fn a_write_that_only_moves_the_resource_version_is_an_update() {
     });
     assert_eq!(actions, ["create", "update", "unchanged"]);
 }
+
+/// A mutating policy on ConfigMaps and Deployments, and its binding, each on one line.
+pub(crate) fn mutating_policy(expression: &str) -> [String; 2] {
+    let head = "apiVersion: admissionregistration.k8s.io/v1, metadata: {name: sized}, kind: MutatingAdmissionPolicy";
+    let rule = r#"{apiGroups: ["*"], apiVersions: [v1], operations: ["*"], resources: [configmaps, deployments]}"#;
+    let mutation = format!("{{patchType: ApplyConfiguration, applyConfiguration: {{expression: \"{expression}\"}}}}");
+    let spec =
+        format!("matchConstraints: {{resourceRules: [{rule}]}}, reinvocationPolicy: Never, mutations: [{mutation}]");
+    [format!("{{{head}, spec: {{{spec}}}}}"), format!("{{{head}Binding, spec: {{policyName: sized}}}}")]
+}
+
+#[test]
+fn a_cluster_that_serves_the_beta_of_mutating_policies_has_their_gate() {
+    struct Distant(Api);
+
+    impl kmend_api::Cluster for Distant {
+        fn call(&self, request: kmend_api::Request) -> Result<kmend_api::Response, kmend_api::ClusterError> {
+            Ok(self.0.call(request))
+        }
+    }
+
+    for gates in ["", "MutatingAdmissionPolicy=true"] {
+        let release = kmend_api::Release::V1_34.with_gates(gates).unwrap();
+        assert_eq!(kmend_api::release_of(&Distant(Api::builder().release(release).in_memory())), Ok(release));
+    }
+}
+
+#[test]
+fn a_mutating_policy_is_named() {
+    let [policy, binding] = mutating_policy("Object{data: {'size': 's', 'by': 'policy'}}");
+    let (map, bound) =
+        (|data| object("ConfigMap", &format!("data: {{{data}}}")), [("apply", &*policy), ("apply", &*binding)]);
+    let told = reasons(&bound, "apply", &map("size: xl, own: a"));
+    assert_eq!(told, ["data.by: set by the policy sized", "data.own: ", "data.size: set by the policy sized"]);
+    let told = reasons(&[bound[0], bound[1], ("apply", &map("size: xl, own: a"))], "apply", &map("size: xl, own: b"));
+    assert_eq!(told, ["data.own: ", "data.size: changed back by the policy sized"]);
+}

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use kmend_api::{Api, Body, Method, PatchType, Request, Status};
-use kmend_client::advice::{self, Action, Plan, Reviewer};
+use kmend_client::advice::{self, Action, Plan, Planned, Reviewer};
 use kmend_client::{ErrorKind, Session, apply, delete, replace};
 use serde_json::{Value, json};
 
@@ -32,7 +32,9 @@ fn held_back(cluster: &Arc<Scripted>, text: &str, options: &apply::Options) -> V
     let (plan, reviewer, mut files) = (plan(cluster, text, options), Reviewer::new(|_| ()), files(text));
     files.all = options.prune.is_some();
     let results = apply::apply(&Session::new(&**cluster).with_reviewer(&reviewer), &files, options).unwrap();
-    let foreseen: Vec<_> = plan.objects.iter().map(|object| object.held_back.is_some()).collect();
+    let is_passed_over = |object: &&Planned| object.findings.iter().any(|one| one.id == "prune-leaves-behind");
+    let written = plan.objects.iter().filter(|object| !is_passed_over(object));
+    let foreseen: Vec<_> = written.map(|object| object.held_back.is_some()).collect();
     assert_eq!(foreseen, results.iter().map(Result::is_err).collect::<Vec<_>>(), "{results:?}");
     assert!(plan.count(Action::Refused) == 0 && plan.fails() == foreseen.contains(&true));
     let errors =
@@ -76,6 +78,15 @@ fn a_repeated_key_is_held_back_only_if_its_values_differ() {
     let [first, second] =
         ["a", "b"].map(|name| format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}}}\n"));
     holds(&[("apply", &second)], ("apply", &(first + &second)), &["repeated-yaml-key"]);
+}
+
+#[test]
+fn a_merge_key_is_held_back_only_if_it_overwrites_a_value() {
+    for (data, ids) in
+        [("a: x, <<: {a: z}", &["merge-key-overwrites"][..]), ("a: x, <<: {a: x}", &[]), ("<<: {a: z}, a: x", &[])]
+    {
+        holds(&[], ("apply", &object("ConfigMap", &format!("data: {{{data}}}"))), ids);
+    }
 }
 
 #[test]

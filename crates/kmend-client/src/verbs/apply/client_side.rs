@@ -74,7 +74,11 @@ pub(super) fn apply(
         live = session.send(Request::get(&path))?;
     };
     if !options.recreates() || !(refusal.has_code(409) || refusal.has_code(422)) {
-        return Err(session.refusal(&item, refusal));
+        let request = || {
+            let (patch_type, patch) = three_way(session, &item, &live, mode).ok()??;
+            Some(options.write.on(Request::patch(&path, patch_type, patch), MANAGER))
+        };
+        return Err(session.diagnose(Verb::Apply, &item, request, session.refusal(&item, refusal)));
     }
     let object = recreate(session, &item, live, options.deletion, &options.write, MANAGER)?;
     session.warn(&format!("{item} could not be patched, so it was deleted and created again"));

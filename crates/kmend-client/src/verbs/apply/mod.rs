@@ -1,11 +1,15 @@
 //! `apply`: makes the cluster's objects agree with files.
 
+pub(crate) mod apply_set;
 mod brief;
 pub(crate) mod client_side;
+mod conflicts;
 mod options;
 pub(crate) mod prune;
 pub(crate) mod server_side;
+pub(crate) mod take_over;
 
+use self::apply_set::{ApplySet, Record};
 pub use self::options::{ClientSide, Mode, Options, ServerSide};
 pub use self::prune::Prune;
 use crate::error::Error;
@@ -38,7 +42,38 @@ pub fn apply(
     // A kind that is not served is to stop the apply before it begins.
     options.prune.as_ref().map(|prune| prune.resources(session)).transpose()?;
     let manifests = selection.to_write(options.write.validation)?;
-    session.commit(options.write.dry_run, || Ok(apply_and_prune(session, selection, manifests, options)))
+    take_over::check_names(session, &manifests, options)?;
+    session.commit(options.write.dry_run, || match options.apply_set() {
+        Some(parent) => apply_as_set(session, parent, manifests, options),
+        None => Ok(apply_and_prune(session, selection, manifests, options)),
+    })
+}
+
+const NOT_PRUNED: &str = "nothing is pruned, because not every object was applied";
+
+fn apply_as_set(
+    session: &Session,
+    parent: &str,
+    mut manifests: Vec<Result<Manifest, Error>>,
+    options: &Options,
+) -> Result<Vec<Result<Outcome, Error>>, Error> {
+    let set = ApplySet::open(session, parent, &mut manifests)?;
+    set.record(session, Record::All, &options.write)?;
+    let ahead = Lookahead::new(session, &manifests);
+    let mut results = session.each_manifest(manifests, options.write.dry_run, |item| {
+        set.admit(session, &item, &options.write)?;
+        apply_item(session, item, &ahead, options)
+    });
+    if results.iter().any(Result::is_err) {
+        session.warn(NOT_PRUNED);
+        return Ok(results);
+    }
+    let leftovers = set.leftovers(session, results.iter().flatten().map(|outcome| &outcome.object));
+    results.extend(leftovers.delete_all(session, options));
+    if results.iter().all(Result::is_ok) {
+        results.extend(set.record(session, Record::Latest, &options.write).err().map(Err));
+    }
+    Ok(results)
 }
 
 fn apply_and_prune(
@@ -52,7 +87,7 @@ fn apply_and_prune(
         session.each_manifest(manifests, options.write.dry_run, |item| apply_item(session, item, &ahead, options));
     if let Some(prune) = &options.prune {
         if results.iter().any(Result::is_err) {
-            session.warn("nothing is pruned, because not every object was applied");
+            session.warn(NOT_PRUNED);
             return results;
         }
         let applied = results.iter().flatten().map(|outcome| &outcome.object);

@@ -40,10 +40,11 @@ const USUAL_KINDS_WARNING: &str = "Deprecated: kubectl apply will no longer prun
     when used with the --namespace flag in a future release. To preserve the current behaviour, list the resources you \
     want to target explicitly in the --prune-allowlist flag.";
 
-/// The kinds to prune. The selection's labels say which of their objects.
+/// What to prune: the objects of some kinds that have the selection's labels, or the members of an ApplySet.
 #[derive(Clone, Debug, Default)]
 pub struct Prune {
     allowlist: Vec<String>,
+    pub(crate) apply_set: Option<String>,
 }
 
 impl Prune {
@@ -52,8 +53,14 @@ impl Prune {
         match allowlist.iter().find(|entry| parts(entry).is_none()) {
             Some(entry) => Err(Error::new(format!("{entry:?} is not of the form GROUP/VERSION/KIND"))
                 .with_hint("write it as apps/v1/Deployment, or core/v1/Secret")),
-            None => Ok(Prune { allowlist }),
+            None => Ok(Prune { allowlist, apply_set: None }),
         }
+    }
+
+    /// Prunes the members of the ApplySet whose parent is `[RESOURCE[.GROUP]/]NAME`; a name alone is a Secret's. The
+    /// applied objects join the set. A parent that has a namespace needs a session that enforces one.
+    pub fn of_apply_set(parent: impl Into<String>) -> Prune {
+        Prune { allowlist: Vec::new(), apply_set: Some(parent.into()) }
     }
 
     /// The resources to search.
@@ -122,6 +129,16 @@ pub(crate) struct Leftovers {
 }
 
 impl Leftovers {
+    pub(super) fn of(items: impl Iterator<Item = Item>) -> Leftovers {
+        let mut uids = HashSet::new();
+        let items = items.filter(|item| uids.insert(text(&item.object["metadata"]["uid"]).to_owned())).collect();
+        Leftovers { items, uids, failure: None }
+    }
+
+    pub(super) fn none(failure: Error) -> Leftovers {
+        Leftovers { items: Vec::new(), uids: HashSet::new(), failure: Some(failure) }
+    }
+
     /// Deletes them one by one, up to the first that the cluster refuses.
     pub(super) fn delete_all(self, session: &Session, options: &Options) -> Vec<Result<Outcome, Error>> {
         let (deadline, mut results) = (options.deletion.deadline(), Vec::new());

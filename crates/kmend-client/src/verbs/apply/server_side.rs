@@ -4,7 +4,7 @@ use kmend_api::{PatchType, Request};
 use kmend_merge::server_side::Managers;
 use serde_json::{Value, json};
 
-use super::ServerSide;
+use super::{ServerSide, take_over};
 use crate::error::Error;
 use crate::object::item::Item;
 use crate::object::last_applied;
@@ -16,27 +16,51 @@ use crate::session::{Intent, Session, Verb};
 pub(crate) const MANAGER: &str = "kubectl";
 
 /// How often the hand-over is tried when somebody else writes first.
-const ATTEMPTS: usize = 5;
+pub(super) const ATTEMPTS: usize = 5;
 
-pub(super) fn apply(
+pub(crate) fn apply(
     session: &Session,
     item: &Item,
     ahead: &Lookahead,
     mode: &ServerSide,
     write: &WriteOptions,
 ) -> Result<Outcome, Error> {
+    let again = || request(item, mode, write).ok().filter(|_| mode.subresource.is_none());
+    let explained = |error| session.diagnose(Verb::ServerSideApply, item, again, session.refusal(item, error));
+    if mode.reads_owners()
+        && let Some(live) = ahead.live(session, item)?
+    {
+        let object = take_over::apply(session, item, live, mode, write).map_err(explained)?;
+        return Ok(Outcome::new(object, Action::ServerSideApplied));
+    }
     let first = request(item, mode, write)?;
     if session.is_reviewed() && mode.subresource.is_none() {
         let live = ahead.live(session, item).ok().map(Option::unwrap_or_default);
         session.review(&Intent { verb: Verb::ServerSideApply, item, live: live.as_ref(), request: Some(&first) })?;
     }
-    let mut object = session.write(item, first)?;
+    let object = session.send(first).map_err(explained)?;
+    Ok(Outcome::new(handed_over(session, item, object, mode, write), Action::ServerSideApplied))
+}
+
+/// The applier's name.
+pub(crate) fn manager(write: &WriteOptions) -> &str {
+    write.field_manager.as_deref().unwrap_or(MANAGER)
+}
+
+/// The applied object after its hand-over from client-side apply, if it needs one.
+pub(super) fn handed_over(
+    session: &Session,
+    item: &Item,
+    mut object: Value,
+    mode: &ServerSide,
+    write: &WriteOptions,
+) -> Value {
     if (last_applied::of(&object).is_some() || has_updater(&object))
         && let Err(error) = hand_over(session, item, &mut object, mode, write)
     {
         session.warn(&format!("{item} was applied, but not handed over from client-side apply: {}", error.message()));
     }
-    Ok(Outcome::new(object, Action::ServerSideApplied))
+    object
 }
 
 pub(crate) fn request(item: &Item, mode: &ServerSide, write: &WriteOptions) -> Result<Request, Error> {
@@ -55,7 +79,7 @@ fn hand_over(
     write: &WriteOptions,
 ) -> Result<(), Error> {
     let path = item.subresource_path(mode.subresource.as_deref())?;
-    let manager = write.field_manager.as_deref().unwrap_or(MANAGER);
+    let manager = manager(write);
     if manager == MANAGER && last_applied::of(object).is_some() && !managers(object)?.last_applied_is_applied() {
         // The annotation gets an owner of its own, so that it outlives the second apply.
         let mut keep = json!({"apiVersion": object["apiVersion"], "kind": object["kind"], "metadata": {

@@ -132,7 +132,7 @@ impl Data {
         self.add(key.unwrap_or(&path.file_name().unwrap_or_default().to_string_lossy()), bytes)
     }
 
-    fn add(&mut self, key: &str, value: Vec<u8>) -> Result<(), Error> {
+    pub(super) fn add(&mut self, key: &str, value: Vec<u8>) -> Result<(), Error> {
         if !can_be_key(key) {
             let error = Error::new(format!("{key:?} cannot be a key")).with_hint(KEYS);
             return Err(error.with_hint("give a file another by --from-file=KEY=FILE"));

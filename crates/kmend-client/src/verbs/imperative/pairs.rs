@@ -14,10 +14,18 @@ pub(super) const VARIABLES: &str = "it may have letters, digits, '-', '_' and '.
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
 pub fn split_arguments(words: &[String]) -> Result<(&[String], &[String]), Error> {
-    let is_change = |word: &String| key_and_value(word).is_some() || removed_key(word).is_some();
-    let (objects, changes) = words.split_at(words.iter().position(is_change).unwrap_or(words.len()));
+    split_where(words, |word| key_and_value(word).is_some() || removed_key(word).is_some(), "KEY=VALUE nor KEY-")
+}
+
+/// The same for changes of other `forms`, which an error names.
+pub(super) fn split_where<'w>(
+    words: &'w [String],
+    is_change: fn(&str) -> bool,
+    forms: &str,
+) -> Result<(&'w [String], &'w [String]), Error> {
+    let (objects, changes) = words.split_at(words.iter().position(|word| is_change(word)).unwrap_or(words.len()));
     match changes.iter().find(|word| !is_change(word)) {
-        Some(late) => Err(Error::new(format!("{late:?} is neither KEY=VALUE nor KEY-"))
+        Some(late) => Err(Error::new(format!("{late:?} is neither {forms}"))
             .with_hint("name all the objects before the first change")),
         None => Ok((objects, changes)),
     }

@@ -62,7 +62,9 @@ fn create_as(session: &Session, object: Value, options: &create::Options, manage
             item.object["metadata"]["namespace"] = session.namespace().into();
         }
     }
-    if options.save_config {
+    if options.save_config || last_applied::of(&item.object).is_some() {
+        last_applied::forget(&mut item.object);
+        item = normalized(item)?;
         item.object["metadata"]["annotations"][last_applied::KEY] = write(&item.object, CompactFormatter).into();
     }
     create_item(session, item, &options.write, manager)
@@ -105,9 +107,19 @@ pub(super) fn send_change(
     if options.dry_run == DryRun::Client {
         return Ok(changed);
     }
-    let patch = strategic::two_way(&item.object, &changed, type_of(item)?)
+    session.write(item, change_request(item, &changed, options, manager)?)
+}
+
+/// The strategic patch that takes the item's object to `changed`.
+pub(super) fn change_request(
+    item: &Item,
+    changed: &Value,
+    options: &WriteOptions,
+    manager: &str,
+) -> Result<Request, Error> {
+    let patch = strategic::two_way(&item.object, changed, type_of(item)?)
         .map_err(|cause| Error::new(format!("no patch can be made for {item}: {cause}")))?;
-    session.write(item, options.on(Request::patch(item.path()?, PatchType::Strategic, patch), manager))
+    Ok(options.on(Request::patch(item.path()?, PatchType::Strategic, patch), manager))
 }
 
 fn item_of(object: Value) -> Item {

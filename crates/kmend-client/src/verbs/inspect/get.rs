@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::input::selection::{Selection, Wanted};
 use crate::session::Session;
 
-const AS_TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io,application/json";
+pub(super) const AS_TABLE: &str = "application/json;as=Table;v=v1;g=meta.k8s.io,application/json";
 
 /// How to get.
 #[derive(Clone, Debug, Default)]
@@ -82,14 +82,7 @@ pub fn tables(
         })
     })?;
     match (&options.order, &mut tables[..]) {
-        (Some(order), [table]) if table.rows.len() > 1 => {
-            // kubectl then shows no rows, and does not fail (case commands/get-sorts-and-joins-tables).
-            if let Err(error) = order.check(table.rows.iter().map(|row| &row.object)) {
-                session.warn(error.message());
-                table.rows.clear();
-            }
-            table.rows = order.sort(std::mem::take(&mut table.rows), |row| &row.object)?;
-        }
+        (Some(order), [table]) => sort_rows(session, table, order)?,
         (Some(_), [_, _, ..]) => {
             return Err(Error::new("--sort-by sorts a single table, and each type or name gives one of its own")
                 .with_hint("ask for one type, or add -o name or -o custom-columns"));
@@ -97,6 +90,18 @@ pub fn tables(
         _ => {}
     }
     Ok((tables, errors))
+}
+
+pub(super) fn sort_rows(session: &Session, table: &mut Table, order: &Order) -> Result<(), Error> {
+    if table.rows.len() > 1 {
+        // kubectl then shows no rows, and does not fail (case commands/get-sorts-and-joins-tables).
+        if let Err(error) = order.check(table.rows.iter().map(|row| &row.object)) {
+            session.warn(error.message());
+            table.rows.clear();
+        }
+        table.rows = order.sort(std::mem::take(&mut table.rows), |row| &row.object)?;
+    }
+    Ok(())
 }
 
 fn read<T: Send>(

@@ -1,11 +1,14 @@
 //! `lint`: each finding, and a near miss that stays quiet.
 
+mod across;
 mod fields;
 mod mending;
 pub(crate) mod policies;
 mod refusals;
+mod repository;
 mod text;
 mod traps;
+mod workloads;
 
 use kmend_client::Source;
 use kmend_client::lint::{self, Finding, Options};

@@ -22,6 +22,21 @@ fn a_policy_denies_at_the_line_of_the_field() {
 }
 
 #[test]
+fn a_mutating_policy_changes_what_is_judged_and_may_fail() {
+    let mutating = |expression| crate::causes::mutating_policy(expression).map(|one| format!("---\n{one}\n"));
+    let large = config_map("data: {size: xl}") + &policy("object.data.size == 's'", "", "");
+    let [shrinking, binding] = mutating("Object{data: {'size': 's'}}");
+    is_quiet(&format!("{large}{shrinking}{binding}"));
+    tells(&format!("{large}{shrinking}"), "4 error refused", "too large");
+    tells(
+        &(config_map("") + &mutating("Object{colour: 1}").concat()),
+        "3 error refused",
+        "the policy sized denies this",
+    );
+    tells(&(config_map("") + &binding), "6 warning policy-not-checked", "the policy `sized` is not among the files");
+}
+
+#[test]
 fn a_policy_does_not_see_what_lint_makes_for_itself() {
     is_quiet(&(object("example.com/v1", "Undefined", "") + &policy("false", "", "")));
 }

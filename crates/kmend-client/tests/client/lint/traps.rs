@@ -18,7 +18,7 @@ fn aggregated_role_has_rules() {
     let gathers = "aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}";
     tells(&role(&format!("{gathers}\nrules: []")), "5 warning aggregated-role-has-rules", "drop `rules`");
     is_quiet(&role(gathers));
-    is_quiet(&role("rules: []"));
+    is_quiet(&role("rules: [{nonResourceURLs: [/a], verbs: [get]}]"));
 }
 
 #[test]
@@ -95,5 +95,51 @@ fn last_applied_too_long() {
 fn exported_metadata() {
     let told = finds(&with_metadata("name: a, uid: u, resourceVersion: '7'"), &["3 warning exported-metadata"]);
     assert!(told.contains("drop resourceVersion, uid from metadata"), "{told}");
-    is_quiet(&with_metadata("name: a, creationTimestamp: null, resourceVersion: ''"));
+    is_quiet(&with_metadata("name: a, resourceVersion: ''"));
+}
+
+#[test]
+fn merge_key_overwrites() {
+    let data = |entries: &str| config_map(&format!("data:\n  {}", entries.replace("; ", "\n  ")));
+    tells(&data("tier: db; <<: {tier: web}"), "5 warning merge-key-overwrites", "put `<<` first");
+    tells(&data("tier: db; <<: [{a: b}, {<<: {tier: web}}]"), "5 warning merge-key-overwrites", "from line 6");
+    ["<<: {tier: web}; tier: db", "tier: db; <<: {tier: db, team: a}", "<<: {tier: a}; <<: {tier: b}"]
+        .iter()
+        .for_each(|entries| is_quiet(&data(entries)));
+}
+
+#[test]
+fn variable_used_before_set() {
+    let env = |value: &str, more: &str| {
+        pod(&format!(
+            "    env:\n    - {{name: FIRST, value: a}}\n    - {{name: URL, value: '{value}'}}\n    \
+             - {{name: HOST, value: h}}\n{more}"
+        ))
+    };
+    for value in ["$(HOST):80", "$(FIRST)$$$(HOST)"] {
+        tells(&env(value, ""), "10 warning variable-used-before-set", "move HOST above URL");
+    }
+    ["$(FIRST)", "$$(HOST)", "$(URL)", "$(OTHER)", "$HOST", "$(HOST"]
+        .iter()
+        .for_each(|value| is_quiet(&env(value, "")));
+    is_quiet(&env("$(HOST)", "    envFrom: [{configMapRef: {name: c}}]"));
+    finds(
+        &env("$(HOST)", "    envFrom: [{prefix: DB_, configMapRef: {name: c}}]"),
+        &["10 warning variable-used-before-set"],
+    );
+}
+
+#[test]
+fn always_configured() {
+    let blanks = pod("    env: [{name: A, value: ''}]\n    args: []\n    tty: false\n  hostNetwork: false");
+    let words = "`args: []`, `hostNetwork: false`, `tty: false` and `value: \"\"`";
+    tells(&blanks, "8 warning always-configured", words);
+    let policy =
+        |rules| object("networking.k8s.io/v1", "NetworkPolicy", &format!("spec: {{podSelector: {{}}{rules}}}"));
+    tells(&policy(", ingress: []"), "4 warning always-configured", "`ingress: []`");
+    tells(&with_metadata("name: a, creationTimestamp: null"), "3 warning always-configured", "drop the empty value");
+    is_quiet(&policy(""));
+    // These are stored as they are written.
+    is_quiet(&pod("    resources: {}\n    securityContext: {privileged: false, runAsUser: 0}"));
+    is_quiet(&config_map("data: {a: ''}"));
 }

@@ -1,11 +1,16 @@
 //! `blame`: an object's YAML, with each field's owners beside it.
 
+mod focus;
+
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use kmend_merge::server_side::{Entry, Managers, Operation};
 use serde_json::{Value, json};
 
+pub use self::focus::{Focus, Holding, everything, holdings};
 use crate::error::Error;
+use crate::fields::change::short_path;
 use crate::fields::defaults::{self, Asked};
 use crate::fields::options::Options;
 use crate::fields::spot::Side::{After, Before, File, Last};
@@ -71,45 +76,67 @@ impl Blame {
 /// # Ok::<(), kmend_client::Error>(())
 /// ```
 pub fn blame(session: Option<&Session>, item: &Item, options: &Options) -> Result<Blame, Error> {
-    let managers = Managers::from_value(&item.object["metadata"]["managedFields"])
-        .map_err(|cause| item.point_at(Error::new(format!("{item}: {cause}")), "metadata.managedFields"))?;
+    blame_within(session, item, &Focus::default(), options)
+}
+
+/// As [`blame`]. If the focus is narrow, each of its fields has one line, with its path and its value.
+pub fn blame_within(session: Option<&Session>, item: &Item, focus: &Focus, options: &Options) -> Result<Blame, Error> {
+    let (managers, ty) = (managers_of(item)?, type_of(session, item));
     let mut shown = item.object.clone();
     remove_metadata(&mut shown, &["managedFields"]);
     if options.hides(&shown) {
         secret::mask(&mut shown);
     }
-    let yaml = kmend_manifest::to_yaml(&shown);
-    let mut lines: Vec<_> = yaml.lines().map(|text| Line { text: text.to_owned(), ..Line::default() }).collect();
-    let document = kmend_manifest::read(yaml.as_bytes()).remove(0).map_err(Error::new)?;
-    let line_of = |spot: &Spot| spot.node(document.origin().root()).position().line - 1;
-
-    let ty = type_of(session, item);
     let last = last_applied::parsed(item, &item.object).unwrap_or_default();
     let root = Spot::root(&ty, [(Before, &item.object), (After, &item.object), (File, &shown), (Last, &last)]);
-    let (mut leaves, mut unasked) = (Vec::new(), Vec::new());
-    gather(&root, &mut leaves);
-    for leaf in leaves {
-        let (path, Some(line)) = (leaf.path(), lines.get_mut(line_of(&leaf))) else { continue };
-        // Without its definition, a custom resource's keyed list is one field here, and many to its owners.
-        let owns = |entry: &Entry| entry.fields.reaches(&path);
-        line.owners = managers.iter().enumerate().filter(|(_, entry)| owns(entry)).map(|(at, _)| at).collect();
-        line.path = leaf.label();
+    let mut leaves = focus.leaves(&root);
+    if !focus.managers.is_empty() {
+        leaves.retain(|leaf| leaf.owners(&managers).iter().any(|owner| focus.is_on(&owner.manager.name)));
+    }
+    let is_unasked = |leaf: &&Rc<Spot>| {
         let is_applied =
-            managers.owners(&path).any(|entry| entry.manager.operation == Operation::Apply && !leaf.in_atom);
-        if !is_applied && !leaf.has(Last) && !leaf.is_bookkeeping() && !leaf.lineage().any(Spot::is_status) {
-            unasked.push(leaf);
+            !leaf.in_atom && managers.owners(&leaf.path()).any(|entry| entry.manager.operation == Operation::Apply);
+        !is_applied && !leaf.has(Last) && !leaf.is_bookkeeping() && !leaf.lineage().any(Spot::is_status)
+    };
+    let defaults = defaults::split(item, After, leaves.iter().filter(is_unasked).cloned().collect(), Asked::Apart).0;
+    let defaults: HashSet<_> = defaults.iter().map(Rc::as_ptr).collect();
+    let line = |leaf: &Rc<Spot>, text: String| {
+        let is_default = defaults.contains(&Rc::as_ptr(leaf).cast());
+        Line { text, path: leaf.label(), owners: owners_of(leaf, &managers), is_default }
+    };
+    let lines = if focus.is_narrow() {
+        let text = |leaf: &Spot| format!("{}: {}", short_path(&leaf.label()), kmend_manifest::to_json(leaf.at(File)));
+        leaves.iter().map(|leaf| line(leaf, text(leaf))).collect()
+    } else {
+        let yaml = kmend_manifest::to_yaml(&shown);
+        let mut lines: Vec<_> = yaml.lines().map(|text| Line { text: text.to_owned(), ..Line::default() }).collect();
+        let document = kmend_manifest::read(yaml.as_bytes()).remove(0).map_err(Error::new)?;
+        for leaf in &leaves {
+            if let Some(bare) = lines.get_mut(leaf.node(document.origin().root()).position().line - 1) {
+                *bare = line(leaf, std::mem::take(&mut bare.text));
+            }
         }
-    }
-    for leaf in defaults::split(item, After, unasked, Asked::Apart).0 {
-        lines[line_of(&leaf)].is_default = true;
-    }
+        lines
+    };
     Ok(Blame { managers, lines })
+}
+
+fn managers_of(item: &Item) -> Result<Managers, Error> {
+    Managers::from_value(&item.object["metadata"]["managedFields"])
+        .map_err(|cause| item.point_at(Error::new(format!("{item}: {cause}")), "metadata.managedFields"))
+}
+
+/// The positions of a field's owners. Without its definition, a custom resource's keyed list is one field here, and
+/// many to its owners.
+fn owners_of(leaf: &Spot, managers: &Managers) -> Vec<usize> {
+    let path = leaf.path();
+    managers.iter().enumerate().filter(|(_, entry)| entry.fields.reaches(&path)).map(|(at, _)| at).collect()
 }
 
 /// The spots that hold no others. A list of plain values that is owned whole counts as one.
 fn gather<'v>(spot: &Rc<Spot<'v>>, leaves: &mut Vec<Rc<Spot<'v>>>) {
-    let mut children = spot.children();
-    children.retain(|child| child.has(File) && (child.key().is_some() || spot.is_divisible()));
+    let (mut children, is_divisible) = (spot.children(), spot.is_divisible());
+    children.retain(|child| child.has(File) && (child.key().is_some() || is_divisible));
     if children.is_empty() {
         leaves.push(Rc::clone(spot));
     }

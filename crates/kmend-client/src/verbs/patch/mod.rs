@@ -1,5 +1,9 @@
 //! `patch`: changes objects by a JSON Patch, a merge patch or a strategic merge patch.
 
+mod operations;
+mod set;
+mod values;
+
 use std::sync::Arc;
 
 use kmend_api::{PatchType, Request};
@@ -8,6 +12,7 @@ use kmend_merge::json_patch::{self, Dialect};
 use kmend_merge::{merge_patch, strategic};
 use serde_json::Value;
 
+pub use self::set::{Changed, Changes, set};
 use crate::error::Error;
 use crate::input::selection::Selection;
 use crate::json::text;
