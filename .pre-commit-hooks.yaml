@@ -14,3 +14,11 @@
   language: system
   types: [yaml]
   require_serial: true
+
+- id: kmend-lint-repository
+  name: kmend lint -R
+  description: Check every manifest and kustomization of the repository, and pass over other YAML
+  entry: kmend lint -R .
+  language: system
+  files: (\.(json|ya?ml)|(^|/)(Kustomization|kmend\.toml))$
+  pass_filenames: false

@@ -119,7 +119,7 @@ impl Console {
         }
     }
 
-    /// Shows an error that the user is about to be given the chance to mend.
+    /// Shows an error that does not fail the command, such as one that the user is about to be asked to mend.
     pub(crate) fn error_to_mend(&self, error: &Error) {
         self.state().tell(&diagnostic::render(Severity::Error, error, in_message));
     }
@@ -150,6 +150,11 @@ impl Console {
     /// Writes out what has been printed, as is needed before another program prints.
     pub(crate) fn flush(&self) {
         self.state().flush();
+    }
+
+    /// Whether all that was written out has been taken. A pipe whose reader has gone takes nothing.
+    pub(crate) fn is_read(&self) -> bool {
+        self.state().trouble.is_none()
     }
 
     /// Flushes, and says whether an error was shown.

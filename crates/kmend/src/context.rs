@@ -6,11 +6,14 @@ use std::sync::Arc;
 
 use clap::Args;
 use etcetera::BaseStrategy;
-use kmend_api::{Api, Cluster};
+use kmend_api::{Api, Builder, Cluster, Release, StoreError};
+use kmend_client::history::{Journal, Recorder};
 use kmend_client::{Error, Invocation, Session};
 
 use crate::console::Console;
 use crate::hushed::Hushed;
+use crate::journal::{self, Recording};
+use crate::release::Choice;
 use crate::remote;
 
 /// The variable in which `kmend serve` tells its command where its kubeconfig is. `KUBECONFIG` would not do, since
@@ -33,22 +36,51 @@ pub(crate) struct Globals {
     store: Option<PathBuf>,
 
     #[command(flatten)]
+    release: Choice,
+
+    #[command(flatten)]
     remote: remote::Options,
+
+    #[command(flatten)]
+    recording: Recording,
 }
 
 pub(crate) struct Context<'a> {
     pub(crate) console: &'a Console,
     globals: Globals,
     is_plugin: bool,
+    /// The command line, as the history keeps it.
+    words: String,
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(globals: Globals, is_plugin: bool, console: &'a Console) -> Result<Context<'a>, Error> {
-        let context = Context { console, globals, is_plugin };
+    pub(crate) fn new(
+        globals: Globals,
+        is_plugin: bool,
+        words: String,
+        console: &'a Console,
+    ) -> Result<Context<'a>, Error> {
+        let context = Context { console, globals, is_plugin, words };
         if !context.is_remote() {
             context.globals.remote.impersonated()?;
         }
+        context.choice().check()?;
         Ok(context)
+    }
+
+    /// What `--kubernetes-version` and `--feature-gates` say.
+    pub(crate) fn choice(&self) -> &Choice {
+        &self.globals.release
+    }
+
+    /// The release where there is no target to have its own.
+    pub(crate) fn release(&self) -> Result<Release, Error> {
+        self.choice().or_else(|| Ok(Release::NEWEST))
+    }
+
+    /// A server of that release, in memory.
+    pub(crate) fn empty_server(&self) -> Result<Api, Error> {
+        Ok(Api::builder().describe(crate::descriptions::describe).release(self.release()?).in_memory())
     }
 
     /// The value of `--store`, whatever the environment says.
@@ -65,6 +97,11 @@ impl<'a> Context<'a> {
     pub(crate) fn local_namespace(&self) -> Option<String> {
         let usual = || variable("KMEND_NAMESPACE").map(|name| name.to_string_lossy().into_owned());
         self.namespace_flag().map(str::to_owned).or_else(usual)
+    }
+
+    /// The value of `--request-timeout`.
+    pub(crate) fn request_timeout(&self) -> Option<std::time::Duration> {
+        self.globals.remote.timeout()
     }
 
     /// Whether `--kubeconfig` or `--context` is given.
@@ -118,14 +155,54 @@ impl<'a> Context<'a> {
         collects: bool,
         work: impl FnOnce(Session) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let work = |session: Session| work(session.with_invocation(self.invocation()));
+        self.with_target(collects, |session, _| work(session))
+    }
+
+    /// As [`Context::with_session`], with the target's journal. The local store collects, as for `delete`.
+    pub(crate) fn with_history<T>(&self, work: impl FnOnce(Session, &Journal) -> Result<T, Error>) -> Result<T, Error> {
+        let homeless = || Error::new("there is no home folder for the history");
+        self.with_target(true, |session, journal| work(session, journal.ok_or_else(homeless)?))
+    }
+
+    fn with_target<T>(
+        &self,
+        collects: bool,
+        work: impl FnOnce(Session, Option<&Journal>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         if self.is_remote() {
             let cluster = self.connect()?;
-            return self.converse(&cluster, cluster.namespace(), work);
+            let journal = journal::of_cluster(&cluster.server())
+                .map(|folder| Journal::new(folder, &cluster).with_authority(cluster.authority().to_vec()));
+            return self.recorded(&cluster, cluster.namespace(), journal.as_ref(), work);
         }
         let api = self.open_store(true)?;
         api.set_collect_garbage(collects);
-        self.with_cluster(&api, work)
+        // Whoever is impersonated may not be allowed to read what tells this store from another.
+        let unrestricted = api.impersonating(None);
+        let journal = journal::of_store(&self.store_folder()?).map(|folder| Journal::new(folder, &unrestricted));
+        let cluster = Hushed { cluster: &api, console: self.console };
+        self.recorded(&cluster, self.local_namespace().as_deref().unwrap_or("default"), journal.as_ref(), work)
+    }
+
+    /// Runs `work` in a session whose writes go into the journal, unless that is turned off.
+    fn recorded<T>(
+        &self,
+        cluster: &dyn Cluster,
+        usual_namespace: &str,
+        journal: Option<&Journal>,
+        work: impl FnOnce(Session, Option<&Journal>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let work = |session: Session| work(session.with_invocation(self.invocation()), journal);
+        let (true, Some(journal)) = (self.globals.recording.is_on()?, journal) else {
+            return self.converse(cluster, usual_namespace, work);
+        };
+        let (is_new, warn) = (!journal.folder().exists(), |text: &str| self.console.warn(text));
+        let recorder = Recorder::new(cluster, journal, &self.words).on_warning(&warn);
+        let result = self.converse(&recorder, usual_namespace, work);
+        if is_new && journal.folder().exists() {
+            journal::make_room_beside(journal.folder());
+        }
+        result
     }
 
     /// Runs `work` in a session that only reads the target, and gives it a copy of that to write on. Makes no store.
@@ -133,8 +210,10 @@ impl<'a> Context<'a> {
         let work = |session: Session, copy| work(session.with_invocation(self.invocation()), copy);
         if self.is_remote() {
             let cluster = Arc::new(self.connect()?);
-            let copy = Api::scratch(cluster.clone());
-            return self.converse(&*cluster, cluster.namespace(), |session| work(session, copy));
+            return self.converse(&*cluster, cluster.namespace(), |session| {
+                let release = self.choice().or_else(|| Ok(session.release()))?;
+                work(session, Api::builder().release(release).scratch(cluster.clone()))
+            });
         }
         let api = self.open_store(false)?;
         // The first look at the roles stores the bootstrap ones, which only a copy may do here.
@@ -148,6 +227,15 @@ impl<'a> Context<'a> {
         self.converse(&cluster, self.local_namespace().as_deref().unwrap_or("default"), work)
     }
 
+    /// Runs `work` in a session that watches the target. The store is made if need be, so that later writes are seen.
+    pub(crate) fn with_watcher<T>(&self, work: impl FnOnce(Session) -> Result<T, Error>) -> Result<T, Error> {
+        if !self.is_remote() {
+            return self.with_cluster(&self.open_store(true)?, work);
+        }
+        let cluster = self.connect()?;
+        self.converse(&cluster, cluster.namespace(), work)
+    }
+
     /// How a suggested command reaches this target, even from a shell with other variables.
     fn invocation(&self) -> Invocation {
         let (mut line, text) = (Invocation::default(), |path: &Path| path.to_string_lossy().into_owned());
@@ -156,6 +244,7 @@ impl<'a> Context<'a> {
         if !self.is_remote() {
             let store = self.globals.store.clone().or_else(|| variable("KMEND_STORE").map(PathBuf::from));
             line.target.extend(store.map(|folder| ("--store", text(&folder))));
+            line.target.extend(self.choice().naming().filter(|(flag, _)| *flag == "--feature-gates"));
             line.target.extend(self.globals.remote.naming());
             return line;
         }
@@ -189,15 +278,24 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// The release of the local store, if that is the target and can be read.
+    pub(crate) fn release_of_store(&self) -> Option<Release> {
+        let folder = self.store_folder().ok().filter(|folder| !self.is_remote() && Api::has_store(folder))?;
+        Some(Api::open(&folder).ok()?.release())
+    }
+
+    /// The folder of the local store.
+    pub(crate) fn store_folder(&self) -> Result<PathBuf, Error> {
+        if let Some(folder) = self.globals.store.clone().or_else(|| variable("KMEND_STORE").map(PathBuf::from)) {
+            return Ok(folder);
+        }
+        let homeless = |_| Error::new("there is no home folder for the local store").with_hint("give --store DIR");
+        Ok(etcetera::choose_base_strategy().map_err(homeless)?.data_dir().join("kmend"))
+    }
+
     /// Unless it `may_make` one, a store that does not exist is stood in for by an empty one in memory.
     fn open_store(&self, may_make: bool) -> Result<Api, Error> {
-        let folder = match self.globals.store.clone().or_else(|| variable("KMEND_STORE").map(PathBuf::from)) {
-            Some(folder) => folder,
-            None => etcetera::choose_base_strategy()
-                .map_err(|_| Error::new("there is no home folder for the local store").with_hint("give --store DIR"))?
-                .data_dir()
-                .join("kmend"),
-        };
+        let folder = self.store_folder()?;
         // A script that was written for kubectl would otherwise read of success, and have touched no cluster.
         let may_mean_a_cluster = variable("KUBECONFIG").is_some() && self.globals.store.is_none();
         if may_mean_a_cluster || io::stderr().is_terminal() {
@@ -205,12 +303,30 @@ impl<'a> Context<'a> {
         }
         let is_on_disk = may_make || Api::has_store(&folder);
         let builder = Api::builder().describe(crate::descriptions::describe);
-        let api = if is_on_disk { builder.open(&folder).map_err(Error::new)? } else { builder.in_memory() };
+        let api = if is_on_disk { open(builder, &folder, self.choice())? } else { self.empty_server()? };
         Ok(match self.globals.remote.impersonated()? {
             Some(user) => api.impersonating(user),
             None => api,
         })
     }
+}
+
+/// Opens or makes a store. It keeps its own release, and takes the chosen gates.
+pub(crate) fn open(builder: Builder, folder: &Path, choice: &Choice) -> Result<Api, Error> {
+    let own = || match Api::has_store(folder) {
+        true => Api::open(folder).map(|api| api.release()).map_err(Error::new),
+        false => Ok(Release::NEWEST),
+    };
+    let is_chosen = choice.one()?.is_some() || choice.sets_gates();
+    let builder = if is_chosen { builder.release(choice.or_else(own)?) } else { builder };
+    builder.open(folder).map_err(|error| match error {
+        StoreError::OtherRelease { found, wanted, .. } if found.minor() < wanted.minor() => Error::new(error)
+            .with_hint(format!(
+                "`kmend store upgrade --kubernetes-version {wanted}` moves it for good; --store DIR names another"
+            )),
+        StoreError::OtherRelease { .. } => Error::new(error).with_hint("--store DIR names another store"),
+        _ => Error::new(error),
+    })
 }
 
 fn variable(name: &str) -> Option<std::ffi::OsString> {

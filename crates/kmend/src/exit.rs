@@ -9,6 +9,8 @@ pub(crate) enum Exit {
     Success,
     /// It found what it looks for: differences, changes or findings.
     Found,
+    /// It found what `--fail-on` names.
+    Flawed,
     /// It failed, and has said why.
     Failure,
     /// It passes on the status of a program that it ran.
@@ -23,6 +25,7 @@ impl Exit {
             Exit::Child(code) => code,
             Exit::Failure => failure(),
             _ if printed_an_error => failure(),
+            Exit::Flawed => 3,
             Exit::Found => 1,
             Exit::Success => 0,
         })

@@ -1,6 +1,7 @@
 //! Keeps warnings back while a batch is open. A reader that stalls, as in `apply 2>&1 | less`, would otherwise keep
 //! every other process from writing to the store.
 
+use std::ops::ControlFlow;
 use std::time::Duration;
 
 use kmend_api::{Capabilities, Cluster, ClusterError, Request, Response};
@@ -15,6 +16,14 @@ pub(crate) struct Hushed<'a> {
 impl Cluster for Hushed<'_> {
     fn call(&self, request: Request) -> Result<Response, ClusterError> {
         self.cluster.call(request)
+    }
+
+    fn watch(
+        &self,
+        request: Request,
+        hear: &mut dyn FnMut(&[u8]) -> ControlFlow<()>,
+    ) -> Result<Response, ClusterError> {
+        self.cluster.watch(request, hear)
     }
 
     fn batch(&self, work: &mut dyn FnMut()) -> Result<(), ClusterError> {

@@ -11,11 +11,14 @@ mod editor;
 mod exit;
 mod flags;
 mod hushed;
+mod journal;
 mod printer;
 mod prose;
+mod release;
 mod remote;
 mod syntax;
 mod usage;
+mod words;
 
 use std::process::ExitCode;
 
@@ -51,9 +54,8 @@ fn run_command(invocation: &Invocation, console: &Console) -> Result<Exit, Error
     let parsed =
         invocation.parse::<commands::Cli>().map_err(|error| usage::harmless(error, invocation.takes_secrets()));
     match parsed {
-        Ok(cli) => {
-            Context::new(cli.globals, invocation.is_plugin(), console).and_then(|context| cli.command.run(&context))
-        }
+        Ok((cli, words)) => Context::new(cli.globals, invocation.is_plugin(), words, console)
+            .and_then(|context| cli.command.run(&context)),
         Err(usage) => match commands::lacking(&usage, || invocation.command::<commands::Cli>()) {
             Some(error) => Err(error),
             None if usage.print().is_err() || !usage.use_stderr() => Ok(Exit::Success),

@@ -31,17 +31,26 @@ impl Invocation {
 
     /// Whether `-` is given for a file, so that standard input is not free for a credential program to ask on.
     pub(crate) fn names_standard_input(&self) -> bool {
-        self.0.iter().any(|word| ["-", "-f-", "-f=-", "--filename=-"].iter().any(|form| word == form))
+        self.0.iter().any(|word| ["-", "-f-", "-f=-", "--filename=-", "-e-", "--env=-"].iter().any(|form| word == form))
     }
 
-    /// Whether the line may be `create secret`, whose values stand on it.
+    /// Whether the line may be `create secret` or `patch --set`, whose values stand on it.
     pub(crate) fn takes_secrets(&self) -> bool {
-        ["create", "secret"].iter().all(|wanted| self.0.iter().any(|word| word == wanted))
+        ["create", "secret"].iter().all(|wanted| self.0.iter().any(|word| word == wanted)) || self.0.iter().any(is_set)
     }
 
-    pub(crate) fn parse<T: Parser>(&self) -> Result<T, clap::Error> {
-        let mut matches = self.plain_matches::<T>().map_or_else(|| self.any_matches::<T>(), Ok)?;
-        T::from_arg_matches_mut(&mut matches)
+    /// Whether some of these arguments stand before `--set` and some after it, as when a shell has split its value.
+    pub(crate) fn has_set_among(&self, arguments: &[String]) -> bool {
+        let is_before =
+            |argument: &String| self.0.iter().take_while(|word| !is_set(word)).any(|word| *word == **argument);
+        arguments.first().is_some_and(is_before) && !arguments.iter().all(is_before)
+    }
+
+    /// The parsed line, and its words as the history may keep them.
+    pub(crate) fn parse<T: Parser>(&self) -> Result<(T, String), clap::Error> {
+        let (command, mut matches) = self.plain_matches::<T>().map_or_else(|| self.any_matches::<T>(), Ok)?;
+        let words = crate::words::recorded(&command, &matches);
+        Ok((T::from_arg_matches_mut(&mut matches)?, words))
     }
 
     /// The subcommand's name, even if the rest cannot be parsed.
@@ -51,20 +60,21 @@ impl Invocation {
     }
 
     /// Most lines are one subcommand and then its flags, and need no other subcommand to be built.
-    fn plain_matches<T: Parser>(&self) -> Option<ArgMatches> {
+    fn plain_matches<T: Parser>(&self) -> Option<(Command, ArgMatches)> {
         let root = T::command();
         let chosen = root.find_subcommand(self.0.get(1)?)?.clone();
-        let narrow = Command::new("kmend").args_override_self(true);
-        let matches = narrow.args(root.get_arguments()).subcommand(chosen).try_get_matches_from(&self.0).ok()?;
-        matches.subcommand()?.1.subcommand().is_none().then_some(matches)
+        let mut narrow = Command::new("kmend").args_override_self(true).args(root.get_arguments()).subcommand(chosen);
+        let matches = narrow.try_get_matches_from_mut(&self.0).ok()?;
+        matches.subcommand()?.1.subcommand().is_none().then_some((narrow, matches))
     }
 
-    fn any_matches<T: Parser>(&self) -> Result<ArgMatches, clap::Error> {
+    fn any_matches<T: Parser>(&self) -> Result<(Command, ArgMatches), clap::Error> {
         let root = self.whole::<T>();
         let words = subcommands_first(&root, &self.0);
-        root.try_get_matches_from(&words).or_else(|error| match error.kind() {
+        let try_with = |mut root: Command| root.try_get_matches_from_mut(&words).map(|matches| (root, matches));
+        try_with(root).or_else(|error| match error.kind() {
             // Left to a second try, so that help and completions show switches without a value.
-            ErrorKind::TooManyValues => with_valued_switches(self.whole::<T>()).try_get_matches_from(&words),
+            ErrorKind::TooManyValues => try_with(with_valued_switches(self.whole::<T>())),
             _ => Err(with_tip(error)),
         })
     }
@@ -74,6 +84,10 @@ impl Invocation {
         root.build();
         root
     }
+}
+
+fn is_set(word: &OsString) -> bool {
+    word == "--set" || word.as_encoded_bytes().starts_with(b"--set=")
 }
 
 /// Moves the names of subcommands before all flags, so that `create --dry-run secret …` gives the flag to `secret`.
@@ -115,11 +129,8 @@ fn with_tip(mut error: clap::Error) -> clap::Error {
         _ if [".yaml", ".yml", ".json", "/"].iter().any(|end| meant.as_ref().unwrap_or(&flag).ends_with(end)) => {
             "a file or a folder goes after -f"
         }
-        "-w" | "--watch" => "kmend's commands do not watch; kubectl does, against `kmend serve --store DIR`",
-        "-k" | "--kustomize" => "kmend builds no kustomization; try kustomize build DIR | kmend … -f -",
         "--record" => "set the annotation kubernetes.io/change-cause instead",
         "--raw" => "kmend sends no raw write; `kmend serve` answers them",
-        "--applyset" => "prune by a label instead, with --prune -l SELECTOR",
         "--edit" => "edit the file first, or the object afterwards with `kmend edit`",
         _ => return error,
     };

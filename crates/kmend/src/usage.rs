@@ -10,7 +10,11 @@ pub(crate) fn harmless(mut error: clap::Error, takes_secrets: bool) -> clap::Err
     let is_stray = takes_secrets && error.kind() == ErrorKind::UnknownArgument;
     for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
         let Some(ContextValue::String(word)) = error.get(kind) else { continue };
-        let shown = if is_stray && !word.starts_with("--") { "***".to_owned() } else { one_line(word) };
+        let shown = if is_stray && !word.starts_with("--") {
+            "***".to_owned()
+        } else {
+            one_line(&kmend_client::mask_url(word))
+        };
         if shown != *word {
             error.insert(kind, ContextValue::String(shown));
             // A tip repeats the word.

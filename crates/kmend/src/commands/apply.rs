@@ -16,7 +16,9 @@ const EXAMPLES: &str = "\
 Examples:
   kmend apply -f web.yaml
   kmend apply -R -f deploy/ --prune -l app=shop
+  kmend apply -R -f deploy/ -n shop --prune --applyset=shop
   kmend apply -f web.yaml --server-side --field-manager=ci
+  helm get manifest shop | kmend apply -f - --server-side --take-over=helm
   helm template shop ./chart | kmend apply -f - --dry-run=server -o yaml";
 
 /// Create objects from files, or bring them up to date

@@ -17,6 +17,7 @@ mod patch;
 mod replace;
 mod scale;
 mod serve;
+mod store;
 
 use clap::{Parser, Subcommand};
 use kmend_client::Error;
@@ -67,12 +68,17 @@ pub(crate) enum Command {
     Lint(lint::Lint),
     Serve(serve::Serve),
     Envtest(envtest::Envtest),
+    #[command(subcommand)]
+    Store(store::Store),
     #[command(flatten)]
     About(about::Command),
 }
 
 impl Command {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
+        if !matches!(self, Command::Lint(_)) {
+            context.choice().one()?;
+        }
         match self {
             Command::Apply(command) => command.run(context),
             Command::Diff(command) => command.run(context),
@@ -89,6 +95,7 @@ impl Command {
             Command::Lint(command) => command.run(context),
             Command::Serve(command) => command.run(context),
             Command::Envtest(command) => command.run(context),
+            Command::Store(command) => command.run(context),
             Command::About(command) => command.run::<Cli>(context),
         }
     }

@@ -3,27 +3,43 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::Args;
-use kmend_client::{DryRun, Error, Item, Session, Source, patch};
+use clap::{ArgGroup, Args};
+use kmend_client::{DryRun, Error, Item, Selection, Session, Source, patch};
 
 use super::advice::{Compare, Guard, Patching};
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::flags::{self, Objects, PatchType, Write};
 use crate::printer::Output;
+use crate::remote::{Download, is_url};
+use crate::syntax::Invocation;
 
 const EXAMPLES: &str = r#"Examples:
+  kmend patch deployment web --set 'containers[web].env[MODE].value=1.10' --unset 'containers[web].env[OLD]'
   kmend patch deployment web -p '{"spec":{"replicas":5}}'
   kmend patch deployment web --type=json -p '[{"op":"remove","path":"/spec/strategy"}]'
   kmend patch --local -f web.yaml --patch-file sidecar.yaml -o yaml
   kmend patch --plain -f settings.json --type=merge -p '{"debug":null}'"#;
 
-/// Change objects by a strategic merge patch, a merge patch or a JSON Patch
+/// Change objects field by field, or by a strategic merge patch, a merge patch or a JSON Patch
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
+#[command(group = ArgGroup::new("by_path").multiple(true).conflicts_with_all(["patch", "patch_file", "patch_type", "plain", "compare"]))]
 pub(crate) struct Patch {
     #[command(flatten)]
     objects: Objects,
+
+    /// Set a field, by its path as `plan` prints it. The schema says how the value is read. May be repeated
+    #[arg(long, value_name = "PATH=VALUE", group = "by_path")]
+    set: Vec<String>,
+
+    /// Remove a field or an item of a list. May be repeated
+    #[arg(long, value_name = "PATH", group = "by_path")]
+    unset: Vec<String>,
+
+    /// Print the patch that --set and --unset come to
+    #[arg(long, group = "shown", requires = "by_path")]
+    output_patch: bool,
 
     /// The patch, as JSON or YAML
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -64,9 +80,10 @@ pub(crate) struct Patch {
 
 impl Patch {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
-        let text = self.text()?;
-        if self.plain {
-            return self.run_plain(context, &text);
+        let is_by_path = !self.set.is_empty() || !self.unset.is_empty();
+        let text = (!is_by_path).then(|| self.text()).transpose()?;
+        if let Some(text) = text.as_ref().filter(|_| self.plain) {
+            return self.run_plain(context, text);
         }
         if self.local {
             self.write.check_local(context)?;
@@ -76,6 +93,7 @@ impl Patch {
         let mut options = patch::Options::default();
         options.write = self.write.options();
         options.subresource = self.subresource.clone().filter(|name| !name.is_empty());
+        let Some(text) = text else { return self.run_by_path(context, &selection, &options) };
         let subresource = options.subresource.as_deref();
         if self.compare.compare {
             let compare = |session: Option<&Session>, items: Vec<Result<Item, Error>>| {
@@ -113,11 +131,48 @@ impl Patch {
         Ok(Exit::Success)
     }
 
+    fn run_by_path(&self, context: &Context, selection: &Selection, options: &patch::Options) -> Result<Exit, Error> {
+        // Otherwise half of a password would be stored, and the other half shown as a name that is not found.
+        if Invocation::of_this_process().has_set_among(&selection.arguments) {
+            let error = Error::new("a word after --set is neither a flag nor part of its value");
+            return Err(error.with_hint("put a value with spaces in quotes, and name all the objects together"));
+        }
+        let (changes, console) = (patch::Changes::parse(&self.set, &self.unset)?, context.console);
+        let mut printer = self.output.printer(console, options.write.dry_run)?.unseparated();
+        let results: Vec<_> = if self.local {
+            selection.local()?.into_iter().map(|item| changes.apply_to(&item?)).collect()
+        } else {
+            let reviewer = self.guard.reviewer(console)?;
+            context
+                .with_session(|session| patch::set(&session.with_reviewer(&reviewer), selection, &changes, options))?
+        };
+        if results.is_empty() {
+            return Err(Error::new("there is no object in the files"));
+        }
+        let shown = |changed: patch::Changed| {
+            changed.warnings.iter().for_each(|warning| console.warn(warning));
+            if self.output_patch {
+                let name = match changed.patch_type {
+                    kmend_api::PatchType::Strategic => "strategic",
+                    kmend_api::PatchType::Merge => "merge",
+                    _ => "json",
+                };
+                console.line(&format!("Type: {name}"));
+                console.line(&format!("Patch: {}", kmend_manifest::to_json(&changed.patch(&self.compare.showing()))));
+            }
+            changed.outcome
+        };
+        printer.report(results.into_iter().map(|result| result.map(shown)));
+        Ok(Exit::Success)
+    }
+
     fn text(&self) -> Result<Arc<Source>, Error> {
         match (self.patch.as_deref().filter(|text| !text.is_empty()), &self.patch_file) {
             (Some(text), None) => Ok(Source::new("--patch", text)),
             (None, Some(path)) => flags::read(path),
-            (None, None) => Err(Error::new("no patch is given").with_hint("give -p TEXT or --patch-file FILE")),
+            (None, None) => {
+                Err(Error::new("no patch is given").with_hint("give -p TEXT or --patch-file FILE, or --set PATH=VALUE"))
+            }
             (Some(_), Some(_)) => Err(Error::new("--patch cannot be used with --patch-file")),
         }
     }
@@ -126,10 +181,10 @@ impl Patch {
     fn run_plain(&self, context: &Context, patch: &Arc<Source>) -> Result<Exit, Error> {
         context.without_target("patch --plain")?;
         context.without_namespace("with --plain");
-        let [path] = &self.objects.files.paths[..] else {
+        let ([path], false) = (&self.objects.files.paths[..], self.objects.files.runs_a_program()) else {
             return Err(Error::new("--plain patches one document").with_hint("give -f FILE once"));
         };
-        let document = flags::read(path)?;
+        let document = if is_url(path) { Download::of(path)?.read() } else { flags::read(path) }?;
         let is_json = || document.text().is_ok_and(|text| is_json(&text));
         let as_json = match self.output.format.as_deref() {
             None => is_json(),

@@ -1,12 +1,14 @@
 //! The flags that say what an apply does, which `diff` and `plan` take too.
 
 use clap::Args;
+use clap::builder::NonEmptyStringValueParser;
+use kmend_client::advice::Comparison;
 use kmend_client::apply::{Mode, Prune, ServerSide};
 use kmend_client::{Error, Selection, apply};
 
-use super::{Deletion, Files, Selector, Validate};
+use super::{Baseline, Deletion, Files, Selector, Validate};
 use crate::console::Console;
-use crate::syntax::Switch;
+use crate::syntax::{Switch, boolean};
 
 /// What is applied, and as whom.
 #[derive(Args)]
@@ -21,9 +23,14 @@ pub(crate) struct MergeFlags {
     #[arg(long)]
     server_side: bool,
 
-    /// With --server-side, take fields from their owners
-    #[arg(long)]
-    force_conflicts: bool,
+    /// With --server-side, take fields from their owners: all of them, or those at and below PATH. May be repeated
+    #[arg(long, value_name = "PATH", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(value_parser = NonEmptyStringValueParser::new())]
+    force_conflicts: Vec<String>,
+
+    /// With --server-side, inherit all that this manager owns, so that what the file omits goes. May be repeated
+    #[arg(long, value_name = "MANAGER", value_parser = NonEmptyStringValueParser::new())]
+    take_over: Vec<String>,
 
     /// Who comes to own the fields [default: kubectl-client-side-apply, or kubectl with --server-side]
     #[arg(long, value_name = "NAME")]
@@ -36,6 +43,11 @@ pub(crate) struct MergeFlags {
     /// A kind to prune instead of the usual ones, such as apps/v1/Deployment or core/v1/Secret. May be repeated
     #[arg(long, value_name = "GROUP/VERSION/KIND")]
     prune_allowlist: Vec<String>,
+
+    /// With --prune, keep track of the objects in this parent, and prune those that have left the files. A name alone
+    /// is a Secret's in --namespace
+    #[arg(long, value_name = "[RESOURCE/]NAME")]
+    applyset: Option<String>,
 }
 
 impl MergeFlags {
@@ -51,12 +63,25 @@ impl MergeFlags {
         let mut options = apply::Options::default();
         options.write.field_manager.clone_from(&self.field_manager);
         options.prune = self.prune.then(|| Prune::new(self.prune_allowlist.clone())).transpose()?;
+        if let Some(parent) = self.applyset.as_deref().filter(|parent| !parent.is_empty()) {
+            refuse(!self.prune, "--applyset needs --prune")?;
+            refuse(!self.prune_allowlist.is_empty(), "--applyset cannot be used with --prune-allowlist")?;
+            options.prune = Some(Prune::of_apply_set(parent));
+        }
+        let mut mode = ServerSide::default();
+        mode.take_over.clone_from(&self.take_over);
+        for given in &self.force_conflicts {
+            match boolean(given) {
+                Ok(forces_all) => (mode.force_conflicts, mode.force_paths) = (forces_all, Vec::new()),
+                Err(_) => mode.force_paths.push(given.clone()),
+            }
+        }
         options.mode = if self.server_side {
-            let mut mode = ServerSide::default();
-            mode.force_conflicts = self.force_conflicts;
             Mode::ServerSide(mode)
         } else {
-            refuse(self.force_conflicts, "--force-conflicts works only with --server-side")?;
+            let forces = mode.force_conflicts || !mode.force_paths.is_empty();
+            refuse(forces, "--force-conflicts works only with --server-side")?;
+            refuse(!mode.take_over.is_empty(), "--take-over works only with --server-side")?;
             Mode::default()
         };
         Ok(options)
@@ -102,6 +127,27 @@ impl ApplyFlags {
         let mut selection = self.merge.selection()?;
         selection.all = self.all;
         Ok(selection)
+    }
+
+    /// Reads the files, and the old ones that they are compared with.
+    pub(crate) fn comparison(&self, baseline: &Baseline, console: &Console) -> Result<Comparison, Error> {
+        console.warn_of_idle(
+            "here, since whatever has left the files is deleted",
+            &[("--prune", self.merge.prune), ("--applyset", self.merge.applyset.is_some())],
+        );
+        let mut comparison = baseline.comparison(&self.merge.files, console)?;
+        comparison.new = self.merge.selector.of(comparison.new);
+        Ok(comparison)
+    }
+
+    /// The flags by which a suggested apply reads the same objects. There are none if it cannot.
+    pub(crate) fn naming(&self) -> Vec<String> {
+        // Without --applyset the apply would take the objects out of their set, and with it, it would prune.
+        let mut flags = if self.merge.applyset.is_some() { Vec::new() } else { self.merge.files.naming() };
+        if !flags.is_empty() {
+            flags.extend(self.merge.selector.naming());
+        }
+        flags
     }
 
     /// Whether the apply may delete objects.

@@ -1,6 +1,7 @@
 //! The groups of flags that several commands take.
 
 mod apply;
+mod baseline;
 mod deletion;
 mod files;
 mod objects;
@@ -8,6 +9,7 @@ mod patch_type;
 mod write;
 
 pub(crate) use self::apply::{ApplyFlags, MergeFlags};
+pub(crate) use self::baseline::Baseline;
 pub(crate) use self::deletion::Deletion;
 pub(crate) use self::files::{Files, read};
 pub(crate) use self::objects::{Objects, Scope, Selected, Selector};

@@ -55,6 +55,11 @@ pub(crate) struct Selector {
 }
 
 impl Selector {
+    /// The flag, for a suggested command.
+    pub(super) fn naming(&self) -> Option<String> {
+        self.labels.as_ref().map(|labels| format!("--selector={labels}"))
+    }
+
     pub(crate) fn of(&self, mut selection: Selection) -> Selection {
         selection.labels.clone_from(&self.labels);
         selection

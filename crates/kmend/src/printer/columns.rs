@@ -8,7 +8,9 @@ use super::grid::Grid;
 
 pub(super) struct Columns {
     columns: Vec<(String, JsonPath)>,
+    /// Whether the headings are still to be printed.
     headers: bool,
+    grid: Grid,
 }
 
 impl Columns {
@@ -39,13 +41,17 @@ impl Columns {
             Ok(path) => Ok((heading.to_owned(), path)),
             Err(cause) => Err(Error::new(format!("cannot read the path {path:?} of column {heading:?}: {cause}"))),
         };
-        Ok(Columns { columns: pairs.into_iter().map(column).collect::<Result<_, _>>()?, headers })
+        Ok(Columns {
+            columns: pairs.into_iter().map(column).collect::<Result<_, _>>()?,
+            headers,
+            grid: Grid::default(),
+        })
     }
 
     /// The rows as far as they can be made, and what stopped the rest.
-    pub(super) fn render(&self, objects: &[Value]) -> (String, Result<(), JsonPathError>) {
-        let mut grid = Grid::default();
-        if self.headers {
+    pub(super) fn render(&mut self, objects: &[Value]) -> (String, Result<(), JsonPathError>) {
+        let grid = &mut self.grid;
+        if std::mem::take(&mut self.headers) {
             grid.push(self.columns.iter().map(|(heading, _)| heading));
         }
         let filled = objects.iter().try_for_each(|object| {
@@ -55,7 +61,7 @@ impl Columns {
                 .collect::<Result<Vec<_>, _>>()
                 .map(|row| grid.push(row))
         });
-        (grid.to_string(), filled)
+        (grid.take(), filled)
     }
 }
 

@@ -10,6 +10,8 @@ const NARROWEST: usize = 6;
 pub(crate) struct Grid {
     /// Cells end in tabs and rows in newlines, so those within a cell part it too, as they do for kubectl.
     text: String,
+    /// The widths that the rows which were taken have left.
+    widths: Vec<usize>,
 }
 
 impl Grid {
@@ -26,6 +28,22 @@ impl Grid {
         self.text.push('\n');
     }
 
+    /// Takes the rows so far, as text. Those that follow get columns that are at least as wide.
+    pub(crate) fn take(&mut self) -> String {
+        let text = self.to_string();
+        (self.widths, self.text) = (self.widths(), String::new());
+        text
+    }
+
+    fn widths(&self) -> Vec<usize> {
+        let mut widths = self.widths.clone();
+        for (at, cell) in self.rows().flat_map(|(cells, _)| cells.enumerate()) {
+            widths.resize(widths.len().max(at + 1), NARROWEST);
+            widths[at] = widths[at].max(cell.chars().count() + GAP);
+        }
+        widths
+    }
+
     /// Each row's cells but the last, and its last, which is not padded.
     fn rows(&self) -> impl Iterator<Item = (impl Iterator<Item = &str>, &str)> {
         self.text.split_terminator('\n').map(|row| {
@@ -38,11 +56,7 @@ impl Grid {
 
 impl fmt::Display for Grid {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut widths = Vec::new();
-        for (at, cell) in self.rows().flat_map(|(cells, _)| cells.enumerate()) {
-            widths.resize(widths.len().max(at + 1), NARROWEST);
-            widths[at] = widths[at].max(cell.chars().count() + GAP);
-        }
+        let widths = self.widths();
         for (cells, last) in self.rows() {
             for (cell, &width) in cells.zip(&widths) {
                 f.write_str(cell)?;

@@ -2,17 +2,19 @@
 
 mod columns;
 mod grid;
+mod stream;
 mod table;
 
 use std::path::Path;
 
 use clap::Args;
 use kmend_client::{DryRun, Error, Outcome, imperative};
-use kmend_manifest::JsonPath;
+use kmend_manifest::{JsonPath, JsonPathError};
 use serde_json::Value;
 
 use self::columns::Columns;
 pub(crate) use self::grid::Grid;
+pub(crate) use self::stream::Rows;
 pub(crate) use self::table::Layout;
 use crate::console::Console;
 use crate::flags;
@@ -70,7 +72,7 @@ impl Output {
 
     fn printer_of<'a>(&self, format: Format, console: &'a Console, dry_run: DryRun) -> Printer<'a> {
         let hides_managed_fields = !self.show_managed_fields && matches!(format, Format::Json | Format::Yaml);
-        Printer { console, format, dry_run, hides_managed_fields, typed: false, separates: true, printed: 0 }
+        Printer { format, hides_managed_fields, ..Printer::of_actions(console, dry_run) }
     }
 
     /// The format's name, and what follows its `=`.
@@ -135,7 +137,13 @@ pub(crate) struct Printer<'a> {
     printed: usize,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    /// The printer of a command that has no `-o`.
+    pub(crate) fn of_actions(console: &'a Console, dry_run: DryRun) -> Printer<'a> {
+        let format = Format::Action;
+        Printer { console, format, dry_run, hides_managed_fields: false, typed: false, separates: true, printed: 0 }
+    }
+
     /// Prints JSON with its keys in the order of the kind's fields, as kubectl does where it holds a Go struct.
     pub(crate) fn typed(self) -> Self {
         Printer { typed: true, ..self }
@@ -166,8 +174,7 @@ impl Printer<'_> {
             hide_managed_fields(&mut object);
         }
         let suffix = self.dry_run.suffix();
-        let unmatched = |cause| Error::new(format!("the JSONPath does not fit the object: {cause}"));
-        let text = match &self.format {
+        let text = match &mut self.format {
             Format::Action => {
                 members(&object).iter().map(|one| format!("{} {action}{suffix}\n", one_line(&name(one)))).collect()
             }
@@ -190,6 +197,10 @@ impl Printer<'_> {
         self.printed += 1;
         Ok(())
     }
+}
+
+fn unmatched(cause: JsonPathError) -> Error {
+    Error::new(format!("the JSONPath does not fit the object: {cause}"))
 }
 
 /// A `List`'s items, or else the object itself.

@@ -38,14 +38,14 @@ impl Layout {
         blocks.join(if self.headers { "\n" } else { "" })
     }
 
-    fn headings(&self, table: &Table, namespaces: bool) -> Vec<String> {
+    pub(super) fn headings(&self, table: &Table, namespaces: bool) -> Vec<String> {
         let own = table.columns.iter().filter(|column| self.wide || !column.is_wide).map(|column| column.name.as_str());
         let of_labels = self.label_columns.iter().filter_map(|key| key.rsplit('/').next());
         let all = namespaces.then_some("Namespace").into_iter().chain(own).chain(of_labels);
         all.chain(self.labels.then_some("Labels")).map(str::to_uppercase).collect()
     }
 
-    fn cells(&self, table: &Table, row: &Row, namespaces: bool) -> Vec<String> {
+    pub(super) fn cells(&self, table: &Table, row: &Row, namespaces: bool) -> Vec<String> {
         let metadata = &row.object["metadata"];
         let mut cells = Vec::from_iter(namespaces.then(|| spell(&metadata["namespace"])));
         let named = table.columns.iter().position(|column| column.is_name).filter(|_| self.kinds);

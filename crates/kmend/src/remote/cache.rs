@@ -88,6 +88,7 @@ impl Saved {
     }
 }
 
-fn file_name(key: &str) -> String {
+/// A name for a file or a folder that stands for any text.
+pub(crate) fn file_name(key: &str) -> String {
     Sha256::digest(key)[..12].iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use http::Uri;
+use http::header::PROXY_AUTHORIZATION;
+use http::{HeaderName, HeaderValue, Uri};
 use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
 use hyper_util::client::legacy::connect::{Connected, Connection, HttpConnector};
 use hyper_util::rt::TokioIo;
@@ -53,8 +54,14 @@ impl Service<Uri> for Connector {
 }
 
 /// Whether a proxy is handed each request for the target, and does not merely pass bytes on.
-pub(super) fn forwards(proxy: &Address, target: &Address) -> bool {
+fn forwards(proxy: &Address, target: &Address) -> bool {
     !target.is_tls() && proxy.scheme().starts_with("http")
+}
+
+/// The header for a proxy that forwards, and has a user in its URL.
+pub(super) fn proxy_authorization(proxy: Option<&Address>, target: &Address) -> Option<(HeaderName, HeaderValue)> {
+    let (user, password) = proxy.filter(|proxy| forwards(proxy, target))?.user()?;
+    Some((PROXY_AUTHORIZATION, basic(&user, &password)))
 }
 
 impl Connector {

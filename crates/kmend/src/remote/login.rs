@@ -84,6 +84,12 @@ impl Logins {
     }
 }
 
+/// A login for any web server: no credentials, the system's trust, and the environment's proxies.
+pub(super) fn for_the_web() -> Result<Arc<Login>, String> {
+    let dialer = Dialer { trust: Arc::new(Trust::System), server_name: None, proxies: Proxies::FromEnvironment };
+    dialer.log_in(Credentials::default())
+}
+
 impl Dialer {
     fn log_in(&self, credentials: Credentials) -> Result<Arc<Login>, String> {
         let tls =

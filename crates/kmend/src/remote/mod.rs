@@ -4,6 +4,7 @@ mod address;
 mod cache;
 mod connector;
 mod credentials;
+mod download;
 mod exec;
 mod kubeconfig;
 mod login;
@@ -14,6 +15,8 @@ mod tls;
 mod trouble;
 mod wire;
 
+use std::cell::RefCell;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -23,9 +26,11 @@ use kmend_api::{Cluster, ClusterError, Method, Request, Response};
 use kmend_client::Error;
 
 use self::cache::Cache;
+pub(crate) use self::cache::file_name;
+pub(crate) use self::download::{Download, is_url};
 use self::kubeconfig::Settings;
 use self::trouble::Trouble;
-use self::wire::{Wire, header};
+use self::wire::{Listener, Wire, header};
 use crate::syntax;
 
 /// How many requests are in flight at once, each on a connection of its own.
@@ -64,7 +69,7 @@ pub(crate) struct Options {
     #[arg(long = "as-uid", global = true, value_name = "UID")]
     as_uid: Option<String>,
 
-    /// Give up on a request to a real cluster after this long, such as 30s [default: never]
+    /// Give up on a request to a real cluster, or end a watch, after this long, such as 30s [default: never]
     #[arg(long, global = true, value_name = "DURATION", value_parser = timeout)]
     request_timeout: Option<Duration>,
 }
@@ -77,6 +82,11 @@ fn timeout(text: &str) -> Result<Duration, &'static str> {
 impl Options {
     pub(crate) fn names_a_cluster(&self) -> bool {
         self.kubeconfig.is_some() || self.context.is_some()
+    }
+
+    /// The value of `--request-timeout`, unless that is 0.
+    pub(crate) fn timeout(&self) -> Option<Duration> {
+        self.request_timeout.filter(|timeout| !timeout.is_zero())
     }
 
     pub(crate) fn impersonates(&self) -> bool {
@@ -122,6 +132,7 @@ pub(crate) struct Remote {
     wire: Wire,
     cache: Cache,
     namespace: String,
+    authority: Vec<u8>,
     timeout: Option<Duration>,
 }
 
@@ -136,8 +147,9 @@ pub(crate) fn connect(options: &Options) -> Result<Remote, Error> {
         user.as_groups.clone_from(&options.as_groups);
     }
     let wire = Wire::new(&cluster, user)?;
-    let timeout = options.request_timeout.filter(|timeout| !timeout.is_zero());
-    Ok(Remote { cache: Cache::of(&wire.server.to_string()), wire, namespace, timeout })
+    let timeout = options.timeout();
+    let authority = cluster.authority().ok().flatten().unwrap_or_default();
+    Ok(Remote { cache: Cache::of(&wire.server.to_string()), wire, namespace, authority, timeout })
 }
 
 impl Remote {
@@ -146,8 +158,18 @@ impl Remote {
         if self.namespace.is_empty() { "default" } else { &self.namespace }
     }
 
-    /// Sends a request until the answer is final.
-    fn persist(&self, mut request: Request) -> Result<Response, Trouble> {
+    /// The cluster's URL.
+    pub(crate) fn server(&self) -> String {
+        self.wire.server.to_string()
+    }
+
+    /// The certificate authority that the kubeconfig names; empty if it names none.
+    pub(crate) fn authority(&self) -> &[u8] {
+        &self.authority
+    }
+
+    /// Sends a request until the answer is final. A `listener` gets the body of a success as it comes.
+    fn persist(&self, mut request: Request, listener: Option<&Listener>) -> Result<Response, Trouble> {
         let deadline = self.timeout.and_then(|timeout| Instant::now().checked_add(timeout));
         if let Some(timeout) = self.timeout {
             request = request.with_param("timeout", format!("{}ms", timeout.as_millis().max(1)));
@@ -156,7 +178,7 @@ impl Remote {
         let mut tries = 0;
         loop {
             tries += 1;
-            let answer = self.wire.exchange(&request, deadline);
+            let answer = self.wire.exchange(&request, deadline, listener);
             let wait = match &answer {
                 Ok(response) if tries < MOST_TRIES => asked_wait(response),
                 Err(Trouble::Dropped) if request.method == Method::Get && tries < MOST_READS => {
@@ -185,8 +207,18 @@ fn asked_wait(response: &Response) -> Option<Duration> {
 impl Cluster for Remote {
     fn call(&self, request: Request) -> Result<Response, ClusterError> {
         let writes = request.method != Method::Get && request.param("dryRun").is_none();
-        let answer = self.cache.through(request, |request| self.persist(request));
+        let answer = self.cache.through(request, |request| self.persist(request, None));
         answer.map_err(|trouble| ClusterError::new(trouble.told(&self.wire.server, writes)))
+    }
+
+    fn watch(
+        &self,
+        request: Request,
+        hear: &mut dyn FnMut(&[u8]) -> ControlFlow<()>,
+    ) -> Result<Response, ClusterError> {
+        let hear = RefCell::new(hear);
+        let answer = self.persist(request, Some(&|bytes| hear.borrow_mut()(bytes)));
+        answer.map_err(|trouble| ClusterError::new(trouble.told(&self.wire.server, false)))
     }
 
     fn concurrency(&self) -> usize {

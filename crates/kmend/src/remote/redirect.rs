@@ -13,7 +13,7 @@ pub(super) const LONGEST_CHAIN: usize = 10;
 pub(super) fn next(request: &Request, from: &Address, response: &Response) -> Result<Option<Address>, Trouble> {
     let (code, location) = (response.code, response.headers.iter().find(|(name, _)| name == "location"));
     // A 301 for a document's hash says that the hash is stale, which the cache must learn.
-    let is_redirect = matches!(code, 301..=303 | 307 | 308) && !(code == 301 && request.param("hash").is_some());
+    let is_redirect = is_redirect(code) && !(code == 301 && request.param("hash").is_some());
     let Some((_, location)) = location.filter(|_| is_redirect) else { return Ok(None) };
     let to = resolve(from, location).ok_or_else(|| Trouble::Misdirected("to something that is no HTTP URL".into()))?;
     let drops_dry_run = request.param("dryRun").is_some() && !to.query().split('&').any(|pair| pair == "dryRun=All");
@@ -27,7 +27,12 @@ pub(super) fn next(request: &Request, from: &Address, response: &Response) -> Re
     Err(Trouble::Misdirected(format!("to {to}, {objection}")))
 }
 
-fn resolve(from: &Address, location: &str) -> Option<Address> {
+pub(super) fn is_redirect(code: u16) -> bool {
+    matches!(code, 301..=303 | 307 | 308)
+}
+
+/// The HTTP URL that a `Location` header means.
+pub(super) fn resolve(from: &Address, location: &str) -> Option<Address> {
     let resolved = || {
         let url = from.url();
         let base = UriAbsoluteStr::new(url.split('?').next()?).ok()?;

@@ -1,11 +1,13 @@
 //! One request and its answer, over HTTP.
 
+use std::ops::ControlFlow;
 use std::time::Instant;
 
 use bytes::Bytes;
 use http::HeaderMap;
-use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, IF_NONE_MATCH, PROXY_AUTHORIZATION, USER_AGENT, WARNING};
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, IF_NONE_MATCH, USER_AGENT, WARNING};
 use http_body_util::{BodyExt, Full};
+use hyper::body::Incoming;
 use kmend_api::{Body, Request, Response};
 use kmend_client::Error;
 use tokio::runtime::{Builder, Runtime};
@@ -18,6 +20,16 @@ use super::trouble::Trouble;
 use super::{connector, credentials, redirect};
 
 const JSON: &str = "application/json";
+
+/// Hears the body of a watch, part by part.
+pub(super) type Listener<'a> = dyn Fn(&[u8]) -> ControlFlow<()> + 'a;
+
+/// How an answer is waited for.
+#[derive(Clone, Copy)]
+struct Wait<'a> {
+    deadline: Option<Instant>,
+    listener: Option<&'a Listener<'a>>,
+}
 
 /// A pool of connections that any thread may use, and wait on.
 pub(super) struct Wire {
@@ -41,14 +53,20 @@ impl Wire {
     }
 
     /// Sends a request, and follows its redirects.
-    pub(super) fn exchange(&self, request: &Request, deadline: Option<Instant>) -> Result<Response, Trouble> {
+    pub(super) fn exchange(
+        &self,
+        request: &Request,
+        deadline: Option<Instant>,
+        listener: Option<&Listener>,
+    ) -> Result<Response, Trouble> {
+        let wait = Wait { deadline, listener };
         let mut target = Address::parse(&format!("{}{}", self.server, request.url()))
             .filter(|_| request.path.starts_with('/'))
             .ok_or_else(|| Trouble::Unsendable(format!("cannot send a request for {:?}", request.path)))?;
         for _ in 0..redirect::LONGEST_CHAIN {
             let response = match target.has_origin_of(&self.server) {
-                true => self.ask_cluster(request, &target, deadline)?,
-                false => self.ask_stranger(request, &target, deadline)?,
+                true => self.ask_cluster(request, &target, wait)?,
+                false => self.ask_stranger(request, &target, wait)?,
             };
             match redirect::next(request, &target, &response)? {
                 Some(next) => target = next,
@@ -58,10 +76,10 @@ impl Wire {
         Err(Trouble::Misdirected(format!("{} times over", redirect::LONGEST_CHAIN)))
     }
 
-    fn ask_cluster(&self, request: &Request, target: &Address, deadline: Option<Instant>) -> Result<Response, Trouble> {
+    fn ask_cluster(&self, request: &Request, target: &Address, wait: Wait) -> Result<Response, Trouble> {
         let attempt = || {
             let login = self.logins.current().map_err(Trouble::Unsendable)?;
-            let response = self.send(&login, request, target, deadline)?;
+            let response = self.send(&login, request, target, wait)?;
             Ok((self.logins.is_worth_renewing(&login, response.code), response))
         };
         let (tries_again, first) = attempt()?;
@@ -70,13 +88,8 @@ impl Wire {
     }
 
     /// Another host or port gets neither the token nor the client certificate.
-    fn ask_stranger(
-        &self,
-        request: &Request,
-        target: &Address,
-        deadline: Option<Instant>,
-    ) -> Result<Response, Trouble> {
-        let response = self.send(&self.logins.anonymous, request, target, deadline)?;
+    fn ask_stranger(&self, request: &Request, target: &Address, wait: Wait) -> Result<Response, Trouble> {
+        let response = self.send(&self.logins.anonymous, request, target, wait)?;
         match response.code {
             401 | 403 => Err(Trouble::Misdirected(format!(
                 "to {}, which refuses a request without credentials; they go only to the kubeconfig's server",
@@ -86,39 +99,39 @@ impl Wire {
         }
     }
 
-    fn send(
-        &self,
-        login: &Login,
-        request: &Request,
-        to: &Address,
-        deadline: Option<Instant>,
-    ) -> Result<Response, Trouble> {
+    fn send(&self, login: &Login, request: &Request, to: &Address, wait: Wait) -> Result<Response, Trouble> {
         let proxy = self.proxies.towards(to).map_err(Trouble::Unsendable)?;
         let mut outgoing =
             encode(request, to).map_err(|cause| Trouble::Unsendable(format!("cannot send the request: {cause}")))?;
         let headers = outgoing.headers_mut();
         headers.extend(self.impersonation.clone());
         headers.extend(login.credentials.authorization.clone().map(|value| (AUTHORIZATION, value)));
-        let proxy_user = proxy.as_ref().filter(|proxy| connector::forwards(proxy, to)).and_then(Address::user);
-        headers.extend(proxy_user.map(|(user, password)| (PROXY_AUTHORIZATION, credentials::basic(&user, &password))));
+        headers.extend(connector::proxy_authorization(proxy.as_ref(), to));
         let exchange = async {
-            let answer = login.client.request(outgoing).await.map_err(|cause| match cause.is_connect() {
+            let answer = within(wait.deadline, login.client.request(outgoing)).await?;
+            let answer = answer.map_err(|cause| match cause.is_connect() {
                 true => {
                     Trouble::Unreachable { route: self.route(to, proxy), cause: connector::root(&cause).to_string() }
                 }
                 false => Trouble::Dropped,
             });
             let (head, body) = answer?.into_parts();
-            Ok(decode(&head, body.collect().await.or(Err(Trouble::Dropped))?.to_bytes()))
-        };
-        self.runtime.as_ref().ok_or(Trouble::Dropped)?.block_on(async {
-            match deadline {
-                Some(deadline) => {
-                    tokio::time::timeout_at(deadline.into(), exchange).await.or(Err(Trouble::TimedOut))?
-                }
-                None => exchange.await,
+            let Some(listener) = wait.listener.filter(|_| head.status.is_success()) else {
+                return Ok(decode(
+                    &head,
+                    within(wait.deadline, body.collect()).await?.or(Err(Trouble::Dropped))?.to_bytes(),
+                ));
+            };
+            // Once a watch has begun it is not sent again, and the deadline is its ordinary end.
+            let mut response = decode(&head, Bytes::new());
+            if let Ok(Err(_)) = within(wait.deadline, relay(body, listener)).await {
+                response
+                    .warnings
+                    .push(format!("the watch ends early: the cluster at {} dropped the connection", self.server));
             }
-        })
+            Ok(response)
+        };
+        self.runtime.as_ref().ok_or(Trouble::Dropped)?.block_on(exchange)
     }
 
     fn route(&self, target: &Address, proxy: Option<Address>) -> String {
@@ -126,6 +139,22 @@ impl Wire {
             (!target.has_origin_of(&self.server)).then(|| format!(" by its redirect to {}", target.origin()));
         redirected.into_iter().chain(proxy.map(|proxy| format!(" through the proxy {proxy}"))).collect()
     }
+}
+
+async fn within<T>(deadline: Option<Instant>, work: impl Future<Output = T>) -> Result<T, Trouble> {
+    match deadline {
+        Some(deadline) => tokio::time::timeout_at(deadline.into(), work).await.or(Err(Trouble::TimedOut)),
+        None => Ok(work.await),
+    }
+}
+
+async fn relay(mut body: Incoming, listener: &Listener<'_>) -> Result<(), hyper::Error> {
+    while let Some(frame) = body.frame().await {
+        if frame?.data_ref().is_some_and(|bytes| listener(bytes).is_break()) {
+            break;
+        }
+    }
+    Ok(())
 }
 
 /// A look-up of a host's name that has outlived `--request-timeout` is not waited for.
@@ -157,7 +186,8 @@ fn encode(request: &Request, target: &Address) -> Result<http::Request<Full<Byte
     let headers = [
         (ACCEPT, or_json(&request.accept)),
         (CONTENT_TYPE, or_json(&request.content_type).filter(|_| !body.is_empty())),
-        (USER_AGENT, Some(&*request.user_agent).filter(|agent| !agent.is_empty())),
+        // Some gateways refuse a request that has none.
+        (USER_AGENT, Some(if request.user_agent.is_empty() { "kmend" } else { &*request.user_agent })),
         (IF_NONE_MATCH, request.if_none_match.as_deref()),
     ];
     let start = http::Request::builder().method(request.method.as_str()).uri(target.url());

@@ -7,9 +7,9 @@ fn version_names_the_kubernetes_release_and_opens_no_store() {
     Sandbox::new().play(
         "
 $ kmend version
-kmend [..], which matches Kubernetes 1.34.3
+kmend [..], which matches Kubernetes 1.37.0
 $ kmend version -o yaml | grep kubernetes
-kubernetesVersion: 1.34.3
+kubernetesVersion: 1.37.0
 $ ls ~
 work
 ",
@@ -22,8 +22,8 @@ fn a_wrong_word_gets_a_tip() {
         "
 $ kmend apply web.yaml 2>&1 | grep tip:
   tip: a file or a folder goes after -f
-$ kmend get pods -w 2>&1 | grep tip:
-  tip: kmend's commands do not watch; kubectl does, against `kmend serve --store DIR`
+$ kmend scale deployment web --record 2>&1 | grep tip:
+  tip: set the annotation kubernetes.io/change-cause instead
 ",
     );
 }
@@ -52,7 +52,10 @@ fn every_command_has_a_man_page_and_examples() {
         "
 $ kmend man 'man pages' && LC_ALL=C ls 'man pages' | grep -e -set
 kmend-apply-set-last-applied.1
+kmend-set-env.1
 kmend-set-image.1
+kmend-set-resources.1
+kmend-set-serviceaccount.1
 kmend-set.1
 $ grep -L Examples: 'man pages'/* | cat
 ",
@@ -66,8 +69,8 @@ fn what_kubectl_has_and_kmend_lacks_is_said_in_a_line() {
 $ kmend logs web -f
 error: kmend does not have kubectl's `logs`: use kubectl, on a cluster that runs Pods
 [exit 1]
-$ kmend -n shop set env deployment/web A=b
-error: kmend does not have kubectl's `set env`: use `kmend patch` or `kmend edit`
+$ kmend -n shop set selector service/web a=b
+error: kmend does not have kubectl's `set selector`: use `kmend patch` or `kmend edit`
 [exit 1]
 $ kmend aply 2>&1 | grep -c \"'apply'\"
 1

@@ -22,7 +22,8 @@ $ test -e $KMEND_STORE
 $ kmend apply -f shop.yaml > /dev/null; kmend plan -f shop.yaml | tail -1
 2 unchanged
 $ echo '{apiVersion: v1, kind: Nothing, metadata: {name: a}}' | sed '1i ---' | kmend plan -f -
-nothing/a: refused
+Refused (1)
+  nothing/a
 ...
 [exit 2]",
     );
@@ -37,10 +38,11 @@ $ kmend apply -f both.yaml > /dev/null; kmend get configmaps -o yaml > live.yaml
 $ kmend plan -f a.yaml --live live.yaml --prune --all
 warning: 2 of 2 live objects have no managedFields[..]
 warning: Deprecated: kubectl apply will no longer prune non-namespaced resources[..]
+Deleted (1)
+  - configmap/b
+
 configmap/a: update
   ~ data.k  old → new  a.yaml:4
-configmap/b: delete
-  note: it was applied before, and is in none of the files
 unconfirmed: the plan rests on saved objects, and no cluster was asked
 
 1 to update, 1 to delete; 2 unconfirmed
@@ -92,9 +94,9 @@ $ kmend apply -f old.yaml > /dev/null; kmend plan -f new.yaml -o markdown
 
 ````diff
 + data.k    new.yaml:4
-    + \u{1b}[2J
-    + ```
-    + # hi
++     \u{1b}[2J
++     ```
++     # hi
 ````
 [exit 1]",
     );

@@ -50,8 +50,8 @@ KMEND_SAFE=perhaps k apply -f new.yaml
 KMEND_SAFE=false k apply -f new.yaml --safe 2>&1 | grep note
 k apply -f new.yaml --safe=false 2> /dev/null";
     let expected = r#"deployment.apps/web created
+    held back: the apply will not make this write, because data would be lost; --safe=false does as kubectl does
 deployment.apps/web: update
-  held back: the apply will not make this write, because data would be lost; --safe=false does as kubectl does
 2
 1
 error: KMEND_SAFE is "perhaps", and must be true or false
@@ -180,6 +180,8 @@ fn markdown_shows_a_file_that_cannot_be_parsed() {
         "
 $ kmend plan -f bad.yaml -o markdown 2> /dev/null
 ### kmend plan: no objects; 1 error
+
+#### Errors (1)
 
 ```diff
 error [error] bad.yaml:[..]

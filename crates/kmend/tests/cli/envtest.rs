@@ -142,6 +142,43 @@ configmap/lost created
 }
 
 #[test]
+fn a_folder_stands_for_the_release_that_it_was_made_for() {
+    let sandbox = Sandbox::new();
+    sandbox.play(
+        r#"
+$ kmend envtest assets --kubernetes-version 1.35 --feature-gates EnvFiles=false > /dev/null
+$ test "$(kmend envtest)" != "$(KMEND_KUBERNETES_VERSION=1.35 kmend envtest)"
+$ assets/kube-apiserver --feature-gates=Nope=true
+error: --feature-gates: kmend does not know the feature gate "Nope"
+...
+[exit 1]
+$ assets/kube-apiserver --runtime-config=admissionregistration.k8s.io/v1beta1=true
+error: this kube-apiserver is kmend, which cannot honour --runtime-config=admissionregistration.k8s.io/v1beta1=true [..]
+...
+[exit 1]
+"#,
+    );
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    write_credentials(&sandbox, port);
+    let server = format!(
+        "kube-apiserver --cert-dir=certs --client-ca-file=certs/client-cert-auth-ca.crt --secure-port={port} \
+         --feature-gates=MutatingAdmissionPolicy=true --runtime-config=admissionregistration.k8s.io/v1beta1=true"
+    );
+    let _server = Started::new(&sandbox, &server, port);
+    sandbox.play(
+        "
+$ assets/kubectl --kubeconfig=admin version
+kmend [..], which matches Kubernetes 1.35.7
+Server Version: v1.35.7
+$ assets/kubectl --kubeconfig=admin get apiservices -o name | grep beta
+apiservice.apiregistration.k8s.io/v1beta1.admissionregistration.k8s.io
+$ kmend envtest assets > /dev/null && ls assets | wc -l
+3
+",
+    );
+}
+
+#[test]
 fn help_suits_envtest_and_other_flags_are_refused_by_name() {
     Sandbox::new().play(
         r#"

@@ -47,7 +47,7 @@ fn a_key_forges_no_advice_in_a_plan() {
     let file = r#"{"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"a\nrun: rm": "b"}}"#;
     Sandbox::new()
         .file("a.json", file)
-        .play("$ kmend plan -f a.json | grep '^[ |]*run:'\n    | run: rm]: Invalid value[..]");
+        .play("$ kmend plan -f a.json | grep '^[ |]*run:'\n      | run: rm]: Invalid value[..]");
 }
 
 #[test]

@@ -156,3 +156,65 @@ error: this is neither KEY=VALUE nor the name of a variable
 "#,
     );
 }
+
+#[test]
+fn set_env_is_held_back_where_its_patch_would_delete_the_variable() {
+    let containers = "[{name: app, image: a, env: [{name: A, value: '1'}, {name: A, value: '2'}]}]";
+    let controller = format!(
+        "{{apiVersion: v1, kind: ReplicationController, metadata: {{name: web}}, \
+         spec: {{template: {{metadata: {{labels: {{a: b}}}}, spec: {{containers: {containers}}}}}}}}}"
+    );
+    Sandbox::new().file("web.yaml", controller).play(
+        "
+$ kmend create -f web.yaml 2> /dev/null
+replicationcontroller/web created
+$ kmend set env rc/web A=2 --safe
+error: replicationcontroller/web: the container app has A more than once, and this patch deletes them all [duplicate-removal-deletes-all]
+...
+[exit 1]
+$ kmend set env rc/web A=3 --safe --dry-run=server
+replicationcontroller/web env updated (server dry run)
+$ kmend set env rc/web A- --safe
+replicationcontroller/web env updated
+",
+    );
+}
+
+#[test]
+fn taint_all_takes_every_node() {
+    Sandbox::new().play(
+        "
+$ for name in a b; do echo \"{apiVersion: v1, kind: Node, metadata: {name: $name}}\" | kmend create -f -; done
+node/a created
+node/b created
+$ kmend taint nodes a --all spot:NoSchedule
+warning: a node's name has no effect with --all or --selector
+node/a tainted
+node/b tainted
+",
+    );
+}
+
+#[test]
+fn a_registrys_password_is_in_no_message() {
+    let sandbox = Sandbox::new();
+    for rest in ["Bad_Name --docker-username=a", "a", "a --docker-username=a hunter2", "a --from-file=absent"] {
+        let said = sandbox.run(&format!("kmend create secret docker-registry --docker-password=hunter2 {rest}"));
+        assert!(said.ends_with("[exit 1]\n") && !said.contains("hunter2"), "{said}");
+    }
+}
+
+#[test]
+fn lines_that_kubectl_misreads_get_a_warning_or_a_hint() {
+    Sandbox::new().file("pod.yaml", POD).play(
+        r#"
+$ printf 'A=pass#word\nB=1 # why\n# note\rC=1\n' | kmend set env --local -f pod.yaml -e - -o jsonpath='{..value};'
+warning: as with kubectl, the value in line 1 ends at its #; give it as an argument instead
+warning: line 3 of the variables has a bare CR: as with kubectl, that ends no line
+pass 1 ;
+$ printf '\357\273\277a\n' > marked; printf 'a\rb\r' > old; kmend create secret tls a --cert=marked --key=old 2>&1 | grep help
+ = help: save "marked" as ASCII, without a byte order mark
+ = help: save "old" with lines that end in LF or CRLF
+"#,
+    );
+}

@@ -69,12 +69,12 @@ fn json_and_sarif() {
         "id": "unquoted-string", "severity": "error", "file": "a b.yaml", "line": 5, "column": 9, "command": null,
         "message": "data.port: `3306` is read as a number, but a string belongs here", "fix": "quote it: `\"3306\"`",
     });
-    assert_eq!(printed("json"), json!({"findings": [finding]}));
+    assert_eq!(printed("json")["findings"], json!([finding]));
 
     let run = &printed("sarif")["runs"][0];
     let place = json!({"artifactLocation": {"uri": "a%20b.yaml"}, "region": {"startLine": 5, "startColumn": 9}});
     assert_eq!(run["results"][0]["locations"][0]["physicalLocation"], place);
-    assert_eq!(run["results"][0]["ruleId"], run["tool"]["driver"]["rules"][0]["id"]);
+    assert_eq!(run["results"][0]["ruleId"], "unquoted-string");
     assert_eq!(run["results"][0]["level"], "error");
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::net::TcpStream;
 use std::process::{Child, Stdio};
 
 use http_body_util::BodyExt;
@@ -240,4 +241,22 @@ configmap/served
 $ kmend get configmaps -o name
 ",
     );
+}
+
+#[test]
+fn the_soft_limit_on_open_files_is_raised_and_the_hard_one_is_reported() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command("sh");
+    command.args(["-c", "ulimit -Sn 40 && ulimit -Hn 200 && exec \"$0\" serve", KMEND]);
+    let mut process = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(process.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let running = Running { process, first_line: lines.next().unwrap() };
+    let address = running.first_line.split(' ').find_map(|word| word.strip_prefix("https://")).unwrap();
+    let _clients: Vec<TcpStream> = (0..220).map(|_| TcpStream::connect(address).unwrap()).collect();
+
+    let warning = lines.next().unwrap();
+    let rest = warning.strip_prefix("warning: new clients must wait until one of the ").expect(&warning);
+    let (count, cause) = rest.split_once(" open connections closes: ").unwrap();
+    assert!(count.parse::<u32>().unwrap() > 150 && cause.starts_with("Too many open files"), "{warning}");
+    assert_eq!(sandbox.run("ulimit -Sn 40; kmend serve -- sh -c 'ulimit -Sn'").trim(), "40");
 }

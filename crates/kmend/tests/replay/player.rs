@@ -10,6 +10,7 @@ use std::process::{Command, Stdio};
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Full};
+use kmend_api::Release;
 use kmend_server::{Api, Service};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -46,7 +47,9 @@ impl<'a> Player<'a> {
         let home = TempDir::with_prefix("case-").unwrap();
         ["bin", "work"].iter().for_each(|folder| fs::create_dir(home.path().join(folder)).unwrap());
         symlink(env!("CARGO_BIN_EXE_kmend"), home.path().join("bin/kubectl")).unwrap();
-        let api = Api::builder().describe(crate::descriptions::describe).open(&home.path().join("store")).unwrap();
+        let release = RELEASE.parse::<Release>().unwrap().with_gates(&gates(case)).unwrap();
+        let builder = Api::builder().release(release).describe(crate::descriptions::describe);
+        let api = builder.open(&home.path().join("store")).unwrap();
         let player = Player {
             case,
             variables: [("NS".to_owned(), case.namespace.clone())].into(),
@@ -111,10 +114,7 @@ impl<'a> Player<'a> {
         bash.env("HOME", self.home.path()).env("TMPDIR", self.home.path()).env("KMEND_STORE", self.path("store"));
         bash.envs([SHOW, ("LANG", "C.UTF-8"), ("TZ", "UTC"), ("KMEND_NAMESPACE", &self.case.namespace)]);
         bash.envs([("KMEND_SAFE", "false"), ("KMEND_KUBERNETES_VERSION", RELEASE)]).envs(&self.variables);
-        if self.case.is_gated() {
-            let gates: Vec<_> = GATES.split_whitespace().map(|gate| format!("{gate}=true")).collect();
-            bash.env("KMEND_FEATURE_GATES", gates.join(","));
-        }
+        bash.env("KMEND_FEATURE_GATES", gates(self.case));
         let done = bash.output().expect("bash is installed");
         let [out, errors] = [done.stdout, done.stderr].map(|bytes| with_newlines(&String::from_utf8_lossy(&bytes)));
         // The harness's homes are in /tmp, and its patterns rely on that.
@@ -157,4 +157,10 @@ fn media_type(format: &str) -> &str {
         "apply" => "application/apply-patch+yaml",
         other => other,
     }
+}
+
+/// The gates that the reference had on for this case, as `--feature-gates` takes them.
+fn gates(case: &Case) -> String {
+    let on = GATES.split_whitespace().filter(|_| case.is_gated());
+    on.map(|gate| format!("{gate}=true")).collect::<Vec<_>>().join(",")
 }

@@ -9,23 +9,17 @@ const BY_A_PATCH: &str = "use `kmend patch` or `kmend edit`";
 const BY_KUBECTL: &str = "use kubectl, which also works against `kmend serve`";
 
 /// The words before them, their names with spaces between, and what to do instead.
-const LACKING: [(&str, &str, &str); 12] = [
+const LACKING: [(&str, &str, &str); 10] = [
     ("", "attach cp debug drain exec logs port-forward top", ON_A_CLUSTER),
     ("", "alpha certificate cluster-info config kuberc options plugin proxy wait", BY_KUBECTL),
-    ("", "cordon taint uncordon", BY_A_PATCH),
     ("", "autoscale", FROM_A_FILE),
     ("", "describe", "use `kmend get -o yaml`, or `kmend blame`"),
     ("", "events", "use `kmend get events`"),
-    ("", "kustomize", "pipe `kustomize build` into `kmend apply -f -`"),
-    ("set", "env resources selector serviceaccount sa subject", BY_A_PATCH),
+    ("", "kustomize", "use `kustomize build`, or give the folder to -k"),
+    ("set", "selector subject", BY_A_PATCH),
     ("rollout", "history status undo", ON_A_CLUSTER),
     ("auth", "reconcile", "use `kmend apply`"),
-    (
-        "create",
-        "cronjob cj ingress ing job poddisruptionbudget pdb priorityclass pc quota resourcequota service svc",
-        FROM_A_FILE,
-    ),
-    ("create secret", "docker-registry tls", "use `kmend create secret generic --type=TYPE`"),
+    ("create", "cronjob cj ingress ing poddisruptionbudget pdb priorityclass pc quota resourcequota", FROM_A_FILE),
 ];
 
 /// One line in place of clap's usage, if that is about such a command. `parent` gives the first word that was known.

@@ -24,10 +24,10 @@ const WIDEST_VALUE: usize = 40;
 
 /// `patch --compare`.
 #[derive(Args)]
-#[command(mut_arg("show_secrets", |arg| arg.requires("compare")))]
+#[command(mut_arg("show_secrets", |arg| arg.requires("shown")))]
 pub(crate) struct Compare {
     /// Write nothing, and show what the patch would do as each type
-    #[arg(long)]
+    #[arg(long, group = "shown")]
     pub(crate) compare: bool,
 
     #[command(flatten)]
@@ -46,6 +46,11 @@ pub(crate) struct Patching<'a> {
 }
 
 impl Compare {
+    /// What `--show-secrets` says, which `--output-patch` heeds too.
+    pub(crate) fn showing(&self) -> advice::Options {
+        self.secrets.options()
+    }
+
     pub(crate) fn run(&self, context: &Context, patching: Patching) -> Result<Exit, Error> {
         let Patching { session, items, patch, options, output } = patching;
         let as_json = match output.format.as_deref() {

@@ -1,12 +1,14 @@
-//! plan, blame, disown and mkpatch, and the advice that other commands give.
+//! plan, blame, disown, mkpatch, history and undo, and the advice that other commands give.
 
 mod blame;
 mod compare;
 mod disown;
+mod history;
 mod layout;
 mod mkpatch;
 mod plan;
 mod secrets;
+mod undo;
 
 use clap::{Args, Subcommand};
 use kmend_client::Error;
@@ -21,10 +23,12 @@ use crate::syntax::{Invocation, boolean};
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
-    Plan(plan::Plan),
+    Plan(Box<plan::Plan>),
     Blame(blame::Blame),
     Disown(disown::Disown),
     Mkpatch(mkpatch::Mkpatch),
+    History(history::History),
+    Undo(undo::Undo),
 }
 
 impl Command {
@@ -34,11 +38,13 @@ impl Command {
             Command::Blame(command) => command.run(context),
             Command::Disown(command) => command.run(context),
             Command::Mkpatch(command) => command.run(context),
+            Command::History(command) => command.run(context),
+            Command::Undo(command) => command.run(context),
         }
     }
 }
 
-/// `--safe`, for `apply`, `patch`, `replace` and `plan`.
+/// `--safe`, for `apply`, `patch`, `replace`, `set`, `plan` and `undo`.
 #[derive(Args)]
 pub(crate) struct Guard {
     /// Refuse every write that would lose data; if false, only warn [default: $KMEND_SAFE, or on a real cluster refuse

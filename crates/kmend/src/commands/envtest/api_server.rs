@@ -12,6 +12,7 @@ use kmend_server::{Server, ServerBuilder, Service};
 
 use super::etcd::{self, Storage};
 use super::flags::{IDLE_IN_API_SERVER, idle, refused};
+use super::release;
 use crate::commands::serve::{self, Signals, WebhookService, webhook_service};
 use crate::console::Console;
 use crate::exit::Exit;
@@ -23,7 +24,7 @@ const SERVICE_ACCOUNT: &str = "ServiceAccount";
 /// Those of a real server that are off unless asked for, or that do nothing without a feature gate.
 const DORMANT_PLUGINS: &str = "AlwaysAdmit AlwaysDeny AlwaysPullImages ClusterTrustBundleAttest DenyServiceExternalIPs \
     EventRateLimit ExtendedResourceToleration ImagePolicyWebhook LimitPodHardAntiAffinityTopology \
-    MutatingAdmissionPolicy NamespaceAutoProvision NamespaceExists NodeRestriction \
+    NamespaceAutoProvision NamespaceExists NodeRestriction \
     OwnerReferencesPermissionEnforcement PodNodeSelector PodTolerationRestriction PodTopologyLabels";
 
 /// kmend in the place of kube-apiserver, for envtest. A flag that it cannot honour is refused
@@ -86,6 +87,14 @@ pub(super) struct ApiServer {
     #[arg(long)]
     allow_privileged: Option<bool>,
 
+    /// Feature gates that differ from the release's own, as NAME=true,NAME=false
+    #[arg(long, value_name = "GATES")]
+    feature_gates: Vec<String>,
+
+    /// Only API versions that are served already may be named
+    #[arg(long, value_name = "VERSIONS", value_delimiter = ',')]
+    runtime_config: Vec<String>,
+
     /// Admission plug-ins to leave out
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     disable_admission_plugins: Vec<String>,
@@ -133,7 +142,8 @@ impl ApiServer {
                 }
             };
             let address = SocketAddr::new(self.bind_address, self.secure_port);
-            let server = server.bind(address, Service::new(api)).await.map_err(Error::new)?;
+            let server = server.bind(address, Service::new(api)).await.map_err(Error::new)?.with_log(serve::log);
+            serve::open_files::raise_limit();
             console.flush();
             // Whatever has been answered is in the store, and a test may leave watches and webhook calls hanging.
             tokio::select! {
@@ -157,7 +167,10 @@ impl ApiServer {
     fn api(&self, console: &Console) -> Result<Builder, Error> {
         let mode = if self.allows_everybody() { AuthorizationMode::AlwaysAllow } else { AuthorizationMode::Rbac };
         let range = self.service_cluster_ip_range;
+        let release = release::chosen(&self.feature_gates)?;
+        release::check_runtime_config(release, &self.runtime_config)?;
         let mut api = serve::builder(&self.webhook_service)
+            .release(release)
             .authorization(mode)
             .service_range(range.network(), range.prefix_len())
             .map_err(Error::new)?;

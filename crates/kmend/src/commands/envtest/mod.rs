@@ -3,6 +3,7 @@
 mod api_server;
 mod etcd;
 mod flags;
+mod release;
 
 use std::io::{self, ErrorKind};
 use std::path::{self, Path, PathBuf};
@@ -23,7 +24,8 @@ const EXAMPLES: &str = "\
 The folder gets links to this kmend named etcd, kube-apiserver and kubectl. Its path is printed.
 
 Examples:
-  KUBEBUILDER_ASSETS=$(kmend envtest) go test ./...";
+  KUBEBUILDER_ASSETS=$(kmend envtest) go test ./...
+  KUBEBUILDER_ASSETS=$(kmend envtest --kubernetes-version 1.35) go test ./...";
 
 const PROGRAMS: [&str; 3] = ["etcd", "kube-apiserver", "kubectl"];
 
@@ -45,7 +47,8 @@ impl Envtest {
         }
         context.without_namespace("with envtest");
         let own = env::current_exe().map_err(|cause| Error::new(format!("cannot find kmend's own file: {cause}")))?;
-        let folder = self.folder.map_or_else(|| usual_folder(&own), Ok)?;
+        let chosen = context.release().map(|_| release::text(context.choice()))?;
+        let folder = self.folder.map_or_else(|| usual_folder(&own, &chosen), Ok)?;
         let failed = |cause: io::Error| Error::new(format!("cannot fill the folder {folder:?}: {cause}"));
         // `go test` runs each package in its own folder.
         let whole = path::absolute(&folder).map_err(failed)?;
@@ -55,17 +58,18 @@ impl Envtest {
                 .with_hint("give a new or empty folder"));
         }
         fs::create_dir_all(&whole).map_err(failed)?;
+        release::record(&whole, &chosen).map_err(failed)?;
         links.iter().try_for_each(|link| make_link(&own, link, &whole)).map_err(failed)?;
         context.console.line(&whole.to_string_lossy());
         Ok(Exit::Success)
     }
 }
 
-/// Each installation has a folder of its own, so that one never redirects the tests of another.
-fn usual_folder(own: &Path) -> Result<PathBuf, Error> {
+/// Each installation and each chosen release has a folder of its own, so that one never redirects the tests of another.
+fn usual_folder(own: &Path, chosen: &str) -> Result<PathBuf, Error> {
     let home = etcetera::choose_base_strategy()
         .map_err(|_| Error::new("there is no home folder to put the links in").with_hint("give a folder"))?;
-    let mark = crc32fast::hash(own.as_os_str().as_encoded_bytes());
+    let mark = crc32fast::hash(&[own.as_os_str().as_encoded_bytes(), chosen.as_bytes()].concat());
     Ok(home.cache_dir().join("kmend").join(format!("envtest-{mark:08x}")))
 }
 

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
-use kmend_client::imperative::{self, Data, DeploymentSpec};
-use kmend_client::{Error, Session};
+use kmend_client::imperative::{self, Data, DeploymentSpec, RegistryLogin};
+use kmend_client::{Error, Session, Source};
 use serde_json::Value;
 
 use super::access::Access;
 use super::creation::Creation;
+use super::service::{self, Service};
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::flags::{self, Validate};
@@ -25,7 +26,16 @@ Examples:
 
 const SECRET_EXAMPLES: &str = "\
 Examples:
-  kmend create secret generic login --from-literal=username=ada --from-file=password=secret.txt";
+  kmend create secret generic login --from-literal=username=ada --from-file=password=secret.txt
+  kmend create secret tls web --cert=web.crt --key=web.key
+  kmend create secret docker-registry pull --from-file=config.json
+  kmend create secret docker-registry pull --docker-server=registry.example.com \\
+    --docker-username=ada --docker-password=\"$PASSWORD\"";
+
+const JOB_EXAMPLES: &str = "\
+Examples:
+  kmend create job hello --image=busybox:1.36 -- echo hello
+  kmend create job report-now --from=cronjob/report";
 
 #[derive(Subcommand)]
 pub(crate) enum CreateKind {
@@ -38,6 +48,12 @@ pub(crate) enum CreateKind {
     /// Create a Deployment of some images
     #[command(visible_alias = "deploy", after_help = DEPLOYMENT_EXAMPLES)]
     Deployment(Deployment),
+    /// Create a Job of an image, or from a CronJob
+    #[command(after_help = JOB_EXAMPLES)]
+    Job(Job),
+    /// Create a Service
+    #[command(subcommand, visible_alias = "svc", after_help = service::EXAMPLES)]
+    Service(Service),
     /// Create a ConfigMap from literals, files or folders
     #[command(visible_alias = "cm", after_help = CONFIG_MAP_EXAMPLES)]
     Configmap(Filled),
@@ -60,6 +76,77 @@ pub(crate) enum Secret {
         #[arg(long = "type", value_name = "TYPE")]
         ty: Option<String>,
     },
+    /// Create a Secret of a certificate and its private key
+    #[command(after_help = SECRET_EXAMPLES)]
+    Tls {
+        #[command(flatten)]
+        hashed: Hashed,
+
+        /// The certificate, and any chain after it, in PEM
+        #[arg(long, value_name = "FILE")]
+        cert: PathBuf,
+
+        /// Its private key, in PEM and not encrypted
+        #[arg(long, value_name = "FILE")]
+        key: PathBuf,
+    },
+    /// Create a Secret with which Pods pull images from a registry
+    #[command(after_help = SECRET_EXAMPLES)]
+    DockerRegistry(Registry),
+}
+
+#[derive(Args)]
+pub(crate) struct Registry {
+    #[command(flatten)]
+    hashed: Hashed,
+
+    /// The registry's address [default: Docker Hub's]
+    #[arg(long, value_name = "ADDRESS")]
+    docker_server: Option<String>,
+
+    /// Who logs in
+    #[arg(long, value_name = "NAME", allow_hyphen_values = true)]
+    docker_username: Option<String>,
+
+    /// Their password or token
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    docker_password: Option<String>,
+
+    /// Their address
+    #[arg(long, value_name = "ADDRESS")]
+    docker_email: Option<String>,
+
+    /// Docker's config.json in place of those flags, or another file under KEY. May be repeated
+    #[arg(long, value_name = "[KEY=]PATH", value_delimiter = ',')]
+    from_file: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Hashed {
+    #[command(flatten)]
+    named: Named,
+
+    /// End the name in a hash of the content
+    #[arg(long)]
+    append_hash: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Job {
+    #[command(flatten)]
+    named: Named,
+
+    /// The image of its container
+    #[arg(long)]
+    image: Option<String>,
+
+    /// The CronJob whose template it gets, such as cronjob/report
+    #[arg(long, value_name = "TYPE/NAME")]
+    from: Option<String>,
+
+    /// The container's command
+    #[arg(last = true)]
+    command: Vec<String>,
 }
 
 #[derive(Args)]
@@ -68,7 +155,7 @@ pub(crate) struct Named {
     pub(super) name: String,
 
     #[command(flatten)]
-    creation: Creation,
+    pub(super) creation: Creation,
 
     #[command(flatten)]
     validate: Validate,
@@ -138,6 +225,13 @@ impl CreateKind {
                     filled.data(context)?.secret(&filled.named.name, &ty.unwrap_or_default(), filled.append_hash);
                 filled.named.create(context, secret)
             }
+            CreateKind::Secret(Secret::Tls { hashed: Hashed { named, append_hash }, cert, key }) => {
+                let (cert, key) = (Source::read(&cert)?, Source::read(&key)?);
+                named.create(context, imperative::tls_secret(&named.name, &cert, &key, append_hash)?)
+            }
+            CreateKind::Secret(Secret::DockerRegistry(command)) => command.run(context),
+            CreateKind::Job(command) => command.run(context),
+            CreateKind::Service(command) => command.run(context),
             CreateKind::Access(command) => command.run(context),
         }?;
         Ok(Exit::Success)
@@ -160,6 +254,40 @@ impl Named {
         options.write = self.validate.of(options.write);
         let outcome = context.with_session(|session| imperative::create(&session, build(&session)?, &options))?;
         printer.print(outcome.object, outcome.action.as_str())
+    }
+}
+
+impl Job {
+    fn run(self, context: &Context) -> Result<(), Error> {
+        let Job { named, image, from, command } = self;
+        match [image, from].map(|flag| flag.filter(|text| !text.is_empty())) {
+            [Some(image), None] => named.create(context, imperative::job(&named.name, &image, &command)),
+            [None, Some(_)] if !command.is_empty() => Err(Error::new("a command cannot be given with --from")),
+            [None, Some(from)] => named.create_in(context, |session| imperative::job_from(session, &named.name, &from)),
+            _ => Err(Error::new("a Job needs either --image or --from, and not both")),
+        }
+    }
+}
+
+impl Registry {
+    fn run(mut self, context: &Context) -> Result<(), Error> {
+        self.from_file.retain(|file| !file.is_empty());
+        let given = [
+            ("--docker-server", self.docker_server.is_some()),
+            ("--docker-username", self.docker_username.is_some()),
+            ("--docker-password", self.docker_password.is_some()),
+            ("--docker-email", self.docker_email.is_some()),
+        ];
+        if !self.from_file.is_empty() {
+            context.console.warn_of_idle("with --from-file", &given);
+        }
+        let mut login = RegistryLogin::default();
+        login.server = self.docker_server.unwrap_or_else(|| "https://index.docker.io/v1/".to_owned());
+        [login.username, login.password, login.email] =
+            [self.docker_username, self.docker_password, self.docker_email].map(Option::unwrap_or_default);
+        login.files = self.from_file;
+        let Hashed { named, append_hash } = self.hashed;
+        named.create(context, login.secret(&named.name, append_hash)?)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::printer::{Output, Printer};
 pub(crate) struct Creation {
     /// Record the object in its last-applied annotation, for a later apply
     #[arg(long)]
-    save_config: bool,
+    pub(super) save_config: bool,
 
     #[command(flatten)]
     write: Write,

@@ -3,11 +3,15 @@
 mod access;
 mod create;
 mod creation;
+mod env;
 mod expose;
 mod mark;
+mod nodes;
 mod rollout;
 mod run;
+mod service;
 mod set;
+mod setting;
 mod targets;
 
 use clap::Subcommand;
@@ -29,6 +33,9 @@ pub(crate) enum Command {
     Rollout(rollout::Command),
     Run(run::Run),
     Expose(expose::Expose),
+    Taint(nodes::Taint),
+    Cordon(nodes::Cordon),
+    Uncordon(nodes::Uncordon),
 }
 
 impl Command {
@@ -40,6 +47,9 @@ impl Command {
             Command::Rollout(command) => command.run(context),
             Command::Run(command) => command.run(context),
             Command::Expose(command) => command.run(context),
+            Command::Taint(command) => command.run(context),
+            Command::Cordon(command) => command.nodes.cordon(true, context),
+            Command::Uncordon(command) => command.nodes.cordon(false, context),
         }?;
         Ok(Exit::Success)
     }

@@ -4,7 +4,6 @@ use clap::Args;
 use kmend_api::Api;
 use kmend_client::Error;
 use kmend_client::inspect::{self, ExplainOptions, Explanation, FieldSummary, Subject};
-use kmend_schema::builtin;
 
 use crate::context::Context;
 
@@ -55,14 +54,15 @@ impl Explain {
             context.console.print(&heading(&subject));
             let explanation = inspect::explain(&session, &subject, &options).or_else(|refusal| {
                 // kubectl would read the cluster's OpenAPI v2 instead.
-                let is_built_in = builtin::kind(&subject.resource.api_version(), &subject.resource.kind).is_some();
+                let release = context.choice().or_else(|| Ok(session.release()))?;
+                let is_built_in = release.kind(&subject.resource.api_version(), &subject.resource.kind).is_some();
                 let code = refusal.status().map(|status| status.code).filter(|_| is_built_in).ok_or(refusal)?;
-                let release = builtin::VERSION;
+                let version = release.version();
                 let told = format!(
-                    "the cluster answers {code} for its OpenAPI, so the types of Kubernetes {release} are used"
+                    "the cluster answers {code} for its OpenAPI, so the types of Kubernetes {version} are used"
                 );
                 context.console.warn(&told);
-                let api = Api::builder().describe(crate::descriptions::describe).in_memory();
+                let api = Api::builder().describe(crate::descriptions::describe).release(release).in_memory();
                 context.with_cluster(&api, |own| inspect::explain(&own, &subject, &options))
             })?;
             let mut text = String::new();

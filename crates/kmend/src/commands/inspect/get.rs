@@ -6,6 +6,7 @@ use kmend_client::inspect::{self, GetOptions, Order};
 use kmend_client::{Error, Selection, Session};
 use serde_json::{Value, json};
 
+use super::watch::Watch;
 use crate::context::Context;
 use crate::flags::{Scope, Selected};
 use crate::printer::{Layout, Output};
@@ -15,6 +16,7 @@ Examples:
   kmend get deployments,services -l app=web -o wide
   kmend get deployment web -o yaml --show-managed-fields
   kmend get pods -A --sort-by=.metadata.creationTimestamp
+  kmend get deployments -w --output-watch-events
   kmend get -f web.yaml -o jsonpath='{.spec.replicas}'
   kmend get pods -o custom-columns='NAME:.metadata.name,IMAGES:.spec.containers[*].image'";
 
@@ -63,21 +65,28 @@ pub(crate) struct Get {
     #[arg(short = 'L', long, value_name = "KEYS", value_delimiter = ',')]
     label_columns: Vec<String>,
 
+    #[command(flatten)]
+    watch: Watch,
+
     /// Ask for this many objects at a time, or with 0 for all at once [default: 500 from a real cluster]
     #[arg(long, value_name = "COUNT", hide_short_help = true)]
     chunk_size: Option<u32>,
 
     /// Print the answer to a GET of this path, as it comes
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["arguments", "paths", "format", "labels"])]
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["arguments", "paths", "kustomize", "render", "format", "labels"])]
     raw: Option<String>,
 }
 
 impl Get {
     pub(crate) fn run(self, context: &Context) -> Result<(), Error> {
+        let watches = self.watch.is_wanted()?;
         if let Some(url) = &self.raw {
+            if watches {
+                return Err(Error::new("--raw cannot be used with --watch or --watch-only"));
+            }
             return context.with_session(|session| raw(context, &session, url));
         }
-        if self.selected.objects.arguments.is_empty() && self.selected.objects.files.paths.is_empty() {
+        if self.selected.objects.arguments.is_empty() && self.selected.objects.files.is_empty() {
             return Err(Error::new("no type of object is named")
                 .with_hint("try `kmend get deployments`; `kmend api-resources` lists the types"));
         }
@@ -89,31 +98,40 @@ impl Get {
         options.subresource = self.subresource.clone().filter(|name| !name.is_empty());
         options.order = self.sort_by.as_deref().filter(|path| !path.is_empty()).map(Order::by).transpose()?;
         (options.ignore_not_found, options.page_size) = (self.ignore_not_found, self.chunk_size);
-        if self.output.wants_tables() {
-            context.with_session(|session| self.tables(context, &session, &selection, &options))
-        } else {
+        if !self.output.wants_tables() {
             let given = [("--show-kind", self.show_kind), ("--label-columns", !self.label_columns.is_empty())];
             context.console.warn_of_idle("with this --output", &given);
+        }
+        if watches {
+            self.watch.run(context, &selection, options, &self.output, self.layout(&selection))
+        } else if self.output.wants_tables() {
+            context.with_session(|session| self.tables(context, &session, &selection, &options))
+        } else {
             self.objects(context, &selection, &options)
         }
     }
 
+    fn layout(&self, selection: &Selection) -> Layout {
+        Layout {
+            wide: self.output.format.as_deref() == Some("wide"),
+            headers: !self.no_headers,
+            namespaces: selection.all_namespaces,
+            kinds: self.show_kind,
+            label_columns: self.label_columns.clone(),
+            labels: self.show_labels,
+        }
+    }
+
     fn tables(
-        self,
+        &self,
         context: &Context,
         session: &Session,
         selection: &Selection,
         options: &GetOptions,
     ) -> Result<(), Error> {
         let (tables, errors) = inspect::tables(session, selection, options)?;
-        let layout = Layout {
-            wide: self.output.format.as_deref() == Some("wide"),
-            headers: !self.no_headers,
-            namespaces: selection.all_namespaces,
-            kinds: self.show_kind || tables.iter().any(|table| table.resource != tables[0].resource),
-            label_columns: self.label_columns,
-            labels: self.show_labels,
-        };
+        let mut layout = self.layout(selection);
+        layout.kinds |= tables.iter().any(|table| table.resource != tables[0].resource);
         let text = layout.render(&tables);
         context.console.print(&text);
         errors.iter().for_each(|error| context.console.error(error));

@@ -3,6 +3,7 @@
 mod api_resources;
 mod explain;
 mod get;
+mod watch;
 
 use clap::Subcommand;
 use kmend_client::Error;
@@ -13,7 +14,7 @@ use crate::exit::Exit;
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
-    Get(get::Get),
+    Get(Box<get::Get>),
     Explain(explain::Explain),
     ApiResources(api_resources::ApiResources),
     /// List the API groups and versions that the target serves

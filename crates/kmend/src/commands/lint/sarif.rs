@@ -1,17 +1,15 @@
 //! Findings in SARIF 2.1.0, which code-scanning services read.
 
-use std::collections::BTreeSet;
 use std::path::MAIN_SEPARATOR;
 
-use kmend_client::lint::Finding;
+use kmend_client::lint::{Finding, Rule};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 const NOT_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub(super) fn log(findings: &[Finding]) -> Value {
-    let ids: BTreeSet<&str> = findings.iter().map(|finding| finding.id).collect();
-    let rules: Value = ids.into_iter().map(|id| json!({"id": id})).collect();
+    let rules: Value = Rule::ALL.iter().map(rule).collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -21,6 +19,20 @@ pub(super) fn log(findings: &[Finding]) -> Value {
             "results": findings.iter().map(result).collect::<Value>(),
         }],
     })
+}
+
+fn rule(Rule { id, description, help, .. }: &Rule) -> Value {
+    json!({
+        "id": id,
+        "shortDescription": message(description),
+        "fullDescription": message(&format!("{description} {help}")),
+        "help": message(help),
+    })
+}
+
+/// In SARIF's messages, braces make a placeholder, and brackets a link.
+fn message(text: &str) -> Value {
+    json!({"text": text.replace('{', "{{").replace('}', "}}").replace("](", "\\](")})
 }
 
 fn result(finding: &Finding) -> Value {
@@ -34,8 +46,7 @@ fn result(finding: &Finding) -> Value {
     json!({
         "ruleId": finding.id,
         "level": finding.severity.to_string(),
-        // In SARIF's messages, brackets make a link.
-        "message": {"text": text.replace("](", "\\](")},
+        "message": message(&text),
         "locations": locations.collect::<Value>(),
     })
 }

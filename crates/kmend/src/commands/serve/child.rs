@@ -33,6 +33,8 @@ pub(super) async fn run(
             return Ok(Exit::Child(if cause.kind() == ErrorKind::NotFound { 127 } else { 126 }));
         }
     };
+    // Only now, so that the program has the limit that it would have had: some count on a low one.
+    super::open_files::raise_limit();
     let status = loop {
         tokio::select! {
             status = child.wait() => break status,

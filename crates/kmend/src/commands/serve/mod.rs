@@ -2,6 +2,7 @@
 
 mod child;
 mod kubeconfig;
+pub(super) mod open_files;
 mod preload;
 mod signals;
 
@@ -10,7 +11,6 @@ use std::io::{self, Write};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZero;
 use std::path::PathBuf;
-use std::thread;
 
 use clap::Args;
 use kmend_api::Api;
@@ -32,9 +32,6 @@ Examples:
   kmend serve -- pytest                           Run tests against a fresh cluster
   kmend serve -f crds/ --collect-garbage -- go test ./...
   kmend serve --write-kubeconfig kubeconfig       Serve until Ctrl-C";
-
-/// Writes take turns, so more threads would only cost memory.
-const MOST_THREADS: usize = 4;
 
 /// So much that the server never has to find more for a deep object. Only what is touched costs memory.
 const STACK: usize = if cfg!(debug_assertions) { 33 << 20 } else { 7 << 20 };
@@ -80,8 +77,8 @@ impl Serve {
         let manifests = self.files.selection()?;
         let builder = builder(&self.webhook_service).collect_garbage(self.collect_garbage);
         let api = match context.store_flag() {
-            Some(folder) => builder.open(folder).map_err(Error::new)?,
-            None => builder.in_memory(),
+            Some(folder) => crate::context::open(builder, folder, context.choice())?,
+            None => builder.release(context.release()?).in_memory(),
         };
 
         let runtime = runtime()?;
@@ -105,10 +102,11 @@ impl Serve {
     async fn serve(&self, server: Server, to: &Destination, namespace: &str, console: &Console) -> Result<Exit, Error> {
         let mut signals = Signals::catch().map_err(|cause| Error::new(format!("cannot catch signals: {cause}")))?;
         to.write(server.kubeconfig(), namespace)?;
-        let mut exit = Ok(Exit::Success);
+        let (server, mut exit) = (server.with_log(log), Ok(Exit::Success));
         if let [program, arguments @ ..] = &self.command[..] {
             server.run(async { exit = child::run(program, arguments, to.path(), &mut signals, console).await }).await;
         } else {
+            open_files::raise_limit();
             console.note(&format!("Serving on {} until Ctrl-C.", server.url()));
             console.line(&to.export_line());
             console.flush();
@@ -119,15 +117,14 @@ impl Serve {
 }
 
 pub(super) fn runtime() -> Result<Runtime, Error> {
-    // The clients run on this machine too, and each request wakes a second worker for nothing if there is one.
-    let threads = (thread::available_parallelism().map_or(1, NonZero::get) / 2).clamp(1, MOST_THREADS);
+    // It has a worker for each core.
     let mut builder = Builder::new_multi_thread();
-    builder.worker_threads(threads).max_blocking_threads(MOST_WAITING).thread_stack_size(STACK).enable_all();
+    builder.max_blocking_threads(MOST_WAITING).thread_stack_size(STACK).enable_all();
     builder.build().map_err(|cause| Error::new(format!("cannot start the server's threads: {cause}")))
 }
 
 /// Called on the server's threads, which cannot borrow the console.
-fn log(text: &str) {
+pub(super) fn log(text: &str) {
     // If standard error is gone, nobody is left to tell.
     let _ = writeln!(io::stderr(), "warning: {}", crate::prose::one_line(text));
 }

@@ -49,7 +49,7 @@ impl ClientCertVerifier for AnyClient {
     }
 }
 
-fn serving(certificate: &CertificateDer<'static>, key: &KeyPair) -> Option<Arc<ServerConfig>> {
+pub(super) fn serving(certificate: &CertificateDer<'static>, key: &KeyPair) -> Option<Arc<ServerConfig>> {
     #[allow(deprecated, reason = "it takes the one provider that is built in")]
     let builder = ServerConfig::builder().with_client_cert_verifier(Arc::new(AnyClient));
     let key = PrivateKeyDer::Pkcs8(key.serialize_der().into());

@@ -5,6 +5,8 @@ mod gateways;
 mod kubeconfigs;
 mod mock;
 mod proxies;
+mod urls;
+mod watches;
 mod words;
 
 use std::io::{BufReader, Read};
@@ -85,6 +87,25 @@ error: a value is required for '--as <USER>' but none was supplied
 [exit 1]
 ",
     );
+}
+
+#[test]
+fn a_plan_takes_the_nearest_release_to_one_that_is_unknown_and_says_so() {
+    for (told, nearest) in [("1.31", "1.34"), ("1.52", "1.37")] {
+        let version = json!({"gitVersion": format!("v{told}.2-gke.1")});
+        let cluster = Cluster::scripted(None, "/version", move |_, _| Act::Answer(Response::new(200, version.clone())));
+        cluster.sandbox.play(&format!(
+            r#"
+$ echo '{{apiVersion: v1, kind: ConfigMap, metadata: {{name: a}}}}' > a.yaml
+$ kmend --kubeconfig config plan -f a.yaml | grep ^note
+note: the cluster is of Kubernetes {told}, which kmend does not know; [..] the rules of {nearest}
+$ kmend --kubeconfig config plan -f a.yaml -o markdown | grep -c 'of Kubernetes {told}'
+1
+$ kmend --kubeconfig config plan -f a.yaml -o json | grep kubernetesVersion
+    "kubernetesVersion": "{nearest}",
+"#
+        ));
+    }
 }
 
 #[test]

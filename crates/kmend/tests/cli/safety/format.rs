@@ -66,3 +66,22 @@ yes
 "#,
     );
 }
+
+#[test]
+fn it_stays_of_1_34_and_of_format_1_until_it_is_upgraded() {
+    let sandbox = with_store(FORMAT_1);
+    sandbox.file("objects.json", OBJECTS).play(
+        r#"
+$ kmend create configmap more && kmend version
+configmap/more created
+kmend [..], which matches Kubernetes 1.34.3
+$ od -An -j63 -N1 -tu1 "$KMEND_STORE/store.db" | tr -d ' '
+1
+$ kmend store upgrade
+The store has moved from Kubernetes 1.34 to 1.37, which changed 0 objects.
+$ od -An -j63 -N1 -tu1 "$KMEND_STORE/store.db" | tr -d ' '
+2
+"#,
+    );
+    assert_eq!(get(&sandbox, "-f objects.json")["items"], serde_json::from_str::<Value>(OBJECTS).unwrap()["items"]);
+}

@@ -1,27 +1,35 @@
 //! `kmend plan`.
 
+mod difference;
+mod json;
 mod markdown;
+mod opening;
+mod page;
+mod report;
+mod rows;
 mod text;
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
-use kmend_client::advice::{self, Action};
+use clap::Args;
+use kmend_client::advice;
 use kmend_client::{Error, Selection, Session, apply};
 
 use super::Guard;
 use super::secrets::SecretsFlag;
 use crate::context::Context;
 use crate::exit::Exit;
-use crate::flags::{ApplyFlags, Files};
-use crate::prose;
+use crate::flags::{ApplyFlags, Baseline, Files};
 
 const EXAMPLES: &str = "\
 Exit status: 0 if nothing would change, 1 if something would, 2 for a refusal, a write that will be held
-back, or an error.
+back, or an error, and 3 for what --fail-on names.
 
 Examples:
   kmend plan -f web.yaml
+  kmend plan --from-rev origin/main -k overlays/prod -o markdown
+  kmend plan --from-rev HEAD --render 'helm template web charts/web'
+  kmend plan --from old.yaml -f new.yaml --with crds/
   kmend --context prod plan -R -f deploy/ --prune -l app=shop -o markdown
   kubectl get deploy web -o yaml --show-managed-fields > live.yaml
   kmend plan -f web.yaml --live live.yaml --server-side";
@@ -33,13 +41,15 @@ pub(crate) struct Plan {
     #[command(flatten)]
     flags: ApplyFlags,
 
+    #[command(flatten)]
+    baseline: Baseline,
+
     /// Plan against objects saved by `get -o yaml --show-managed-fields`, with no store or cluster. May be repeated
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", conflicts_with = "old")]
     live: Vec<PathBuf>,
 
-    /// The form of the plan
-    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
+    #[command(flatten)]
+    report: report::Report,
 
     #[command(flatten)]
     secrets: SecretsFlag,
@@ -48,35 +58,29 @@ pub(crate) struct Plan {
     guard: Guard,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
-    Markdown,
-}
-
 impl Plan {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
-        let (selection, options, console) =
-            (self.flags.selection()?, self.flags.options(context.console)?, context.console);
+        let (options, console) = (self.flags.options(context.console)?, context.console);
         let mut showing = self.secrets.options();
         showing.safe = self.guard.safe()?;
-        let plan = match self.live.is_empty() {
-            true => context.with_copy(|session, copy| advice::plan(&session, &copy, &selection, &options, &showing))?,
-            false => self.against_saved(context, &selection, &options, &showing)?,
+        showing.is_partial = !self.live.is_empty();
+        showing.results = self.report.results();
+        let plan = match self.baseline.flag() {
+            Some(flag) => {
+                context.without_target(&format!("plan {flag}"))?;
+                let mut files = self.flags.comparison(&self.baseline, console)?;
+                files.namespace = context.local_namespace();
+                advice::plan_from(kmend_api::Api::builder().release(context.release()?), &files, &options, &showing)?
+            }
+            None if self.live.is_empty() => {
+                let selection = self.flags.selection()?;
+                context.with_copy(|session, copy| {
+                    advice::plan(&session.with_apply_flags(self.flags.naming()), &copy, &selection, &options, &showing)
+                })?
+            }
+            None => self.against_saved(context, &self.flags.selection()?, &options, &showing)?,
         };
-        plan.errors.iter().for_each(|error| console.error(error));
-        let exit = match plan.fails() {
-            false if plan.count(Action::Unchanged) == plan.objects.len() => Exit::Success,
-            false => Exit::Found,
-            true => Exit::Failure,
-        };
-        match self.output {
-            Format::Text => console.print_styled(&text::render(&plan, prose::width())),
-            Format::Markdown => console.print(&markdown::render(&plan)),
-            Format::Json => console.print(&kmend_manifest::to_json_pretty(&plan.into_value())),
-        }
-        Ok(exit)
+        Ok(self.report.print(plan, console))
     }
 
     fn against_saved(
@@ -87,8 +91,9 @@ impl Plan {
         showing: &advice::Options,
     ) -> Result<advice::Plan, Error> {
         context.without_target("plan --live")?;
-        let live = Files { paths: self.live.clone(), recursive: false }.selection()?;
-        let saved = advice::Snapshot::load(&live, selection, context.namespace_flag())?;
+        let live = Files { paths: self.live.clone(), ..Files::default() }.selection()?;
+        let saved =
+            advice::Snapshot::load_into(context.empty_server()?, &live, selection, context.namespace_flag(), options)?;
         saved.warnings.iter().for_each(|warning| context.console.warn(warning));
         let mut plan = context.with_cluster(&saved.api, |session: Session| {
             let session = session.with_namespace(&saved.namespace, context.namespace_flag().is_some());
