@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, BufRead, BufReader, Read, Write as _};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write as _};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::address::Address;
 use super::format::{self, FORMAT, Header, Identity, State, Written};
+use super::running;
 use crate::error::Error;
 use crate::json::text;
 use crate::session::{Session, lock};
@@ -113,7 +114,7 @@ impl<'a> Journal<'a> {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             file => file.map_err(failed)?,
         };
-        let is_running = matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock));
+        let is_running = running::is_marked(&file, &path);
         let (mut file, mut first, mut rest) = (BufReader::new(file), Vec::new(), Vec::new());
         file.read_until(b'\n', &mut first).map_err(failed)?;
         if !first.ends_with(b"\n") {
@@ -152,13 +153,12 @@ impl<'a> Journal<'a> {
         self.trim(&mut earlier, None);
         let mut id = earlier.last().map_or(1, |file| file.0 + 1);
         let file = loop {
-            match new.append(true).create_new(true).open(self.file(id)) {
+            match new.write(true).create_new(true).open(self.file(id)) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => id += 1,
                 file => break file?,
             }
         };
-        // The lock only tells readers that the command is running, so a file system without locks will do.
-        let _ = file.lock();
+        running::mark(&file);
         let (held, most_bytes) = (Vec::new(), self.most_bytes);
         let mut draft = Draft { id, file, held, length: 0, header_length: 0, most_bytes, earlier };
         let line = serde_json::to_string(&header)? + "\n";
@@ -239,7 +239,7 @@ impl Draft {
     pub(super) fn rewind(&mut self, length: u64) -> io::Result<()> {
         match self.held.len().checked_sub((self.length - length) as usize) {
             Some(left) => self.held.truncate(left),
-            None => self.file.set_len(length)?,
+            None => self.truncate(length)?,
         }
         self.length = length;
         Ok(())
@@ -248,7 +248,13 @@ impl Draft {
     /// Leaves only the header, and then this line.
     pub(super) fn start_over(&mut self, line: &[u8]) -> io::Result<()> {
         (self.held, self.length) = (Vec::new(), self.header_length);
-        self.file.set_len(self.length)?;
+        self.truncate(self.length)?;
         self.append(line, false)
+    }
+
+    /// The file is not in append mode, in which Windows would refuse this.
+    fn truncate(&mut self, length: u64) -> io::Result<()> {
+        self.file.set_len(length)?;
+        self.file.seek(SeekFrom::Start(length)).map(drop)
     }
 }

@@ -27,6 +27,7 @@ mod list;
 mod merge;
 mod owners;
 mod recorder;
+mod running;
 mod seen;
 mod undo;
 

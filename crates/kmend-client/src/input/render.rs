@@ -16,7 +16,7 @@ use crate::source::Source;
 /// The command is no part of the name, since it may set a password.
 pub(super) const NAME: &str = "RENDERED";
 
-const SHELL: [&str; 2] = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
+const SHELL: &str = if cfg!(windows) { "cmd" } else { "sh" };
 
 impl Source {
     /// Runs a shell command, such as `helm template web charts/web`, and takes what it prints.
@@ -30,8 +30,14 @@ impl Source {
 
 pub(super) fn run(command: &str, folder: &Path) -> Result<Printed, Error> {
     let failure = "the command that renders the manifests has failed";
-    let printed = program::run(Command::new(SHELL[0]).args([SHELL[1], command]).current_dir(folder), failure)?;
-    printed.ok_or_else(|| Error::new(format!("{failure}: {} is not installed", SHELL[0])))
+    let mut shell = Command::new(SHELL);
+    #[cfg(not(windows))]
+    shell.args(["-c", command]);
+    // cmd does not understand the backslashes that `arg` puts before quotes.
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::raw_arg(&mut shell, format!(r#"/D /S /C "{command}""#));
+    let printed = program::run(shell.current_dir(folder), failure)?;
+    printed.ok_or_else(|| Error::new(format!("{failure}: {SHELL} is not installed")))
 }
 
 /// The words of a command, and the values of its `--flag=value`. Any may be a path.

@@ -19,8 +19,9 @@ pub(super) fn run(path: &Path) -> Result<(), Error> {
 }
 
 /// As with kubectl, only a command line with quotes or backslashes goes through a shell.
+#[cfg(not(windows))]
 fn command(editor: &str, path: &Path) -> Command {
-    if cfg!(unix) && editor.contains(' ') && editor.contains(['"', '\'', '\\']) {
+    if editor.contains(' ') && editor.contains(['"', '\'', '\\']) {
         let mut shell = Command::new(if Path::new("/bin/bash").exists() { "/bin/bash" } else { "sh" });
         shell.arg("-c").arg(format!("{editor} \"$0\"")).arg(path);
         return shell;
@@ -29,4 +30,15 @@ fn command(editor: &str, path: &Path) -> Command {
     let mut command = Command::new(words.next().unwrap_or_default());
     command.args(words).arg(path);
     command
+}
+
+/// Only cmd reads quotes as users write them here, and finds an editor that is a script, as `code` is.
+#[cfg(windows)]
+fn command(editor: &str, path: &Path) -> Command {
+    use std::os::windows::process::CommandExt;
+
+    let mut shell = Command::new("cmd");
+    // As a variable's value, the path stays text even if it holds a `%`.
+    shell.raw_arg(format!(r#"/D /S /C "{editor} "%KMEND_EDITED_FILE%"""#)).env("KMEND_EDITED_FILE", path);
+    shell
 }

@@ -46,8 +46,8 @@ pub(super) fn folder_of(path: &Path) -> &Path {
 
 /// A file's absolute path, with no link among its folders. A link to a file is a file of the folder that it is in.
 pub(super) fn real(path: &Path) -> PathBuf {
-    let within = || Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
-    within().or_else(|| path.canonicalize().ok()).unwrap_or_else(|| path.to_owned())
+    let within = || Some(dunce::canonicalize(folder_of(path)).ok()?.join(path.file_name()?));
+    within().or_else(|| dunce::canonicalize(path).ok()).unwrap_or_else(|| path.to_owned())
 }
 
 /// What a path names, in order of name. With `settings`, their exclusions and git's hold within folders.
@@ -73,7 +73,8 @@ pub(super) fn list(
 }
 
 fn walk(folder: &Path, recursive: bool, settings: Option<&Settings>, errors: &mut Vec<Error>) -> Vec<Entry> {
-    let is_in_git = folder.canonicalize().is_ok_and(|real| real.ancestors().any(|above| above.join(".git").exists()));
+    let is_in_git =
+        dunce::canonicalize(folder).is_ok_and(|real| real.ancestors().any(|above| above.join(".git").exists()));
     let mut walk = WalkBuilder::new(folder);
     // Only the repository's own .gitignore files count, so that every machine checks the same files.
     walk.standard_filters(false).git_ignore(settings.is_some()).require_git(is_in_git).parents(is_in_git);

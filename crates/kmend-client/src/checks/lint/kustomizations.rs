@@ -51,11 +51,11 @@ impl Trees {
         all.sort_by_cached_key(|tree| (tree.is_component(), Reverse(tree.survey().map(|survey| survey.folders.len()))));
         let mut included = HashSet::new();
         for tree in all {
-            if tree.folder.canonicalize().is_ok_and(|folder| included.contains(&folder)) {
+            if dunce::canonicalize(&tree.folder).is_ok_and(|folder| included.contains(&folder)) {
                 continue;
             }
             let folders = tree.survey().into_iter().flat_map(|survey| &survey.folders);
-            included.extend(folders.filter_map(|folder| folder.canonicalize().ok()));
+            included.extend(folders.filter_map(|folder| dunce::canonicalize(folder).ok()));
             let files = tree.survey().into_iter().flat_map(|survey| &survey.files).map(|file| real(file));
             if tree.is_component() {
                 trees.idle.extend(files);
@@ -196,7 +196,7 @@ fn shortened(said: &str) -> String {
     let of_a_file =
         cause.strip_prefix("accumulation err='").and_then(|rest| rest.split_once("': must build at directory"));
     let cause = of_a_file.map_or(cause, |(cause, _)| cause);
-    match std::env::current_dir().and_then(std::fs::canonicalize) {
+    match std::env::current_dir().and_then(dunce::canonicalize) {
         Ok(here) if here.parent().is_some() => cause.replace(&format!("{}/", here.display()), ""),
         _ => cause.to_owned(),
     }

@@ -37,11 +37,11 @@ impl Settings {
 
     /// The nearest `kmend.toml` at or above a path, within its git repository.
     pub fn find(path: &Path) -> Option<PathBuf> {
-        let start = if path.is_dir() { path } else { folder_of(path) }.canonicalize().ok()?;
+        let start = dunce::canonicalize(if path.is_dir() { path } else { folder_of(path) }).ok()?;
         let mut folders = start.ancestors();
         let end = folders.find(|folder| folder.join(Self::FILE_NAME).is_file() || folder.join(".git").exists())?;
         let file = Some(end.join(Self::FILE_NAME)).filter(|file| file.is_file())?;
-        let here = Path::new(".").canonicalize().ok();
+        let here = dunce::canonicalize(".").ok();
         Some(here.and_then(|here| file.strip_prefix(here).ok()).unwrap_or(&file).to_owned())
     }
 

@@ -42,11 +42,11 @@ impl Kustomization {
 
     /// The one in a folder, or at a URL of Kustomize's. Nothing is run.
     pub fn at(folder: &Path) -> Result<Kustomization, Error> {
-        let base = std::env::current_dir().and_then(std::fs::canonicalize).ok().filter(|_| folder.is_relative());
+        let base = std::env::current_dir().and_then(dunce::canonicalize).ok().filter(|_| folder.is_relative());
         if survey::is_remote(&folder.to_string_lossy(), folder.exists()) {
             return Ok(Kustomization { given: folder.to_owned(), root: None, base });
         }
-        let root = folder.canonicalize().map_err(|cause| super::files::unreadable(folder, &cause))?;
+        let root = dunce::canonicalize(folder).map_err(|cause| super::files::unreadable(folder, &cause))?;
         if !root.is_dir() {
             let error = Error::new(format!("{folder:?} is a file, and a kustomization is named by its folder"));
             return Err(error.with_hint("give the folder to -k, or the file to -f"));

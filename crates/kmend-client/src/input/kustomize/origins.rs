@@ -53,7 +53,7 @@ impl Origins {
 
     fn learn(&self) -> Option<Known> {
         let scratch = tempfile::tempdir().ok()?;
-        let folder = scratch.path().canonicalize().ok()?;
+        let folder = dunce::canonicalize(scratch.path()).ok()?;
         let base = relative(&folder, self.top.root.as_ref()?);
         let around = json!({"resources": [base.to_str()?], "buildMetadata": ["originAnnotations"]});
         fs::write(folder.join(Kustomization::FILE_NAMES[0]), around.to_string()).ok()?;

@@ -212,7 +212,7 @@ impl<'a> Walk<'a> {
             return None;
         }
         let path = cleaned(&within.folder.join(text));
-        match path.canonicalize() {
+        match dunce::canonicalize(&path) {
             real if is_remote(text, real.is_ok()) => self.reaches(Reach::Remote, within.place(entry)),
             Ok(real) if real.is_dir() => return Some(real),
             Ok(_) => {

@@ -44,7 +44,8 @@ impl Checkout {
     pub(super) fn of(top: &Path, tree: &str, within: Option<PathBuf>) -> Result<Checkout, Error> {
         let scratch = tempfile::tempdir().map_err(unwritable)?;
         let name = Path::new("tree").join(top.file_name().unwrap_or_default());
-        let (is_submodule, own) = (within.is_some(), scratch.path().canonicalize().map_err(unwritable)?.join(name));
+        let (is_submodule, own) =
+            (within.is_some(), dunce::canonicalize(scratch.path()).map_err(unwritable)?.join(name));
         let (top, folder) = (top.to_owned(), within.unwrap_or(own));
         fs::create_dir_all(&folder).map_err(unwritable)?;
         let mut checkout = Checkout { top, is_submodule, scratch, folder, waiting: BTreeMap::new() };

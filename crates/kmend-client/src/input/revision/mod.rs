@@ -104,7 +104,7 @@ impl<'a> Revision<'a> {
         let failure = format!("cannot read the revision {name:?}");
         let line = |printed: Vec<u8>| String::from_utf8_lossy(&printed).trim_end_matches(['\r', '\n']).to_owned();
         let top = line(git(Command::new("git").args(["rev-parse", "--show-toplevel"]), &failure)?);
-        let real = |path: &str| std::fs::canonicalize(path).map_err(|cause| Error::new(format!("{failure}: {cause}")));
+        let real = |path: &str| dunce::canonicalize(path).map_err(|cause| Error::new(format!("{failure}: {cause}")));
         let (top, working) = (real(&top)?, real(".")?);
         let resolve = |name: &str| {
             let found = git(Command::new("git").args(["rev-parse", "--verify", "-q", "--end-of-options", name]), "");
@@ -121,7 +121,7 @@ impl<'a> Revision<'a> {
     fn counterpart(&self, path: &Path) -> Result<PathBuf, Error> {
         let whole = cleaned(&self.working.join(path));
         // A link on the way to the repository is followed, and one within it is the revision's to say.
-        let is_top = |outer: &&Path| outer.canonicalize().is_ok_and(|real| real == self.top);
+        let is_top = |outer: &&Path| dunce::canonicalize(outer).is_ok_and(|real| real == self.top);
         let within = whole.ancestors().filter(is_top).last().and_then(|top| whole.strip_prefix(top).ok());
         within.map(|within| cleaned(&self.checkout.folder.join(within))).ok_or_else(|| {
             let error =

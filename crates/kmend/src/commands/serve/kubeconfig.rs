@@ -30,7 +30,7 @@ impl Destination {
             }
         };
         // A link stays a link, and the command may change its folder.
-        let whole = fs::canonicalize(&path).or_else(|_| path::absolute(&path));
+        let whole = dunce::canonicalize(&path).or_else(|_| path::absolute(&path));
         let destination =
             Destination { path: whole.map_err(|cause| unwritable(&path, &cause))?, _temporary: temporary };
         destination.check()?;
