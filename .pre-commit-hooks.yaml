@@ -1,9 +1,9 @@
-# pre-commit cannot build a Cargo workspace, so these run the kmend on the PATH. See docs/lint.md.
+# pre-commit installs kmend as a Python package, by pyproject.toml. See docs/lint.md.
 - id: kmend-lint
   name: kmend lint
   description: Find what is wrong with Kubernetes manifests, with no cluster
   entry: kmend lint
-  language: system
+  language: python
   types: [yaml]
   require_serial: true
 
@@ -11,7 +11,7 @@
   name: kmend lint --fix
   description: The same, and mend what has one right answer
   entry: kmend lint --fix
-  language: system
+  language: python
   types: [yaml]
   require_serial: true
 
@@ -19,6 +19,6 @@
   name: kmend lint -R
   description: Check every manifest and kustomization of the repository, and pass over other YAML
   entry: kmend lint -R .
-  language: system
+  language: python
   files: (\.(json|ya?ml)|(^|/)(Kustomization|kmend\.toml))$
   pass_filenames: false
