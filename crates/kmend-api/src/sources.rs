@@ -28,9 +28,11 @@ impl Sources {
         self.dice.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A time beyond the years that an object can hold counts as the start of 1970.
+    /// A time beyond the years that an object can hold counts as the start of 1970. So does the system's time on
+    /// bare WebAssembly, where asking for it would panic.
     pub(crate) fn now(&self) -> Timestamp {
-        self.clock.as_ref().map_or_else(Timestamp::now, |clock| clock().try_into().unwrap_or_default())
+        let system = || if cfg!(target_os = "unknown") { Timestamp::default() } else { Timestamp::now() };
+        self.clock.as_ref().map_or_else(system, |clock| clock().try_into().unwrap_or_default())
     }
 
     /// The time as objects hold it.

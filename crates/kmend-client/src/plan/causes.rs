@@ -70,6 +70,10 @@ pub(super) fn take_uncalled(answer: &mut Response) -> Vec<Uncalled> {
 }
 
 impl Causes {
+    pub(super) fn from_traces(traces: Vec<Trace>) -> Causes {
+        Causes { traces, ..Causes::default() }
+    }
+
     /// The last stage that changed the spot.
     pub(super) fn of(&self, spot: &Spot) -> Option<&Stage> {
         self.stages(spot).next()

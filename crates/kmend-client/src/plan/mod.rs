@@ -16,6 +16,7 @@ mod rehearsal;
 mod replay;
 mod snapshot;
 mod summary;
+pub(crate) mod traced;
 
 use std::fmt;
 use std::sync::Arc;
