@@ -1,9 +1,12 @@
 //! kmend's generator. `cargo xtask schema CLONES` rewrites the tables of types, resources and bootstrap objects.
 //!
 //! Types are read from the Go sources that `sources.rs` names, and the rest from the reference server.
+//!
+//! `cargo xtask playground` builds the playground.
 
 mod facts;
 mod go;
+mod playground;
 mod resources;
 mod sources;
 mod types;
@@ -27,8 +30,10 @@ fn main() -> ExitCode {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let outcome = match &env::args().skip(1).collect::<Vec<_>>()[..] {
         [task, clones] if task == "schema" => schema(&root, Path::new(clones)),
+        [task] if task == "playground" => playground::build(&root),
         _ => Err(format!(
-            "usage: cargo xtask schema CLONES\nCLONES is a folder with clones of Kubernetes' repositories {}",
+            "usage: cargo xtask schema CLONES\n       cargo xtask playground\n\
+             CLONES is a folder with clones of Kubernetes' repositories {}",
             REPOSITORIES.join(", ")
         )
         .into()),
