@@ -1,9 +1,10 @@
 /** Measures the time from a keystroke until the page has laid out the answer, in each lesson. */
 
+import type { Page } from "playwright-core";
 import { answered, start } from "./browser.ts";
 import { lessons } from "./project.ts";
 
-const KEYSTROKES = 40;
+const KEYSTROKES = 20;
 
 const STOPWATCH = `{
   const main = document.querySelector("main");
@@ -16,13 +17,9 @@ const STOPWATCH = `{
   }).observe(main, { attributeFilter: ["aria-busy"] });
 }`;
 
-const site = await start();
-console.log("lesson            median  90th percentile");
-for (const { id } of lessons()) {
-  const page = await site.open(`#lesson=${id}`);
-  await page.evaluate(STOPWATCH);
-  // Each keystroke goes into a comment, so that the whole write is made again. The engine keeps no answers.
-  await page.getByRole("textbox", { name: /^(Strategic merge patch|Your file)$/ }).press("ControlOrMeta+End");
+/** The median and the 90th percentile. Each keystroke goes into a comment, so that the write stays valid. */
+async function measure(page: Page, editor: RegExp): Promise<string> {
+  await page.getByRole("textbox", { name: editor }).press("ControlOrMeta+End");
   await page.keyboard.type("#");
   await answered(page);
   const times: number[] = [];
@@ -33,8 +30,20 @@ for (const { id } of lessons()) {
     await page.waitForTimeout(100);
   }
   times.sort((a, b) => a - b);
-  const at = (share: number) => `${times[Math.floor(times.length * share)]?.toFixed(0)} ms`.padStart(7);
-  console.log(`${id.padEnd(17)}${at(0.5)}  ${at(0.9)}`);
-  await page.close();
+  return [0.5, 0.9].map((share) => times[Math.floor(times.length * share)]?.toFixed(0)).join(" / ");
 }
+
+const site = await start();
+const page = await site.open();
+await page.evaluate(STOPWATCH);
+const table: Record<string, Record<string, string>> = {};
+for (const { id, title } of lessons()) {
+  await page.getByRole("button", { name: title.replaceAll("`", "") }).click();
+  table[id] = {
+    "in the change": await measure(page, /^(Strategic merge patch|Your file)$/),
+    "in the live object": await measure(page, /^Live object$/),
+  };
+}
+console.log("Milliseconds from a keystroke to its answer: median / 90th percentile");
+console.table(table);
 await site.close();

@@ -21,13 +21,21 @@ pub(crate) fn build(root: &Path) -> Result<()> {
     let mut cargo = Command::new("cargo");
     cargo.current_dir(root).env("PATH", path).env_remove("RUSTC").env_remove("CARGO");
     cargo.args(["build", "--locked", "--package", "kmend-playground", "--profile", "wasm", "--target", TARGET]);
-    run(cargo.arg("--target-dir").arg(&built))?;
+    let bindgen = |verb: &str| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.current_dir(root).args([verb, "--quiet", "--locked", "--package", "xtask"]);
+        cargo.args(["--features", "bindgen", "--bin", "bindgen"]);
+        cargo
+    };
+    // The engine's build leaves a core idle for long stretches. If this build fails, so does the run below.
+    let mut beside = bindgen("build").spawn()?;
+    let outcome = run(cargo.arg("--target-dir").arg(&built));
+    beside.wait()?;
+    outcome?;
 
     let (module, bound) = (built.join(TARGET).join("wasm/kmend_playground.wasm"), target.join("playground-engine"));
     if is_stale(&bound.join("engine_bg.wasm"), &module) {
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.current_dir(root).args(["run", "--locked", "--package", "xtask", "--features", "bindgen"]);
-        run(cargo.args(["--bin", "bindgen", "--"]).args([&module, &bound]))?;
+        run(bindgen("run").arg("--").args([&module, &bound]))?;
     }
 
     if is_stale(&page.join("node_modules/.package-lock.json"), &page.join("package-lock.json")) {

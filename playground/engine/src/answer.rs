@@ -122,7 +122,7 @@ impl Row {
 }
 
 /// An error or a warning.
-#[derive(Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Problem {
     is_error: bool,
@@ -134,7 +134,7 @@ pub(crate) struct Problem {
 }
 
 /// A place in an editor. Lines and columns count from 1, and columns count characters.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 struct Spot {
     file: String,
     line: usize,

@@ -92,13 +92,14 @@ impl Command {
         Some(options)
     }
 
-    /// Runs it as the `kmend` program would.
-    pub(crate) fn run(&self, cluster: &dyn Cluster) -> Output {
+    /// Runs it as the `kmend` program would. To look for traps changes no outcome here, and takes time.
+    pub(crate) fn run(&self, cluster: &dyn Cluster, looks_for_traps: bool) -> Output {
         let (traps, warnings) = (Mutex::new(Vec::new()), Mutex::new(Vec::new()));
         let results = {
             let reviewer = Reviewer::new(|trap| push(&traps, trap.clone()));
             let warn = |warning: &str| push(&warnings, warning.to_owned());
-            let session = session_on(cluster).on_warning(&warn).with_reviewer(&reviewer);
+            let session = session_on(cluster).on_warning(&warn);
+            let session = if looks_for_traps { session.with_reviewer(&reviewer) } else { session };
             let session = match self {
                 Command::Patch { target, .. } | Command::Scale { target, .. } if target.resource.namespaced => {
                     session.with_namespace(&target.namespace, true)

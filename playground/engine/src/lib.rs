@@ -10,6 +10,7 @@ mod answer;
 pub mod browser;
 mod command;
 mod listing;
+mod player;
 mod recorder;
 mod saved;
 mod scenario;
@@ -18,5 +19,5 @@ mod stages;
 mod world;
 
 pub use answer::Answer;
+pub use player::Player;
 pub use scenario::Scenario;
-pub use world::play;

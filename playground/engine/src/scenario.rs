@@ -18,7 +18,7 @@ pub struct Scenario {
 }
 
 /// One write. It keeps the inputs of every way, so that none is lost when the user tries another.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct Write {
     pub(crate) way: Way,

@@ -120,6 +120,9 @@ impl Story<'_> {
             Some(trace::Stage::Request) => format!("{verb} by {}", self.sender()),
             Some(trace::Stage::Pruning) => "pruned: its manager no longer sends it, and nobody else owns it".to_owned(),
             Some(trace::Stage::Decoding) => format!("{verb} as the server reads the object into its own types"),
+            Some(trace::Stage::Defaults) if self.target.resource.kind == "Secret" && change.path != "type" => {
+                "the server moves stringData into data".to_owned()
+            }
             Some(trace::Stage::Defaults) if change.op != Op::Remove => "filled in by a default".to_owned(),
             Some(trace::Stage::Admission { plugin, .. }) => format!("{verb} by the admission plug-in {plugin}"),
             Some(trace::Stage::Policy { policy, .. }) => format!("{verb} by the MutatingAdmissionPolicy {policy}"),

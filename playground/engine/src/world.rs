@@ -1,50 +1,53 @@
-//! Playing a scenario on an API server in memory.
+//! An API server in memory, and the writes that are made on it.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, UNIX_EPOCH};
 
-use kmend_api::{Api, Release, ReleaseError, Request};
+use kmend_api::{Api, Release, Request};
 use kmend_client::advice::{self, Planned};
 use kmend_client::{Error, Item, Manifest, Selection, Session, Source, last_applied};
+use serde_json::Value;
 
 use crate::answer::{Answer, Problem, Trial};
 use crate::command::{Command, Output, address, session_on};
+use crate::listing::{self, Line};
 use crate::recorder::Recorder;
-use crate::scenario::{PatchKind, Scenario, Way, Write, file};
+use crate::scenario::{PatchKind, Way, Write, file};
 use crate::stages::Story;
-use crate::{listing, saved, shell};
+use crate::{saved, shell};
 
 /// The clock stands at the start of 2026, and the dice have a seed, so that a link gives everybody the same answer.
 const NOW: Duration = Duration::from_secs(1_767_225_600);
 
-const MANIFEST: &str = "manifest.yaml";
+pub(crate) const MANIFEST: &str = "manifest.yaml";
 
-struct World {
+#[derive(Clone)]
+pub(crate) struct World {
     api: Api,
     /// The commands that have been run.
     history: Vec<Command>,
     /// The objects that their files have named.
     objects: Vec<Item>,
-}
-
-/// Makes a scenario's writes on a new cluster, and tells of the last one.
-pub fn play(scenario: &Scenario) -> Result<Answer, ReleaseError> {
-    let release = if scenario.release.is_empty() { Release::NEWEST } else { scenario.release.parse()? };
-    let api = Api::builder().release(release).clock(|| UNIX_EPOCH + NOW).seed(1).in_memory();
-    let mut world = World { api, history: Vec::new(), objects: Vec::new() };
-    let (live, is_saved) = world.set_up(&scenario.live);
-    let idle = Write::default();
-    let (last, earlier) = scenario.writes.split_last().unwrap_or((&idle, &[]));
-    let mut refused = Vec::from_iter(earlier.iter().map(|write| !world.write(write, MANIFEST).errors.is_empty()));
-    let answer = world.tell(last);
-    refused.push(answer.trials[answer.kept].is_refused);
-    Ok(Answer { live_problems: Problem::all_of(&live), is_saved, refused, ..answer })
+    /// The object that the last write has met, and its lines. Copies share it, since a blame takes long.
+    blamed: Rc<RefCell<(Value, Vec<Line>)>>,
 }
 
 impl World {
+    pub(crate) fn new(release: Release) -> World {
+        let api = Api::builder().release(release).clock(|| UNIX_EPOCH + NOW).seed(1).in_memory();
+        World { api, history: Vec::new(), objects: Vec::new(), blamed: Rc::default() }
+    }
+
+    /// A copy for the last write.
+    pub(crate) fn fork(&self) -> World {
+        World { api: self.api.fork(), ..self.clone() }
+    }
+
     /// Stores the live objects, and gives whether they were saved from a cluster.
-    fn set_up(&mut self, live: &Write) -> (Output, bool) {
+    pub(crate) fn set_up(&mut self, live: &Write) -> (Output, bool) {
         let source = file("live.yaml", &live.manifest);
         if Selection::of([Arc::clone(&source)]).manifests().is_ok_and(|manifests| manifests.is_empty()) {
             return (Output::default(), false);
@@ -63,13 +66,13 @@ impl World {
     }
 
     fn run(&mut self, command: Command) -> Output {
-        let output = command.run(&self.api);
+        let output = command.run(&self.api, true);
         self.history.push(command);
         output
     }
 
     /// Makes a write of which only the outcome is asked for.
-    fn write(&mut self, write: &Write, name: &str) -> Output {
+    pub(crate) fn write(&mut self, write: &Write, name: &str) -> Output {
         let mut errors = self.prepare(write, name);
         let Some(command) = self.command(write, write.patch_type, name) else { return nothing_to_write(errors) };
         let mut output = self.run(command.clone());
@@ -126,7 +129,7 @@ impl World {
     }
 
     /// Makes a write on a copy, and a patch on one copy for each type.
-    fn tell(mut self, write: &Write) -> Answer {
+    pub(crate) fn tell(mut self, write: &Write) -> Answer {
         let errors = self.prepare(write, MANIFEST);
         let kinds = if write.way == Way::Patch { &PatchKind::ALL[..] } else { &[write.patch_type] };
         let kept = kinds.iter().position(|kind| *kind == write.patch_type).unwrap_or_default();
@@ -145,11 +148,11 @@ impl World {
     fn try_out(&self, write: &Write, command: &Command, errors: Vec<Error>, details: Option<&mut Answer>) -> Trial {
         let copy = self.api.fork();
         let recorder = Recorder::of(&copy);
-        let mut output = command.run(&recorder);
-        let (has_failed, planned) = (!output.errors.is_empty(), self.plan(command));
+        // A plan finds the same traps as the command does, and more.
+        let planned = self.plan(command);
+        let mut output = command.run(&recorder, planned.is_empty());
+        let has_failed = !output.errors.is_empty();
         output.errors.splice(0..0, errors);
-        // A plan finds the same traps, and more.
-        output.traps.retain(|_| planned.is_empty());
         let mut trial = Trial { command: command.line(), ..trial_of(&output) };
         let findings = planned.iter().flat_map(|object| &object.findings).filter(|finding| finding.id != "refused");
         trial.problems.extend(findings.map(Problem::of_finding));
@@ -171,7 +174,7 @@ impl World {
         let story = Story { session, command, target, before: before.as_ref(), after, exchanges, has_failed };
         trial.changes = story.changes(planned.map_or(&[], |planned| &planned.changes));
         if let Some(answer) = details {
-            answer.before = before.as_ref().map(|item| listing::blamed(&story.session, item)).unwrap_or_default();
+            answer.before = before.as_ref().map(|item| self.lines_of(item)).unwrap_or_default();
             answer.last_applied = before.as_ref().and_then(last_applied_of).unwrap_or_default();
             (answer.requests, answer.stages) = (story.requests(), story.stages(&answer.before, &trial.changes));
             (answer.targets, answer.target) = (targets.iter().map(address).collect(), address(target));
@@ -180,6 +183,14 @@ impl World {
             answer.script = script();
         }
         trial
+    }
+
+    fn lines_of(&self, live: &Item) -> Vec<Line> {
+        let mut blamed = self.blamed.borrow_mut();
+        if blamed.0 != live.object {
+            *blamed = (live.object.clone(), listing::blamed(&Session::new(&self.api), live));
+        }
+        blamed.1.clone()
     }
 
     /// What `kmend plan` says of each object, if the command is an apply.

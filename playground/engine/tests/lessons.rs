@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
 
+use kmend_playground::Player;
 use serde_json::{Value, json};
 
 const PATCH_TYPES: [&str; 3] = ["strategic", "merge", "json"];
@@ -55,10 +56,13 @@ fn timeless(yaml: &str) -> Value {
     object
 }
 
+fn play(player: &mut Player, scenario: &Value) -> Value {
+    serde_json::to_value(player.play(&serde_json::from_value(scenario.clone()).unwrap()).unwrap()).unwrap()
+}
+
 /// The page's answer, once the program has given the same object, the same word for the write and the same errors.
 fn confirmed(scenario: &Value) -> Value {
-    let answer = kmend_playground::play(&serde_json::from_value(scenario.clone()).unwrap()).unwrap();
-    let answer = serde_json::to_value(answer).unwrap();
+    let answer = play(&mut Player::default(), scenario);
     let [printed, complaints] = run(text(&answer["script"]));
     let context = format!("{}\n{printed}\n{complaints}", text(&answer["script"]));
     let (said, object) = printed.split_at(printed.find("apiVersion:").expect(&context));
@@ -94,12 +98,31 @@ fn each_write_of_each_lesson_gets_the_answer_of_the_command() {
         let writes = list(&lesson["writes"]);
         for (at, write) in writes.iter().enumerate() {
             let types = if write["way"] == "patch" { &PATCH_TYPES[..] } else { &PATCH_TYPES[..1] };
-            let play = |patch_type: &&str| {
+            let as_type = |patch_type: &&str| {
                 let mut scenario = json!({"live": lesson["live"], "writes": writes[..=at]});
                 scenario["writes"][at]["patchType"] = json!(patch_type);
                 outcome(&confirmed(&scenario))
             };
-            assert_eq!(types.iter().map(play).collect::<Value>(), lesson["expect"][at], "{}, write {at}", lesson["id"]);
+            assert_eq!(
+                types.iter().map(as_type).collect::<Value>(),
+                lesson["expect"][at],
+                "{}, write {at}",
+                lesson["id"]
+            );
+        }
+    }
+}
+
+#[test]
+fn what_was_played_before_does_not_change_an_answer() {
+    let mut player = Player::default();
+    for lesson in lessons() {
+        // Each write is tried in the last one's place, so that all but the first find the cluster made already.
+        let earlier = list(&lesson["writes"]).split_last().unwrap().1;
+        for last in list(&lesson["writes"]).iter().chain(list(&lesson["writes"])) {
+            let writes = Vec::from_iter(earlier.iter().chain([last]));
+            let scenario = json!({"live": lesson["live"], "writes": writes});
+            assert_eq!(play(&mut player, &scenario), play(&mut Player::default(), &scenario));
         }
     }
 }

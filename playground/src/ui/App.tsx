@@ -85,7 +85,7 @@ export function App({ engine, first }: { engine: Engine; first: Desk }): JSX.Ele
             </p>
           )}
         </div>
-        <div class="bench">
+        <div class="bench" key={desk.lesson?.id}>
           <LivePane live={scenario.live} answer={answer} onEdit={(live) => edit({ live })} />
           <ChangePane scenario={scenario} answer={answer} onEdit={edit} onView={view} />
         </div>

@@ -4,7 +4,7 @@ import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { yaml } from "@codemirror/lang-yaml";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { type Diagnostic, lintGutter, lintKeymap, setDiagnostics } from "@codemirror/lint";
-import { EditorState, type Text } from "@codemirror/state";
+import { type Text, Transaction } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers, placeholder } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import type { JSX } from "preact";
@@ -49,25 +49,29 @@ export function Editor(props: Props): JSX.Element {
   const latest = useRef(props);
   latest.current = props;
 
+  /** What the editor holds, with its line ends as they were given. */
+  const held = useRef(text);
   useLayoutEffect(() => {
-    view.current = new EditorView({ parent: parent.current ?? undefined });
-    return () => view.current?.destroy();
-  }, []);
-
-  // Text that does not come from typing, such as a lesson's, starts an undo history of its own.
-  const typed = useRef<string | null>(null);
-  useLayoutEffect(() => {
-    if (text === typed.current) return;
-    typed.current = text;
-    const listener = EditorView.updateListener.of(({ docChanged, state }) => {
-      if (!docChanged) return;
-      typed.current = state.doc.toString();
-      latest.current.onEdit(typed.current);
+    const listener = EditorView.updateListener.of(({ docChanged, state, transactions }) => {
+      if (!docChanged || transactions.some((one) => one.annotation(Transaction.remote))) return;
+      held.current = state.doc.toString();
+      latest.current.onEdit(held.current);
     });
     const attributes = EditorView.contentAttributes.of({ "aria-label": name, tabindex: "0" });
     const extensions = [SHARED, listener, attributes, placeholder(hint), wraps ? EditorView.lineWrapping : []];
-    view.current?.setState(EditorState.create({ doc: text, extensions }));
-  }, [text, name, hint, wraps]);
+    view.current = new EditorView({ doc: held.current, extensions, parent: parent.current ?? undefined });
+    return () => view.current?.destroy();
+  }, [name, hint, wraps]);
+
+  // Text that does not come from typing here is no edit, and cannot be undone here.
+  useLayoutEffect(() => {
+    if (text === held.current) return;
+    held.current = text;
+    view.current?.dispatch({
+      changes: { from: 0, to: view.current.state.doc.length, insert: text },
+      annotations: [Transaction.remote.of(true), Transaction.addToHistory.of(false)],
+    });
+  }, [text]);
 
   const hasMarks = useRef(false);
   useLayoutEffect(() => {

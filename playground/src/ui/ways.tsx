@@ -55,6 +55,12 @@ export function Inputs(props: Props): JSX.Element {
         </div>
       </div>
       <Outcome trial={trial} />
+      {write.way !== "scale" && answer && answer.targets.length > 1 && (
+        <p class="footnote">
+          The file has {answer.targets.length} objects. The changes and losses that are shown are those of{" "}
+          <code>{answer.target}</code>; choose another under Object.
+        </p>
+      )}
     </>
   );
 }
