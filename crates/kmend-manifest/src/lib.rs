@@ -43,6 +43,8 @@ pub use duplicate::Duplicate;
 pub use encoding::decode;
 pub use error::{Error, ErrorKind, MAX_DEPTH};
 pub use file::{read, read_past_errors};
+#[doc(hidden)]
+pub use json::ordinary_run;
 pub use json::write::{to_json, to_json_pretty, write_json, write_json_string};
 pub use jsonpath::{JsonPath, JsonPathError, to_go_text};
 pub use node::Node;

@@ -3,25 +3,25 @@
 pub(crate) mod read;
 pub(crate) mod write;
 
-/// How many bytes at the start of `bytes` are neither control characters nor in `stops`, eight at a time.
+use wide::u8x16;
+
+/// How many bytes at the start of `bytes` are neither control characters nor in `stops`, sixteen at a time.
 #[inline]
-fn ordinary_run<const N: usize>(bytes: &[u8], stops: [u8; N]) -> usize {
-    const ONES: u64 = u64::MAX / 0xFF;
-    // Sets the top bit of the first byte that is less than `limit`, and of none before it.
-    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
-    let first_stop = |word: &[u8; 8]| {
-        let word = u64::from_le_bytes(*word);
-        let found =
-            stops.iter().fold(below(word, b' '), |found, &stop| found | below(word ^ (ONES * u64::from(stop)), 1));
-        (found != 0).then(|| found.trailing_zeros() as usize / 8)
-    };
-    for (index, word) in bytes.as_chunks().0.iter().enumerate() {
-        if let Some(at) = first_stop(word) {
-            return index * 8 + at;
+pub fn ordinary_run<const N: usize>(bytes: &[u8], stops: [u8; N]) -> usize {
+    let mut rest = bytes;
+    while let Some((block, after)) = rest.split_first_chunk() {
+        match stops_in(*block, stops) {
+            0 => rest = after,
+            found => return bytes.len() - rest.len() + found.trailing_zeros() as usize,
         }
     }
-    match bytes.last_chunk() {
-        Some(word) => bytes.len() - 8 + first_stop(word).unwrap_or(8),
-        None => bytes.iter().take_while(|byte| **byte >= b' ' && !stops.contains(byte)).count(),
-    }
+    bytes.len() - rest.len() + rest.iter().take_while(|byte| **byte >= b' ' && !stops.contains(byte)).count()
+}
+
+/// A bit for each byte that is a control character or in `stops`.
+#[inline]
+fn stops_in<const N: usize>(block: [u8; 16], stops: [u8; N]) -> u32 {
+    let block = u8x16::from_array(block);
+    let controls = block.min(u8x16::splat(b' ' - 1)).simd_eq(block);
+    stops.iter().fold(controls, |found, stop| found | block.simd_eq(u8x16::splat(*stop))).to_bitmask()
 }

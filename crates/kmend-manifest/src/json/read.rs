@@ -160,7 +160,7 @@ impl<'a> Reader<'a> {
         Ok(byte == b',')
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self) -> Result<Cow<'a, str>, Error> {
         self.at += 1;
         let first = self.ordinary_text();
@@ -171,24 +171,36 @@ impl<'a> Reader<'a> {
         self.escaped_string(first).map(Cow::Owned)
     }
 
-    #[inline]
+    #[inline(always)]
     fn ordinary_text(&mut self) -> &'a str {
         let start = self.at;
         self.at += ordinary_run(&self.text.as_bytes()[start..], *b"\"\\");
         &self.text[start..self.at]
     }
 
+    /// Most such strings are JSON themselves, with a quote every few bytes. So this goes byte by byte.
+    #[inline(never)]
     fn escaped_string(&mut self, first: &str) -> Result<String, Error> {
-        let mut value = String::with_capacity(first.len() + 32) + first;
-        while self.byte() == Some(b'\\') {
-            value.push(self.escape()?);
-            value.push_str(self.ordinary_text());
-        }
-        if self.byte() != Some(b'"') {
-            return Err(self.fault(IN_STRING));
+        let (text, mut value) = (self.text.as_bytes(), Vec::with_capacity(first.len() + 64));
+        value.extend_from_slice(first.as_bytes());
+        loop {
+            let mut rest = &text[self.at..];
+            while let [b'\\', byte @ b'"', after @ ..] | [byte @ (b' '..=b'!' | b'#'..=b'[' | b']'..), after @ ..] =
+                rest
+            {
+                value.push(*byte);
+                rest = after;
+            }
+            self.at = text.len() - rest.len();
+            match rest.first() {
+                Some(b'\\') => value.extend_from_slice(self.escape()?.encode_utf8(&mut [0; 4]).as_bytes()),
+                Some(b'"') => break,
+                _ => return Err(self.fault(IN_STRING)),
+            }
+            value.extend_from_slice(self.ordinary_text().as_bytes());
         }
         self.at += 1;
-        Ok(value)
+        Ok(String::from_utf8(value).expect("only whole characters are read"))
     }
 
     fn escape(&mut self) -> Result<char, Error> {

@@ -4,8 +4,11 @@ use std::sync::LazyLock;
 
 use serde_json::{Map, Value};
 
-use super::ordinary_run;
+use super::{ordinary_run, stops_in};
 use crate::number::json_float;
+
+/// What Go escapes beside control characters. The last is the first byte of U+2028 and U+2029.
+const ESCAPED: [u8; 6] = *b"\"\\<>&\xE2";
 
 /// Whether maps keep their keys sorted. Any crate in the build can end that, with `preserve_order`.
 static MAPS_ARE_SORTED: LazyLock<bool> =
@@ -54,11 +57,36 @@ pub fn write_json(out: &mut Vec<u8>, value: &Value) {
 /// assert_eq!(out, br#""a\n""#);
 /// ```
 pub fn write_json_string(out: &mut Vec<u8>, text: &str) {
-    let mut rest = text.as_bytes();
-    out.reserve(rest.len() + 2);
     out.push(b'"');
+    if is_plain(text.as_bytes()) {
+        out.extend_from_slice(text.as_bytes());
+    } else {
+        write_escaped(out, text.as_bytes());
+    }
+    out.push(b'"');
+}
+
+/// Whether no byte needs an escape. A text of fewer than sixteen is repeated to fill a block.
+#[inline]
+fn is_plain(text: &[u8]) -> bool {
+    let passes = |block| stops_in(block, ESCAPED) == 0;
+    let joined = |first: u64, last: u64| (u128::from(first) << 64 | u128::from(last)).to_ne_bytes();
+    if let Some(last) = text.last_chunk() {
+        passes(*last) && text.as_chunks().0.iter().all(|block| passes(*block))
+    } else if let Some((first, last)) = text.first_chunk().zip(text.last_chunk()) {
+        passes(joined(u64::from_ne_bytes(*first), u64::from_ne_bytes(*last)))
+    } else if let Some((first, last)) = text.first_chunk().zip(text.last_chunk()) {
+        let word = u64::from(u32::from_ne_bytes(*first)) << 32 | u64::from(u32::from_ne_bytes(*last));
+        passes(joined(word, word))
+    } else {
+        ordinary_run(text, ESCAPED) == text.len()
+    }
+}
+
+#[inline(never)]
+fn write_escaped(out: &mut Vec<u8>, mut rest: &[u8]) {
     loop {
-        let (ordinary, special) = rest.split_at(ordinary_run(rest, *b"\"\\<>&\xE2"));
+        let (ordinary, special) = rest.split_at(ordinary_run(rest, ESCAPED));
         out.extend_from_slice(ordinary);
         let (escape, length): (&[u8], _) = match *special {
             [] => break,
@@ -77,7 +105,6 @@ pub fn write_json_string(out: &mut Vec<u8>, text: &str) {
         out.extend_from_slice(escape);
         rest = &special[length..];
     }
-    out.push(b'"');
 }
 
 fn hex(digit: u8) -> u8 {

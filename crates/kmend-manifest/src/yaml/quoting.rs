@@ -18,7 +18,10 @@ pub(super) fn style_for(text: &str) -> Style {
     }
     let (mut previous, mut line_feeds, mut breaks, mut indented) = ('\0', false, false, false);
     let mut syntax = starts_with_indicator(text) || text.ends_with([' ', ':']);
-    for character in text.chars() {
+    // Most texts are one word, or one line of JSON, and nothing in those is of interest.
+    let word = text.strip_suffix('\n').unwrap_or(text);
+    let is_word = word.bytes().fold(true, |is_word, byte| is_word & (byte > b' ') & (byte <= b'~'));
+    for character in text[if is_word { word.len() } else { 0 }..].chars() {
         match character {
             '$'..='~' | '!' | '"' => {}
             ' ' if previous == ':' => syntax = true,

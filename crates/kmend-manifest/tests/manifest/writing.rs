@@ -51,3 +51,20 @@ fn json_has_gos_escapes_and_kubectls_indent() {
     assert_eq!(to_json(&json!("<\u{2028}…\u{8}\u{1}\u{7f}")), "\"\\u003c\\u2028…\\b\\u0001\u{7f}\"");
     assert_eq!(to_json_pretty(&json!({"a": [1, {}]})), "{\n    \"a\": [\n        1,\n        {}\n    ]\n}\n");
 }
+
+#[test]
+fn a_character_is_escaped_wherever_it_stands_in_a_string() {
+    for character in (0..=0xFF).chain([0x2027, 0x2028, 0x2029]).filter_map(char::from_u32) {
+        let escape = match character {
+            '<' | '>' | '&' | '\u{2028}' | '\u{2029}' => format!("\\u{:04x}", u32::from(character)),
+            _ => json!(character).to_string().strip_prefix('"').unwrap().strip_suffix('"').unwrap().to_owned(),
+        };
+        for (before, after) in (0..20).flat_map(|before| [0, 1, 4, 9, 17].map(|after| (before, after))) {
+            let (before, after) = ("a".repeat(before), "b".repeat(after));
+            let text = json!(format!("{before}{character}{after}"));
+            assert_eq!(to_json(&text), format!("\"{before}{escape}{after}\""));
+            let quoting = json!(format!("\"{before}{character}{after}\""));
+            assert_eq!(kmend_manifest::parse_json(to_json(&quoting).as_bytes()).unwrap().value, quoting);
+        }
+    }
+}
