@@ -10,6 +10,8 @@ use super::{Result, StoreError};
 use crate::object::Read;
 
 const METADATA: &[u8] = b"\"metadata\":{";
+/// The text of most objects is written in so many bytes.
+const ROOM: usize = 8192;
 
 /// An object that has no revision yet. Two drafts are equal exactly if storing one over the other changes nothing.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,7 +44,7 @@ pub(crate) enum Header<'a> {
 
 impl Draft {
     pub(crate) fn new(object: &Value, managers: Bytes) -> Draft {
-        let mut json = Vec::with_capacity(8192);
+        let mut json = Vec::with_capacity(ROOM);
         Header::Of { api_version: object["apiVersion"].text(), kind: object["kind"].text() }.open(&mut json);
         json.extend_from_slice(METADATA);
         write_entries(&mut json, &object["metadata"], &["managedFields", "resourceVersion"]);
@@ -54,8 +56,12 @@ impl Draft {
 
     /// An object with these `managedFields`.
     pub(crate) fn owned_by(object: &Value, managers: &Managers) -> Draft {
-        let text = || serde_json::to_vec(managers).expect("writing to memory cannot fail");
-        Draft::new(object, if managers.is_empty() { Bytes::new() } else { Bytes::copy_from_slice(&text()) })
+        if managers.is_empty() {
+            return Draft::new(object, Bytes::new());
+        }
+        let mut json = Vec::with_capacity(ROOM);
+        managers.write_compact(&mut json);
+        Draft::new(object, Bytes::copy_from_slice(&json))
     }
 
     pub(crate) fn at(self, revision: u64) -> Record {
@@ -128,7 +134,8 @@ impl Record {
 
     /// Who owns what.
     pub(crate) fn owners(&self) -> Result<Managers> {
-        Ok(self.managers()?.unwrap_or_default())
+        let compact = str::from_utf8(&self.content.managers).ok().and_then(Managers::read_compact);
+        compact.map_or_else(|| Ok(self.managers()?.unwrap_or_default()), Ok)
     }
 
     pub(crate) fn managers<'a, T: Deserialize<'a>>(&'a self) -> Result<Option<T>> {

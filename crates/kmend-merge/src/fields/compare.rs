@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::form::{Form, are_aligned, child, has_keys, items};
 use super::path::Step;
-use super::set::{FieldSet, Node};
+use super::set::{FieldSet, Node, STACK};
 use crate::value::{equal, is_flat};
 
 /// How one object differs from another. The order of a keyed list's items is no difference.
@@ -132,7 +132,11 @@ impl Level {
             (Some(value), None) => Some((Change::Removed, value)),
             _ => None,
         };
-        if let Some((change, below)) = lone.and_then(|(change, value)| Some((change, all_within(value, ty)?))) {
+        let within = |value| match is_flat(value) {
+            true => Some(FieldSet::default()),
+            false => all_within(value, ty, &mut Vec::with_capacity(STACK)),
+        };
+        if let Some((change, below)) = lone.and_then(|(change, value)| Some((change, within(value)?))) {
             return self.nodes[change as usize].push(Node { step: step(), member: true, below });
         }
         let mut inner = Level::default();
@@ -148,25 +152,25 @@ impl Level {
 }
 
 /// Every path inside a value that comes or goes whole. `None` if some item has no key of its own.
-fn all_within(value: &Value, ty: &Type) -> Option<FieldSet> {
-    let mut nodes = Vec::new();
+fn all_within(value: &Value, ty: &Type, stack: &mut Vec<Node>) -> Option<FieldSet> {
+    let base = stack.len();
     match (Form::of(ty, value), value) {
         (Form::Keys, Value::Object(map)) => {
-            nodes.reserve_exact(map.len());
             for (key, value) in map {
-                let below = if is_flat(value) { FieldSet::default() } else { all_within(value, child(ty, key))? };
-                nodes.push(Node { step: Step::field(key), member: true, below });
+                let below =
+                    if is_flat(value) { FieldSet::default() } else { all_within(value, child(ty, key), stack)? };
+                stack.push(Node { step: Step::field(key), member: true, below });
             }
         }
         (Form::Items(list), Value::Array(items)) => {
-            nodes.reserve_exact(items.len());
             for (step, at) in distinct_steps(items, list)? {
-                nodes.push(Node { step, member: true, below: all_within(&items[at], list.item())? });
+                let below = all_within(&items[at], list.item(), stack)?;
+                stack.push(Node { step, member: true, below });
             }
         }
         _ => {}
     }
-    Some(FieldSet::from_nodes(nodes))
+    Some(FieldSet::from_stack(stack, base))
 }
 
 /// The step to each item with its index, in the order of the steps, if each has one and no two are equal.

@@ -14,6 +14,7 @@
 //! ```
 
 pub(crate) mod check;
+pub(crate) mod compact;
 mod compare;
 pub(crate) mod form;
 mod of_value;

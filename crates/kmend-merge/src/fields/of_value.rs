@@ -5,38 +5,47 @@ use serde_json::Value;
 
 use super::form::{Form, child, items};
 use super::path::Step;
-use super::set::{FieldSet, Node};
+use super::set::{FieldSet, Node, STACK};
 use crate::value::is_flat;
 
 impl FieldSet {
     /// The fields that applying `object`, of type `ty`, would claim.
     pub fn of(object: &Value, ty: &Type) -> FieldSet {
+        FieldSet::gather(object, ty, &mut Vec::with_capacity(STACK))
+    }
+
+    fn gather(object: &Value, ty: &Type, stack: &mut Vec<Node>) -> FieldSet {
+        let base = stack.len();
         match (Form::of(ty, object), object) {
             (Form::Keys, Value::Object(map)) => {
-                let nodes = map.iter().map(|(key, value)| {
+                for (key, value) in map {
                     let field = ty.field(key);
                     let ty = field.map_or_else(|| child(ty, key), |field| field.ty());
                     let is_empty = value.is_null() || value.as_object().is_some_and(|map| map.is_empty());
                     let member = is_empty || field.is_none() || matches!(Form::of(ty, value), Form::Whole);
-                    let below = if is_flat(value) { FieldSet::default() } else { FieldSet::of(value, ty) };
-                    Node { step: Step::field(key), member, below }
-                });
-                FieldSet::from_nodes(nodes.collect())
+                    let below = if is_flat(value) { FieldSet::default() } else { FieldSet::gather(value, ty, stack) };
+                    if member || !below.is_empty() {
+                        stack.push(Node { step: Step::field(key), member, below });
+                    }
+                }
             }
             (Form::Items(list), _) => {
-                let named = items(Some(object)).iter().filter_map(|item| Some((Step::to_item(item, list).ok()?, item)));
-                let mut named: Vec<_> = named.collect();
+                let items = items(Some(object));
+                let mut named = Vec::with_capacity(items.len());
+                named.extend(items.iter().filter_map(|item| Some((Step::to_item(item, list).ok()?, item))));
                 named.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-                // Items that share a key are owned together and whole.
-                let nodes = named.chunk_by(|a, b| a.0 == b.0).map(|alike| {
-                    let below =
-                        if let [(_, item)] = alike { FieldSet::of(item, list.item()) } else { FieldSet::default() };
-                    Node { step: alike[0].0.clone(), member: true, below }
-                });
-                FieldSet::from_nodes(nodes.collect())
+                for alike in named.chunk_by(|a, b| a.0 == b.0) {
+                    // Items that share a key are owned together and whole.
+                    let below = match alike {
+                        [(_, item)] => FieldSet::gather(item, list.item(), stack),
+                        _ => FieldSet::default(),
+                    };
+                    stack.push(Node { step: alike[0].0.clone(), member: true, below });
+                }
             }
-            _ => FieldSet::default(),
+            _ => {}
         }
+        FieldSet::from_stack(stack, base)
     }
 
     /// Adds each declared field that lies on the way to a member.

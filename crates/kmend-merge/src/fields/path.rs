@@ -16,7 +16,7 @@ use crate::value::shown;
 /// One step down: to a field of an object, or to an item of a list.
 ///
 /// It displays as in a server's messages: `.image`, `[name="app"]`, `[="foregroundDeletion"]`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
     pub(super) by: By,
     /// A field's name, or else canonical JSON, so that equal steps have equal text.
@@ -115,6 +115,22 @@ impl Step {
             (Some(a), Some(b)) if self.by == other.by => rank(&a, &b).then_with(|| self.cmp(other)),
             _ => self.cmp(other),
         }
+    }
+}
+
+impl Ord for Step {
+    #[inline]
+    fn cmp(&self, other: &Step) -> Ordering {
+        // The first letter tells most names apart, and costs no call.
+        let (a, b) = (self.text.as_bytes(), other.text.as_bytes());
+        (self.by, a.first()).cmp(&(other.by, b.first())).then_with(|| a.cmp(b))
+    }
+}
+
+impl PartialOrd for Step {
+    #[inline]
+    fn partial_cmp(&self, other: &Step) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 

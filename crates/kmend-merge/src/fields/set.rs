@@ -6,6 +6,9 @@ use std::sync::Arc;
 
 use super::path::{Path, Step};
 
+/// Room on a stack of nodes for the walk of an ordinary object.
+pub(super) const STACK: usize = 64;
+
 /// A set of paths, such as the fields that one manager owns. It serializes as `fieldsV1`.
 ///
 /// Sets share their parts, so cloning one is cheap, and an operation costs no more than the overlap of its two sides.
@@ -144,6 +147,16 @@ impl FieldSet {
             });
         }
         FieldSet::from_sorted(nodes)
+    }
+
+    /// From the nodes on `stack` above `base`, none of which is empty. A walk that gathers each level on one stack
+    /// allocates once for each set.
+    pub(crate) fn from_stack(stack: &mut Vec<Node>, base: usize) -> FieldSet {
+        match &stack[base..] {
+            [] => FieldSet::default(),
+            nodes if nodes.is_sorted_by(|a, b| a.step < b.step) => FieldSet(Some(stack.drain(base..).collect())),
+            _ => FieldSet::from_nodes(stack.split_off(base)),
+        }
     }
 
     fn from_sorted(nodes: Vec<Node>) -> FieldSet {

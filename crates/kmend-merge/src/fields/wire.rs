@@ -13,6 +13,18 @@ use super::set::{FieldSet, Node};
 /// The key that makes a path a member although others lie below it.
 const ITSELF: &str = ".";
 
+impl By {
+    /// What a key of this sort starts with, before its colon.
+    pub(super) fn letter(self) -> u8 {
+        match self {
+            By::Name => b'f',
+            By::Keys => b'k',
+            By::Value => b'v',
+            By::Index => b'i',
+        }
+    }
+}
+
 impl Serialize for FieldSet {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         write(false, self, serializer)
@@ -32,15 +44,10 @@ fn write<S: Serializer>(marked: bool, below: &FieldSet, serializer: S) -> Result
     }
     let mut key = String::new();
     for node in below.nodes() {
-        let prefix = match node.step.by {
-            By::Name => "f:",
-            By::Keys => "k:",
-            By::Value => "v:",
-            By::Index => "i:",
-        };
         key.clear();
         key.reserve(64);
-        key.extend([prefix, &node.step.text]);
+        key.extend([char::from(node.step.by.letter()), ':']);
+        key.push_str(&node.step.text);
         map.serialize_entry(&key, node)?;
     }
     map.end()
@@ -92,7 +99,7 @@ impl<'de> Visitor<'de> for Level {
     }
 }
 
-enum Key {
+pub(super) enum Key {
     Itself,
     Step(Step),
     /// A kind of step that a later Kubernetes may add.
@@ -115,40 +122,41 @@ impl Visitor<'_> for KeyVisitor {
     }
 
     fn visit_str<E: de::Error>(self, key: &str) -> Result<Key, E> {
-        let malformed = || E::invalid_value(de::Unexpected::Str(key), &KeyVisitor);
+        Key::read(key).ok_or_else(|| E::invalid_value(de::Unexpected::Str(key), &KeyVisitor))
+    }
+}
+
+impl Key {
+    pub(super) fn read(key: &str) -> Option<Key> {
         let (by, fits): (By, fn(&Value) -> bool) = match key.as_bytes() {
-            [b'f', b':', ..] => return Ok(Key::Step(Step::field(&key[2..]))),
-            [b'.'] => return Ok(Key::Itself),
-            [b'k', b':', ..] if is_canonical(&key[2..]) => {
-                return Ok(Key::Step(Step { by: By::Keys, text: key[2..].into() }));
+            [b'f', b':', ..] => return Some(Key::Step(Step::field(&key[2..]))),
+            [b'.'] => return Some(Key::Itself),
+            [b'k', b':', ..] if is_canonical(&key.as_bytes()[2..]) => {
+                return Some(Key::Step(Step { by: By::Keys, text: key[2..].into() }));
             }
             [b'k', b':', ..] => (By::Keys, Value::is_object),
             [b'v', b':', ..] => (By::Value, |_| true),
             [b'i', b':', ..] => (By::Index, Value::is_i64),
-            [_, b':', ..] => return Ok(Key::Unknown),
-            _ => return Err(malformed()),
+            [_, b':', ..] => return Some(Key::Unknown),
+            _ => return None,
         };
-        let selector = serde_json::from_str(&key[2..]).ok().filter(fits).ok_or_else(malformed)?;
-        Ok(Key::Step(Step { by, text: to_json(&selector).into() }))
+        let selector = serde_json::from_str(&key[2..]).ok().filter(fits)?;
+        Some(Key::Step(Step { by, text: to_json(&selector).into() }))
     }
 }
 
 /// Whether an item's keys are sure to be written as they would be again: sorted, with plain words and small numbers.
 /// Nearly all are, and need not be parsed.
-fn is_canonical(keys: &str) -> bool {
-    let is_word = |text: &str| {
-        let inner = text.strip_prefix('"').and_then(|text| text.strip_suffix('"'));
-        inner.is_some_and(|inner| inner.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./".contains(&byte)))
-    };
-    let is_number = |text: &str| matches!(text.as_bytes(), [b'1'..=b'9', ..]) && text.parse::<u32>().is_ok();
-    let mut last = "";
-    let is_next = |member| match str::split_once(member, ':') {
-        Some((name, value)) => {
-            is_word(name) && std::mem::replace(&mut last, name) < name && (is_word(value) || is_number(value))
-        }
-        None => false,
-    };
-    keys.strip_prefix('{')
-        .and_then(|keys| keys.strip_suffix('}'))
-        .is_some_and(|members| members.split(',').all(is_next))
+fn is_canonical(keys: &[u8]) -> bool {
+    let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/');
+    let is_word = |text: &[u8]| matches!(text, [b'"', inner @ .., b'"'] if inner.iter().all(is_letter));
+    let is_number =
+        |text: &[u8]| matches!(text, [b'1'..=b'9', rest @ ..] if rest.len() < 9 && rest.iter().all(u8::is_ascii_digit));
+    let [b'{', members @ .., b'}'] = keys else { return false };
+    let mut last: &[u8] = b"";
+    members.split(|byte| *byte == b',').all(|member| {
+        let Some(colon) = member.iter().position(|byte| *byte == b':') else { return false };
+        let (name, value) = (&member[..colon], &member[colon + 1..]);
+        is_word(name) && std::mem::replace(&mut last, name) < name && (is_word(value) || is_number(value))
+    })
 }

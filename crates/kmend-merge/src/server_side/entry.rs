@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use kmend_manifest::write_json_string;
 use serde::ser::SerializeStruct;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::fields::FieldSet;
+use crate::fields::compact::Compact;
 use crate::value::quoted;
 
 /// How a manager wrote.
@@ -132,5 +134,46 @@ impl Serialize for Entry {
             entry.serialize_field("time", time)?;
         }
         entry.end()
+    }
+}
+
+impl Entry {
+    pub(super) fn write_compact(&self, out: &mut Vec<u8>) {
+        let Entry { manager, time, fields } = self;
+        out.extend_from_slice(br#"{"apiVersion":"#);
+        write_json_string(out, &manager.api_version);
+        out.extend_from_slice(br#","fieldsType":"FieldsV1","fieldsV1":"#);
+        fields.write_compact(out);
+        let operation = if manager.operation == Operation::Apply { "Apply" } else { "Update" };
+        let given = |text: &&str| !text.is_empty();
+        for (key, text) in [
+            (r#","manager":"#, Some(manager.name.as_str()).filter(given)),
+            (r#","operation":"#, Some(operation)),
+            (r#","subresource":"#, Some(manager.subresource.as_str()).filter(given)),
+            (r#","time":"#, time.as_deref()),
+        ] {
+            if let Some(text) = text {
+                out.extend_from_slice(key.as_bytes());
+                write_json_string(out, text);
+            }
+        }
+        out.push(b'}');
+    }
+
+    pub(super) fn read_compact(text: &mut Compact) -> Option<Entry> {
+        let optional = |text: &mut Compact, key| match text.take(key) {
+            Some(()) => text.string().map(|found| Some(found.into_owned())),
+            None => Some(None),
+        };
+        let api_version = optional(text, r#"{"apiVersion":"#)?.filter(|version| !version.is_empty())?;
+        text.take(r#","fieldsType":"FieldsV1","fieldsV1":"#)?;
+        let (fields, name) = (text.set()?, optional(text, r#","manager":"#)?.unwrap_or_default());
+        let operation = match text.take(r#","operation":"Apply""#) {
+            Some(()) => Operation::Apply,
+            None => text.take(r#","operation":"Update""#).map(|()| Operation::Update)?,
+        };
+        let subresource = optional(text, r#","subresource":"#)?.unwrap_or_default();
+        let time = optional(text, r#","time":"#)?;
+        text.take("}").map(|()| Entry { manager: Manager { name, operation, api_version, subresource }, time, fields })
     }
 }

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::entry::{Entry, Manager, Operation};
 use super::error::Error;
+use crate::fields::compact::Compact;
 use crate::fields::{FieldSet, Path};
 
 /// An object keeps this many entries of updaters.
@@ -24,6 +25,27 @@ impl Managers {
     /// The `managedFields` array.
     pub fn to_value(&self) -> Value {
         serde_json::to_value(self).expect("every key is a string")
+    }
+
+    /// Appends the `managedFields` array as JSON without spaces. It is several times quicker than serde.
+    pub fn write_compact(&self, out: &mut Vec<u8>) {
+        out.push(b'[');
+        for (at, entry) in self.iter().enumerate() {
+            out.extend((at > 0).then_some(b','));
+            entry.write_compact(out);
+        }
+        out.push(b']');
+    }
+
+    /// Reads what [`write_compact`](Self::write_compact) has written. It gives `None` for JSON in another layout, and for
+    /// rare escapes and depths: deserialize those.
+    pub fn read_compact(json: &str) -> Option<Managers> {
+        let (mut text, mut entries) = (Compact::new(json), Vec::new());
+        text.take("[")?;
+        while entries.is_empty() || text.take(",").is_some() {
+            entries.push(Entry::read_compact(&mut text)?);
+        }
+        text.take("]").filter(|()| text.is_at_end()).map(|()| Managers(entries))
     }
 
     /// Whether there is no entry.

@@ -255,3 +255,26 @@ fn an_items_keys_are_read_however_they_are_spelt() {
     assert_eq!(read(r#"{"port": 80,"protocol":"\u0054CP"}"#), canonical);
     assert_eq!(read(r#"{"port":080}"#), None);
 }
+
+#[test]
+fn compact_text_is_read_as_serde_reads_it_or_not_at_all() {
+    let entry =
+        r#"{"apiVersion":"v1","fieldsType":"FieldsV1","fieldsV1":FIELDS,"operation":"Update","subresource":"a"}"#;
+    for (fields, is_read) in [
+        ("{}", true),
+        (r#"{"f:b":{},"f:a":{".":{},"v:\"x\"":{},"i:3":{}},"f:b":{"f:é":{}}}"#, true),
+        (r#"{"k:{\"b\":1.0, \"a\":\"x\"}":{"f:":{}}}"#, true),
+        (r#"{"f:a\u003cb":{}}"#, false),
+        (r#"{"f:a":{".":{}}}"#, false),
+        (r#"{"x:a":{}}"#, false),
+        (r#"{"f:a": null}"#, false),
+    ] {
+        let text = format!("[{}]", entry.replace("FIELDS", fields));
+        let managers: Managers = serde_json::from_str(&text).unwrap();
+        assert_eq!(Managers::read_compact(&text).as_ref(), is_read.then_some(&managers), "{fields}");
+        assert!((0..text.len()).filter_map(|end| text.get(..end)).all(|cut| Managers::read_compact(cut).is_none()));
+        let mut written = Vec::new();
+        managers.write_compact(&mut written);
+        assert_eq!(serde_json::from_slice::<Value>(&written).unwrap(), managers.to_value());
+    }
+}

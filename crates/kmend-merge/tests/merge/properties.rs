@@ -142,6 +142,10 @@ proptest! {
             let present = FieldSet::of(&applied.object, pod_type());
             prop_assert!(applied.managers.iter().all(|entry| entry.fields.difference(&present).is_empty()));
             prop_assert_eq!(&Managers::from_value(&applied.managers.to_value()).unwrap(), &applied.managers);
+            let mut compact = Vec::new();
+            applied.managers.write_compact(&mut compact);
+            prop_assert_eq!(&compact, &serde_json::to_vec(&applied.managers).unwrap());
+            prop_assert_eq!(&Managers::read_compact(str::from_utf8(&compact).unwrap()).unwrap(), &applied.managers);
             (live, managers) = (Some(applied.object), applied.managers);
         }
     }
