@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Bound;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 
@@ -16,8 +16,8 @@ const HISTORY_BYTES: usize = 32 << 20;
 /// A resource's objects are packed once it has this many. So those that every request reads, such as namespaces,
 /// roles and policies, are mostly text.
 const PACKED_FROM: usize = 256;
-/// This many of a resource's last changes are kept as text too, since each watcher is about to read them.
-const RECENT: usize = 16;
+/// The last writes stay text, up to so many bytes. Watchers are about to read them, and many are soon written again.
+const FRESH_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub(crate) struct Memory {
@@ -27,15 +27,30 @@ pub(crate) struct Memory {
     /// The resource of each remembered change, oldest first.
     history: VecDeque<Arc<str>>,
     history_bytes: usize,
+    /// The objects that wait to be packed, oldest first: the key, revision and size of each.
+    fresh: VecDeque<(Key, u64, usize)>,
+    fresh_bytes: usize,
+}
+
+/// One version of an object, which history shares. It may be packed only while it is the current one.
+#[derive(Clone)]
+struct Version(Arc<Mutex<Kept>>);
+
+impl Version {
+    fn of(record: &Record) -> Version {
+        Version(Arc::new(Mutex::new(Kept::Text(record.clone()))))
+    }
+
+    fn kept(&self) -> MutexGuard<'_, Kept> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 /// One resource's objects and changes.
 #[derive(Default)]
 struct Objects {
-    objects: BTreeMap<Arc<str>, Arc<Kept>>,
+    objects: BTreeMap<Arc<str>, Version>,
     changes: VecDeque<KeptChange>,
-    /// The last of `changes` once more, unpacked.
-    recent: VecDeque<Change>,
     /// The revision of the last change that was dropped.
     forgotten: u64,
     names: Names,
@@ -44,24 +59,21 @@ struct Objects {
 struct KeptChange {
     revision: u64,
     key: Key,
-    before: Option<Arc<Kept>>,
-    after: Option<Arc<Kept>>,
-}
-
-impl KeptChange {
-    fn weight(&self) -> usize {
-        self.before.as_ref().map_or(0, |kept| kept.len())
-    }
+    before: Option<Version>,
+    after: Option<Version>,
+    /// The size of `before`.
+    weight: usize,
 }
 
 impl Objects {
+    fn read(&self, version: &Version) -> Result<Record> {
+        self.names.unpack(&version.kept())
+    }
+
     fn change(&self, at: usize) -> Result<Change> {
-        if let Some(recent) = (at + self.recent.len()).checked_sub(self.changes.len()) {
-            return Ok(self.recent[recent].clone());
-        }
-        let KeptChange { revision, key, before, after } = &self.changes[at];
-        let unpack = |kept: &Option<Arc<Kept>>| kept.as_ref().map(|kept| self.names.unpack(kept)).transpose();
-        Ok(Change { revision: *revision, key: key.clone(), before: unpack(before)?, after: unpack(after)? })
+        let KeptChange { revision, key, before, after, .. } = &self.changes[at];
+        let read = |version: &Option<Version>| version.as_ref().map(|version| self.read(version)).transpose();
+        Ok(Change { revision: *revision, key: key.clone(), before: read(before)?, after: read(after)? })
     }
 }
 
@@ -77,36 +89,55 @@ impl Memory {
         for uid in present {
             self.dependents.entry(uid).or_default().insert(change.key.clone());
         }
-        let Objects { objects, names, .. } = self.resources.entry(change.key.resource.clone()).or_default();
-        let keep = |record: &Record| match objects.len() < PACKED_FROM {
-            true => Kept::Text(record.clone()),
-            false => names.pack(record),
-        };
-        let after = change.after.as_ref().map(keep).map(Arc::new);
+        let objects = &mut self.resources.entry(change.key.resource.clone()).or_default().objects;
+        let after = change.after.as_ref().map(Version::of);
         let replaced = match &after {
-            Some(kept) => objects.insert(change.key.path.clone(), Arc::clone(kept)),
+            Some(version) => objects.insert(change.key.path.clone(), version.clone()),
             None => objects.remove(&change.key.path),
         };
-        let before = change.before.as_ref().map(|record| replaced.unwrap_or_else(|| Kept::Text(record.clone()).into()));
-        Ok(KeptChange { revision: change.revision, key: change.key.clone(), before, after })
+        let before = change.before.as_ref().map(|record| match replaced {
+            Some(version) => {
+                *version.kept() = Kept::Text(record.clone());
+                version
+            }
+            None => Version::of(record),
+        });
+        if let Some(record) = change.after.as_ref().filter(|_| objects.len() > PACKED_FROM) {
+            self.fresh.push_back((change.key.clone(), record.revision, record.content.len()));
+            self.fresh_bytes += record.content.len();
+            self.pack_the_oldest();
+        }
+        let weight = change.before.as_ref().map_or(0, |record| record.content.len());
+        Ok(KeptChange { revision: change.revision, key: change.key.clone(), before, after, weight })
     }
 
-    fn remember(&mut self, change: KeptChange, as_text: Change) {
-        self.history_bytes += change.weight();
-        self.history.push_back(change.key.resource.clone());
-        let own = self.resources.entry(change.key.resource.clone()).or_default();
-        own.changes.push_back(change);
-        if own.recent.len() == RECENT {
-            own.recent.pop_front();
+    /// It packs several objects in a row, which costs much less than one with each write.
+    fn pack_the_oldest(&mut self) {
+        let most = if self.fresh_bytes > FRESH_BYTES { FRESH_BYTES / 8 * 7 } else { FRESH_BYTES };
+        while self.fresh_bytes > most
+            && let Some((key, revision, bytes)) = self.fresh.pop_front()
+        {
+            self.fresh_bytes -= bytes;
+            if let Some(Objects { objects, names, .. }) = self.resources.get_mut(&key.resource)
+                && let Some(mut kept) = objects.get(&key.path).map(Version::kept)
+                && let Kept::Text(record) = &*kept
+                && record.revision == revision
+            {
+                *kept = names.pack(record);
+            }
         }
-        own.recent.push_back(as_text);
+    }
+
+    fn remember(&mut self, change: KeptChange) {
+        self.history_bytes += change.weight;
+        self.history.push_back(change.key.resource.clone());
+        self.resources.entry(change.key.resource.clone()).or_default().changes.push_back(change);
         while (self.history.len() > HISTORY_CHANGES || self.history_bytes > HISTORY_BYTES)
             && let Some(kept) = self.history.pop_front().and_then(|resource| self.resources.get_mut(&resource))
             && let Some(oldest) = kept.changes.pop_front()
         {
-            kept.recent.pop_front_if(|recent| recent.revision == oldest.revision);
             kept.forgotten = oldest.revision;
-            self.history_bytes -= oldest.weight();
+            self.history_bytes -= oldest.weight;
         }
     }
 
@@ -115,12 +146,12 @@ impl Memory {
         resource: &str,
         namespace: &str,
         after: Option<&Key>,
-    ) -> impl Iterator<Item = (Key, &Names, &Arc<Kept>)> {
+    ) -> impl Iterator<Item = (Key, &Objects, &Version)> {
         let (low, high) = Key::bounds(namespace, after);
         let own = self.resources.get_key_value(resource).filter(|_| low < high);
         own.into_iter().flat_map(move |(resource, own)| {
             let found = own.objects.range::<str, _>((Bound::Excluded(&*low), Bound::Excluded(&*high)));
-            found.map(|(path, kept)| (Key { resource: resource.clone(), path: path.clone() }, &own.names, kept))
+            found.map(move |(path, version)| (Key { resource: resource.clone(), path: path.clone() }, own, version))
         })
     }
 }
@@ -132,16 +163,17 @@ impl Store for Memory {
 
     fn get(&self, key: &Key) -> Result<Option<Record>> {
         let own = self.resources.get(&key.resource);
-        own.and_then(|own| Some(own.names.unpack(own.objects.get(&key.path)?))).transpose()
+        own.and_then(|own| Some(own.read(own.objects.get(&key.path)?))).transpose()
     }
 
     fn revision_of(&self, key: &Key) -> Result<Option<u64>> {
-        Ok(self.resources.get(&key.resource).and_then(|own| own.objects.get(&key.path)).map(|kept| kept.revision()))
+        let version = self.resources.get(&key.resource).and_then(|own| own.objects.get(&key.path));
+        Ok(version.map(|version| version.kept().revision()))
     }
 
     fn list(&self, resource: &str, namespace: &str, after: Option<&Key>, limit: usize) -> Result<Vec<(Key, Record)>> {
         let found = self.range(resource, namespace, after).take(limit);
-        found.map(|(key, names, kept)| Ok((key, names.unpack(kept)?))).collect()
+        found.map(|(key, own, version)| Ok((key, own.read(version)?))).collect()
     }
 
     fn keys(&self, resource: &str, namespace: &str, after: Option<&Key>) -> Result<Vec<Key>> {
@@ -177,7 +209,7 @@ impl Store for Memory {
         let change = Change::new(self.revision + 1, key, before, after);
         let kept = self.index(&change)?;
         self.revision = change.revision;
-        self.remember(kept, change.clone());
+        self.remember(kept);
         Ok(change)
     }
 }

@@ -21,6 +21,15 @@ fn filled() -> (Api, Vec<Value>) {
         create(&api, object).unwrap()
     };
     let created = (0..500).map(&mut one).collect();
+    // The last writes stay text, until later ones push them out.
+    for name in ["a", "b"] {
+        let data = json!({"ballast": "x".repeat(600_000)});
+        create(
+            &api,
+            json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": format!("z{name}")}, "data": data}),
+        )
+        .unwrap();
+    }
     (api, created)
 }
 
@@ -49,5 +58,5 @@ fn a_watch_and_a_later_page_see_earlier_versions() {
     let rest =
         get(&api, &format!("{CONFIG_MAPS}?limit=400&continue={}", page["metadata"]["continue"].as_str().unwrap()));
     let data = |objects: &[Value]| objects.iter().map(|object| object["data"].clone()).collect::<Vec<_>>();
-    assert_eq!(data(rest.unwrap()["items"].as_array().unwrap()), data(&created[400..]));
+    assert_eq!(data(&rest.unwrap()["items"].as_array().unwrap()[..100]), data(&created[400..]));
 }
