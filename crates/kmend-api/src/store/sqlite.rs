@@ -13,11 +13,17 @@ use rusqlite::{Connection, Params, Row, params};
 use super::sqlite_history::History;
 use super::{Change, Draft, Key, Record, Result, Store, StoreError, sqlite_erase, sqlite_file};
 
+/// How many empty collections a transaction remembers.
+const MOST_EMPTY: usize = 32;
+
 pub(crate) struct Sqlite {
     connection: Connection,
     path: PathBuf,
     /// The last revision, once it has been read in this transaction.
     revision: Cell<Option<u64>>,
+    /// The resources that this transaction has found to have no object in a namespace, or with `""` in any. Each write
+    /// asks for policies, webhooks and quotas, and most stores have none.
+    empty: RefCell<Vec<(String, String)>>,
     /// The first error of this transaction, which dooms it.
     failure: RefCell<Option<StoreError>>,
     history: History,
@@ -64,6 +70,7 @@ impl Sqlite {
             connection,
             path,
             revision: Cell::new(None),
+            empty: RefCell::default(),
             failure: RefCell::new(None),
             history: History::default(),
             may_erase: Cell::new(false),
@@ -112,13 +119,24 @@ impl Sqlite {
     }
 
     fn range(&self, resource: &str, namespace: &str, after: Option<&Key>, limit: usize) -> Result<Vec<(Key, u64)>> {
+        if self.empty.borrow().iter().any(|(known, within)| known == resource && within == namespace) {
+            return Ok(Vec::new());
+        }
         let (low, high) = Key::bounds(namespace, after);
         let sql =
             "SELECT path, revision FROM objects WHERE resource = ? AND path > ? AND path < ? ORDER BY path LIMIT ?";
         let shared = Arc::<str>::from(resource);
-        self.query(sql, params![resource, low, high, sql_limit(limit)], |row| {
+        let found = self.query(sql, params![resource, low, high, sql_limit(limit)], |row| {
             Ok((Key { resource: shared.clone(), path: row.get(0)? }, revision(row, 1)?))
-        })
+        })?;
+        if found.is_empty() && after.is_none() && limit > 0 && !self.connection.is_autocommit() {
+            let mut empty = self.empty.borrow_mut();
+            if empty.len() == MOST_EMPTY {
+                empty.clear();
+            }
+            empty.push((resource.to_owned(), namespace.to_owned()));
+        }
+        Ok(found)
     }
 }
 
@@ -190,6 +208,7 @@ impl Store for Sqlite {
         let (Key { resource, path }, revision) = (&change.key, change.revision.cast_signed());
         let (lost, present) = change.owners()?;
         self.history.add(&change);
+        self.empty.get_mut().retain(|(known, _)| **known != **resource);
         self.revision.set(Some(change.revision));
         if let Some(Record { content, .. }) = &change.after {
             let (object, managers) = (ValueRef::Text(&content.object), ValueRef::Text(&content.managers));
@@ -224,6 +243,7 @@ impl Store for Sqlite {
     }
 
     fn commit(&mut self) -> Result<()> {
+        self.empty.get_mut().clear();
         let trim = self.history.due().filter(|_| self.failure.borrow().is_none());
         let tidied = trim.map_or(Ok(()), |trim| trim(&self.connection));
         let tidied = tidied.map_err(|error| self.fail(sqlite_file::explain(&self.path, &error)));

@@ -66,3 +66,19 @@ fn commands_leave_no_more_erased_space_than_a_few_versions() {
         assert!(mebibytes(folder.path()) < 6, "{} MiB", mebibytes(folder.path()));
     }
 }
+
+#[test]
+fn a_collection_that_was_empty_shows_what_the_batch_or_another_process_adds() {
+    let folder = tempfile::tempdir().unwrap();
+    let [api, other] = [(); 2].map(|()| Api::open(folder.path()).unwrap());
+    let count = |url| crate::get(&api, url).unwrap()["items"].as_array().unwrap().len();
+    let secrets = "/api/v1/namespaces/default/secrets";
+    api.batch(&mut || {
+        assert_eq!((count(CONFIG_MAPS), count(secrets)), (0, 0));
+        create(&api, config_map("a")).unwrap();
+        assert_eq!(count(CONFIG_MAPS), 1);
+    })
+    .unwrap();
+    create(&other, json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}})).unwrap();
+    assert_eq!(count(secrets), 1);
+}
