@@ -143,7 +143,12 @@ impl Attributes<'_> {
 
     /// Replaces the new object with a changed copy of [`object`](Self::object), which gets its defaults again.
     /// It is an error if that does not fit the kind's type, or if the request is no create or update.
-    pub fn set_object(&mut self, mut object: Value) -> Result<(), Status> {
+    pub fn set_object(&mut self, object: Value) -> Result<(), Status> {
+        self.set_object_owned_by(object, None)
+    }
+
+    /// The same, for a caller that may have read the object's `managedFields` already.
+    pub(super) fn set_object_owned_by(&mut self, mut object: Value, read: Option<Managers>) -> Result<(), Status> {
         if !matches!(self.operation, Operation::Create | Operation::Update) || !object.is_object() {
             return Err(Status::internal(
                 "admission can only replace the object of a create or an update, with an object",
@@ -160,7 +165,7 @@ impl Attributes<'_> {
         }
         let managers = crate::object::take_managers(&mut object);
         // Entries that cannot be read leave the ownership as it was.
-        if let Ok(managers) = managers.as_ref().map_or_else(|| Ok(Managers::default()), Managers::from_value) {
+        if let Some(managers) = read.or_else(|| Managers::from_value(&managers.unwrap_or_default()).ok()) {
             *self.managers = managers;
         }
         let object = if self.target.carries_its_own_kind() { self.target.served.to_internal(object) } else { object };

@@ -145,7 +145,8 @@ pub(super) fn adopt(attributes: &mut Attributes, seen: &Target, object: Value) -
         *attributes.new = object;
         return Ok(());
     }
-    if let Some(Err(cause)) = object["metadata"].get("managedFields").map(Managers::from_value) {
+    let managers = Managers::from_value(&object["metadata"]["managedFields"]);
+    if let Err(cause) = &managers {
         let is_known = |entry: &Value| entry["operation"] == "Apply" || entry["operation"] == "Update";
         let cause = match object["metadata"]["managedFields"].items().iter().all(is_known) {
             true => cause.to_string(),
@@ -157,7 +158,8 @@ pub(super) fn adopt(attributes: &mut Attributes, seen: &Target, object: Value) -
         ));
     }
     let own = &attributes.target.served;
-    attributes.set_object(if seen.carries_its_own_kind() { own.adopt(&seen.served, object)? } else { object })
+    let object = if seen.carries_its_own_kind() { own.adopt(&seen.served, object)? } else { object };
+    attributes.set_object_owned_by(object, managers.ok())
 }
 
 /// See `webhooks/a-patch-may-spoil-a-built-in-header`.

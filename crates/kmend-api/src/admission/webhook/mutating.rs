@@ -11,7 +11,7 @@ use crate::admission::{Attributes, Operation, Plugin};
 use crate::go::Quoted;
 use crate::object::{Read, equality};
 use crate::request::Status;
-use crate::resource::{Served, Target};
+use crate::resource::Target;
 
 pub(in crate::admission) struct MutatingAdmissionWebhook(Configurations);
 
@@ -31,7 +31,9 @@ impl Plugin for MutatingAdmissionWebhook {
         round.begin(attributes.new);
         // Between two webhooks on one version, the object is not converted back and forth.
         let mut patched: Option<Value> = None;
-        for hook in self.0.for_request(attributes)?.iter().flat_map(|hooks| hooks.iter()) {
+        let configurations = self.0.for_request(attributes)?;
+        let mut hooks = configurations.iter().flat_map(|hooks| hooks.iter()).peekable();
+        while let Some(hook) = hooks.next() {
             let Some((matched, versioned)) = hook.invocation(&Review::new(attributes))? else { continue };
             if !round.is_due(&hook.endpoint.webhook) {
                 continue;
@@ -43,9 +45,10 @@ impl Plugin for MutatingAdmissionWebhook {
             let patch = hook.verdict(attributes, &review, attributes.calls.outlet.send(&review))?;
             if let Some(operations) = hook.operations(patch, shown)? {
                 let loses_time = is_first_patch && has_fresh_time(attributes);
-                let (object, is_changed) =
-                    apply(attributes, matched, shown, &operations).map_err(|status| hook.blamed(status))?;
-                patched = Some(object);
+                let (seen, blamed) = (Target { served: matched, ..attributes.target.clone() }, |why| hook.blamed(why));
+                let (object, is_changed) = apply(attributes, &seen, shown, &operations).map_err(blamed)?;
+                patched = hooks.peek().map(|_| object.clone());
+                patching::adopt(attributes, &seen, object).map_err(blamed)?;
                 if is_changed || loses_time {
                     attributes.was_replaced = true;
                     round.note_change();
@@ -84,19 +87,16 @@ impl Hook {
     }
 }
 
-/// Patches the object that a webhook was shown, and makes that the request's. Gives it in the webhook's version, and
-/// tells whether it differed before it got its defaults again.
-fn apply(attributes: &mut Attributes, matched: Served, shown: &Value, patch: &Value) -> Result<(Value, bool), Status> {
+/// Patches the object that a webhook was shown, and tells whether it differed before it got its defaults again.
+fn apply(attributes: &Attributes, seen: &Target, shown: &Value, patch: &Value) -> Result<(Value, bool), Status> {
     let mut object = patching::patched(shown, patch)
         .map_err(|(Misfit::Test(why) | Misfit::Fatal(why) | Misfit::Other(why))| Status::internal(why))?;
-    let seen = Target { served: matched, ..attributes.target.clone() };
     let (carried, mut is_changed) = (seen.carried(), object != *shown);
     if attributes.operation != Operation::Connect {
         patching::decode(&mut object, carried)?;
         is_changed = is_changed && (carried.custom.is_some() || !equality::same(&object, shown, carried.ty));
         patching::default(&mut object, carried);
     }
-    patching::adopt(attributes, &seen, object.clone())?;
     Ok((object, is_changed))
 }
 
