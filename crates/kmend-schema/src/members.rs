@@ -22,6 +22,8 @@ struct Sorted {
     fields: Box<[Field]>,
     /// A hash table. A slot holds a place in `fields`, plus one.
     slots: [u8; SLOTS],
+    /// The places of the fields that Go always writes.
+    written: Box<[usize]>,
 }
 
 impl Members {
@@ -46,8 +48,14 @@ impl Members {
     }
 
     #[inline]
+    pub(crate) fn always_written(&self) -> impl ExactSizeIterator<Item = &Field> {
+        let Sorted { fields, written, .. } = self.sorted();
+        written.iter().map(|at| &fields[*at])
+    }
+
+    #[inline]
     pub(crate) fn find(&self, name: &str) -> Option<&Field> {
-        let Sorted { fields, slots } = self.sorted();
+        let Sorted { fields, slots, .. } = self.sorted();
         if fields.len() > MOST_FIELDS {
             return fields.binary_search_by(|field| field.name().cmp(name)).ok().map(|at| &fields[at]);
         }
@@ -73,7 +81,8 @@ impl Sorted {
             }
             slots[slot] = at as u8 + 1;
         }
-        Arc::new(Sorted { fields: fields.into(), slots })
+        let written = (0..fields.len()).filter(|at| fields[*at].is_always_written()).collect();
+        Arc::new(Sorted { fields: fields.into(), slots, written })
     }
 }
 

@@ -198,6 +198,12 @@ impl Object {
         self.members.find(name)
     }
 
+    /// The fields that are [always written](Field::is_always_written), sorted by name.
+    #[inline]
+    pub fn always_written(&self) -> impl ExactSizeIterator<Item = &Field> {
+        self.members.always_written()
+    }
+
     /// The type of the values under undeclared keys. `None` if there may be none.
     #[inline]
     pub fn others(&self) -> Option<&Type> {

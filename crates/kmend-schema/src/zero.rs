@@ -1,6 +1,6 @@
 //! Go's zero values, as its JSON encoder writes them.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::{Field, Scalar, Shape, Type};
 
@@ -19,8 +19,9 @@ impl Type {
             Shape::Scalar(Scalar::Int32 | Scalar::Int64 | Scalar::Float | Scalar::IntOrString) => 0.into(),
             Shape::Scalar(Scalar::Quantity) => "0".into(),
             Shape::Object(object) if object.others().is_none() => {
-                let written = object.fields().iter().filter(|field| field.is_always_written());
-                written.map(|field| (field.name(), field.zero())).collect()
+                let mut zero = Map::new();
+                object.always_written().for_each(|field| _ = zero.insert(field.name().to_owned(), field.zero()));
+                zero.into()
             }
             _ => Value::Null,
         }

@@ -80,21 +80,24 @@ impl Chain {
         self.plugins.retain(|plugin| plugin.name() != name);
     }
 
-    /// The mutating phase. If a plug-in has replaced the object, all get one more turn.
-    pub(crate) fn admit(&self, attributes: &mut Attributes) -> Result<(), Status> {
-        self.admit_once(attributes)?;
-        if attributes.was_replaced { self.admit_once(attributes) } else { Ok(()) }
+    /// The mutating phase, which tells whether any plug-in has set the object. If one has replaced it, all get one more
+    /// turn.
+    pub(crate) fn admit(&self, attributes: &mut Attributes) -> Result<bool, Status> {
+        let was_touched = self.admit_once(attributes)?;
+        Ok(attributes.was_replaced && self.admit_once(attributes)? || was_touched)
     }
 
-    fn admit_once(&self, attributes: &mut Attributes) -> Result<(), Status> {
+    fn admit_once(&self, attributes: &mut Attributes) -> Result<bool, Status> {
+        let mut was_touched = false;
         for plugin in &self.plugins {
             plugin.admit(attributes).map_err(|status| refused_by(&**plugin, status))?;
             if std::mem::take(&mut attributes.was_touched) {
+                was_touched = true;
                 let stage = Stage::Admission { plugin: plugin.name().to_owned() };
                 attributes.tracer.record(stage, || attributes.target.external(attributes.new));
             }
         }
-        Ok(())
+        Ok(was_touched)
     }
 
     /// The validating phase.

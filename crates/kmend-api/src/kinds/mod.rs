@@ -29,10 +29,10 @@ mod table;
 use std::sync::LazyLock;
 
 pub(crate) use bootstrap::{DEFAULT_SERVICE_RANGE, initial_objects};
-use kmend_schema::{Release, Shape, Type, builtin};
+use kmend_schema::{Release, Type, builtin};
 use serde_json::Value;
 
-use crate::object::Fields;
+use crate::object::{Defaulter, Defaults};
 use crate::strategy::Strategy;
 
 /// The strategy of a built-in kind.
@@ -41,8 +41,6 @@ pub(crate) fn strategy(api_version: &str, kind: &str, release: Release) -> &'sta
     let first = found.map_or(&Strategy::PLAIN, |row| &row.2);
     first.successor.filter(|(applies, _)| applies(release)).map_or(first, |(_, successor)| successor)
 }
-
-type Defaulter = fn(&mut Fields);
 
 /// Each built-in type's defaults, by the type's index.
 static DEFAULTS: LazyLock<Vec<Option<Defaulter>>> = LazyLock::new(|| {
@@ -54,22 +52,17 @@ static DEFAULTS: LazyLock<Vec<Option<Defaulter>>> = LazyLock::new(|| {
     by_index
 });
 
+pub(crate) fn defaults(release: &Release) -> Defaults<'_> {
+    Defaults { by_type: &DEFAULTS, release }
+}
+
 /// Fills in the defaults of a normalised value of a built-in type.
 pub(crate) fn default(value: &mut Value, ty: &Type, release: &Release) {
-    match (ty.shape(), &mut *value) {
-        (Shape::Object(_), Value::Object(_)) => {
-            if let Some(defaulter) = ty.index().and_then(|index| DEFAULTS[index]) {
-                defaulter(&mut Fields::of(value, ty).under(release));
-            }
-            for (name, child) in value.as_object_mut().into_iter().flatten() {
-                if let (Value::Object(_) | Value::Array(_), Some(ty)) = (&child, ty.child(name)) {
-                    default(child, ty, release);
-                }
-            }
-        }
-        (Shape::List(list), Value::Array(items)) => {
-            items.iter_mut().for_each(|item| default(item, list.item(), release))
-        }
-        _ => {}
-    }
+    defaults(release).fill(value, ty);
+}
+
+/// Whether a kind's own defaults must come before those of its parts. For all others, the order makes no difference.
+/// A Pod adds up its containers' resources before those are rounded.
+pub(crate) fn defaults_come_first(api_version: &str, kind: &str) -> bool {
+    (api_version, kind) == ("v1", "Pod")
 }

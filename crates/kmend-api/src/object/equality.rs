@@ -15,14 +15,23 @@ pub(crate) fn same(a: &Value, b: &Value, ty: &Type) -> bool {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b, list.item()))
         }
         (Value::Object(left), Value::Object(right), Shape::Object(_)) => {
-            let alike = |key: &str, a: &Value, b: &Value| match ty.child(key) {
-                Some(child) => same(a, b, child),
-                None => a == b,
+            let alike = |key: &str, a: &Value, b: &Value| {
+                let is_flat = !a.is_object() && !a.is_array();
+                is_flat && a == b || ty.child(key).map_or_else(|| a == b, |child| same(a, b, child))
             };
-            if left.keys().eq(right.keys()) {
-                return left.iter().zip(right.values()).all(|((key, a), b)| alike(key, a, b));
+            // Most often the two have the same keys, which spares the look-ups.
+            let mut paired = 0;
+            for ((key, a), (_, b)) in left.iter().zip(right).take_while(|((key, _), (twin, _))| key == twin) {
+                if !alike(key, a, b) {
+                    return false;
+                }
+                paired += 1;
             }
-            let mut keys = left.keys().chain(right.keys().filter(|key| !left.contains_key(*key)));
+            if paired == left.len() && paired == right.len() {
+                return true;
+            }
+            let mut keys =
+                left.keys().skip(paired).chain(right.keys().skip(paired).filter(|key| !left.contains_key(*key)));
             keys.all(|key| alike(key, &a[key], &b[key]))
         }
         _ if a == b => true,

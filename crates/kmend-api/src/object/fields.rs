@@ -1,5 +1,7 @@
 //! Reading and changing normalised objects without unwrapping JSON.
 
+use std::cell::Cell;
+
 use kmend_schema::{Release, Type};
 use serde_json::{Map, Value};
 
@@ -57,6 +59,8 @@ pub(crate) struct Fields<'a> {
     map: &'a mut Map<String, Value>,
     ty: &'a Type,
     release: &'a Release,
+    /// Set by whatever changes these fields or those within them.
+    changed: Option<&'a Cell<bool>>,
 }
 
 impl<'a> Fields<'a> {
@@ -66,7 +70,18 @@ impl<'a> Fields<'a> {
             *value = Value::Object(Map::new());
         }
         let Value::Object(map) = value else { unreachable!("it was made an object above") };
-        Fields { map, ty, release: &Release::NEWEST }
+        Fields { map, ty, release: &Release::NEWEST, changed: None }
+    }
+
+    /// The same fields, for a caller that must know whether they change.
+    pub(crate) fn watched(self, changed: Option<&'a Cell<bool>>) -> Fields<'a> {
+        Fields { changed, ..self }
+    }
+
+    fn note(&self, is_change: bool) {
+        if let Some(changed) = self.changed.filter(|_| is_change) {
+            changed.set(true);
+        }
     }
 
     /// The same fields, for defaults and hooks that depend on the release.
@@ -112,13 +127,15 @@ impl<'a> Fields<'a> {
             let is_struct = !field.ty().fields().is_empty();
             field.omits_empty() && (value.is_null() || !field.is_pointer() && !is_struct && is_zero(&value))
         };
-        if self.ty.field(name).is_some_and(left_out) {
-            self.map.remove(name);
-        } else if let Some(slot) = self.map.get_mut(name) {
-            *slot = value;
+        let is_change = if self.ty.field(name).is_some_and(left_out) {
+            self.map.remove(name).is_some()
+        } else if self.map.get(name) == Some(&value) {
+            false
         } else {
             self.map.insert(name.to_owned(), value);
-        }
+            true
+        };
+        self.note(is_change);
     }
 
     /// Sets a field that Go would find unset: a nil pointer, or a zero of any other type.
@@ -132,47 +149,56 @@ impl<'a> Fields<'a> {
     /// Removes a field, and gives its value or null.
     pub(crate) fn remove(&mut self, name: &str) -> Value {
         self.spell_check(name);
-        self.map.remove(name).unwrap_or_default()
+        self.map.remove(name).inspect(|_| self.note(true)).unwrap_or_default()
+    }
+
+    /// Removes the fields whose names do not pass.
+    pub(crate) fn retain(&mut self, stays: impl Fn(&str) -> bool) {
+        let before = self.map.len();
+        self.map.retain(|name, _| stays(name));
+        self.note(self.map.len() != before);
     }
 
     /// The struct or map in a field, which is made if it is absent.
     pub(crate) fn object(&mut self, name: &str) -> Fields<'_> {
-        let (ty, release) = (self.type_of(name), self.release);
-        Fields::of(self.slot(name), ty).under(release)
+        let (ty, release, changed) = (self.type_of(name), self.release, self.changed);
+        if !self.map.get(name).is_some_and(Value::is_object) {
+            self.map.insert(name.to_owned(), Map::new().into());
+            self.note(true);
+        }
+        Fields::of(&mut self.map[name], ty).under(release).watched(changed)
     }
 
     /// The struct or map in a field, if it is there.
     pub(crate) fn existing(&mut self, name: &str) -> Option<Fields<'_>> {
         let ty = self.type_of(name);
-        Some(Fields { map: self.map.get_mut(name)?.as_object_mut()?, ty, release: self.release })
+        Some(Fields { map: self.map.get_mut(name)?.as_object_mut()?, ty, release: self.release, changed: self.changed })
     }
 
     /// Each struct in a list.
     pub(crate) fn each(&mut self, name: &str) -> impl Iterator<Item = Fields<'_>> {
-        let (ty, release) = (self.type_of(name).item().unwrap_or(Type::any()), self.release);
+        let (ty, release, changed) = (self.type_of(name).item().unwrap_or(Type::any()), self.release, self.changed);
         let items = self.map.get_mut(name).and_then(Value::as_array_mut).into_iter().flatten();
-        items.filter_map(move |item| Some(Fields { map: item.as_object_mut()?, ty, release }))
+        items.filter_map(move |item| Some(Fields { map: item.as_object_mut()?, ty, release, changed }))
     }
 
     /// Adds an item to a list, which is made if it is absent.
     pub(crate) fn push(&mut self, name: &str, item: impl Into<Value>) {
         self.spell_check(name);
-        match self.slot(name) {
+        match self.map().entry(name).or_insert(Value::Null) {
             Value::Array(items) => items.push(item.into()),
             absent => *absent = Value::Array(vec![item.into()]),
         }
     }
 
-    /// The entries themselves, for what the methods above cannot say.
-    pub(crate) fn map(&mut self) -> &mut Map<String, Value> {
+    pub(crate) fn all(&self) -> &Map<String, Value> {
         self.map
     }
 
-    fn slot(&mut self, name: &str) -> &mut Value {
-        if !self.map.contains_key(name) {
-            self.map.insert(name.to_owned(), Value::Null);
-        }
-        &mut self.map[name]
+    /// The entries themselves, for what the methods above cannot say. They count as changed.
+    pub(crate) fn map(&mut self) -> &mut Map<String, Value> {
+        self.note(true);
+        self.map
     }
 }
 

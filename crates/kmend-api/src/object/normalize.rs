@@ -1,15 +1,15 @@
 //! What a round trip through Go's types does to a value: zeros are dropped or written, scalars take their canonical
-//! form, and unknown fields go.
+//! form, and unknown fields go. The same walk can fill in defaults.
 
 use std::fmt::{self, Write};
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-use kmend_schema::{Field, Object, Scalar, Shape, Type, builtin};
+use kmend_schema::{Object, Scalar, Shape, Type, builtin};
 use serde_json::{Map, Value};
 
 use super::erased::{Erased, Loss, Token};
-use super::{Quantity, is_zero};
+use super::{Defaults, Quantity, is_zero};
 use crate::go::time;
 use crate::request::Status;
 
@@ -32,11 +32,17 @@ pub(crate) enum Decoder {
 
 /// Normalises a value of a built-in type, and tells what that has erased.
 pub(crate) fn normalize(value: &mut Value, ty: &Type) -> Result<Erased, String> {
-    normalize_as(Decoder::Text, value, ty)
+    normalize_as(Decoder::Text, value, ty, None)
 }
 
-pub(crate) fn normalize_as(decoder: Decoder, value: &mut Value, ty: &Type) -> Result<Erased, String> {
-    let mut walk = Walk { decoder, erased: Erased::default() };
+/// With `defaults`, each struct inside the value gets its defaults as soon as it is normalised. The value's own are left.
+pub(crate) fn normalize_as(
+    decoder: Decoder,
+    value: &mut Value,
+    ty: &Type,
+    defaults: Option<Defaults>,
+) -> Result<Erased, String> {
+    let mut walk = Walk { decoder, defaults, erased: Erased::default() };
     walk.value(value, ty, None).map(|()| walk.erased)
 }
 
@@ -54,41 +60,9 @@ pub fn round_trip(object: &mut Value, ty: &Type) -> Result<(), Status> {
     normalize(object, ty).map(drop).map_err(Status::bad_request)
 }
 
-/// What storage does besides: protobuf cannot tell an empty list from none, so one that must be written reads back as
-/// null.
-pub(crate) fn null_empty_lists(value: &mut Value, ty: &Type) {
-    match (ty.shape(), value) {
-        (Shape::Object(object), Value::Object(fields)) if object.others().is_none() => {
-            for (name, value) in fields.iter_mut().filter(|(_, value)| value.is_array() || value.is_object()) {
-                match object.field(name).map(Field::ty) {
-                    Some(ty) if is_empty_list(value, ty) => *value = Value::Null,
-                    Some(ty) => null_empty_lists(value, ty),
-                    None => {}
-                }
-            }
-        }
-        (Shape::List(list), Value::Array(items)) => {
-            items.iter_mut().for_each(|item| null_empty_lists(item, list.item()))
-        }
-        _ => {}
-    }
-}
-
-fn is_empty_list(value: &Value, ty: &Type) -> bool {
-    matches!(ty.shape(), Shape::List(_)) && value.as_array().is_some_and(Vec::is_empty)
-}
-
 /// Whether Go holds the type in a struct, which `omitempty` never leaves out.
 fn is_go_struct(ty: &Type) -> bool {
     !ty.name().is_empty()
-}
-
-fn write_zeros(fields: &mut Map<String, Value>, object: &Object) {
-    for field in object.fields().iter().filter(|field| field.is_always_written()) {
-        if !fields.contains_key(field.name()) {
-            fields.insert(field.name().to_owned(), field.zero());
-        }
-    }
 }
 
 /// Where a value stands, spelt out only for a message.
@@ -114,12 +88,13 @@ impl fmt::Display for Place<'_> {
     }
 }
 
-struct Walk {
+struct Walk<'a> {
     decoder: Decoder,
+    defaults: Option<Defaults<'a>>,
     erased: Erased,
 }
 
-impl Walk {
+impl Walk<'_> {
     fn value(&mut self, value: &mut Value, ty: &Type, place: Option<&Place>) -> Result<(), String> {
         if let Some(loss) = loss(value, ty) {
             let steps = std::iter::successors(place, |place| place.parent).map(|place| match place.step {
@@ -132,10 +107,15 @@ impl Walk {
         }
         match (ty.shape(), &mut *value) {
             (Shape::Scalar(Scalar::Bytes), Value::Null) => *value = "".into(),
-            (_, Value::Null) => *value = ty.zero(),
+            (_, Value::Null) => *value = self.defaulted(ty.zero(), ty),
             (Shape::Scalar(scalar), _) => self.scalar(value, *scalar, ty, place)?,
             (Shape::Object(object), Value::Object(entries)) => match object.others() {
-                None => self.structure(entries, object, ty, place)?,
+                None => {
+                    self.structure(entries, object, ty, place)?;
+                    if let Some(defaults) = self.defaults.filter(|_| place.is_some()) {
+                        defaults.fill_own(value, ty);
+                    }
+                }
                 Some(values) => entries.iter_mut().try_for_each(|(key, value)| {
                     self.value(value, values, Some(&Place { parent: place, step: Step::Key(key) }))
                 })?,
@@ -146,6 +126,13 @@ impl Walk {
             _ => return Err(self.mismatch(value, ty, place)),
         }
         Ok(())
+    }
+
+    fn defaulted(&self, mut zero: Value, ty: &Type) -> Value {
+        if let Some(defaults) = self.defaults {
+            defaults.fill(&mut zero, ty);
+        }
+        zero
     }
 
     fn items(&mut self, items: &mut [Value], ty: &Type, parent: Option<&Place>) -> Result<(), String> {
@@ -160,7 +147,7 @@ impl Walk {
         ty: &Type,
         parent: Option<&Place>,
     ) -> Result<(), String> {
-        let mut dropped = Vec::new();
+        let (mut dropped, mut written) = (Vec::new(), 0);
         for (name, value) in entries.iter_mut() {
             let place = Place { parent, step: Step::Field(ty, name) };
             let Some(field) = object.field(name) else {
@@ -168,14 +155,23 @@ impl Walk {
                 dropped.push(name.clone());
                 continue;
             };
-            if !value.is_null() {
+            let is_text = matches!((field.ty().shape(), &*value), (Shape::Scalar(Scalar::String), Value::String(_)));
+            if !is_text && !value.is_null() {
                 self.value(value, field.ty(), Some(&place))?;
             }
             let is_omitted = field.omits_empty() && !field.is_pointer() && is_zero(value) && !is_go_struct(field.ty());
-            dropped.extend((value.is_null() || is_omitted).then(|| name.clone()));
+            if value.is_null() || is_omitted {
+                dropped.push(name.clone());
+            } else {
+                written += usize::from(field.is_always_written());
+            }
         }
         dropped.iter().for_each(|name| _ = entries.remove(name));
-        write_zeros(entries, object);
+        if written < object.always_written().len() {
+            for field in object.always_written() {
+                entries.entry(field.name()).or_insert_with(|| self.defaulted(field.zero(), field.ty()));
+            }
+        }
         Ok(())
     }
 
@@ -184,7 +180,7 @@ impl Walk {
     fn schema_union(&mut self, value: &mut Value, ty: &Type, place: Option<&Place>) -> Result<(), String> {
         let (schema, other) = ty.name().rsplit_once("Or").unwrap_or_default();
         let schema = builtin::named(schema).unwrap_or(Type::any());
-        let mut quiet = Walk { decoder: Decoder::Text, erased: Erased::default() };
+        let mut quiet = Walk { decoder: Decoder::Text, defaults: None, erased: Erased::default() };
         match (other, &mut *value) {
             (_, Value::Object(_)) => quiet.value(value, schema, None)?,
             ("Array", Value::Array(items)) if !items.is_empty() => quiet.items(items, schema, place)?,
@@ -200,7 +196,11 @@ impl Walk {
             (Scalar::String | Scalar::Formatted | Scalar::IntOrString, Value::String(_))
             | (Scalar::Bool, Value::Bool(_))
             | (Scalar::Float, Value::Number(_)) => return Ok(()),
+            (Scalar::Quantity, Value::String(text)) if Quantity::is_plain(text) => return Ok(()),
             (Scalar::Int32 | Scalar::Int64 | Scalar::IntOrString, Value::Number(number)) => {
+                if number.as_i64().is_some_and(|integer| i32::try_from(integer).is_ok()) {
+                    return Ok(());
+                }
                 let whole_float = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < 2f64.powi(63));
                 let lenient = whole_float.filter(|_| self.decoder == Decoder::Merged).map(|float| float as i64);
                 let fits = |integer: &i64| scalar == Scalar::Int64 || i32::try_from(*integer).is_ok();
@@ -285,7 +285,9 @@ fn loss(value: &Value, ty: &Type) -> Option<Loss> {
             fields.get("divisor").is_none_or(Value::is_null).then_some(Loss::Spelling)
         }
         (Shape::Scalar(Scalar::Bytes), Value::Null) => Some(Loss::NullBytes),
-        (Shape::Scalar(Scalar::Quantity), Value::String(text)) => is_respelt(text.trim()).then_some(Loss::Spelling),
+        (Shape::Scalar(Scalar::Quantity), Value::String(text)) => {
+            (!Quantity::is_plain(text) && is_respelt(text.trim())).then_some(Loss::Spelling)
+        }
         (Shape::Scalar(Scalar::Quantity), Value::Number(number)) => {
             is_respelt(&number.to_string()).then_some(Loss::Spelling)
         }

@@ -159,11 +159,21 @@ impl From<i64> for Quantity {
 impl Quantity {
     /// How the server spells `text` once it has stored it; `None` if it keeps the text.
     pub fn respell(text: &str) -> Result<Option<String>, QuantityError> {
+        if Quantity::is_plain(text) {
+            return Ok(None);
+        }
         let spelling = Spelling::of(text)?;
         if spelling.is_kept() {
             return Ok(None);
         }
         Ok(Some(spelling.amount()?.to_string()).filter(|canonical| canonical != text))
+    }
+
+    /// Whether `text` is like `500m` or `128Mi`: a small number that is canonical, and no finer than a thousandth.
+    pub(crate) fn is_plain(text: &str) -> bool {
+        let (digits, suffix) = text.as_bytes().split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+        matches!(digits, [b'1'..=b'9', rest @ ..] if rest.len() < 3)
+            && matches!(suffix, [] | [b'm' | b'k' | b'M' | b'G'] | [b'K' | b'M' | b'G', b'i'])
     }
 
     /// Whether the amount is a whole number.

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::crd::{Definition, Version};
 use crate::kinds;
 use crate::object::Read;
-use crate::object::normalize::null_empty_lists;
+use crate::object::stored_form;
 use crate::request::{Qualified, Status};
 use crate::store::Record;
 use crate::strategy::{Generation, StatusWriters, Strategy, Subresource};
@@ -280,25 +280,20 @@ impl Served {
 
     /// The stored form of an internal object: what storing it and reading it back would leave. Tells whether a built-in
     /// object lacked defaults that only the reading gives it.
-    pub(crate) fn settle(&self, object: &mut Value) -> Result<bool, Status> {
-        let mut lacked_defaults = false;
+    ///
+    /// `is_as_decoded` promises that only `metadata` and `status` have changed since the object was given its defaults.
+    pub(crate) fn settle(&self, object: &mut Value, is_as_decoded: bool) -> Result<bool, Status> {
         match &self.origin {
             Origin::Builtin { stored, .. } => {
-                let written = kmend_manifest::to_json(object);
-                kinds::default(object, stored.ty, &self.release);
-                lacked_defaults = written != kmend_manifest::to_json(object);
-                // Definitions are stored as JSON.
-                if stored.kind != "CustomResourceDefinition" {
-                    null_empty_lists(object, stored.ty);
-                }
+                let is_as_decoded = is_as_decoded && self.strategy.view.is_none();
+                Ok(stored_form::settle(object, stored.ty, kinds::defaults(&self.release), is_as_decoded))
             }
             Origin::Custom { definition, .. } => {
                 let stored = format!("{}/{}", definition.group, definition.storage_version);
                 *object = self.convert_custom(object.take(), &stored)?;
-                conform(definition, object)?;
+                conform(definition, object).map(|()| false)
             }
         }
-        Ok(lacked_defaults)
     }
 
     pub(crate) fn to_external<'a>(&self, internal: Cow<'a, Value>) -> Cow<'a, Value> {

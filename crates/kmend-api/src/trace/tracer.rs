@@ -44,6 +44,10 @@ impl Tracer {
         self.note(|notes| notes.trace.before = Some(object()));
     }
 
+    pub(crate) fn is_on(&self) -> bool {
+        self.0.borrow().is_some()
+    }
+
     /// Notes the object as a stage leaves it.
     pub(crate) fn record(&self, stage: Stage, object: impl FnOnce() -> Value) {
         self.note(|notes| {

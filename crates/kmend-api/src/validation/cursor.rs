@@ -66,13 +66,18 @@ impl<'a> Report<'a> {
 
     /// A cursor on a whole object. `old` is the stored one, on an update.
     pub(crate) fn root(&'a self, value: &'a Value, old: Option<&'a Value>, ty: &'a Type) -> At<'a> {
-        At { value, place: Place { old, ty, step: 0 }, pending: None, report: self }
+        At { value, names: Names::of(value), place: Place { old, ty, step: 0 }, pending: None, report: self }
     }
 
     fn after<'p>(&self, place: Place<'p>, step: Step) -> Place<'p> {
         let mut steps = self.steps.borrow_mut();
         steps.push((place.step, step));
         Place { step: steps.len() as u32 - 1, ..place }
+    }
+
+    #[inline(never)]
+    fn enter<'p>(&self, parent: Place<'p>, name: &'static str) -> Place<'p> {
+        self.after(parent.child(name), Step::Field(name))
     }
 
     /// The faults, and the warnings.
@@ -88,11 +93,34 @@ impl<'a> Report<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct At<'a> {
     value: &'a Value,
+    names: Names,
     place: Place<'a>,
     /// Most fields are absent or plain, and pass on their value alone. For those, `place` stays the parent's until a
     /// rule needs more, and this is the step that is left to take.
     pending: Option<&'static str>,
     report: &'a Report<'a>,
+}
+
+/// A bit for each name in an object; names may share one. Rules ask mostly for absent fields, and this spares the search.
+#[derive(Clone, Copy)]
+struct Names(u64);
+
+impl Names {
+    fn of(value: &Value) -> Names {
+        Names(match value {
+            Value::Object(fields) if fields.len() > 32 => u64::MAX,
+            Value::Object(fields) => fields.keys().fold(0, |bits, name| bits | Names::bit(name)),
+            _ => 0,
+        })
+    }
+
+    fn bit(name: &str) -> u64 {
+        1 << ((name.len() * 11 + usize::from(name.as_bytes().first().copied().unwrap_or(0))) % 64)
+    }
+
+    fn may_have(self, name: &str) -> bool {
+        self.0 & Names::bit(name) != 0
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -113,8 +141,9 @@ impl<'a> Place<'a> {
 
 /// Moving.
 impl<'a> At<'a> {
+    #[inline]
     fn place(self) -> Place<'a> {
-        self.pending.map_or(self.place, |name| self.report.after(self.place.child(name), Step::Field(name)))
+        self.pending.map_or(self.place, |name| self.report.enter(self.place, name))
     }
 
     fn moved_to(self, place: Place<'a>) -> At<'a> {
@@ -126,19 +155,32 @@ impl<'a> At<'a> {
     }
 
     fn child(self, name: &str) -> At<'a> {
-        At { value: &self.value[name], ..self.moved_to(self.place().child(name)) }
+        self.moved_to(self.place().child(name)).with(&self.value[name])
+    }
+
+    fn with(self, value: &'a Value) -> At<'a> {
+        At { value, names: Names::of(value), ..self }
     }
 
     /// A struct's field.
     // Inlined at its thousand calls, it would crowd the rules out of the instruction cache.
     #[inline(never)]
     pub(crate) fn field(self, name: &'static str) -> At<'a> {
-        let value = self.value.as_object().and_then(|fields| fields.get(name)).unwrap_or(&Value::Null);
-        let field = At { value, place: self.place(), pending: Some(name), ..self };
+        let absent = At { value: &Value::Null, names: Names(0), place: self.place(), pending: Some(name), ..self };
         if cfg!(debug_assertions) {
-            field.place.child(name);
+            absent.place.child(name);
         }
-        if value.is_object() || value.is_array() { field.moved_to(field.place()) } else { field }
+        if self.names.may_have(name) { absent.found_in(self.value, name) } else { absent }
+    }
+
+    #[inline(never)]
+    fn found_in(self, parent: &'a Value, name: &str) -> At<'a> {
+        let value = parent.as_object().and_then(|fields| fields.get(name)).unwrap_or(&Value::Null);
+        if value.is_object() || value.is_array() {
+            self.moved_to(self.place()).with(value)
+        } else {
+            At { value, ..self }
+        }
     }
 
     /// A field that the server's messages call by another name, or by none if `shown` is empty.
@@ -181,7 +223,7 @@ impl<'a> At<'a> {
         let Place { old, ty, step } = self.place();
         debug_assert!(ty.item().is_some(), "{ty:?} is no list");
         let item = Place { old: old.map(|old| &old[index]), ty: ty.item().unwrap_or(Type::any()), step };
-        At { value: &self.value[index], ..self.moved_to(item) }.after(Step::Index(index))
+        self.moved_to(item).with(&self.value[index]).after(Step::Index(index))
     }
 
     /// Each item of a list.
@@ -199,7 +241,7 @@ impl<'a> At<'a> {
     where
         'a: 'b,
     {
-        At { value, place: Place { old, ..self.place() }, pending: None, report: self.report }
+        At { value, names: Names::of(value), place: Place { old, ..self.place() }, pending: None, report: self.report }
     }
 }
 

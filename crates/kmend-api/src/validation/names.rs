@@ -21,24 +21,23 @@ pub(crate) fn within(text: &str, limit: usize) -> Vec<String> {
     if text.len() > limit { vec![format!("must be no more than {limit} characters")] } else { Vec::new() }
 }
 
-/// Whether `text` has an `edge` at both ends, and only edges or `inner` bytes between them.
-fn is_bounded(text: &str, edge: impl Fn(&u8) -> bool, inner: &[u8]) -> bool {
-    let bytes = text.as_bytes();
+/// Whether a text has an `edge` at both ends, and only edges or `inner` bytes between them.
+fn is_bounded(bytes: &[u8], edge: impl Fn(&u8) -> bool, inner: &[u8]) -> bool {
     bytes.first().is_some_and(&edge)
         && bytes.last().is_some_and(&edge)
         && bytes.iter().all(|byte| edge(byte) || inner.contains(byte))
 }
 
-fn is_label(text: &str) -> bool {
-    is_bounded(text, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
+fn is_label(text: impl AsRef<[u8]>) -> bool {
+    is_bounded(text.as_ref(), |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
 }
 
 fn is_subdomain(text: &str) -> bool {
-    text.split('.').all(is_label)
+    text.as_bytes().split(|byte| *byte == b'.').all(is_label)
 }
 
 fn is_name_part(text: &str) -> bool {
-    is_bounded(text, u8::is_ascii_alphanumeric, b"-_.")
+    is_bounded(text.as_bytes(), u8::is_ascii_alphanumeric, b"-_.")
 }
 
 /// An RFC 1123 label.
@@ -85,7 +84,8 @@ pub(crate) fn qualified(text: &str) -> Vec<String> {
             alphanumeric character";
         pattern_problem(problem, NAME_PART, &["MyName", "my.name", "123-abc"])
     };
-    let (mut problems, name) = match text.split_once('/') {
+    let slash = text.bytes().position(|byte| byte == b'/');
+    let (mut problems, name) = match slash.map(|at| (&text[..at], &text[at + 1..])) {
         None => (Vec::new(), text),
         Some((_, name)) if name.contains('/') => {
             let prefix = "with an optional DNS subdomain prefix and '/' (e.g. 'example.com/MyName')";

@@ -45,7 +45,9 @@ impl Loopback for State<'_> {
 pub(super) fn mutate(writer: &mut Writer, new: &mut Proposal, old: Option<Old>) -> Result<(), Status> {
     let chain = &writer.state.settings.admission;
     writer.trace(Stage::Strategy, &new.object);
-    chain.admit(&mut attributes(writer, operation(old), new, old))
+    let was_touched = chain.admit(&mut attributes(writer, operation(old), new, old))?;
+    new.is_as_decoded &= !was_touched;
+    Ok(())
 }
 
 /// The validating phase of a create or, with `old`, of an update.

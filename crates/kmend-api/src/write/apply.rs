@@ -56,7 +56,7 @@ pub(super) fn applied(
         Strictness::Warn => writer.warnings.extend(duplicates),
         _ => {}
     }
-    Ok(Proposal { object: sent.object, managers, erased: sent.erased })
+    Ok(Proposal { object: sent.object, managers, erased: sent.erased, is_as_decoded: true })
 }
 
 /// The real server cannot finish an apply that changes the scale of a custom resource.

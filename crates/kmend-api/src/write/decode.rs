@@ -12,7 +12,7 @@ use crate::go::Quoted;
 use crate::kinds;
 use crate::object::fields::Read as _;
 use crate::object::normalize::{Decoder, normalize, normalize_as};
-use crate::object::{Erased, Fields, take_managers};
+use crate::object::{Defaults, Erased, Fields, take_managers};
 use crate::request::Refusal;
 use crate::request::{Body, Status};
 use crate::resource::Carried;
@@ -90,16 +90,23 @@ pub(super) fn object(writer: &Writer, mut object: Value, decoder: Decoder) -> Re
     }
     let tracer = &writer.state.tracer;
     tracer.record(Stage::Request, || object.clone());
-    let erased = match carried.custom {
-        Some(version) => custom(writer, &mut object, version, decoder)?,
-        None => built_in(&mut object, carried, decoder)?,
+    let decoded = |object: &Value, erased: &Erased| {
+        tracer.unknown_fields(&erased.unknown);
+        tracer.record(Stage::Decoding, || object.clone());
     };
-    tracer.unknown_fields(&erased.unknown);
-    tracer.record(Stage::Decoding, || object.clone());
-    match carried.custom {
-        Some(version) => version.default(&mut object),
-        None => kinds::default(&mut object, carried.ty, carried.release),
-    }
+    let erased = match carried.custom {
+        Some(version) => {
+            let erased = custom(writer, &mut object, version, decoder)?;
+            decoded(&object, &erased);
+            version.default(&mut object);
+            erased
+        }
+        // A trace shows the object before its defaults.
+        None if tracer.is_on() || kinds::defaults_come_first(carried.api_version, carried.kind) => {
+            in_two_passes(&mut object, carried, decoder, decoded)?
+        }
+        None => in_one_pass(&mut object, carried, decoder)?,
+    };
     if writer.target.carries_its_own_kind() {
         (writer.target.served.strategy.default_times)(&mut Fields::of(&mut object, carried.ty), writer.state.sources);
     }
@@ -108,11 +115,40 @@ pub(super) fn object(writer: &Writer, mut object: Value, decoder: Decoder) -> Re
     Ok(Decoded { managers: managers.or_else(|| erased.clears_managers().then(|| json!([]))), object, erased })
 }
 
-fn built_in(object: &mut Value, carried: Carried, decoder: Decoder) -> Result<Erased, String> {
+fn in_two_passes(
+    object: &mut Value,
+    carried: Carried,
+    decoder: Decoder,
+    between: impl FnOnce(&Value, &Erased),
+) -> Result<Erased, String> {
+    let erased = built_in(object, carried, decoder, None)?;
+    between(object, &erased);
+    kinds::default(object, carried.ty, carried.release);
+    Ok(erased)
+}
+
+/// Debug builds check that this gives what two passes give.
+fn in_one_pass(object: &mut Value, carried: Carried, decoder: Decoder) -> Result<Erased, String> {
+    let (defaults, twin) = (kinds::defaults(carried.release), cfg!(debug_assertions).then(|| object.clone()));
+    let erased = built_in(object, carried, decoder, Some(defaults))?;
+    defaults.fill_own(object, carried.ty);
+    if let Some(mut twin) = twin {
+        in_two_passes(&mut twin, carried, decoder, |_, _| {})?;
+        assert_eq!(*object, twin, "the defaults of a {} depend on their order", carried.kind);
+    }
+    Ok(erased)
+}
+
+fn built_in(
+    object: &mut Value,
+    carried: Carried,
+    decoder: Decoder,
+    defaults: Option<Defaults>,
+) -> Result<Erased, String> {
     if decoder == Decoder::Text {
         check_kind(object, carried)?;
     }
-    let mut erased = normalize_as(decoder, object, carried.ty)?;
+    let mut erased = normalize_as(decoder, object, carried.ty, defaults)?;
     erased.override_bytes(&object["stringData"]);
     erased.had_labels = !object["metadata"]["labels"].is_blank();
     object["apiVersion"] = carried.api_version.into();

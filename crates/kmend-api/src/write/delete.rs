@@ -228,6 +228,6 @@ fn save_marked(writer: &mut Writer, live: Live, object: Value) -> Result<Record,
 }
 
 fn marked(writer: &Writer, live: &Live, mut object: Value) -> Result<Draft, Status> {
-    writer.target.served.settle(&mut object)?;
+    writer.target.served.settle(&mut object, false)?;
     Ok(Draft::new(&object, live.record.content.managers.clone()))
 }

@@ -29,7 +29,7 @@ pub(super) fn record(
         None if keeps_owners && live.is_some() => writer.existing()?.record.owners()?,
         managers => managers.unwrap_or_default(),
     };
-    Ok(Proposal { object: sent.object, managers, erased: sent.erased })
+    Ok(Proposal { object: sent.object, managers, erased: sent.erased, is_as_decoded: true })
 }
 
 pub(super) fn apply(

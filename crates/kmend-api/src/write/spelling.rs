@@ -14,7 +14,7 @@ use crate::request::Status;
 
 /// Brings an internal object into its stored form, and gives the spelling that it would have there.
 pub(super) fn settle(writer: &Writer, new: &mut Proposal) -> Result<String, Status> {
-    let Proposal { object, managers, erased } = new;
+    let Proposal { object, managers, erased, is_as_decoded } = new;
     let (served, is_verbatim) = (&writer.target.served, is_verbatim(writer));
     let mut spelling: String = erased.null_bytes().map(|key| format!("{key}=null ")).collect();
     spelling.extend(erased.written_metadata.iter().map(|(name, value)| format!("{name}={value} ")));
@@ -26,7 +26,7 @@ pub(super) fn settle(writer: &Writer, new: &mut Proposal) -> Result<String, Stat
     let embeds = is_verbatim && served.as_custom().is_some_and(|(_, version)| version.embeds_resources());
     let written = embeds.then(|| object.clone());
     // A built-in object may be stored without some default, such as the labels of a Job whose template had none.
-    if served.settle(object)? {
+    if served.settle(object, *is_as_decoded && !erased.has_any_empty())? {
         spelling.push_str("defaults=on-read ");
     }
     spelling.extend(written.map(|written| embedded(&written, object)));

@@ -165,6 +165,7 @@ pub(super) fn prepare(writer: &mut Writer, new: &mut Proposal, old: &Value) -> R
     let strategy = served.strategy;
     metadata::of(&mut new.object).set("generation", old["metadata"]["generation"].clone());
     restore(served, subresource, &mut new.object, old);
+    new.is_as_decoded &= subresource.is_none();
     writer.hook(subresource.map_or(strategy.prepare, |subresource| subresource.prepare), new, Some(old))?;
     if target.subresource != "status" && starts_generation(served, &new.object, old) {
         metadata::of(&mut new.object).set("generation", old["metadata"]["generation"].int().saturating_add(1));

@@ -11,7 +11,7 @@ use crate::resource::Served;
 use crate::validation::{At, Report, meta, names};
 
 pub(super) fn validate(writer: &mut Writer, new: &Proposal, old: Option<&Value>) -> Result<(), Status> {
-    let Proposal { object, managers, erased } = new;
+    let Proposal { object, managers, erased, .. } = new;
     let (served, subresource) = (&writer.target.served, writer.subresource());
     let (strategy, namespaced) = (served.strategy, served.is_namespaced());
     let report = Report::of_decoded(served.api_version(), erased).under(served.release).timed_by(writer.state.sources);

@@ -1,5 +1,7 @@
 //! One write on its way, and what its stages hand to each other.
 
+use std::cell::Cell;
+
 use kmend_merge::server_side::Managers;
 use serde_json::Value;
 
@@ -28,12 +30,14 @@ pub(super) struct Proposal {
     pub(super) object: Value,
     pub(super) managers: Managers,
     pub(super) erased: Erased,
+    /// Whether all but its `metadata` and `status` is as decoding has left it, and so needs no defaults again.
+    pub(super) is_as_decoded: bool,
 }
 
 impl Proposal {
     /// An object that has no managers, and was not decoded from the request.
     pub(super) fn bare(object: Value) -> Proposal {
-        Proposal { object, managers: Managers::default(), erased: Erased::default() }
+        Proposal { object, managers: Managers::default(), erased: Erased::default(), is_as_decoded: false }
     }
 }
 
@@ -118,8 +122,11 @@ impl<'a> Writer<'a> {
             user: self.user,
             side_effects: std::mem::take(&mut self.side_effects),
         };
-        let outcome = hook(&mut Fields::of(object, served.internal_ty()).under(&served.release), &mut context);
+        let changed = Cell::new(false);
+        let mut fields = Fields::of(object, served.internal_ty()).under(&served.release).watched(Some(&changed));
+        let outcome = hook(&mut fields, &mut context);
         self.side_effects = context.side_effects;
+        new.is_as_decoded &= !changed.get();
         outcome
     }
 }

@@ -41,7 +41,7 @@ impl Policy {
     fn of_mode(labels: &Value, mode: &str, otherwise: Policy) -> Policy {
         Policy {
             level: label(labels, mode).map_or(otherwise.level, |name| level(name).unwrap_or(Level::Restricted)),
-            minor: label(labels, &format!("{mode}-version")).map_or(otherwise.minor, minor),
+            minor: label(labels, &[mode, "-version"].concat()).map_or(otherwise.minor, minor),
         }
     }
 }
@@ -73,7 +73,7 @@ pub(super) fn faults(labels: &Value) -> Vec<Cause> {
 }
 
 fn label<'a>(labels: &'a Value, name: &str) -> Option<&'a str> {
-    labels.get(format!("{PREFIX}{name}"))?.as_str()
+    labels.get([PREFIX, name].concat())?.as_str()
 }
 
 fn level(name: &str) -> Option<Level> {

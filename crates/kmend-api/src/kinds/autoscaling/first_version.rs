@@ -90,9 +90,11 @@ fn cpu_percent<'a>(metric: &'a Value, side: &str) -> Option<&'a Value> {
 
 pub(super) fn drop_annotations(autoscaler: &mut Fields) {
     let mut metadata = autoscaler.object("metadata");
-    let Value::Object(mut annotations) = metadata.remove("annotations") else { return };
-    annotations.retain(|key, _| !ANNOTATIONS.contains(&key.as_str()));
-    metadata.set("annotations", annotations);
+    let Some(mut annotations) = metadata.existing("annotations") else { return };
+    annotations.retain(|key| !ANNOTATIONS.contains(&key));
+    if annotations.all().is_empty() {
+        metadata.remove("annotations");
+    }
 }
 
 /// The server reads an object through its conversions, so ownership is recorded of what they leave.

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::object::{Fields, Quantity};
+use crate::object::{Fields, Quantity, Read};
 use crate::trace::Concern;
 use crate::validation::At;
 
@@ -13,7 +13,7 @@ pub(crate) fn positive(amount: At) {
 }
 
 pub(crate) fn not_negative(amount: At) {
-    if Quantity::of(amount.value()).signum() < 0 {
+    if amount.str().starts_with('-') && Quantity::of(amount.value()).signum() < 0 {
         amount.invalid("must be greater than or equal to 0");
     }
 }
@@ -22,11 +22,12 @@ pub(crate) fn not_negative(amount: At) {
 pub(crate) fn round_up(holder: &mut Fields, maps: &[&str]) {
     for name in maps {
         let Some(mut amounts) = holder.existing(name) else { continue };
-        for value in amounts.map().values_mut() {
-            let amount = Quantity::of(value);
-            if amount.rounded_up(-3) != amount {
-                *value = Value::from(amount.rounded_up(-3).to_string());
-            }
+        let rounded = |(name, value): (&String, &Value)| {
+            let amount = Some(value).filter(|value| !Quantity::is_plain(value.text())).map(Quantity::of)?;
+            (amount.rounded_up(-3) != amount).then(|| (name.clone(), amount.rounded_up(-3).to_string()))
+        };
+        for (name, amount) in amounts.all().iter().filter_map(rounded).collect::<Vec<_>>() {
+            amounts.set(&name, amount);
         }
     }
 }

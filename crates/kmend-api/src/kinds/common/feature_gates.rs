@@ -29,7 +29,7 @@ pub(crate) fn is_withheld(
     gate: Gate,
     is_used: impl Fn(&Map<String, Value>) -> bool,
 ) -> bool {
-    !fields.release().has(gate) && is_used(fields.map()) && !old.and_then(Value::as_object).is_some_and(is_used)
+    !fields.release().has(gate) && is_used(fields.all()) && !old.and_then(Value::as_object).is_some_and(is_used)
 }
 
 /// Whether something is at one of the paths, in one of the fields `starts`.

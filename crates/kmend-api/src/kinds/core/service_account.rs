@@ -10,7 +10,7 @@ pub(crate) const SERVICE_ACCOUNT: Strategy =
     Strategy { prepare: keep_secret_names, validate: warn_of_account, delete_returns_object: true, ..Strategy::PLAIN };
 
 fn keep_secret_names(account: &mut Fields, _: &mut Context) -> Result<(), Status> {
-    account.each("secrets").for_each(|mut secret| secret.map().retain(|field, _| field == "name"));
+    account.each("secrets").for_each(|mut secret| secret.retain(|field| field == "name"));
     Ok(())
 }
 

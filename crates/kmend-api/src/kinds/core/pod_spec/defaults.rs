@@ -35,11 +35,11 @@ pub(crate) const DEFAULTS: &[TypeDefaults] = &[
 pub(crate) fn drop_init_annotations(pod: &mut Fields) {
     let Some(mut meta) = pod.existing("metadata") else { return };
     let Some(mut annotations) = meta.existing("annotations") else { return };
-    annotations.map().retain(|key, _| {
+    annotations.retain(|key| {
         let name = key.strip_prefix("pod.beta.kubernetes.io/").or_else(|| key.strip_prefix("pod.alpha.kubernetes.io/"));
         !matches!(name, Some("init-containers" | "init-container-statuses"))
     });
-    if annotations.map().is_empty() {
+    if annotations.all().is_empty() {
         meta.remove("annotations");
     }
 }
@@ -76,7 +76,7 @@ fn default_http_get(action: &mut Fields) {
 }
 
 fn default_volume(volume: &mut Fields) {
-    if volume.map().keys().all(|key| key == "name") {
+    if volume.all().keys().all(|key| key == "name") {
         volume.set("emptyDir", json!({}));
     }
 }
