@@ -1,6 +1,7 @@
 //! Masks a Secret's values in a message that others have worded: an API server, a webhook, a policy or a merge.
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Match};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -17,6 +18,9 @@ const DISTINCT: usize = 8;
 /// A shorter one is not even masked as a word in a sentence, but only where it is quoted or follows its key.
 const WORDLIKE: usize = 4;
 
+/// So many spellings are looked for one by one, which is quicker than to build a finder.
+const FEW: usize = 64;
+
 /// Whether a request writes a Secret.
 pub(crate) fn is_written_by(request: &Request) -> bool {
     let below_namespace = request.path.strip_prefix("/api/v1/namespaces/").and_then(|rest| rest.split('/').nth(1));
@@ -25,7 +29,11 @@ pub(crate) fn is_written_by(request: &Request) -> bool {
 
 /// The values of one Secret, in each spelling in which a message may hold them.
 #[derive(Default)]
-pub(crate) struct Values(Option<AhoCorasick>);
+pub(crate) struct Values {
+    /// `None` if there is no Secret.
+    spellings: Option<HashSet<String>>,
+    finder: OnceLock<AhoCorasick>,
+}
 
 impl Values {
     /// Those in some versions of a Secret, and in patches of any type for it.
@@ -39,20 +47,27 @@ impl Values {
         }
         let spellings =
             found.iter().filter(|value| !public.contains(value.as_str())).flat_map(|value| spellings(value));
-        let spellings: HashSet<String> = spellings.filter(|spelling| !spelling.trim().is_empty()).collect();
-        // It searches a few short messages, so this takes the kind that is quickest to build.
-        let finder =
-            AhoCorasick::builder().kind(Some(AhoCorasickKind::NoncontiguousNFA)).prefilter(false).build(spellings);
-        Values(Some(finder.expect("an object is too small to exhaust the states")))
+        let spellings = spellings.filter(|spelling| !spelling.trim().is_empty()).collect();
+        Values { spellings: Some(spellings), finder: OnceLock::new() }
     }
 
     /// The message with stars in place of each value.
     pub(crate) fn mask(&self, message: &str) -> String {
-        let Some(finder) = &self.0 else { return message.to_owned() };
+        let Some(spellings) = &self.spellings else { return message.to_owned() };
+        let may_quote = spellings.len() > FEW || spellings.iter().any(|spelling| message.contains(spelling));
+        // It searches a few short messages, so this takes the kind that is quickest to build.
+        let finder = may_quote.then(|| {
+            self.finder.get_or_init(|| {
+                let mut builder = AhoCorasick::builder();
+                let built = builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).prefilter(false).build(spellings);
+                built.expect("an object is too small to exhaust the states")
+            })
+        });
         // Server-side apply ends with a value of the wrong type, spelt as Go spells it.
         let end = message.find(", got &").map_or(message.len(), |at| at + ", got ".len());
-        let found = finder.find_overlapping_iter(&message[..end]).filter(|found| stands_alone(message, found));
-        let mut ranges: Vec<_> = found.map(|found| found.range()).collect();
+        let found = finder.into_iter().flat_map(|finder| finder.find_overlapping_iter(&message[..end]));
+        let mut ranges: Vec<_> =
+            found.filter(|found| stands_alone(message, found)).map(|found| found.range()).collect();
         ranges.extend((end < message.len()).then_some(end..message.len()));
         ranges.sort_by_key(|range| range.start);
         let (mut masked, mut done) = (String::new(), 0);
@@ -98,9 +113,13 @@ fn spellings(value: &str) -> impl Iterator<Item = String> {
     let lines = value.lines().map(str::trim).filter(|line| line.len() >= DISTINCT);
     let inside = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
     let quoted = move |text: &str| inside(Value::from(text).to_string());
+    let is_plain = |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=-_. ".contains(&byte));
     [value, value.trim()].into_iter().chain(lines).flat_map(move |text| {
-        let json = inside(kmend_manifest::to_json(&text.into()));
-        [text.to_owned(), quoted(text), quoted(&json), json]
+        let escaped = (!is_plain(text)).then(|| {
+            let json = inside(kmend_manifest::to_json(&text.into()));
+            [quoted(text), quoted(&json), json]
+        });
+        escaped.into_iter().flatten().chain([text.to_owned()])
     })
 }
 
