@@ -13,6 +13,7 @@ use kmend_client::{Error, Invocation, Session};
 use crate::console::Console;
 use crate::hushed::Hushed;
 use crate::journal::{self, Recording};
+use crate::parallel::cores;
 use crate::release::Choice;
 use crate::remote;
 
@@ -180,7 +181,7 @@ impl<'a> Context<'a> {
         // Whoever is impersonated may not be allowed to read what tells this store from another.
         let unrestricted = api.impersonating(None);
         let journal = journal::of_store(&self.store_folder()?).map(|folder| Journal::new(folder, &unrestricted));
-        let cluster = Hushed { cluster: &api, console: self.console };
+        let cluster = Hushed { cluster: &api, console: self.console, concurrency: 1 };
         self.recorded(&cluster, self.local_namespace().as_deref().unwrap_or("default"), journal.as_ref(), work)
     }
 
@@ -221,9 +222,22 @@ impl<'a> Context<'a> {
         self.with_cluster(&read, |session| work(session, api.fork()))
     }
 
+    /// Runs `work` in a session that reads the target and makes dry runs. Makes no store.
+    pub(crate) fn with_dry_runs<T>(&self, work: impl FnOnce(Session) -> Result<T, Error>) -> Result<T, Error> {
+        if self.is_remote() {
+            return self.with_copy(|session, _| work(session));
+        }
+        // A copy reads the store's policies and quotas once, and not for each dry run.
+        let copy = Hushed { cluster: &self.open_store(false)?.fork(), console: self.console, concurrency: cores() };
+        let namespace = self.local_namespace();
+        self.converse(&copy, namespace.as_deref().unwrap_or("default"), |session| {
+            work(session.with_invocation(self.invocation()))
+        })
+    }
+
     /// Runs `work` in a session with a cluster in this process, instead of the target.
     pub(crate) fn with_cluster<T>(&self, cluster: &dyn Cluster, work: impl FnOnce(Session) -> T) -> T {
-        let cluster = Hushed { cluster, console: self.console };
+        let cluster = Hushed { cluster, console: self.console, concurrency: cluster.concurrency() };
         self.converse(&cluster, self.local_namespace().as_deref().unwrap_or("default"), work)
     }
 

@@ -11,6 +11,8 @@ use crate::console::Console;
 pub(crate) struct Hushed<'a> {
     pub(crate) cluster: &'a dyn Cluster,
     pub(crate) console: &'a Console,
+    /// How many threads may call at once. Only dry runs are given more than one, since a batch belongs to its thread.
+    pub(crate) concurrency: usize,
 }
 
 impl Cluster for Hushed<'_> {
@@ -35,7 +37,7 @@ impl Cluster for Hushed<'_> {
     }
 
     fn concurrency(&self) -> usize {
-        self.cluster.concurrency()
+        self.concurrency
     }
 
     fn pause(&self, duration: Duration) {

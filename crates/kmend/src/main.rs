@@ -12,6 +12,7 @@ mod exit;
 mod flags;
 mod hushed;
 mod journal;
+mod parallel;
 mod printer;
 mod prose;
 mod release;
@@ -32,11 +33,8 @@ use crate::syntax::Invocation;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Enough for the deepest object, in a debug build too. Only what is touched costs memory.
-const STACK: usize = 64 << 20;
-
 fn main() -> ExitCode {
-    stacker::grow(STACK, run)
+    stacker::grow(parallel::STACK, run)
 }
 
 fn run() -> ExitCode {

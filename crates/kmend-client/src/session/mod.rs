@@ -233,7 +233,9 @@ impl<'a> Session<'a> {
 
     /// Does `work` for each input, as many at once as the cluster is worth, and gives the results in order.
     pub(crate) fn each<T: Send, R: Send>(&self, inputs: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
-        let helpers = self.concurrency.min(inputs.len()).saturating_sub(1);
+        // Where requests are free, a thread is worth its start only for many.
+        let share = if self.cluster.capabilities().has_free_requests { 16 } else { 1 };
+        let helpers = self.concurrency.min(inputs.len() / share).saturating_sub(1);
         if helpers == 0 {
             return inputs.into_iter().map(work).collect();
         }

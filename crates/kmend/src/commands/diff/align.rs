@@ -8,7 +8,8 @@
 //! the furthest point that it has reached. Where even that is of little use, lines are paired with no search.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+
+use foldhash::{HashMap, HashMapExt};
 
 /// How many edits the search goes from each end. `diff` stops at the same number.
 const MOST_EDITS: isize = 4096;
@@ -20,7 +21,7 @@ pub(super) fn changed_lines(old: &[&str], new: &[&str], slack: usize) -> [Vec<bo
     let (head, tail) = common_ends(old, new);
     let (head, tail) = (head.saturating_sub(slack), tail.saturating_sub(slack));
     let middles = [old, new].map(|lines| &lines[head..lines.len() - tail]);
-    let mut numbers = HashMap::new();
+    let mut numbers = HashMap::with_capacity(middles[0].len());
     let lines = middles.map(|texts| {
         let line = |(at, text)| {
             let unused = numbers.len();
@@ -30,8 +31,9 @@ pub(super) fn changed_lines(old: &[&str], new: &[&str], slack: usize) -> [Vec<bo
     });
     // A line that the other text lacks is changed for certain, and would only slow the search.
     let shared = [0, 1].map(|side| {
-        let others = places(&lines[1 - side]);
-        lines[side].iter().copied().filter(|line| others.contains_key(&line.text)).collect::<Vec<_>>()
+        let mut is_in_other = vec![false; numbers.len()];
+        lines[1 - side].iter().for_each(|line| is_in_other[line.text] = true);
+        lines[side].iter().copied().filter(|line| is_in_other[line.text]).collect::<Vec<_>>()
     });
     let mut changed = middles.map(|lines| vec![true; lines.len()]);
     pair_off(&shared[0], &shared[1], &mut changed, &[Guess::Unique, Guess::InTurn]);

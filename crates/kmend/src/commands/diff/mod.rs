@@ -7,11 +7,16 @@ mod unified;
 use std::env;
 
 use clap::Args;
-use kmend_client::{Error, diff};
+use kmend_client::Error;
+use kmend_client::diff::{self, Difference};
 
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::flags::MergeFlags;
+use crate::parallel;
+
+/// So many objects are written out before any of them is printed.
+const AT_ONCE: usize = 1024;
 
 const EXAMPLES: &str = "\
 Exits 0 if nothing would change, 1 if something would, and 2 on an error.
@@ -32,47 +37,46 @@ pub(crate) struct Diff {
     #[arg(long)]
     show_managed_fields: bool,
 
-    /// Ask a real cluster about no more than this many objects at once
+    /// Compare no more than this many objects at once
     #[arg(long, value_name = "COUNT")]
     concurrency: Option<usize>,
-}
-
-/// An object's YAML before and after. A side on which it does not exist is empty.
-struct Pair {
-    name: String,
-    live: String,
-    merged: String,
 }
 
 impl Diff {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
         let (selection, options) = (self.flags.selection()?, self.flags.options(context.console)?);
-        let differences = context.with_copy(|session, _| {
+        let mut differences = context.with_dry_runs(|session| {
             diff::diff(&session.with_concurrency(self.concurrency.unwrap_or(usize::MAX)), &selection, &options)
         })?;
-        let pairs = differences.into_iter().map(|mut difference| {
+        for difference in &mut differences {
             difference.mask_secrets();
-            // kubectl shows the owners of what it would prune, and `null` for a Secret that is not there yet.
-            let is_secret = difference.name.starts_with("v1.Secret.");
+            // kubectl shows the owners of what it would prune.
             if !self.show_managed_fields && difference.merged.is_some() {
                 difference.hide_managed_fields();
             }
-            let sides = [&difference.live, &difference.merged];
-            let [live, merged] = sides.map(|side| side.as_ref().map(kmend_manifest::to_yaml).unwrap_or_default());
-            let live = if is_secret && live.is_empty() { "null\n".to_owned() } else { live };
-            Pair { name: difference.name, live, merged }
-        });
+        }
         if let Some(program) = env::var("KUBECTL_EXTERNAL_DIFF").ok().filter(|program| !program.trim().is_empty()) {
-            return external::compare(&program, pairs.map(|pair| (pair.name, [pair.live, pair.merged])));
+            return external::compare(&program, differences.iter().map(|it| (it.name.clone(), texts(it))));
         }
         // The names are those of the files that kubectl compares, so that what reads its output reads this too.
         let folders = ["LIVE", "MERGED"].map(|side| env::temp_dir().join(format!("{side}-{}", std::process::id())));
+        let render = |difference: &Difference| {
+            let [live, merged] = texts(difference);
+            let [from, to] = folders.each_ref().map(|folder| folder.join(&difference.name).display().to_string());
+            (live != merged).then(|| unified::render([&from, &to], &live, &merged))
+        };
         let mut exit = Exit::Success;
-        for Pair { name, live, merged } in pairs.filter(|pair| pair.live != pair.merged) {
-            let [from, to] = folders.each_ref().map(|folder| folder.join(&name).display().to_string());
-            context.console.print_styled(&unified::render([&from, &to], &live, &merged));
+        for text in differences.chunks(AT_ONCE).flat_map(|some| parallel::map(some, render)).flatten() {
+            context.console.print_styled(&text);
             exit = Exit::Found;
         }
         Ok(exit)
     }
+}
+
+/// An object's YAML before and after. A side on which it does not exist is empty, but kubectl shows `null` for a Secret
+/// that is not there yet.
+fn texts(Difference { name, live, merged, .. }: &Difference) -> [String; 2] {
+    let absent = if name.starts_with("v1.Secret.") { "null\n" } else { "" };
+    [(live, absent), (merged, "")].map(|(side, absent)| side.as_ref().map_or(absent.into(), kmend_manifest::to_yaml))
 }
