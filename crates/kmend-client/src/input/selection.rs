@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use kmend_api::{LabelSelector, Request};
+use kmend_api::{LabelSelector, Release, Request};
 
 use super::manifest::Manifest;
 use crate::error::Error;
@@ -81,11 +81,16 @@ impl Selection {
 
     /// The objects in the files, with no cluster asked and no namespace added: kubectl's `--local`.
     pub fn local(&self) -> Result<Vec<Result<Item, Error>>, Error> {
+        self.local_under(None)
+    }
+
+    /// The same, with the types of one release. With none, each kind has those of the newest release that has it.
+    pub fn local_under(&self, release: Option<Release>) -> Result<Vec<Result<Item, Error>>, Error> {
         if !self.arguments.is_empty() || self.sources.is_empty() {
             return Err(Error::new("--local works on files, and takes no resource or name").with_hint("give -f FILE"));
         }
         let guess = |Manifest { object, origin }| {
-            let resource = Resource::of(&object);
+            let resource = release.into_iter().fold(Resource::of(&object), Resource::under);
             Item { origin: Some(origin), ..Item::new(Arc::new(resource), object) }
         };
         Ok(self.manifests()?.into_iter().map(|manifest| manifest.map(guess)).collect())

@@ -102,7 +102,7 @@ impl Patch {
                     .run(context, Patching { session, items, patch: &text, options: &options, output: &self.output })
             };
             return match self.local {
-                true => compare(None, selection.local()?),
+                true => compare(None, selection.local_under(context.choice().one()?)?),
                 false => {
                     context.with_copy(|session, _| compare(Some(&session), session.fetch(&selection, subresource)?))
                 }
@@ -115,7 +115,7 @@ impl Patch {
         // kubectl does not say here that a run was dry.
         let mut printer = self.output.printer(context.console, DryRun::None)?.unseparated();
         if self.local {
-            let items = selection.local()?;
+            let items = selection.local_under(context.choice().one()?)?;
             if items.is_empty() {
                 return Err(Error::new("there is no object in the files"));
             }
@@ -140,7 +140,7 @@ impl Patch {
         let (changes, console) = (patch::Changes::parse(&self.set, &self.unset)?, context.console);
         let mut printer = self.output.printer(console, options.write.dry_run)?.unseparated();
         let results: Vec<_> = if self.local {
-            selection.local()?.into_iter().map(|item| changes.apply_to(&item?)).collect()
+            selection.local_under(context.choice().one()?)?.into_iter().map(|item| changes.apply_to(&item?)).collect()
         } else {
             let reviewer = self.guard.reviewer(console)?;
             context

@@ -202,3 +202,18 @@ error: the store [..] is of Kubernetes 1.37, and not of 1.36
 "#,
     );
 }
+
+#[test]
+fn a_local_patch_merges_by_the_chosen_releases_types() {
+    let migration = "{apiVersion: storagemigration.k8s.io/v1, kind: StorageVersionMigration, metadata: {name: a}}";
+    let sandbox = Sandbox::new();
+    sandbox.file("a.yaml", migration);
+    sandbox.play(
+        r#"
+$ kmend patch --local -f a.yaml -p '{}' -o name
+storageversionmigration.storagemigration.k8s.io/a
+$ kmend patch --local -f a.yaml -p '{}' -o name --kubernetes-version 1.34 2>/dev/null
+[exit 1]
+"#,
+    );
+}
