@@ -60,7 +60,7 @@ const RULES: &[Rule] = &[
     rule(
         "build-failed",
         "A kustomization does not build.",
-        "None of its objects can be applied or checked. Mend what Kustomize names.",
+        "None of its objects can be applied or checked. Fix what Kustomize names.",
     ),
     rule(
         "build-not-checked",
@@ -145,7 +145,7 @@ const RULES: &[Rule] = &[
     rule(
         "pods-would-be-refused",
         "A template is accepted, and a Pod made from it is not.",
-        "The workload is created, and never gets a Pod. Mend the template as the Pod's refusal says.",
+        "The workload is created, and never gets a Pod. Fix the template as the Pod's refusal says.",
     ),
     rule(
         "policy-not-checked",
@@ -201,7 +201,7 @@ const RULES: &[Rule] = &[
     rule(
         "syntax",
         "A document is not YAML or JSON.",
-        "kubectl stops reading the file there. Mend the text at the place given.",
+        "kubectl stops reading the file there. Fix the text at the place given.",
     ),
     rule("tab-indentation", "A tab indents a line.", "YAML allows only spaces there. Indent with spaces."),
     rule(

@@ -29,9 +29,9 @@ Examples:
 
 /// Find what is wrong with manifests, with no store or cluster
 ///
-/// Reports faults of YAML, unknown and misplaced fields, known traps, and all that the server would refuse. In a folder
-/// it passes over what is no manifest, and builds each top-most kustomization. Custom resources are checked against the
-/// definitions among the files, in --with, or in the cluster of --context. Exits 1 on an error.
+/// Reports YAML errors, unknown and misplaced fields, known pitfalls, and all that the server would refuse. In a folder
+/// it skips files that are not manifests, and builds each top-most kustomization. Custom resources are checked against
+/// the CRDs among the files, in --with, or in the cluster of --context. Exits 1 on an error.
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Lint {
@@ -50,7 +50,7 @@ pub(crate) struct Lint {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 
-    /// Mend what has one right answer, in place. Comments and layout are kept
+    /// Fix what has one right answer, in place. Comments and layout are kept
     #[arg(long)]
     fix: bool,
 
@@ -134,7 +134,7 @@ impl Lint {
         }
         if self.fix && self.files.runs_a_program() {
             let error = Error::new("--fix cannot rewrite what -k or --render prints");
-            return Err(error.with_hint("name the files to mend, or mend by hand where the findings point"));
+            return Err(error.with_hint("name the files to fix, or fix them by hand where the findings point"));
         }
         if self.files.is_empty() || self.files.kustomize.is_some() && !self.files.paths.is_empty() {
             self.files.required()?;
