@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 
 import pytest
@@ -26,6 +27,10 @@ def kmend_cluster(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatc
     with Cluster(*(flag for marker in markers for flag in marker.args)) as cluster:
         for name in KUBECONFIG_VARIABLES:
             monkeypatch.setenv(name, str(cluster.kubeconfig))
+        # These clients read KUBECONFIG when they are imported, and would otherwise go to the user's real cluster.
+        for client in ("kubernetes", "kubernetes_asyncio"):
+            if module := sys.modules.get(f"{client}.config.kube_config"):
+                monkeypatch.setattr(module, "KUBE_CONFIG_DEFAULT_LOCATION", str(cluster.kubeconfig), raising=False)
         monkeypatch.delenv("KMEND_STORE", raising=False)
         # The user's journal has room for only so many clusters, and those of tests must not push real ones out.
         monkeypatch.setenv("KMEND_HISTORY", "false")

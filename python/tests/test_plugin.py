@@ -79,6 +79,22 @@ def test_the_users_store_cluster_and_journal_stay_untouched(
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_client_that_was_imported_earlier_goes_to_the_tests_server(
+    pytester: pytest.Pytester, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    pytester.makepyfile("""
+        from kubernetes import client, config
+
+        def test_it(kmend_cluster):
+            kmend_cluster.run("create", "namespace", "mine")
+            config.load_kube_config()
+            assert client.CoreV1Api().read_namespace("mine").status.phase == "Active"
+    """)
+    with Cluster() as real:
+        monkeypatch.setenv("KUBECONFIG", str(real.kubeconfig))
+        pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
 def test_it_runs_under_xdist_with_no_kmend_on_the_path(
     pytester: pytest.Pytester, monkeypatch: pytest.MonkeyPatch, tmp_path: Path
 ) -> None:
