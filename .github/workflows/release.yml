@@ -73,7 +73,7 @@ jobs:
           args: --release --locked --out wheels
       - name: Test the wheel
         run: |
-          python -m pip install wheels/*.whl pytest pytest-xdist
+          python -m pip install wheels/*.whl pytest pytest-xdist kubernetes
           python -m pytest
       - name: Pack the wheel's binary
         run: |
