@@ -81,6 +81,11 @@ impl Resource {
         releases.iter().rev().find_map(|release| release.kind(&api_version, &self.kind))
     }
 
+    /// The built-in type of an object in this resource's release. A subresource's object may be of another kind.
+    pub(crate) fn type_of(&self, object: &Value) -> Option<&'static Type> {
+        Resource { release: self.release, ..Resource::of(object) }.compiled_type()
+    }
+
     /// The same resource, as one of this release.
     pub(crate) fn under(self, release: Release) -> Resource {
         Resource { release: Some(release), ..self }

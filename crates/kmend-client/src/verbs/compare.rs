@@ -11,7 +11,6 @@ use crate::fields::options::Options;
 use crate::fields::spot::Side::{After, Before, File};
 use crate::fields::spot::{Spot, type_of};
 use crate::object::item::Item;
-use crate::object::resource::Resource;
 use crate::options::{DryRun, WriteOptions};
 use crate::session::Session;
 use crate::source::Source;
@@ -53,7 +52,7 @@ pub fn compare(
 ) -> Result<[Trial; 3], Error> {
     let written = Patch::parse(Arc::clone(patch), PatchType::Merge)?;
     // A subresource may have a kind of its own.
-    let own_type = Resource::of(&item.object).compiled_type().cloned();
+    let own_type = item.resource.type_of(&item.object).cloned();
     let ty = own_type.unwrap_or_else(|| type_of(session, item));
     let attempt = |patch_type| match (patch_type, written.value(), session) {
         (PatchType::Json, value, _) if !value.is_array() => Err(Error::new("a JSON Patch is a list of operations")),

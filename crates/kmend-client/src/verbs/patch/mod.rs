@@ -18,7 +18,6 @@ use crate::input::selection::Selection;
 use crate::json::text;
 use crate::object::item::Item;
 use crate::object::outcome::{Action, Outcome};
-use crate::object::resource::Resource;
 use crate::options::{DryRun, WriteOptions};
 use crate::secret;
 use crate::session::{Intent, Session, Verb};
@@ -92,8 +91,7 @@ impl Patch {
             })?,
             PatchType::Merge => merge_patch::apply(&mut object, &self.value),
             _ => {
-                let ty = Resource::of(&object).compiled_type();
-                let ty = ty.ok_or_else(|| {
+                let ty = item.resource.type_of(&object).ok_or_else(|| {
                     failed(&"a strategic patch needs a built-in kind").with_hint("pass --type=merge or --type=json")
                 })?;
                 strategic::apply(&mut object, &self.value, ty).map_err(|cause| self.with_shape_hint(failed(&cause)))?;
