@@ -74,7 +74,8 @@ impl Erased {
         self.losses.iter().any(|(_, loss)| *loss == Loss::Empty)
     }
 
-    /// The same as [`has_empty`](Self::has_empty) for the items of the list at this path: the index of each, with the name of such a field in it.
+    /// The same as [`has_empty`](Self::has_empty) for the items of the list at this path: the index of each, with the
+    /// name of such a field in it.
     pub(crate) fn empty_in_items(&self, dotted: &str) -> impl Iterator<Item = (usize, &str)> {
         self.losses.iter().filter(|(_, loss)| *loss == Loss::Empty).filter_map(move |(tokens, _)| {
             let mut tokens = tokens.iter();
