@@ -51,7 +51,9 @@ fn schema(root: &Path, clones: &Path) -> Result<()> {
     let script = |name: &str| run(&mut Command::new(root.join("conformance").join(name)));
     let resources = resources::all(&serde_json::from_str(&script("api-facts")?)?);
     let folder = root.join("crates/kmend-schema/src/generated");
-    fs::write(folder.join("types.rs"), HEADER.to_owned() + &types(&resources, clones)?.code()?)?;
+    let table = types(&resources, clones)?;
+    fs::write(folder.join("types.rs"), HEADER.to_owned() + &table.code()?)?;
+    fs::write(folder.join("names.rs"), HEADER.to_owned() + &table.code_of_names())?;
     fs::write(folder.join("resources.rs"), HEADER.to_owned() + &resources::code(&resources)?)?;
     Ok(fs::write(root.join("crates/kmend-api/src/store/bootstrap.txt"), script("bootstrap-objects")?)?)
 }

@@ -1,6 +1,6 @@
 //! Writes one table of types for all releases. A line that only some have says which.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use crate::Result;
@@ -37,6 +37,14 @@ impl Table {
                 at += 1;
             }
         }
+    }
+
+    /// The name of every field, sorted, on a line each.
+    pub(crate) fn code_of_names(&self) -> String {
+        let names = self.types.values().flatten().filter_map(|line| line.text.split(' ').next());
+        let names: BTreeSet<&str> = names.filter(|name| *name != "=").collect();
+        let lines: String = names.into_iter().flat_map(|name| [name, "\n"]).collect();
+        format!("pub(crate) static NAMES: &str = \"\\\n{lines}\";\n")
     }
 
     pub(crate) fn code(&self) -> Result<String> {

@@ -60,6 +60,7 @@ impl Api {
     /// missing.
     pub fn load(&self, object: Value) -> Result<(), Status> {
         self.0.server.run(true, |state| {
+            let object = object.into();
             state.outlet.notice(&object);
             let (key, record) = scratch::record_of(state, object)?;
             if !key.namespace().is_empty() {
@@ -78,7 +79,7 @@ impl Api {
     /// Undoes [`Api::load`]: the object with this type, namespace and name is gone at once, whatever its finalizers.
     pub fn unload(&self, object: Value) -> Result<(), Status> {
         self.0.server.run(true, |state| {
-            let (key, _) = scratch::record_of(state, object)?;
+            let (key, _) = scratch::record_of(state, object.into())?;
             Ok(state.store.overwrite(key, None)?)
         })
     }

@@ -1,7 +1,7 @@
 //! From a request for a resource to the verb that answers it.
 
+use kmend_merge::tree::json;
 use kmend_schema::Type;
-use serde_json::json;
 
 use crate::discovery::{self, accept};
 use crate::object::Read;
@@ -78,7 +78,7 @@ fn run(state: &State, target: &Target, request: &Request, warnings: &mut Vec<Str
         true => Err(status),
         false => Ok(Response {
             refusal: status.refusal().cloned().map(Box::new),
-            ..presenter.document(status.code, status.to_value())?
+            ..presenter.document(status.code, status.to_value().into())?
         }),
     })
 }
@@ -141,7 +141,7 @@ pub(crate) fn ensure_namespace(state: &State, name: &str) -> Result<(), Status> 
 }
 
 /// A status that the create leaves out is written after it.
-fn create(state: &State, object: serde_json::Value) -> Result<(), Status> {
+fn create(state: &State, object: kmend_merge::tree::Value) -> Result<(), Status> {
     let served = state.mapper.of_kind(&state.store, object["apiVersion"].text(), object["kind"].text())?;
     let served = served.ok_or_else(Status::no_such_path)?;
     let key = Key::new(served.group_resource.clone(), object["metadata"]["namespace"].text(), "");
@@ -150,10 +150,10 @@ fn create(state: &State, object: serde_json::Value) -> Result<(), Status> {
     };
     let has_status_to_write = object.get("status").is_some() && served.guards_status();
     let mut target = Target::stored(served, &key);
-    write::run(state, &target, &own(Request::post("", object.clone())), &mut Vec::new())?;
+    write::run(state, &target, &own(Request::post("", (&object).into())), &mut Vec::new())?;
     if has_status_to_write {
         (target.name, target.subresource) = (object["metadata"]["name"].text().to_owned(), "status".to_owned());
-        write::run(state, &target, &own(Request::put("", object)), &mut Vec::new())?;
+        write::run(state, &target, &own(Request::put("", (&object).into())), &mut Vec::new())?;
     }
     Ok(())
 }

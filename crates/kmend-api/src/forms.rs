@@ -35,7 +35,7 @@ pub fn port_name(text: &str) -> Option<String> {
 
 /// Checks that a Secret's `tls.key` is the private key of its `tls.crt`. The words quote neither.
 pub fn key_pair(secret: &Value) -> Option<String> {
-    pem_blocks::pair_problem(&secret["data"]["tls.crt"], &secret["data"]["tls.key"])
+    pem_blocks::pair_problem(&(&secret["data"]["tls.crt"]).into(), &(&secret["data"]["tls.key"]).into())
 }
 
 /// The text in double quotes, with Go's escapes.

@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 use std::sync::{MutexGuard, PoisonError};
 
 use foldhash::{HashMap, HashSet};
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use crate::kinds::apiextensions::CLEANUP_FINALIZER;
 use crate::object::Read;
@@ -253,12 +253,12 @@ impl Collector<'_> {
         let Some(mut namespace) = self.state.store.get(key)?.as_ref().map(Record::object).transpose()? else {
             return Ok(());
         };
-        if let Some(finalizers) = namespace.pointer_mut("/spec/finalizers").and_then(Value::as_array_mut)
+        if let Some(finalizers) = namespace.get_mut("spec").and_then(|spec| spec.get_mut("finalizers")?.as_array_mut())
             && is_empty
             && record.mentions("\"kubernetes\"")
         {
             finalizers.retain(|name| name != "kubernetes");
-            self.send(key, "finalize", Request::put("", namespace))?;
+            self.send(key, "finalize", Request::put("", (&namespace).into()))?;
         }
         Ok(())
     }
@@ -303,7 +303,7 @@ impl Collector<'_> {
     fn delete(&mut self, key: &Key, preconditions: Value, policy: &str) -> Result<(), Status> {
         let mut options = json!({"propagationPolicy": policy, "gracePeriodSeconds": 0});
         options["preconditions"] = preconditions;
-        self.send(key, "", Request::delete("").with_body(JSON, options))
+        self.send(key, "", Request::delete("").with_body(JSON, serde_json::Value::from(&options)))
     }
 
     /// Takes items out of a list in an object's metadata, and tries again if another writer comes between.
@@ -315,7 +315,7 @@ impl Collector<'_> {
                 break;
             }
             tried = metadata["resourceVersion"].clone();
-            let patch = json!({"metadata": {list: kept, "resourceVersion": tried}});
+            let patch = serde_json::json!({"metadata": {list: kept, "resourceVersion": tried}});
             if self.attempt(key, "", Request::patch("", PatchType::Merge, patch))? != Some(409) {
                 break;
             }

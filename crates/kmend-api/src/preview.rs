@@ -34,8 +34,8 @@ pub fn preview(release: Release, live: &Value, ty: &Type, request: &Request) -> 
         if request.is_traced {
             state.tracer.start();
         }
-        let answer =
-            write::preview(state, live, ty, request).map_or_else(Response::from, |new| Response::new(200, new));
+        let new = write::preview(state, live.into(), ty, request);
+        let answer = new.map_or_else(Response::from, |new| Response::new(200, Value::from(&new)));
         Ok(Response { trace: state.tracer.finish(ty, &[]).map(Box::new), ..answer })
     });
     answer.unwrap_or_else(Response::from)

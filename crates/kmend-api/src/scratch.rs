@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::cluster::Cluster;
 use crate::object::Read;
@@ -42,7 +42,7 @@ fn fetch(cluster: &dyn Cluster, key: &Key, copy: &Handle) -> Result<Option<Recor
     let Some(served) = RestMapper::default().stored_as(copy, &key.resource)? else { return Ok(None) };
     let object = match ask(cluster, Request::get(served.path(key.namespace(), key.name()))) {
         Err(status) if status.code == 403 && &*key.resource == "namespaces" => {
-            serde_json::json!({"metadata": {"name": key.name()}})
+            kmend_merge::tree::json!({"metadata": {"name": key.name()}})
         }
         Err(status) if status.code == 403 && key.namespace().is_empty() && &*key.resource != DEFINITIONS => {
             return Ok(None);
@@ -78,7 +78,7 @@ fn fetch_list(
 }
 
 fn ask(cluster: &dyn Cluster, request: Request) -> Result<Value, Status> {
-    cluster.call(request).map_err(Status::unexplained)?.into_result()
+    cluster.call(request).map_err(Status::unexplained)?.into_result().map(Value::from)
 }
 
 /// The record of an object that was saved from some cluster.
@@ -102,7 +102,7 @@ fn as_stored(served: &Served, mut object: Value) -> Result<(Key, Record), Status
         metadata["namespace"] = key.namespace().into();
     }
     let revision = metadata["resourceVersion"].text().parse::<i64>().map_or(1, |number| number.max(1).cast_unsigned());
-    let managers = Some(&metadata["managedFields"]).filter(|list| !list.is_blank()).map(kmend_manifest::to_json);
+    let managers = Some(&metadata["managedFields"]).filter(|list| !list.is_blank()).map(kmend_merge::tree::to_json);
     object["apiVersion"] = served.api_version().into();
     object["kind"] = served.kind().name.into();
     Ok((key, Draft::new(&served.to_internal(object), managers.unwrap_or_default().into()).at(revision)))

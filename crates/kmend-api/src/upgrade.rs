@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use kmend_merge::tree::Value;
 use kmend_schema::{Release, Resource};
-use serde_json::Value;
 
 use crate::resource::stored_builtins;
 use crate::store::{Handle, Shared, Sqlite, StoreError, update_role};

@@ -5,15 +5,15 @@ use serde_json::Value;
 use crate::duplicate::{Duplicate, Duplicates};
 use crate::encoding::{decode, utf8};
 use crate::error::{Error, ErrorKind};
-use crate::json::read::{Numbers, Reader};
+use crate::json::read::{Assemble, Numbers, Reader};
 use crate::yaml::{build::Builder, parser};
 
 /// A request's body.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub struct Parsed {
+pub struct Parsed<V = Value> {
     /// What it holds.
-    pub value: Value,
+    pub value: V,
     /// The first hundred keys that were given again.
     pub duplicates: Vec<Duplicate>,
 }
@@ -27,6 +27,16 @@ pub struct Parsed {
 /// # Ok::<(), kmend_manifest::Error>(())
 /// ```
 pub fn parse_json(bytes: &[u8]) -> Result<Parsed, Error> {
+    assemble_json(bytes)
+}
+
+/// The JSON value with which a text begins, as any kind of tree.
+pub fn assemble_first<V: Assemble>(text: &str) -> Result<V, Error> {
+    Reader::new(text, Numbers::Floats).value(0)
+}
+
+/// As [`parse_json`], for any kind of tree.
+pub fn assemble_json<V: Assemble>(bytes: &[u8]) -> Result<Parsed<V>, Error> {
     let text = utf8(bytes).map_err(|error| error.with_wire("invalid UTF-8 in JSON input"))?;
     let mut reader = Reader::new(text, Numbers::Floats);
     Ok(Parsed { value: reader.whole()?, duplicates: reader.duplicates.finish() })
@@ -42,6 +52,11 @@ pub fn parse_json(bytes: &[u8]) -> Result<Parsed, Error> {
 /// # Ok::<(), kmend_manifest::Error>(())
 /// ```
 pub fn parse_yaml(bytes: &[u8]) -> Result<Parsed, Error> {
+    assemble_yaml(bytes)
+}
+
+/// As [`parse_yaml`], for any kind of tree.
+pub fn assemble_yaml<V: Assemble>(bytes: &[u8]) -> Result<Parsed<V>, Error> {
     let text = decode(bytes)?;
     if let Some(value) = json_as_yaml(&text) {
         return Ok(Parsed { value, duplicates: Vec::new() });
@@ -49,11 +64,11 @@ pub fn parse_yaml(bytes: &[u8]) -> Result<Parsed, Error> {
     let tree = parser::parse(&text)?;
     let mut builder = Builder::new(&text, &tree);
     builder.duplicates = Some(Duplicates::default());
-    Ok(Parsed { value: builder.build()?, duplicates: builder.duplicates.unwrap_or_default().finish() })
+    Ok(Parsed { value: V::from(builder.build()?), duplicates: builder.duplicates.unwrap_or_default().finish() })
 }
 
 /// The value of a text that is JSON, and means the same as YAML.
-fn json_as_yaml(text: &str) -> Option<Value> {
+fn json_as_yaml<V: Assemble>(text: &str) -> Option<V> {
     // Tabs, and the first bytes of every character that YAML refuses or takes for a line break.
     let is_doubtful = |byte| matches!(byte, b'\t' | 0x7F | 0xC2 | 0xE2 | 0xEF);
     if !text.starts_with(['{', '[']) || text.bytes().fold(false, |any, byte| any | is_doubtful(byte)) {

@@ -28,6 +28,7 @@ impl Duplicate {
 pub(crate) struct Duplicates(Vec<Duplicate>);
 
 impl Duplicates {
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.0.len()
     }

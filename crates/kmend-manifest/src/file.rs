@@ -85,7 +85,7 @@ impl File {
                 return false;
             }
             let start = reader.at;
-            match reader.value(0) {
+            match reader.value::<serde_json::Value>(0) {
                 Ok(value) if value.is_null() => {}
                 Ok(value) => {
                     let intact = std::mem::take(&mut reader.duplicates).len() == 0;

@@ -38,6 +38,8 @@ mod tree;
 mod yaml;
 
 pub use body::{Parsed, parse_json, parse_plain, parse_yaml};
+#[doc(hidden)]
+pub use body::{assemble_first, assemble_json, assemble_yaml};
 pub use document::{Document, Origin};
 pub use duplicate::Duplicate;
 pub use encoding::decode;
@@ -45,6 +47,8 @@ pub use error::{Error, ErrorKind, MAX_DEPTH};
 pub use file::{read, read_past_errors};
 #[doc(hidden)]
 pub use json::ordinary_run;
+#[doc(hidden)]
+pub use json::read::Assemble;
 pub use json::write::{to_json, to_json_pretty, write_json, write_json_string};
 pub use jsonpath::{JsonPath, JsonPathError, to_go_text};
 pub use node::Node;

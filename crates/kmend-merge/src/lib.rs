@@ -29,10 +29,13 @@
 #![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 pub mod fields;
+mod json;
 pub mod json_patch;
 pub mod merge_patch;
 pub mod server_side;
 pub mod strategic;
+#[doc(hidden)]
+pub mod tree;
 mod value;
 
 pub use kmend_schema as schema;

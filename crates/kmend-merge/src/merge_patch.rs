@@ -12,38 +12,41 @@
 //! assert_eq!(object, json!({"b": [3]}));
 //! ```
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+use crate::json::{Entries, Json, Parts, View};
 use crate::value::{drop_nulls, equal};
 
 /// Applies a patch as Kubernetes does. Unlike the RFC, it also drops the null fields of objects inside a list.
 pub fn apply(object: &mut Value, patch: &Value) {
-    merge::<true>(object, patch);
+    merge::<true, Value>(object, patch);
 }
 
 /// Applies a patch exactly by RFC 7386.
 pub fn apply_rfc7386(document: &mut Value, patch: &Value) {
-    merge::<false>(document, patch);
+    merge::<false, Value>(document, patch);
 }
 
-fn merge<const KUBERNETES: bool>(target: &mut Value, patch: &Value) {
-    match (&mut *target, patch) {
-        (Value::Object(map), Value::Object(patch)) => {
-            for (key, change) in patch {
+pub(crate) fn merge<const KUBERNETES: bool, V: Json>(target: &mut V, patch: &V) {
+    match (target.parts(), patch.view()) {
+        (Parts::Object(map), View::Object(patch)) => {
+            for (key, change) in patch.iter() {
                 if change.is_null() {
                     map.remove(key);
                 } else if let Some(value) = map.get_mut(key) {
-                    merge::<KUBERNETES>(value, change);
+                    merge::<KUBERNETES, V>(value, change);
                 } else {
-                    merge::<KUBERNETES>(map.entry(key.as_str()).or_insert(Value::Null), change);
+                    let mut value = V::default();
+                    merge::<KUBERNETES, V>(&mut value, change);
+                    map.insert(key.clone(), value);
                 }
             }
         }
-        (_, Value::Object(_)) => {
-            *target = Map::new().into();
-            merge::<KUBERNETES>(target, patch);
+        (_, View::Object(_)) => {
+            *target = V::from(V::Map::default());
+            merge::<KUBERNETES, V>(target, patch);
         }
-        (Value::Object(_), _) => *target = patch.clone(),
+        (Parts::Object(_), _) => *target = patch.clone(),
         (_, _) => {
             overwrite(target, patch);
             if KUBERNETES {
@@ -54,18 +57,21 @@ fn merge<const KUBERNETES: bool>(target: &mut Value, patch: &Value) {
 }
 
 /// Makes `target` a copy of `source` in the memory that it has: a patch mostly replaces a list by one much like it.
-fn overwrite(target: &mut Value, source: &Value) {
-    match (target, source) {
-        (Value::String(text), Value::String(new)) => text.clone_from(new),
-        (Value::Array(items), Value::Array(new)) => {
+fn overwrite<V: Json>(target: &mut V, source: &V) {
+    let has_keys_of = |map: &V::Map, new: &V::Map| {
+        map.len() == new.len() && map.iter().zip(new.iter()).all(|((key, _), (twin, _))| key == twin)
+    };
+    match (target.parts(), source.view()) {
+        (Parts::String(text), View::String(new)) => new.clone_into(text),
+        (Parts::Array(items), View::Array(new)) => {
             items.truncate(new.len());
             items.iter_mut().zip(new).for_each(|(item, new)| overwrite(item, new));
             items.extend_from_slice(&new[items.len()..]);
         }
-        (Value::Object(map), Value::Object(new)) if map.keys().eq(new.keys()) => {
-            map.values_mut().zip(new.values()).for_each(|(value, new)| overwrite(value, new));
+        (Parts::Object(map), View::Object(new)) if has_keys_of(map, new) => {
+            map.values_mut().zip(new.iter()).for_each(|(value, (_, new))| overwrite(value, new));
         }
-        (target, _) => *target = source.clone(),
+        _ => *target = source.clone(),
     }
 }
 

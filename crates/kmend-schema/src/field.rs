@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::link::{Link, Text};
+use crate::name::Name;
 use crate::types::Type;
 
 /// One declared field of an object.
@@ -11,7 +12,7 @@ use crate::types::Type;
 /// for the built-in table alone.
 #[derive(Clone, Debug)]
 pub struct Field {
-    pub(crate) name: Text,
+    pub(crate) name: Name,
     pub(crate) ty: Link<Type>,
     pub(crate) flags: u8,
     pub(crate) position: u8,
@@ -34,6 +35,13 @@ impl Field {
     /// The name in JSON.
     #[inline]
     pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The name as a key of the write path's trees.
+    #[doc(hidden)]
+    #[inline]
+    pub fn key(&self) -> &Name {
         &self.name
     }
 
@@ -112,8 +120,8 @@ impl Field {
         self.gates.split_terminator(',')
     }
 
-    pub(crate) fn plain(name: Text, ty: Link<Type>) -> Field {
-        let (protobuf, allowed) = Default::default();
+    pub(crate) fn plain(name: &str, ty: Link<Type>) -> Field {
+        let (name, (protobuf, allowed)) = (Name::new(name), Default::default());
         Field { name, ty, flags: 0, position: 0, merge_key: None, default: None, protobuf, allowed, gates: "" }
     }
 }

@@ -21,6 +21,7 @@ mod gate;
 mod generated;
 mod link;
 mod members;
+mod name;
 pub mod openapi;
 mod release;
 mod resource;
@@ -30,6 +31,8 @@ mod zero;
 
 pub use field::Field;
 pub use gate::Gate;
+#[doc(hidden)]
+pub use name::Name;
 pub use release::{Release, ReleaseError};
 pub use resource::{Resource, Subresource};
 pub use types::{List, ListKind, Object, Scalar, Shape, Type};

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::field::Field;
+use crate::name::Name;
 use crate::table;
 
 const SLOTS: usize = 64;
@@ -20,8 +21,10 @@ pub(crate) struct Members {
 #[derive(Debug)]
 struct Sorted {
     fields: Box<[Field]>,
-    /// A hash table. A slot holds a place in `fields`, plus one.
+    /// A hash table by a name's text. A slot holds a place in `fields`, plus one.
     slots: [u8; SLOTS],
+    /// The same by a name's index.
+    indexed: [u8; SLOTS],
     /// The places of the fields that Go always writes.
     written: Box<[usize]>,
 }
@@ -59,30 +62,56 @@ impl Members {
         if fields.len() > MOST_FIELDS {
             return fields.binary_search_by(|field| field.name().cmp(name)).ok().map(|at| &fields[at]);
         }
-        let mut slot = first_slot(name);
-        loop {
-            let field = fields.get(usize::from(slots[slot]).wrapping_sub(1))?;
-            if field.name() == name {
-                return Some(field);
-            }
-            slot = (slot + 1) % SLOTS;
+        probe(fields, slots, first_slot(name), |known| known == name)
+    }
+
+    #[inline]
+    pub(crate) fn find_at(&self, name: &Name) -> Option<&Field> {
+        let Sorted { fields, indexed, .. } = self.sorted();
+        match name.index().filter(|_| fields.len() <= MOST_FIELDS) {
+            Some(index) => probe(fields, indexed, index % SLOTS, |known| known.index() == Some(index)),
+            None if fields.is_empty() => None,
+            None => self.find_text(name),
         }
+    }
+
+    #[inline(never)]
+    fn find_text(&self, name: &str) -> Option<&Field> {
+        self.find(name)
+    }
+}
+
+#[inline]
+fn probe<'a>(
+    fields: &'a [Field],
+    slots: &[u8; SLOTS],
+    mut slot: usize,
+    is_wanted: impl Fn(&Name) -> bool,
+) -> Option<&'a Field> {
+    loop {
+        let field = fields.get(usize::from(slots[slot]).wrapping_sub(1))?;
+        if is_wanted(field.key()) {
+            return Some(field);
+        }
+        slot = (slot + 1) % SLOTS;
     }
 }
 
 impl Sorted {
     fn of(mut fields: Vec<Field>) -> Arc<Sorted> {
-        fields.sort_unstable_by(|a, b| a.name().cmp(b.name()));
-        let mut slots = [0; SLOTS];
-        for (at, field) in fields.iter().enumerate().filter(|_| fields.len() <= MOST_FIELDS) {
-            let mut slot = first_slot(field.name());
-            while slots[slot] != 0 {
-                slot = (slot + 1) % SLOTS;
+        fields.sort_unstable_by(|a, b| a.key().cmp(b.key()));
+        let [slots, indexed] = [|name: &Name| Some(first_slot(name)), Name::index].map(|hash| {
+            let mut slots = [0; SLOTS];
+            for (at, field) in fields.iter().enumerate().filter(|_| fields.len() <= MOST_FIELDS) {
+                let free = |first: usize| (first..).map(|slot| slot % SLOTS).find(|slot| slots[*slot] == 0);
+                if let Some(slot) = hash(field.key()).and_then(free) {
+                    slots[slot] = at as u8 + 1;
+                }
             }
-            slots[slot] = at as u8 + 1;
-        }
+            slots
+        });
         let written = (0..fields.len()).filter(|at| fields[*at].is_always_written()).collect();
-        Arc::new(Sorted { fields: fields.into(), slots, written })
+        Arc::new(Sorted { fields: fields.into(), slots, indexed, written })
     }
 }
 

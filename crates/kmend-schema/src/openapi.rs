@@ -154,7 +154,7 @@ impl<'a> Reader<'a> {
             flags: strategies(schema) | if required { field::REQUIRED } else { 0 },
             merge_key: merge_key(schema),
             default: schema.get("default").map(|default| Link::shared(default.to_string())),
-            ..Field::plain(Link::shared(name), self.link(schema, open))
+            ..Field::plain(name, self.link(schema, open))
         }
     }
 }
@@ -162,7 +162,7 @@ impl<'a> Reader<'a> {
 fn identity_fields() -> Vec<Field> {
     static STRING: Type = Type::unnamed(Shape::Scalar(Scalar::String));
     let fields = [("apiVersion", &STRING), ("kind", &STRING), ("metadata", builtin::object_meta())];
-    fields.map(|(name, ty)| Field::plain(Link::Static(name), Link::Static(ty))).into()
+    fields.map(|(name, ty)| Field::plain(name, Link::Static(ty))).into()
 }
 
 fn merge_key(schema: &Value) -> Option<Text> {

@@ -96,7 +96,7 @@ fn field(minor: u8, position: u8, line: &'static str) -> Field {
     let (line, allowed) = line.split_once(" enum=").map_or((line, None), |(line, values)| (line, Some(values)));
     let mut words = line.split(' ');
     let [name, ty, numbers] = std::array::from_fn(|_| words.next().unwrap_or_default());
-    let mut field = Field { position, ..Field::plain(Link::Static(name), Link::Static(&ANY)) };
+    let mut field = Field { position, ..Field::plain(name, Link::Static(&ANY)) };
     field.protobuf = numbers.split('.').filter_map(|number| number.parse().ok()).collect();
     field.allowed = allowed.into_iter().flat_map(|values| values.split(',')).collect();
     let mut owned = Owned::default();

@@ -5,6 +5,7 @@ use std::fmt;
 use crate::field::Field;
 use crate::link::{Link, Text};
 use crate::members::Members;
+use crate::name::Name;
 
 /// A node of the type graph. Cloning one is cheap.
 #[derive(Clone)]
@@ -145,8 +146,32 @@ impl Type {
     /// The type of the value under `key`: a declared field's, or a map's values'. `None` if the key is unknown.
     #[inline]
     pub fn child(&self, key: &str) -> Option<&Type> {
+        self.field(key).map(Field::ty).or_else(|| self.undeclared())
+    }
+
+    /// As [`Type::field`], by the name's index.
+    #[doc(hidden)]
+    #[inline]
+    pub fn field_at(&self, name: &Name) -> Option<&Field> {
         match &self.shape {
-            Shape::Object(object) => object.field(key).map(Field::ty).or(object.others()),
+            Shape::Object(object) => object.members.find_at(name),
+            _ => None,
+        }
+    }
+
+    /// As [`Type::child`], by the name's index.
+    #[doc(hidden)]
+    #[inline]
+    pub fn child_at(&self, key: &Name) -> Option<&Type> {
+        self.field_at(key).map(Field::ty).or_else(|| self.undeclared())
+    }
+
+    /// The type of the values under keys that are no declared fields.
+    #[doc(hidden)]
+    #[inline]
+    pub fn undeclared(&self) -> Option<&Type> {
+        match &self.shape {
+            Shape::Object(object) => object.others(),
             Shape::Any { .. } => Some(self),
             _ => None,
         }

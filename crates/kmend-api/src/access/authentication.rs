@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::signing_key::SigningKey;

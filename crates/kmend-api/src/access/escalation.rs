@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::rbac::{GROUP, Grants, role, rules_in};
 use super::rule::Rule;

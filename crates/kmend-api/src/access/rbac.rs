@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use kmend_merge::tree::Value;
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::Authorizer;
 use super::rule::Rule;
@@ -89,7 +89,7 @@ pub(super) fn role(authorizer: Authorizer, kind: &str, namespace: &str, name: &s
 
 /// A rule that cannot be read grants nothing.
 pub(super) fn rules_in(role: &Value) -> Vec<Rule> {
-    role["rules"].items().iter().filter_map(|rule| Rule::deserialize(rule).ok()).collect()
+    role["rules"].items().iter().filter_map(|rule| Rule::deserialize(serde_json::Value::from(rule)).ok()).collect()
 }
 
 /// Rules out most bindings without parsing them. A name that JSON might escape rules out none.

@@ -1,7 +1,7 @@
 //! Questions to the authorizer: the SubjectAccessReviews, and SelfSubjectRulesReview.
 
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Type;
-use serde_json::{Value, json};
 
 use super::rbac::Grants;
 use super::{Attributes, Authorizer, Resource};

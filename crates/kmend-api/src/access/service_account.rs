@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use bytes::Bytes;
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::authentication::{Authenticator, Verdict};
 use super::signing_key::SigningKey;

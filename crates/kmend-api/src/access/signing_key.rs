@@ -4,11 +4,11 @@ use std::fmt;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header};
+use kmend_merge::tree::Value;
 use ring::rand::SystemRandom;
 use ring::signature::{
     ECDSA_P256_SHA256_FIXED_SIGNING as P256, ECDSA_P384_SHA384_FIXED_SIGNING as P384, EcdsaKeyPair, KeyPair, RsaKeyPair,
 };
-use serde_json::Value;
 use sha2::{Digest, Sha256};
 use yasna::models::ObjectIdentifier;
 

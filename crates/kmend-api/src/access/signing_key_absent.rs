@@ -1,6 +1,6 @@
 //! Stands in for the signing key in a build without the feature `tokens`, which has no cryptography.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::request::Status;
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashSet;
+use kmend_merge::tree::Value;
 use kmend_schema::Gate;
-use serde_json::Value;
 
 use super::service_account::bound_node;
 use super::{Attributes, Authorizer, Resource};

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::fmt::{self, Display};
 
 use kmend_merge::server_side::Managers;
+use kmend_merge::tree::Value;
 use kmend_schema::{Release, builtin};
-use serde_json::Value;
 
 use super::Loopback;
 use crate::access::Authorizer;
@@ -110,7 +110,58 @@ impl Attributes<'_> {
     }
 
     /// The request's `CreateOptions`, `UpdateOptions` or `DeleteOptions`. A connect has none, and gives null.
-    pub fn options(&self) -> Value {
+    pub fn options(&self) -> serde_json::Value {
+        (&self.sent_options()).into()
+    }
+
+    /// A copy of the new object, in the request's version and with its `managedFields`. A delete has none. A
+    /// subresource may carry another kind, such as `Scale`.
+    pub fn object(&self) -> Option<serde_json::Value> {
+        self.shown().as_ref().map(Into::into)
+    }
+
+    /// A copy of the stored object, in the same form. Only an update and a delete have one.
+    pub fn old_object(&self) -> Option<serde_json::Value> {
+        self.shown_before().as_ref().map(Into::into)
+    }
+
+    /// Replaces the new object with a changed copy of [`object`](Self::object), which gets its defaults again.
+    /// It is an error if that does not fit the kind's type, or if the request is no create or update.
+    pub fn set_object(&mut self, object: serde_json::Value) -> Result<(), Status> {
+        self.replace(object.into(), None)
+    }
+
+    /// Another object as it is stored now, without its `managedFields`. A resource is named with its group: `pods`,
+    /// `deployments.apps`. The namespace is empty for a cluster-wide object.
+    ///
+    /// As with the caches of a real server's plug-ins, the request does not start again if that object changes later.
+    pub fn get(&self, resource: &str, namespace: &str, name: &str) -> Result<Option<serde_json::Value>, Status> {
+        Ok(self.stored(resource, namespace, name)?.as_ref().map(Into::into))
+    }
+
+    /// As [`get`](Self::get), for all objects of a resource in one namespace or, if that is empty, in all.
+    pub fn list(&self, resource: &str, namespace: &str) -> Result<Vec<serde_json::Value>, Status> {
+        Ok(self.all_stored(resource, namespace)?.iter().map(Into::into).collect())
+    }
+
+    /// Adds a warning to the answer.
+    pub fn warn(&self, warning: impl Into<String>) {
+        self.warnings.borrow_mut().push(warning.into());
+    }
+
+    /// The usual refusal of admission: a 403 that names the object.
+    pub fn forbidden(&self, cause: impl Display) -> Status {
+        let metadata = &self.new["metadata"];
+        let names = [&*self.name, metadata["name"].text(), metadata["generateName"].text()];
+        let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or("Unknown");
+        Status::forbidden(self.target.served.resource(), name, cause)
+    }
+}
+
+/// What the built-in plug-ins use, which work on the write path's own tree.
+impl Attributes<'_> {
+    /// As [`options`](Self::options).
+    pub(super) fn sent_options(&self) -> Value {
         let kind = match self.operation {
             Operation::Create => "CreateOptions",
             Operation::Update => "UpdateOptions",
@@ -122,18 +173,17 @@ impl Attributes<'_> {
         given.chain(header.map(|(name, text)| (name, text.into()))).collect()
     }
 
-    /// A copy of the new object, in the request's version and with its `managedFields`. A delete has none. A
-    /// subresource may carry another kind, such as `Scale`.
-    pub fn object(&self) -> Option<Value> {
+    /// As [`object`](Self::object).
+    pub(super) fn shown(&self) -> Option<Value> {
         let mut object = self.target.external(Some(&*self.new).filter(|new| !new.is_null())?);
         if !self.managers.is_empty() {
-            object["metadata"]["managedFields"] = self.managers.to_value();
+            object["metadata"]["managedFields"] = (&*self.managers).into();
         }
         Some(object)
     }
 
-    /// A copy of the stored object, in the same form. Only an update and a delete have one.
-    pub fn old_object(&self) -> Option<Value> {
+    /// As [`old_object`](Self::old_object).
+    pub(super) fn shown_before(&self) -> Option<Value> {
         let mut object = self.target.external(self.old?);
         if let Some(managers) = self.old_record.and_then(|record| record.managers().ok().flatten()) {
             object["metadata"]["managedFields"] = managers;
@@ -141,14 +191,8 @@ impl Attributes<'_> {
         Some(object)
     }
 
-    /// Replaces the new object with a changed copy of [`object`](Self::object), which gets its defaults again.
-    /// It is an error if that does not fit the kind's type, or if the request is no create or update.
-    pub fn set_object(&mut self, object: Value) -> Result<(), Status> {
-        self.set_object_owned_by(object, None)
-    }
-
-    /// The same, for a caller that may have read the object's `managedFields` already.
-    pub(super) fn set_object_owned_by(&mut self, mut object: Value, read: Option<Managers>) -> Result<(), Status> {
+    /// As [`set_object`](Self::set_object). The caller may have read the object's `managedFields` already.
+    pub(super) fn replace(&mut self, mut object: Value, read: Option<Managers>) -> Result<(), Status> {
         if !matches!(self.operation, Operation::Create | Operation::Update) || !object.is_object() {
             return Err(Status::internal(
                 "admission can only replace the object of a create or an update, with an object",
@@ -165,7 +209,7 @@ impl Attributes<'_> {
         }
         let managers = crate::object::take_managers(&mut object);
         // Entries that cannot be read leave the ownership as it was.
-        if let Some(managers) = read.or_else(|| Managers::from_value(&managers.unwrap_or_default()).ok()) {
+        if let Some(managers) = read.or_else(|| managers.unwrap_or_default().to_managers().ok()) {
             *self.managers = managers;
         }
         let object = if self.target.carries_its_own_kind() { self.target.served.to_internal(object) } else { object };
@@ -174,31 +218,15 @@ impl Attributes<'_> {
         Ok(())
     }
 
-    /// Another object as it is stored now, without its `managedFields`. A resource is named with its group: `pods`,
-    /// `deployments.apps`. The namespace is empty for a cluster-wide object.
-    ///
-    /// As with the caches of a real server's plug-ins, the request does not start again if that object changes later.
-    pub fn get(&self, resource: &str, namespace: &str, name: &str) -> Result<Option<Value>, Status> {
+    /// As [`get`](Self::get).
+    pub(super) fn stored(&self, resource: &str, namespace: &str, name: &str) -> Result<Option<Value>, Status> {
         Ok(self.store.get(&Key::new(resource, namespace, name))?.map(|record| record.object()).transpose()?)
     }
 
-    /// As [`get`](Self::get), for all objects of a resource in one namespace or, if that is empty, in all.
-    pub fn list(&self, resource: &str, namespace: &str) -> Result<Vec<Value>, Status> {
+    /// As [`list`](Self::list).
+    pub(super) fn all_stored(&self, resource: &str, namespace: &str) -> Result<Vec<Value>, Status> {
         let records = self.store.list(resource, namespace, None, usize::MAX)?;
         Ok(records.iter().map(|(_, record)| record.object()).collect::<Result<_, _>>()?)
-    }
-
-    /// Adds a warning to the answer.
-    pub fn warn(&self, warning: impl Into<String>) {
-        self.warnings.borrow_mut().push(warning.into());
-    }
-
-    /// The usual refusal of admission: a 403 that names the object.
-    pub fn forbidden(&self, cause: impl Display) -> Status {
-        let metadata = &self.new["metadata"];
-        let names = [&*self.name, metadata["name"].text(), metadata["generateName"].text()];
-        let name = names.into_iter().find(|name| !name.is_empty()).unwrap_or("Unknown");
-        Status::forbidden(self.target.served.resource(), name, cause)
     }
 
     /// Whether this is one of `operations` on a resource itself, and not on a subresource.
@@ -214,7 +242,7 @@ impl Attributes<'_> {
         edit: impl FnOnce(&mut Fields, &Attributes) -> Result<(), Status>,
     ) -> Result<(), Status> {
         // What stays behind is enough to name the object in a refusal.
-        let stand_in = serde_json::json!({"metadata": {"generateName": self.new["metadata"]["generateName"]}});
+        let stand_in = kmend_merge::tree::json!({"metadata": {"generateName": self.new["metadata"]["generateName"]}});
         let mut object = std::mem::replace(self.new, stand_in);
         let served = &self.target.served;
         let outcome = edit(&mut Fields::of(&mut object, served.internal_ty()).under(&served.release), self);

@@ -8,7 +8,7 @@ use crate::request::Status;
 
 /// The name of the newest object that one of the annotations marks as the default; of equals, the first by name.
 pub(super) fn default_class(attributes: &Attributes, resource: &str, marks: &[&str]) -> Result<Option<String>, Status> {
-    let classes = attributes.list(resource, "")?;
+    let classes = attributes.all_stored(resource, "")?;
     let marked = classes
         .iter()
         .map(|class| &class["metadata"])

@@ -1,6 +1,6 @@
 //! DefaultTolerationSeconds: a Pod waits five minutes for a node that is lost, unless it says otherwise.
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::Operation::{Create, Update};
 use super::{Attributes, Plugin};

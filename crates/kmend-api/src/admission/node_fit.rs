@@ -1,7 +1,7 @@
 //! The two plug-ins that hold a bound Pod's update to what its node can do.
 
+use kmend_merge::tree::Value;
 use kmend_schema::Gate;
-use serde_json::Value;
 
 use super::Operation::Update;
 use super::{Attributes, Plugin};
@@ -113,6 +113,6 @@ fn node_name<'a>(attributes: &'a Attributes) -> &'a str {
 fn node_of(attributes: &Attributes) -> Result<Value, Status> {
     let name = node_name(attributes);
     attributes
-        .get("nodes", "", name)?
+        .stored("nodes", "", name)?
         .ok_or_else(|| attributes.forbidden(format_args!("node {} not found", Quoted(name))))
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
 use foldhash::HashMap;
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::request::Status;
 use crate::store::Handle;

@@ -1,9 +1,7 @@
 //! What mutating policies and webhooks share: a JSON Patch in the server's words, and the reading of its result.
 
-use kmend_merge::json_patch;
-use kmend_merge::server_side::Managers;
+use kmend_merge::tree::{Name, Value};
 use kmend_schema::builtin;
-use serde_json::{Value, json};
 
 use super::{Attributes, Operation};
 use crate::go::Quoted;
@@ -25,17 +23,18 @@ pub(super) enum Misfit {
 /// A copy of the object, with the patch applied.
 pub(super) fn patched(object: &Value, patch: &Value) -> Result<Value, Misfit> {
     let mut object = object.clone();
-    let Err(error) = json_patch::apply(&mut object, patch, json_patch::Dialect::Kubernetes) else { return Ok(object) };
+    let Err(error) = object.apply_json_patch(patch) else { return Ok(object) };
     let Some(index) = error.index().filter(|_| !error.panics_a_server()) else {
         return Err(if error.panics_a_server() { Misfit::Fatal } else { Misfit::Other }(error.to_string()));
     };
     // Those before it have applied once already.
-    _ = json_patch::apply(&mut object, &patch.items()[..index].into(), json_patch::Dialect::Kubernetes);
+    _ = object.apply_json_patch(&patch.items()[..index].into());
     let (operation, path) = (&patch[index], patch[index]["path"].text());
+    let is_unset = || serde_json::Value::from(&object).pointer(path).is_none_or(serde_json::Value::is_null);
     Err(match in_go_words(&object, operation) {
         Some(words) => Misfit::Other(words),
         None if operation["op"] != "test" => Misfit::Other(error.to_string()),
-        None if operation.get("value").is_none() && object.pointer(path).is_none_or(Value::is_null) => {
+        None if operation.get("value").is_none() && is_unset() => {
             Misfit::Fatal(format!("the test of {path} has no value"))
         }
         None => Misfit::Test(format!("testing value {path} failed: test failed")),
@@ -145,7 +144,7 @@ pub(super) fn adopt(attributes: &mut Attributes, seen: &Target, object: Value) -
         *attributes.new = object;
         return Ok(());
     }
-    let managers = Managers::from_value(&object["metadata"]["managedFields"]);
+    let managers = object["metadata"]["managedFields"].to_managers();
     if let Err(cause) = &managers {
         let is_known = |entry: &Value| entry["operation"] == "Apply" || entry["operation"] == "Update";
         let cause = match object["metadata"]["managedFields"].items().iter().all(is_known) {
@@ -159,7 +158,7 @@ pub(super) fn adopt(attributes: &mut Attributes, seen: &Target, object: Value) -
     }
     let own = &attributes.target.served;
     let object = if seen.carries_its_own_kind() { own.adopt(&seen.served, object)? } else { object };
-    attributes.set_object_owned_by(object, managers.ok())
+    attributes.replace(object, managers.ok())
 }
 
 /// See `webhooks/a-patch-may-spoil-a-built-in-header`.
@@ -182,7 +181,7 @@ fn decode_builtin(object: &mut Value, carried: Carried) -> Result<Vec<String>, S
 fn decode_custom(object: &mut Value, carried: Carried) -> Result<(), Status> {
     let (api_version, kind) = (object["apiVersion"].text(), object["kind"].text());
     if kind.is_empty() {
-        let text = kmend_manifest::to_json(object);
+        let text = kmend_merge::tree::to_json(object);
         return Err(Status::internal(format_args!("Object 'Kind' is missing in '{text}'")));
     }
     if api_version != carried.api_version {
@@ -192,8 +191,9 @@ fn decode_custom(object: &mut Value, carried: Carried) -> Result<(), Status> {
             Quoted(carried.api_version)
         )));
     }
-    let is_readable =
-        |name: &String, value: &mut Value| normalize(&mut json!({name: value}), builtin::object_meta()).is_ok();
+    let is_readable = |name: &Name, value: &mut Value| {
+        normalize(&mut Value::from_iter([(name, value.clone())]), builtin::object_meta()).is_ok()
+    };
     match &mut object["metadata"] {
         Value::Object(metadata) => metadata.retain(is_readable),
         Value::Null => {}

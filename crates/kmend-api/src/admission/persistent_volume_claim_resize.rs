@@ -1,6 +1,6 @@
 //! PersistentVolumeClaimResize: a claim may grow only if its StorageClass allows that.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::Operation::Update;
 use super::{Attributes, Plugin};
@@ -25,7 +25,7 @@ impl Plugin for PersistentVolumeClaimResize {
             return Ok(());
         }
         let class = class_of(attributes.new).filter(|name| class_of(old) == Some(name));
-        match attributes.get("storageclasses.storage.k8s.io", "", class.unwrap_or_default())? {
+        match attributes.stored("storageclasses.storage.k8s.io", "", class.unwrap_or_default())? {
             Some(class) if class["allowVolumeExpansion"].flag() => Ok(()),
             _ => Err(attributes.forbidden(
                 "only dynamically provisioned pvc can be resized and the storageclass that provisions the pvc must \

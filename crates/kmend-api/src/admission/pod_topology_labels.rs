@@ -30,7 +30,7 @@ impl Plugin for PodTopologyLabels {
         if name.is_empty() {
             return Ok(());
         }
-        let node = attributes.get("nodes", "", name)?.unwrap_or_default();
+        let node = attributes.stored("nodes", "", name)?.unwrap_or_default();
         attributes.edit(|object, _| {
             for (key, value) in node.at("metadata.labels").entries().filter(|(key, _)| LABELS.contains(&key.as_str())) {
                 object.object("metadata").object("labels").set(key, value.clone());

@@ -1,6 +1,6 @@
 //! Priority: gives a Pod the priority of its PriorityClass, and lets only one class be the default.
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::Operation::{Create, Update};
 use super::{Attributes, Plugin};
@@ -59,11 +59,11 @@ fn prioritize(spec: &mut Fields, attributes: &Attributes) -> Result<(), Status> 
 /// The class of this name. For no name it is the default class, or else one that stands for none.
 fn priority_class(name: &str, attributes: &Attributes) -> Result<Value, Status> {
     if name.is_empty() {
-        let defaults = attributes.list(CLASSES, "")?.into_iter().filter(|class| class["globalDefault"].flag());
+        let defaults = attributes.all_stored(CLASSES, "")?.into_iter().filter(|class| class["globalDefault"].flag());
         let lowest = defaults.min_by_key(|class| class["value"].int());
         return Ok(lowest.unwrap_or_else(|| json!({"preemptionPolicy": "PreemptLowerPriority"})));
     }
-    let class = attributes.get(CLASSES, "", name)?;
+    let class = attributes.stored(CLASSES, "", name)?;
     class.ok_or_else(|| {
         attributes
             .forbidden(format_args!("no PriorityClass with name {name} was found"))
@@ -75,7 +75,7 @@ fn one_default(class: &Value, attributes: &Attributes) -> Result<(), Status> {
     if !class["globalDefault"].flag() {
         return Ok(());
     }
-    let all = attributes.list(CLASSES, "")?;
+    let all = attributes.all_stored(CLASSES, "")?;
     let default = all.iter().filter(|other| other["globalDefault"].flag()).min_by_key(|other| other["value"].int());
     match default.map(|other| other.at("metadata.name").text()) {
         Some(other) if attributes.old.is_none() || other != attributes.name => Err(attributes

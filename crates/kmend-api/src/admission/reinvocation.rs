@@ -1,6 +1,6 @@
 //! Which mutating policies and webhooks run once more when the row of plug-ins does: `reinvocationPolicy: IfNeeded`.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 /// What one plug-in remembers of its first run. `K` names a policy's invocation, or a webhook.
 pub(super) struct Reinvocation<K> {

@@ -1,6 +1,6 @@
 //! RuntimeClass: gives a new Pod what its RuntimeClass holds, and refuses an overhead from anywhere else.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::Operation::Create;
 use super::{Attributes, Plugin};
@@ -73,7 +73,7 @@ fn runtime_class(name: &Value, attributes: &Attributes) -> Result<Value, Status>
     if name.is_empty() {
         return Err(Status::unexplained("resource name may not be empty"));
     }
-    let class = attributes.get("runtimeclasses.node.k8s.io", "", name)?;
+    let class = attributes.stored("runtimeclasses.node.k8s.io", "", name)?;
     class.ok_or_else(|| {
         attributes
             .forbidden(format_args!("pod rejected: RuntimeClass {} not found", Quoted(name)))

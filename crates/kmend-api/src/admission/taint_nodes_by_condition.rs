@@ -1,6 +1,6 @@
 //! TaintNodesByCondition: a new Node takes no Pods until it is ready.
 
-use serde_json::json;
+use kmend_merge::tree::json;
 
 use super::Operation::Create;
 use super::{Attributes, Plugin};

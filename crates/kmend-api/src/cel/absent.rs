@@ -3,8 +3,8 @@
 pub(crate) mod expression;
 mod inputs;
 
+use kmend_merge::tree::Value;
 use kmend_schema::Release;
-use serde_json::Value;
 
 use self::expression::{Environment, Failure, Patch, Unfit};
 pub(crate) use self::expression::{Role, is_reserved};

@@ -1,7 +1,7 @@
 //! Runs the expressions of admission: `plugin/cel` in Kubernetes, with its lazy `variables` and its budget.
 
+use kmend_merge::tree::Value;
 use kmend_schema::Release;
-use serde_json::Value;
 
 use super::effort::Effort;
 use super::eval::{self, Composition};

@@ -2,8 +2,8 @@
 
 #![cfg_attr(not(feature = "cel"), expect(dead_code, reason = "without CEL, nothing gets as far as these"))]
 
+use kmend_merge::tree::Value;
 use kmend_schema::Release;
-use serde_json::Value;
 
 const RESERVED: &str = "true false null in as break const continue else for function if import let loop package \
     namespace return var void while";

@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::Expression;
 use crate::request::User;

@@ -25,7 +25,7 @@ mod tree;
 mod ty;
 mod value;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use self::check::Checker;
 pub(crate) use self::effort::Effort;

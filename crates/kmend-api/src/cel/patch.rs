@@ -7,8 +7,8 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use kmend_manifest::MAX_DEPTH;
+use kmend_merge::tree::{Map, Value};
 use kmend_schema::Release;
-use serde_json::{Map, Value};
 
 use super::depth::deeper;
 use super::expression::{Failure, Patch, Stray};
@@ -78,7 +78,7 @@ fn hides_an_object(value: &Val) -> bool {
 }
 
 fn json_operation(operation: &Struct) -> Result<Value, Failure> {
-    let mut json = serde_json::json!({"op": "", "path": ""});
+    let mut json = kmend_merge::tree::json!({"op": "", "path": ""});
     for (&field, value) in &operation.fields {
         if let Val::Struct(object) = value {
             check_names(object)?;
@@ -102,7 +102,7 @@ fn plain_json(value: &Val) -> Result<Value, Failure> {
                 let misfit = |_| format!("unsupported type conversion from '{}' to string", key.type_name());
                 Ok((key.text().map_err(misfit)?.to_owned(), plain_json(&inner?)?))
             };
-            deeper(|| value.pairs()?.map(entry).collect::<Result<Map<_, _>, Failure>>())?.into()
+            deeper(|| value.pairs()?.map(entry).collect::<Result<Map, Failure>>())?.into()
         }
         Val::Struct(ref object) if object.name != ty::JSON_PATCH => {
             let mut native = Native { is_for_json: true, ..Native::default() };
@@ -204,7 +204,7 @@ impl Native {
                         key.text().map_err(|_| format!("a map's key is of type {}, not string", key.type_name()))?;
                     Ok((key.to_owned(), self.item(key.into(), &inner?, inner_opens)?))
                 });
-                Some(entries.collect::<Result<Map<_, _>, Failure>>()?.into())
+                Some(entries.collect::<Result<Map, Failure>>()?.into())
             }
             Val::Int(number) if self.is_for_json => scalar(&Val::Double(*number as f64)),
             Val::Uint(_) | Val::Bytes(_) if !self.is_for_json => None,

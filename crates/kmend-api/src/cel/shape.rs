@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
+use kmend_merge::tree::json;
 use kmend_schema::Release;
-use serde_json::json;
 
 use super::expression::is_reserved;
 use crate::json_schema::Schema;

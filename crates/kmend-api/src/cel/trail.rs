@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::value::Val;
 
@@ -38,7 +38,7 @@ impl Trail {
             match value {
                 Value::Object(entries) => {
                     let inner = entries.iter().filter(|(_, value)| holds_more(value));
-                    unvisited.extend(inner.map(|(key, value)| (value, below(Step::Key(key.clone())))));
+                    unvisited.extend(inner.map(|(key, value)| (value, below(Step::Key(key.to_string())))));
                 }
                 Value::Array(items) => {
                     let inner = items.iter().enumerate().filter(|(_, item)| holds_more(item));

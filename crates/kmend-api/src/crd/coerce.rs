@@ -1,6 +1,6 @@
 //! Bringing an object into its schema's shape: pruning and defaults.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::embedded;
 use super::path::Path;

@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::fmt::Display;
 
-use kmend_manifest::{to_go_text, to_json};
-use serde_json::{Map, Value};
+use kmend_merge::tree::{Map, Value, to_go_text, to_json};
 
 use super::findings::Findings;
 use super::path::Path;
@@ -227,7 +226,7 @@ impl<'a> Walk<'a> {
         self.count(items.len(), &schema.item_count, "items", path);
     }
 
-    fn object(&mut self, entries: &Map<String, Value>, old: Option<&Value>, schema: &Schema, path: &Path) {
+    fn object(&mut self, entries: &Map, old: Option<&Value>, schema: &Schema, path: &Path) {
         self.score += 1;
         self.count(entries.len(), &schema.property_count, "properties", path);
         for (key, value) in entries {

@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
+use kmend_merge::tree::Value;
 use kmend_schema::{Release, Type};
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::coerce;
@@ -236,7 +236,7 @@ impl Version {
     fn compiled(&self) -> &(Type, Checks) {
         self.compiled.get_or_init(|| {
             let schema = self.schema();
-            (kmend_schema::openapi::custom_resource(&schema), Checks::of(&schema, self.release))
+            (kmend_schema::openapi::custom_resource(&(&schema).into()), Checks::of(&schema, self.release))
         })
     }
 

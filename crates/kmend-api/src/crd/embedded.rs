@@ -1,7 +1,7 @@
 //! Whole objects inside a custom resource: those marked `x-kubernetes-embedded-resource`.
 
+use kmend_merge::tree::Value;
 use kmend_schema::builtin;
-use serde_json::Value;
 
 use super::path::Path;
 use crate::json_schema::Schema;
@@ -33,7 +33,7 @@ pub(super) fn normalize_below(
     match (value, &schema.items) {
         _ if !schema.holds.resources => Ok(()),
         (Value::Object(entries), _) => entries.iter_mut().try_for_each(|(key, value)| {
-            let path = path.entry(key, schema.properties.contains_key(key));
+            let path = path.entry(key, schema.properties.contains_key(key.as_str()));
             schema.child(key).map_or(Ok(()), |schema| normalize(value, schema, &path, unknown))
         }),
         (Value::Array(items), Some(schema)) => items
@@ -77,7 +77,7 @@ pub(super) fn check_below(value: &Value, schema: &Schema, path: &Path, faults: &
         return;
     }
     for (key, value) in value.entries() {
-        let path = path.entry(key, schema.properties.contains_key(key));
+        let path = path.entry(key, schema.properties.contains_key(key.as_str()));
         schema.child(key).into_iter().for_each(|schema| check(value, schema, &path, faults));
     }
     if let Some(schema) = &schema.items {

@@ -1,7 +1,7 @@
 //! The checks of a custom resource, in the server's order.
 
+use kmend_merge::tree::Value;
 use kmend_schema::Release;
-use serde_json::Value;
 
 use super::findings::Findings;
 use super::path::Path;

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::go::Quoted;
 use crate::request::Cause;
@@ -46,7 +46,7 @@ impl<'a> Path<'a> {
         let field = if self.is_empty() { "<nil>".to_owned() } else { self.to_string() };
         let Some(float) = value.filter(|value| value.is_f64()) else { return fault.at(field, value, detail) };
         // A float is shown as Go prints it, and not as JSON.
-        let shown = format!("{}: {detail}", kmend_manifest::to_go_text(float));
+        let shown = format!("{}: {detail}", kmend_merge::tree::to_go_text(float));
         fault.at(field, None, shown.strip_suffix(": ").unwrap_or(&shown))
     }
 

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashMap;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::json_schema::schema::key_of;
 use crate::json_schema::{ListType, Schema};

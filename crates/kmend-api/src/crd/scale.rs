@@ -1,7 +1,6 @@
 //! The fields that a custom resource's scale subresource stands for.
 
-use kmend_manifest::to_go_text;
-use serde_json::Value;
+use kmend_merge::tree::{Value, to_go_text};
 
 use super::path::Path;
 use crate::go::types::go_type;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use serde_json::{Map, Value};
+use kmend_merge::tree::{Map, Value};
 
 use super::path::Path;
 use crate::json_schema::schema::key_of;
@@ -41,7 +41,7 @@ fn check_list(items: &[Value], list: &ListType, path: &Path, faults: &mut Vec<Ca
             }
             None => faults.extend(first_repeats(items.iter().map(|item| key_of(item, keys))).map(|index| {
                 let present = keys.iter().filter_map(|key| Some((key.clone(), items[index].get(key)?.clone())));
-                duplicate(index, &present.collect::<Map<_, _>>().into())
+                duplicate(index, &present.collect::<Map>().into())
             })),
         },
     }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::sync::OnceLock;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::field_path;
 use super::findings::Findings;

@@ -7,7 +7,6 @@ use kmend_schema::{Gate, Release};
 use serde_json::{Value, json};
 
 use super::{Form, HEALTH, accept, documents, text};
-use crate::object::Read;
 use crate::request::{JSON, Request, Response, Status, YAML};
 
 const PAGES: [(&str, &str, Gate); 2] =
@@ -74,7 +73,8 @@ fn status(facts: &Facts, release: Release) -> Page {
     paths.sort();
     let (seconds, build) =
         (facts.now.duration_since(facts.started).as_secs().max(0), json!(documents::version(release)));
-    let (go, binary) = (build["goVersion"].text(), build["gitVersion"].text().trim_start_matches('v'));
+    let [go, binary] = ["goVersion", "gitVersion"].map(|name| build[name].as_str().unwrap_or_default());
+    let binary = binary.trim_start_matches('v');
     let emulated = release.to_string();
     let lines = format!(
         "Started: {}\nUp: {} hr {:02} min {:02} sec\nGo version: {go}\nBinary version: {binary}\n\

@@ -1,6 +1,6 @@
 //! The names of the Go types in which the server holds JSON values.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 /// The type in which the server holds a JSON value.
 pub(crate) fn go_type(value: &Value) -> &'static str {

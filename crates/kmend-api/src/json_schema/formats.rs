@@ -3,9 +3,9 @@
 use std::net::Ipv6Addr;
 use std::sync::LazyLock;
 
+use kmend_merge::tree::Value;
 use kmend_schema::Release;
 use regex::Regex;
-use serde_json::Value;
 
 use super::times;
 use crate::go::duration;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
+use kmend_merge::tree::Value;
 use kmend_schema::Release;
-use serde_json::Value;
 
 use super::formats::Format;
 use crate::go::regexp::Pattern;
@@ -130,7 +130,7 @@ impl Schema {
             "type" => self.kind = TYPES.into_iter().find(|known| value == known).unwrap_or_default(),
             "nullable" => self.nullable = value.flag(),
             "properties" => {
-                self.properties = value.entries().map(|(name, written)| (name.clone(), child(written))).collect();
+                self.properties = value.entries().map(|(name, written)| (name.to_string(), child(written))).collect();
             }
             "required" => self.required = texts(value),
             "additionalProperties" => {
@@ -138,7 +138,7 @@ impl Schema {
             }
             "items" => self.items = Some(child(value).into()),
             "default" if !value.is_null() => {
-                (self.default, self.default_bytes) = (Some(value.clone()), kmend_manifest::to_json(value).len());
+                (self.default, self.default_bytes) = (Some(value.clone()), kmend_merge::tree::to_json(value).len());
             }
             "enum" => self.allowed = value.items().to_vec(),
             "format" => self.format = Format::of(written, release),

@@ -1,6 +1,6 @@
 //! APIService.
 
-use serde_json::json;
+use kmend_merge::tree::json;
 
 use super::common::forms;
 use crate::go::Quoted;

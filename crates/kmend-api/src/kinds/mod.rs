@@ -29,8 +29,8 @@ mod table;
 use std::sync::LazyLock;
 
 pub(crate) use bootstrap::{DEFAULT_SERVICE_RANGE, initial_objects};
+use kmend_merge::tree::Value;
 use kmend_schema::{Release, Type, builtin};
-use serde_json::Value;
 
 use crate::object::{Defaulter, Defaults};
 use crate::strategy::Strategy;

@@ -1,6 +1,6 @@
 //! Role, ClusterRole and their bindings.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::common::{forms, go_form};
 use crate::kinds::common::repeats::twice_on_update;

@@ -1,6 +1,6 @@
 //! StorageVersionMigration. kmend stores it, and migrates nothing.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::common::status::STATUS_ALONE;
 use super::common::{forms, go_form};

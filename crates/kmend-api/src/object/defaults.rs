@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
+use kmend_merge::tree::Value;
 use kmend_schema::{Release, Shape, Type};
-use serde_json::Value;
 
 use super::Fields;
 
@@ -27,7 +27,7 @@ impl Defaults<'_> {
                 lacked = self.fill_own(value, ty);
                 for (name, child) in value.as_object_mut().into_iter().flatten() {
                     if child.is_object() || child.is_array() {
-                        lacked |= ty.child(name).is_some_and(|ty| self.fill(child, ty));
+                        lacked |= ty.child_at(name).is_some_and(|ty| self.fill(child, ty));
                     }
                 }
             }

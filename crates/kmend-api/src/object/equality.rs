@@ -1,7 +1,7 @@
 //! Whether two values mean the same to Kubernetes.
 
+use kmend_merge::tree::{Name, Value};
 use kmend_schema::{Scalar, Shape, Type};
-use serde_json::Value;
 
 use super::{Quantity, Read};
 
@@ -15,9 +15,9 @@ pub(crate) fn same(a: &Value, b: &Value, ty: &Type) -> bool {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b, list.item()))
         }
         (Value::Object(left), Value::Object(right), Shape::Object(_)) => {
-            let alike = |key: &str, a: &Value, b: &Value| {
+            let alike = |key: &Name, a: &Value, b: &Value| {
                 let is_flat = !a.is_object() && !a.is_array();
-                is_flat && a == b || ty.child(key).map_or_else(|| a == b, |child| same(a, b, child))
+                is_flat && a == b || ty.child_at(key).map_or_else(|| a == b, |child| same(a, b, child))
             };
             // Most often the two have the same keys, which spares the look-ups.
             let mut paired = 0;
@@ -31,7 +31,7 @@ pub(crate) fn same(a: &Value, b: &Value, ty: &Type) -> bool {
                 return true;
             }
             let mut keys =
-                left.keys().skip(paired).chain(right.keys().skip(paired).filter(|key| !left.contains_key(*key)));
+                left.keys().skip(paired).chain(right.keys().skip(paired).filter(|key| !left.contains_key(key)));
             keys.all(|key| alike(key, &a[key], &b[key]))
         }
         _ if a == b => true,

@@ -4,8 +4,8 @@
 //! is not nothing and `1024Mi` is not `1Gi`. Ownership, a few strategies and the commit ask here for that difference.
 
 use kmend_merge::fields::{FieldSet, Path, Step};
+use kmend_merge::tree::Value;
 use kmend_schema::{ListKind, Shape, Type};
-use serde_json::Value;
 
 #[derive(Default)]
 pub(crate) struct Erased {
@@ -122,7 +122,7 @@ fn changed_field(tokens: &[Token], loss: Loss, mut value: &Value, mut ty: &Type)
                 return value.is_array().then(|| steps.into_iter().collect());
             }
             (Shape::List(list), Token::Index(index)) => {
-                let step = Step::item(&value[index], ty)?;
+                let step = value[index].step_in(ty)?;
                 (value, ty) = (&value[index], list.item());
                 step
             }

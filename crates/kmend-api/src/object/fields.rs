@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
+use kmend_merge::tree::{Map, Name, Value};
 use kmend_schema::{Release, Type};
-use serde_json::{Map, Value};
 
 /// Reads a value as Go would hold it: whatever is absent, or of another type, is zero.
 pub(crate) trait Read {
@@ -11,7 +11,7 @@ pub(crate) trait Read {
     fn int(&self) -> i64;
     fn flag(&self) -> bool;
     fn items(&self) -> &[Value];
-    fn entries(&self) -> impl Iterator<Item = (&String, &Value)>;
+    fn entries(&self) -> impl Iterator<Item = (&Name, &Value)>;
     /// The value at a path such as `spec.template.spec`, or null.
     fn at(&self, dotted: &str) -> &Value;
     /// Whether the value is null, `""`, `[]` or `{}`.
@@ -35,7 +35,7 @@ impl Read for Value {
         self.as_array().map_or(&[], Vec::as_slice)
     }
 
-    fn entries(&self) -> impl Iterator<Item = (&String, &Value)> {
+    fn entries(&self) -> impl Iterator<Item = (&Name, &Value)> {
         self.as_object().into_iter().flatten()
     }
 
@@ -56,7 +56,7 @@ impl Read for Value {
 
 /// An object that is being defaulted or prepared. It knows its type, so that debug builds panic on a misspelt name.
 pub(crate) struct Fields<'a> {
-    map: &'a mut Map<String, Value>,
+    map: &'a mut Map,
     ty: &'a Type,
     release: &'a Release,
     /// Set by whatever changes these fields or those within them.
@@ -132,7 +132,7 @@ impl<'a> Fields<'a> {
         } else if self.map.get(name) == Some(&value) {
             false
         } else {
-            self.map.insert(name.to_owned(), value);
+            self.map.insert(name, value);
             true
         };
         self.note(is_change);
@@ -163,7 +163,7 @@ impl<'a> Fields<'a> {
     pub(crate) fn object(&mut self, name: &str) -> Fields<'_> {
         let (ty, release, changed) = (self.type_of(name), self.release, self.changed);
         if !self.map.get(name).is_some_and(Value::is_object) {
-            self.map.insert(name.to_owned(), Map::new().into());
+            self.map.insert(name, Map::new().into());
             self.note(true);
         }
         Fields::of(&mut self.map[name], ty).under(release).watched(changed)
@@ -185,18 +185,18 @@ impl<'a> Fields<'a> {
     /// Adds an item to a list, which is made if it is absent.
     pub(crate) fn push(&mut self, name: &str, item: impl Into<Value>) {
         self.spell_check(name);
-        match self.map().entry(name).or_insert(Value::Null) {
+        match &mut self.map()[name] {
             Value::Array(items) => items.push(item.into()),
             absent => *absent = Value::Array(vec![item.into()]),
         }
     }
 
-    pub(crate) fn all(&self) -> &Map<String, Value> {
+    pub(crate) fn all(&self) -> &Map {
         self.map
     }
 
     /// The entries themselves, for what the methods above cannot say. They count as changed.
-    pub(crate) fn map(&mut self) -> &mut Map<String, Value> {
+    pub(crate) fn map(&mut self) -> &mut Map {
         self.note(true);
         self.map
     }

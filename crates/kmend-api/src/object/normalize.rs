@@ -5,8 +5,8 @@ use std::fmt::{self, Write};
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use kmend_merge::tree::{Map, Value};
 use kmend_schema::{Object, Scalar, Shape, Type, builtin};
-use serde_json::{Map, Value};
 
 use super::erased::{Erased, Loss, Token};
 use super::{Defaults, Quantity, is_zero};
@@ -56,8 +56,11 @@ pub(crate) fn normalize_as(
 /// assert_eq!(object["spec"], serde_json::json!({"containers": null, "overhead": {"cpu": "500m"}}));
 /// # Ok::<(), kmend_api::Status>(())
 /// ```
-pub fn round_trip(object: &mut Value, ty: &Type) -> Result<(), Status> {
-    normalize(object, ty).map(drop).map_err(Status::bad_request)
+pub fn round_trip(object: &mut serde_json::Value, ty: &Type) -> Result<(), Status> {
+    let mut tree = Value::from(&*object);
+    normalize(&mut tree, ty).map_err(Status::bad_request)?;
+    *object = (&tree).into();
+    Ok(())
 }
 
 /// Whether Go holds the type in a struct, which `omitempty` never leaves out.
@@ -107,7 +110,7 @@ impl Walk<'_> {
         }
         match (ty.shape(), &mut *value) {
             (Shape::Scalar(Scalar::Bytes), Value::Null) => *value = "".into(),
-            (_, Value::Null) => *value = self.defaulted(ty.zero(), ty),
+            (_, Value::Null) => *value = self.defaulted(Value::zero(ty), ty),
             (Shape::Scalar(scalar), _) => self.scalar(value, *scalar, ty, place)?,
             (Shape::Object(object), Value::Object(entries)) => match object.others() {
                 None => {
@@ -142,7 +145,7 @@ impl Walk<'_> {
 
     fn structure(
         &mut self,
-        entries: &mut Map<String, Value>,
+        entries: &mut Map,
         object: &Object,
         ty: &Type,
         parent: Option<&Place>,
@@ -150,7 +153,7 @@ impl Walk<'_> {
         let (mut dropped, mut written) = (Vec::new(), 0);
         for (name, value) in entries.iter_mut() {
             let place = Place { parent, step: Step::Field(ty, name) };
-            let Some(field) = object.field(name) else {
+            let Some(field) = ty.field_at(name) else {
                 self.erased.unknown.push(place.to_string());
                 dropped.push(name.clone());
                 continue;
@@ -169,7 +172,7 @@ impl Walk<'_> {
         dropped.iter().for_each(|name| _ = entries.remove(name));
         if written < object.always_written().len() {
             for field in object.always_written() {
-                entries.entry(field.name()).or_insert_with(|| self.defaulted(field.zero(), field.ty()));
+                entries.get_or_insert_with(field.key(), || self.defaulted(Value::zero_of(field), field.ty()));
             }
         }
         Ok(())
@@ -213,7 +216,7 @@ impl Walk<'_> {
                 }
             }
             (Scalar::Quantity, _) => {
-                let text = kmend_manifest::to_json(value);
+                let text = kmend_merge::tree::to_json(value);
                 Quantity::respell(&text).map_err(|error| error.to_string())?.unwrap_or(text).into()
             }
             (Scalar::Time, Value::String(text)) => time::canonical(text, false)?.into(),
@@ -259,7 +262,7 @@ impl Walk<'_> {
         }
         let mut message = format!("json: cannot unmarshal {json_kind}");
         if is_integer && value.is_number() {
-            let _ = write!(message, " {}", kmend_manifest::to_json(value));
+            let _ = write!(message, " {}", kmend_merge::tree::to_json(value));
         }
         let mut fields: Vec<(&Type, &str)> = std::iter::successors(place, |place| place.parent)
             .filter_map(|place| if let Step::Field(owner, name) = place.step { Some((owner, name)) } else { None })

@@ -187,7 +187,7 @@ impl Quantity {
     }
 
     /// The amount in a normalised object; zero if the field is absent.
-    pub(crate) fn of(value: &serde_json::Value) -> Quantity {
+    pub(crate) fn of(value: &kmend_merge::tree::Value) -> Quantity {
         value.as_str().and_then(|text| text.parse().ok()).unwrap_or_default()
     }
 

@@ -1,7 +1,7 @@
 //! What storing a built-in object and reading it back does to it: the real server defaults whatever it reads.
 
+use kmend_merge::tree::Value;
 use kmend_schema::{Field, Shape, Type};
-use serde_json::Value;
 
 use super::Defaults;
 
@@ -41,7 +41,7 @@ fn null_empty_lists(value: &mut Value, ty: &Type) {
     match (ty.shape(), value) {
         (Shape::Object(object), Value::Object(fields)) if object.others().is_none() => {
             for (name, value) in fields.iter_mut().filter(|(_, value)| value.is_array() || value.is_object()) {
-                match object.field(name).map(Field::ty) {
+                match ty.field_at(name).map(Field::ty) {
                     Some(ty) if is_empty_list(value, ty) => *value = Value::Null,
                     Some(ty) => null_empty_lists(value, ty),
                     None => {}

@@ -1,6 +1,6 @@
 //! A request's label and field selectors, held against stored objects.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::go::Quoted;
 use crate::object::Read;
@@ -62,7 +62,7 @@ impl Filter {
 
     pub(crate) fn passes(&self, key: &Key, record: &Record) -> Result<bool, Status> {
         if !self.is_in_namespace(key)
-            || !self.labels.is_empty() && !self.labels.matches(&self.served.metadata(record)?["labels"])
+            || !self.labels.is_empty() && !self.labels.selects(&self.served.metadata(record)?["labels"])
         {
             return Ok(false);
         }
@@ -96,7 +96,7 @@ impl Filter {
 /// A webhook may change a custom object's labels as it is read, and a default its fields, so those are left in doubt.
 impl Interest for Filter {
     fn may_concern(&self, key: &Key, version: &Version) -> bool {
-        let has_labels = || version.metadata().is_none_or(|metadata| self.labels.matches(&metadata["labels"]));
+        let has_labels = || version.metadata().is_none_or(|metadata| self.labels.selects(&metadata["labels"]));
         let has_fields = || match self.needs_object() {
             true => self.served.as_custom().is_some() || version.object().is_none_or(|it| self.has_fields(key, it)),
             false => self.has_fields(key, &Value::Null),

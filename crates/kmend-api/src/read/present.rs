@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use jiff::Timestamp;
-use kmend_manifest::write_json;
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json, write_json};
 
 use super::Page;
 use super::table::Printer;
@@ -174,9 +173,8 @@ impl Presenter {
 
     /// The object of a watch's bookmark.
     pub(crate) fn bookmark(&self, metadata: Value) -> Value {
-        let mut object = kmend_schema::Type::zero(
-            self.served.as_builtin().map_or(kmend_schema::Type::any(), |resource| resource.ty),
-        );
+        let mut object =
+            Value::zero(self.served.as_builtin().map_or(kmend_schema::Type::any(), |resource| resource.ty));
         object["apiVersion"] = self.served.api_version().into();
         object["kind"] = self.served.kind().name.into();
         object["metadata"] = metadata;

@@ -2,8 +2,8 @@
 
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use base64::{Engine, alphabet};
+use kmend_merge::tree::Value;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::go::Quoted;
 use crate::object::Read;
@@ -32,7 +32,7 @@ impl Token {
 
     pub(super) fn read(text: &str) -> Result<Token, Status> {
         let token = decode(text).and_then(|bytes| parse(&bytes)).and_then(|json| {
-            Token::deserialize(&json)
+            Token::deserialize(serde_json::Value::from(&json))
                 .map_err(|_| format!("server does not recognize this encoded version {}", json["v"].text()))
         });
         token
@@ -51,11 +51,11 @@ fn decode(text: &str) -> Result<Vec<u8>, String> {
 fn parse(bytes: &[u8]) -> Result<Value, String> {
     // Like any byte beyond ASCII, this one may stand in a string and nowhere else.
     const STAND_IN: u8 = 0x7f;
-    if let Ok(parsed) = kmend_manifest::parse_json(bytes) {
+    if let Ok(parsed) = kmend_merge::tree::parse_json(bytes) {
         return Ok(parsed.value);
     }
     let ascii: Vec<u8> = bytes.iter().map(|byte| STAND_IN.min(*byte)).collect();
-    kmend_manifest::parse_json(&ascii).map(|parsed| parsed.value).map_err(|error| {
+    kmend_merge::tree::parse_json(&ascii).map(|parsed| parsed.value).map_err(|error| {
         let stray = char::from(bytes.get(error.position().offset).copied().unwrap_or(STAND_IN));
         error.wire_message().replace("\\x7f", Quoted(&stray.to_string()).to_string().trim_matches('"'))
     })

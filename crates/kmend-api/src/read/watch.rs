@@ -8,7 +8,7 @@ use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::{Options, Presenter};
 use crate::read;
@@ -116,7 +116,9 @@ impl Watch {
             match outcome {
                 Ok(Poll::Pending) => return Poll::Pending,
                 Ok(Poll::Ready(())) => {}
-                Err(status) => (self.is_over, self.events) = (true, [Event::Other("ERROR", status.to_value())].into()),
+                Err(status) => {
+                    (self.is_over, self.events) = (true, [Event::Other("ERROR", status.to_value().into())].into())
+                }
             }
         }
     }

@@ -3,9 +3,9 @@
 //! Other answers have their keys sorted. Clients put the body of a refusal into their error text, and tests compare
 //! that (case api/a-status-keeps-its-keys-in-order).
 
-use kmend_manifest::{write_json, write_json_string};
+use kmend_manifest::write_json_string;
+use kmend_merge::tree::{Value, write_json};
 use kmend_schema::{Type, builtin};
-use serde_json::Value;
 
 /// Writes a whole answer, which may be a `Status` or any other document.
 pub(crate) fn write_document(json: &mut Vec<u8>, document: &Value) {

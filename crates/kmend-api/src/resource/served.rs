@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use kmend_merge::tree::Value;
 use kmend_schema::{Release, Resource, Type};
-use serde_json::Value;
 
 use crate::crd::{Definition, Version};
 use crate::kinds;

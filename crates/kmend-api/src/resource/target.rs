@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use kmend_merge::tree::Value;
 use kmend_schema::{Release, Type};
-use serde_json::Value;
 
 use super::Served;
 use crate::crd::Version;

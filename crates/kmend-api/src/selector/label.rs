@@ -5,7 +5,7 @@ use std::fmt;
 use std::iter::Peekable;
 use std::str::FromStr;
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::SelectorError;
 use crate::object::Read;
@@ -50,9 +50,13 @@ enum Test {
 
 impl LabelSelector {
     /// The selector that a `LabelSelector` object stands for: its `matchLabels` and `matchExpressions`.
-    pub fn from_object(selector: &Value) -> LabelSelector {
+    pub fn from_object(selector: &serde_json::Value) -> LabelSelector {
+        LabelSelector::of(&selector.into())
+    }
+
+    pub(crate) fn of(selector: &Value) -> LabelSelector {
         let labels = selector["matchLabels"].entries().map(|(key, value)| Requirement {
-            key: key.clone(),
+            key: key.to_string(),
             test: Test::Equal,
             values: [value.text().to_owned()].into(),
         });
@@ -75,9 +79,17 @@ impl LabelSelector {
     }
 
     /// Whether it selects an object with these `metadata.labels`.
-    pub fn matches(&self, labels: &Value) -> bool {
+    pub fn matches(&self, labels: &serde_json::Value) -> bool {
+        self.passes(|key| labels.get(key).map(|value| value.as_str().unwrap_or_default()))
+    }
+
+    pub(crate) fn selects(&self, labels: &Value) -> bool {
+        self.passes(|key| labels.get(key).map(Read::text))
+    }
+
+    fn passes<'a>(&self, label: impl Fn(&str) -> Option<&'a str>) -> bool {
         self.requirements.iter().all(|Requirement { key, test, values }| {
-            let value = labels.get(key).map(Read::text);
+            let value = label(key);
             let has = |value: &str| values.binary_search_by(|known| known.as_str().cmp(value)).is_ok();
             let number = |text: &str| text.parse::<i64>().ok();
             let numbers = || value.and_then(number).zip(values.first().and_then(|bound| number(bound)));
@@ -246,5 +258,5 @@ fn refuse(field: &str, text: &str, problems: Vec<String>) -> Result<(), String> 
 
 /// Whether a `LabelSelector` selects these labels. An empty selector selects all; an absent one, none.
 pub(crate) fn selects(selector: &Value, labels: &Value) -> bool {
-    !selector.is_null() && LabelSelector::from_object(selector).matches(labels)
+    !selector.is_null() && LabelSelector::of(selector).selects(labels)
 }

@@ -4,9 +4,8 @@
 //! it has under their names, and notes that it has had them, so that one that is deleted stays deleted.
 
 use bytes::Bytes;
-use kmend_merge::server_side::Managers;
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Release;
-use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::{Draft, Handle, Key, Result, StoreError, later_roles};
@@ -103,7 +102,7 @@ fn objects(release: Release, resource: &str, system: &Value) -> Result<Vec<(Key,
         return Ok(Vec::new());
     };
     let owners = shared["managedFields"].items().iter().map(|list| {
-        let managers = Managers::from_value(list).map_err(|error| unreadable(&error))?;
+        let managers = list.to_managers().map_err(|error| unreadable(&error))?;
         Ok(Draft::owned_by(&Value::Null, &managers).managers)
     });
     let owners = owners.collect::<Result<Vec<Bytes>>>()?;

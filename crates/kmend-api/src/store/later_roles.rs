@@ -1,8 +1,8 @@
 //! What later releases and their gates add to the bootstrap roles of the reference. The controllers' roles stay as they
 //! are there.
 
+use kmend_merge::tree::{Value, json};
 use kmend_schema::{Gate, Release};
-use serde_json::{Value, json};
 
 use crate::object::Read;
 

@@ -1,10 +1,9 @@
 //! A stored object: JSON text, laid out so that answers can be spliced from it without parsing.
 
 use bytes::Bytes;
-use kmend_manifest::write_json;
 use kmend_merge::server_side::Managers;
+use kmend_merge::tree::{Value, parse_first, write_entry};
 use serde::Deserialize;
-use serde_json::{Map, Value};
 
 use super::{Result, StoreError};
 use crate::object::Read;
@@ -74,15 +73,11 @@ impl Draft {
 }
 
 fn write_entries(json: &mut Vec<u8>, object: &Value, left_out: &[&str]) {
-    let mut entries: Vec<_> = object.entries().filter(|(name, _)| !left_out.contains(&name.as_str())).collect();
-    entries.sort_unstable_by_key(|(name, _)| *name);
-    for (name, value) in entries {
+    for (name, value) in object.entries().filter(|(name, _)| !left_out.iter().any(|text| *name == text)) {
         if json.last() != Some(&b'{') {
             json.push(b',');
         }
-        write_string(json, name);
-        json.push(b':');
-        write_json(json, value);
+        write_entry(json, name, value);
     }
 }
 
@@ -107,12 +102,8 @@ impl Header<'_> {
 impl Record {
     /// The object without its `managedFields`.
     pub(crate) fn object(&self) -> Result<Value> {
-        // Our own reader is the quicker, but defaults may have made the object deeper than a body may be.
-        let text = &self.content.object;
-        let mut object = kmend_manifest::parse_json(text).map_or_else(|_| parse(text), |parsed| Ok(parsed.value))?;
-        if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
-            self.add_version(metadata);
-        }
+        let mut object = tree(&self.content.object)?;
+        object.get_mut("metadata").map(|metadata| self.add_version(metadata));
         Ok(object)
     }
 
@@ -127,19 +118,20 @@ impl Record {
 
     /// The `metadata` alone, without `managedFields`. The rest of the object is not read.
     pub(crate) fn metadata(&self) -> Result<Value> {
-        let mut metadata = parse(&self.content.object[self.metadata_start() - 1..])?;
+        let mut metadata = tree(&self.content.object[self.metadata_start() - 1..])?;
         self.add_version(&mut metadata);
-        Ok(Value::Object(metadata))
+        Ok(metadata)
     }
 
     /// Who owns what.
     pub(crate) fn owners(&self) -> Result<Managers> {
         let compact = str::from_utf8(&self.content.managers).ok().and_then(Managers::read_compact);
-        compact.map_or_else(|| Ok(self.managers()?.unwrap_or_default()), Ok)
+        let listed = || (!self.content.managers.is_empty()).then(|| parse(&self.content.managers)).transpose();
+        compact.map_or_else(|| Ok(listed()?.unwrap_or_default()), Ok)
     }
 
-    pub(crate) fn managers<'a, T: Deserialize<'a>>(&'a self) -> Result<Option<T>> {
-        (!self.content.managers.is_empty()).then(|| parse(&self.content.managers)).transpose()
+    pub(crate) fn managers(&self) -> Result<Option<Value>> {
+        (!self.content.managers.is_empty()).then(|| tree(&self.content.managers)).transpose()
     }
 
     /// Writes the whole object.
@@ -176,9 +168,9 @@ impl Record {
     }
 
     /// An object that is made in a dry run has revision 0, and no resource version.
-    fn add_version(&self, metadata: &mut Map<String, Value>) {
-        if self.revision != 0 {
-            metadata.insert("resourceVersion".to_owned(), self.revision.to_string().into());
+    fn add_version(&self, metadata: &mut Value) {
+        if let Some(metadata) = metadata.as_object_mut().filter(|_| self.revision != 0) {
+            metadata.insert("resourceVersion", self.revision.to_string().into());
         }
     }
 
@@ -188,7 +180,13 @@ impl Record {
     }
 }
 
-/// Reads the first JSON value in `json`. Its depth was bounded when it was stored.
+/// Reads the first JSON value in `json`. Our own reader is the quicker, but defaults may have made the object deeper
+/// than a body may be.
+fn tree(json: &[u8]) -> Result<Value> {
+    str::from_utf8(json).ok().and_then(|text| parse_first(text).ok()).map_or_else(|| parse(json), Ok)
+}
+
+/// The same, of any type and depth. Its depth was bounded when it was stored.
 fn parse<'a, T: Deserialize<'a>>(json: &'a [u8]) -> Result<T> {
     let unreadable = |cause: &dyn std::fmt::Display| StoreError::Unreadable(cause.to_string());
     let mut reader = serde_json::Deserializer::from_str(str::from_utf8(json).map_err(|error| unreadable(&error))?);

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 
 use foldhash::HashMap;
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::{Change, DEFINITIONS, Key, Record, Store};
 

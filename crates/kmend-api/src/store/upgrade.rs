@@ -1,7 +1,7 @@
 //! Moving a store to a newer Kubernetes release.
 
+use kmend_merge::tree::Value;
 use kmend_schema::{Release, Resource};
-use serde_json::Value;
 
 use super::{Draft, Handle, Record, Result, StoreError};
 use crate::object::Read;
@@ -44,7 +44,7 @@ fn converted(record: &Record, resource: &Resource, release: Release, convert: Co
     convert(&mut object, resource);
     // A version that has graduated has the same fields, so its managers own what they did.
     let is_gone = |entry: &Value| release.resource(entry["apiVersion"].text(), resource.kind).is_none();
-    if let Some(mut entries) = record.managers::<Vec<Value>>()?.filter(|entries| entries.iter().any(is_gone)) {
+    if let Some(Value::Array(mut entries)) = record.managers()?.filter(|entries| entries.items().iter().any(is_gone)) {
         let gone = entries.iter_mut().filter(|entry| is_gone(entry));
         gone.for_each(|entry| entry["apiVersion"] = resource.api_version.into());
         managers = serde_json::to_vec(&entries).map_err(|error| StoreError::Unreadable(error.to_string()))?.into();

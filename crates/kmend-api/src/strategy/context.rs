@@ -1,7 +1,7 @@
 //! What a kind's hooks may know of a write, and do beside it.
 
+use kmend_merge::tree::Value;
 use kmend_schema::Release;
-use serde_json::Value;
 
 use crate::object::{Erased, Fields, Read};
 use crate::request::{Cause, Qualified, Refusal, Status, User};

@@ -5,8 +5,8 @@
 mod context;
 
 pub(crate) use context::Context;
+use kmend_merge::tree::Value;
 use kmend_schema::Release;
-use serde_json::Value;
 
 use crate::object::Fields;
 use crate::request::Status;

@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use foldhash::HashMap;
 use kmend_merge::fields::{Comparison, FieldSet};
 use kmend_merge::server_side::Conflict;
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Type;
-use serde_json::{Value, json};
 
 use super::{Concern, Stage, Step, Trace, Warning, enclosing};
 
@@ -16,6 +16,7 @@ pub(crate) struct Tracer(RefCell<Option<Notes>>);
 #[derive(Default)]
 struct Notes {
     trace: Trace,
+    before: Option<Value>,
     objects: Vec<(Stage, Value)>,
     pruned: FieldSet,
     /// The warnings that are known by more than their text.
@@ -41,7 +42,7 @@ impl Tracer {
     }
 
     pub(crate) fn before(&self, object: impl FnOnce() -> Value) {
-        self.note(|notes| notes.trace.before = Some(object()));
+        self.note(|notes| notes.before = Some(object()));
     }
 
     pub(crate) fn is_on(&self) -> bool {
@@ -81,11 +82,12 @@ impl Tracer {
 
     /// The trace of a write to an object of type `ty` that was answered with `warnings`. Later writes are not noted.
     pub(crate) fn finish(&self, ty: &Type, warnings: &[String]) -> Option<Trace> {
-        let Notes { mut trace, objects, pruned, warnings: mut known } = self.0.take()?;
-        let nothing = json!({});
+        let Notes { mut trace, before, objects, pruned, warnings: mut known } = self.0.take()?;
+        trace.before = before.as_ref().map(Into::into);
+        let mut earlier = before.unwrap_or_else(|| json!({}));
         for (stage, object) in objects {
-            let earlier = trace.steps.last().map(|step| &step.object).or(trace.before.as_ref()).unwrap_or(&nothing);
-            let mut step = Step { stage, changes: Comparison::of(earlier, &object, ty), object };
+            let mut step = Step { stage, changes: earlier.compare(&object, ty), object: (&object).into() };
+            earlier = object;
             let pruning = (step.stage == Stage::Request).then(|| split_off(&mut step, &pruned)).flatten();
             trace.steps.extend([step].into_iter().chain(pruning));
         }

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::go::Quoted;
 use crate::request::Cause;
@@ -46,7 +46,7 @@ impl Fault {
         let mut message = words.to_owned();
         let _ = match value.filter(|_| shows_value) {
             Some(Value::String(text)) => write!(message, ": {}", Quoted(text)),
-            Some(value) => write!(message, ": {}", kmend_manifest::to_json(value)),
+            Some(value) => write!(message, ": {}", kmend_merge::tree::to_json(value)),
             None => Ok(()),
         };
         let detail = detail.to_string();

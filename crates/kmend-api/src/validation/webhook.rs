@@ -75,7 +75,7 @@ pub(crate) fn review_versions(versions: At) {
             version.invalid("duplicate version");
         }
     }
-    let none_is_known = |list: &serde_json::Value| {
+    let none_is_known = |list: &kmend_merge::tree::Value| {
         list.as_array()
             .is_some_and(|list| !list.is_empty() && !list.iter().any(|name| name == "v1" || name == "v1beta1"))
     };

@@ -1,7 +1,7 @@
 //! Converting a custom object by its definition's webhook: `webhookConverter` in Kubernetes.
 
+use kmend_merge::tree::{Value, json};
 use kmend_schema::builtin;
-use serde_json::{Value, json};
 
 use super::outlet::NO_CALLER;
 use super::{Endpoint, Outlet, Review};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::go::url::Url;
 use crate::object::Read;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::{Caller, Endpoint};
 use crate::go::Quoted;
@@ -79,7 +79,7 @@ impl Outlet {
         request["uid"] = uid.as_str().into();
         let mut review = json!({"kind": kind, "apiVersion": api_version});
         review["request"] = request;
-        Review { endpoint, api_version, kind, uid, json: kmend_manifest::to_json(&review).into() }
+        Review { endpoint, api_version, kind, uid, json: kmend_merge::tree::to_json(&review).into() }
     }
 
     /// Sends a review, and gives the body of the answer. The store is synced first, so that other processes and
@@ -99,7 +99,7 @@ impl Review<'_> {
     }
 
     pub(crate) fn parse(body: &[u8]) -> Result<Value, String> {
-        match kmend_manifest::parse_json(body) {
+        match kmend_merge::tree::parse_json(body) {
             Ok(parsed) if parsed.value.is_object() => Ok(parsed.value),
             Ok(_) => Err("the answer is no JSON object".to_owned()),
             Err(cause) => Err(format!("couldn't get version/kind; json parse error: {cause}")),

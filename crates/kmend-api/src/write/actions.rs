@@ -1,8 +1,8 @@
 //! What is done to an object by a POST to a subresource: binding and evicting a Pod.
 
 use kmend_merge::server_side::Managers;
+use kmend_merge::tree::{Value, json};
 use kmend_schema::{Gate, Release};
-use serde_json::{Value, json};
 
 use super::decode::Decoded;
 use super::writer::{Answer, Live, Writer};

@@ -3,8 +3,8 @@
 use std::cell::{Cell, RefCell};
 
 use jiff::Timestamp;
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Gate;
-use serde_json::{Value, json};
 
 use super::options::Options;
 use super::writer::{Live, Proposal, Writer};

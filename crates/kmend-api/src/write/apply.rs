@@ -1,7 +1,7 @@
 //! Server-side apply.
 
 use kmend_merge::server_side::{Applied, Managers};
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::body::{self, Format, Read};
 use super::options::Strictness;
@@ -13,7 +13,7 @@ use crate::request::{Body, Refusal, Status};
 
 pub(super) fn applied(
     writer: &mut Writer,
-    body: Body,
+    body: &Body,
     live: Option<&Value>,
     managers: Managers,
 ) -> Result<Proposal, Status> {

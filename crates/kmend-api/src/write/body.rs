@@ -2,8 +2,8 @@
 
 use bytes::Bytes;
 use kmend_manifest::{Duplicate, Error, Parsed};
+use kmend_merge::tree::Value;
 use kmend_schema::Release;
-use serde_json::Value;
 
 use crate::request::{Body, JSON, PROTOBUF, Status, YAML};
 
@@ -47,12 +47,12 @@ impl Format {
         }
     }
 
-    pub(super) fn read(self, body: Body) -> Result<Read, Unreadable> {
+    pub(super) fn read(self, body: &Body) -> Result<Read, Unreadable> {
         let bytes = match body {
-            Body::Json(value) => return Ok(Read { value, duplicates: Vec::new() }),
-            body => body.into_bytes(),
+            Body::Json(value) => return Ok(Read { value: value.into(), duplicates: Vec::new() }),
+            body => body.clone().into_bytes(),
         };
-        let text = |parsed: Result<Parsed, Error>| match parsed {
+        let text = |parsed: Result<Parsed<Value>, Error>| match parsed {
             Ok(parsed) => Ok(Read {
                 value: parsed.value,
                 duplicates: parsed.duplicates.iter().map(Duplicate::wire_message).collect(),
@@ -60,8 +60,8 @@ impl Format {
             Err(error) => Err(error.wire_message().to_owned()),
         };
         let read = match self {
-            Format::Json => text(kmend_manifest::parse_json(&bytes)),
-            Format::Yaml => text(kmend_manifest::parse_yaml(&bytes)),
+            Format::Json => text(kmend_merge::tree::parse_json(&bytes)),
+            Format::Yaml => text(kmend_merge::tree::parse_yaml(&bytes)),
             Format::Protobuf(release) => {
                 crate::object::protobuf::decode(&bytes, release).map(|value| Read { value, duplicates: Vec::new() })
             }

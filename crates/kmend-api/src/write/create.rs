@@ -1,6 +1,7 @@
 //! Making an object, by a POST or by a write to one that is missing.
 
 use kmend_merge::server_side::Managers;
+use kmend_merge::tree::Value;
 
 use super::decode::Decoded;
 use super::validate::validate;
@@ -52,7 +53,7 @@ pub(super) fn create(writer: &mut Writer, external: Proposal) -> Result<Record, 
         let ty = served.internal_ty();
         let mut fields = Fields::of(&mut new.object, ty).under(&served.release);
         match served.as_builtin().and(ty.child("status")) {
-            Some(status) => fields.set("status", status.zero()),
+            Some(status) => fields.set("status", Value::zero(status)),
             None => _ = fields.map().remove("status"),
         }
     }

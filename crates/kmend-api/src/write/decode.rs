@@ -1,7 +1,7 @@
 //! From a document to an object of the URL's kind: normalised and defaulted, with its unknown fields reported.
 
+use kmend_merge::tree::{Value, json};
 use kmend_schema::builtin;
-use serde_json::{Value, json};
 
 use super::body::{self, Format, Read, Unreadable};
 use super::options::Strictness;
@@ -34,19 +34,19 @@ pub(super) struct Decoded {
 type Complaint = (String, Box<Refusal>);
 
 /// A body that should say of what kind it is.
-pub(super) fn document(format: Format, body: Body) -> Result<Read, Unreadable> {
+pub(super) fn document(format: Format, body: &Body) -> Result<Read, Unreadable> {
     match format.read(body) {
         Err(Unreadable { cause, bytes }) if format == Format::Json => Err(Unreadable { cause: no_kind(&cause), bytes }),
         Ok(Read { value, .. }) if !value.is_object() && !value.is_null() => Err(Unreadable {
             cause: no_kind(&body::misfit(&value, TYPE_FIELDS)),
-            bytes: kmend_manifest::to_json(&value).into(),
+            bytes: kmend_merge::tree::to_json(&value).into(),
         }),
         read => read,
     }
 }
 
 /// The body of a create or an update.
-pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Result<Decoded, Status> {
+pub(super) fn request(writer: &mut Writer, body: &Body, content_type: &str) -> Result<Decoded, Status> {
     let (format, carried) = (Format::of(content_type, writer.state.settings.release)?, writer.carried());
     let unrecognized = |cause: &str, bytes: &[u8]| {
         let message = format!("the object provided is unrecognized (must be of type {}): {cause}", carried.kind);
@@ -55,7 +55,7 @@ pub(super) fn request(writer: &mut Writer, body: Body, content_type: &str) -> Re
     let Read { value, duplicates } =
         document(format, body).map_err(|Unreadable { cause, bytes }| unrecognized(&cause, &bytes))?;
     if carried.custom.is_some() && value["kind"].text().is_empty() {
-        let text = kmend_manifest::to_json(&value);
+        let text = kmend_merge::tree::to_json(&value);
         return Err(unrecognized(&format!("Object 'Kind' is missing in '{text}'"), text.as_bytes()));
     }
 
@@ -159,7 +159,7 @@ fn built_in(
 /// Only its metadata passes through Go's structs, and comes out of them before anybody compares it.
 fn custom(writer: &Writer, object: &mut Value, version: &Version, decoder: Decoder) -> Result<Erased, String> {
     if object["kind"].text().is_empty() {
-        return Err(format!("Object 'Kind' is missing in '{}'", kmend_manifest::to_json(object)));
+        return Err(format!("Object 'Kind' is missing in '{}'", kmend_merge::tree::to_json(object)));
     }
     let mut erased = Erased::default();
     if spelling::is_verbatim(writer) && writer.target.subresource.is_empty() {

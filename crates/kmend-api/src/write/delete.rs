@@ -1,7 +1,7 @@
 //! Deleting: at once, or by marking an object that a finalizer or a grace period still holds.
 
 use jiff::{SignedDuration, Timestamp};
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::delete_options::Options;
 use super::writer::{Answer, Live, Proposal, Writer};

@@ -1,7 +1,7 @@
 //! The options of a delete, and the one among them that asks to remove an object which cannot be read.
 
+use kmend_merge::tree::{Value, json};
 use kmend_schema::{Gate, Release, Type};
-use serde_json::{Value, json};
 
 use super::body::Format;
 use super::writer::Writer;
@@ -31,7 +31,7 @@ impl Options {
     /// The options are in the body or, if that is empty, in the query.
     pub(super) fn parse(request: &Request, release: Release) -> Result<Options, Status> {
         if !matches!(&request.body, Body::Empty) && !matches!(&request.body, Body::Bytes(bytes) if bytes.is_empty()) {
-            let sent = read(Format::of(&request.content_type, release)?, request.body.clone(), release);
+            let sent = read(Format::of(&request.content_type, release)?, &request.body, release);
             let refuse = if release.minor() >= 35 { Status::bad_request } else { Status::unexplained };
             return Options::checked(sent.map_err(refuse)?, release);
         }
@@ -146,7 +146,7 @@ fn unsafe_fault(problem: &str) -> Cause {
 }
 
 /// A body may name any API version, but no other kind.
-fn read(format: Format, body: Body, release: Release) -> Result<Value, String> {
+fn read(format: Format, body: &Body, release: Release) -> Result<Value, String> {
     let mut sent = decode::document(format, body).map_err(|unreadable| unreadable.cause)?.value;
     normalize(&mut sent, ty(release))?;
     let (api_version, kind) = (sent["apiVersion"].as_str().unwrap_or("meta.k8s.io/v1"), sent["kind"].text());

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::writer::Writer;
 use crate::go::Quoted;
@@ -66,7 +66,7 @@ pub(super) fn drop_repeated_owners(object: &mut Value, writer: &mut Writer) {
     };
     let (mut seen, mut repeated) = (HashSet::new(), Vec::new());
     references.retain(|reference| {
-        let is_new = seen.insert(kmend_manifest::to_json(reference));
+        let is_new = seen.insert(kmend_merge::tree::to_json(reference));
         repeated.extend((!is_new).then(|| reference["uid"].text().to_owned()));
         is_new
     });

@@ -100,9 +100,9 @@ fn attempt(
     let mut writer = Writer::new(state, target, request.user(), Options::parse(request, patch_type)?, warnings);
     if let Some(patch_type) = patch_type {
         patch::check_syntax(&writer, patch_type, &request.body)?;
-        return update::update(&mut writer, Edit::Patch(patch_type, request.body.clone()));
+        return update::update(&mut writer, Edit::Patch(patch_type, &request.body));
     }
-    let mut sent = decode::request(&mut writer, request.body.clone(), &request.content_type)?;
+    let mut sent = decode::request(&mut writer, &request.body, &request.content_type)?;
     if raw_data::is_kept_by(target) {
         sent.erased.raw_data = raw_data::of(request, &sent.object);
     }

@@ -1,6 +1,6 @@
 //! The query of a create, an update or a patch.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::go::quote::is_printable;
 use crate::request::{Cause, Method, PatchType, Request, Status};

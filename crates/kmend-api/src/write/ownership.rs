@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 
 use kmend_merge::server_side::{Applied, Converter, Error, FieldManager, Managers};
+use kmend_merge::tree::Value;
 use kmend_schema::Type;
-use serde_json::Value;
 
 use super::decode::Decoded;
 use super::writer::{Proposal, Writer};
@@ -37,17 +37,17 @@ pub(super) fn apply(
     live: Option<&Value>,
     config: Value,
     managers: Managers,
-) -> Result<Applied, Status> {
+) -> Result<Applied<Value>, Status> {
     let options = &writer.options;
     with_manager(writer, |manager| manager.apply(live, config, managers, &options.manager, options.force))?
         .map_err(refusal)
 }
 
-fn with_manager<T>(writer: &Writer, work: impl FnOnce(FieldManager) -> T) -> Result<T, Status> {
+fn with_manager<T>(writer: &Writer, work: impl FnOnce(FieldManager<Value>) -> T) -> Result<T, Status> {
     let (carried, served, now) = (writer.carried(), &writer.target.served, writer.state.sources.now_text());
     let mut unowned = Vec::new();
     let mut manager =
-        FieldManager::new(carried.ty, carried.api_version).subresource(&writer.target.subresource).at(&now);
+        FieldManager::over(carried.ty, carried.api_version).subresource(&writer.target.subresource).at(&now);
     if let Some(subresource) = writer.subresource() {
         unowned.extend(served.unowned_in(subresource));
     } else if writer.target.subresource.is_empty() {
@@ -84,7 +84,7 @@ struct Versions<'a> {
     uncalled: OnceCell<Status>,
 }
 
-impl Converter for Versions<'_> {
+impl Converter<Value> for Versions<'_> {
     fn schema(&self, api_version: &str) -> Option<&Type> {
         self.served.ty_in(api_version)
     }

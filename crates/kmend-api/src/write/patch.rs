@@ -1,9 +1,7 @@
 //! The three patches that edit the live object: JSON Patch, merge patch and strategic merge patch.
 
-use kmend_merge::json_patch::{self, Dialect};
 use kmend_merge::server_side::Managers;
-use kmend_merge::{merge_patch, strategic};
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::body::{self, Format, Read};
 use super::decode::{self, Decoded};
@@ -45,7 +43,7 @@ pub(super) fn check_syntax(writer: &Writer, patch_type: PatchType, body: &Body) 
 pub(super) fn patched(
     writer: &mut Writer,
     patch_type: PatchType,
-    body: Body,
+    body: &Body,
     live: &Value,
     managers: &Managers,
 ) -> Result<Decoded, Status> {
@@ -54,13 +52,15 @@ pub(super) fn patched(
     let apply = |with_managers: bool| {
         let mut object = live.clone();
         if with_managers && !managers.is_empty() {
-            object["metadata"]["managedFields"] = managers.to_value();
+            object["metadata"]["managedFields"] = managers.into();
         }
         match patch_type {
-            PatchType::Json => json_patch::apply(&mut object, &patch, Dialect::Kubernetes)
+            PatchType::Json => object
+                .apply_json_patch(&patch)
                 .map_err(|error| failure(error.status(), error.panics_a_server(), &error))?,
-            PatchType::Merge => merge_patch::apply(&mut object, &patch),
-            _ => strategic::apply(&mut object, &patch, ty)
+            PatchType::Merge => object.apply_merge_patch(&patch),
+            _ => object
+                .apply_strategic_patch(&patch, ty)
                 .map_err(|error| failure(error.status(), error.panics_a_server(), &error))?,
         }
         // No patch makes an object deeper than it may be, but `managedFields` lie deeper than what they name.
@@ -74,7 +74,7 @@ pub(super) fn patched(
         .and_then(|sent| decode::complain(writer, complaints, &sent.erased).map(|()| sent));
     decoded.or_else(|(cause, refusal)| {
         let shown = match patch_type {
-            PatchType::Strategic => kmend_manifest::to_go_text(&patched_text::left_of(&patch, live)),
+            PatchType::Strategic => kmend_merge::tree::to_go_text(&patched_text::left_of(&patch, live)),
             _ => patched_text::write(&apply(true)?, &patch, writer.carried().custom.is_none().then_some(ty)),
         };
         let fault = Fault::Invalid.at("patch", Some(&shown.into()), cause);
@@ -83,7 +83,7 @@ pub(super) fn patched(
 }
 
 /// The patch, and the server's words for what it has that a strict reader would refuse.
-fn read(writer: &Writer, patch_type: PatchType, body: Body) -> Result<(Value, Vec<String>), Status> {
+fn read(writer: &Writer, patch_type: PatchType, body: &Body) -> Result<(Value, Vec<String>), Status> {
     let is_checked = writer.options.strictness != Strictness::Ignore;
     let refuse = |cause: String| match patch_type {
         PatchType::Json | PatchType::Merge if is_checked => {
@@ -118,7 +118,7 @@ fn read(writer: &Writer, patch_type: PatchType, body: Body) -> Result<(Value, Ve
         }
         (PatchType::Json, Value::Null) => Ok((Value::Array(Vec::new()), duplicates)),
         (PatchType::Json, other) => Err(refuse(body::misfit(&other, "[]handlers.jsonPatchOp"))),
-        (PatchType::Strategic, Value::Null) => Ok((serde_json::json!({}), duplicates)),
+        (PatchType::Strategic, Value::Null) => Ok((kmend_merge::tree::json!({}), duplicates)),
         (_, patch @ Value::Object(_)) => Ok((patch, duplicates)),
         (PatchType::Merge, patch @ Value::Array(_)) if !is_checked => Ok((patch, duplicates)),
         (_, Value::Null) => Err(Status::bad_request("Invalid JSON Patch")),

@@ -3,9 +3,9 @@
 //! The keys of each object that the patch went into are sorted. The rest stands as Go wrote it, in the order of its
 //! structs.
 
-use kmend_manifest::{write_json, write_json_string};
+use kmend_manifest::write_json_string;
+use kmend_merge::tree::{Value, json, write_json};
 use kmend_schema::Type;
-use serde_json::{Value, json};
 
 use crate::object::Read;
 

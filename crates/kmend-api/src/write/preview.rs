@@ -1,10 +1,8 @@
 //! The first half of the write path, on an object that no store holds. Kubernetes has no counterpart.
 
-use kmend_merge::json_patch::{self, Dialect};
 use kmend_merge::server_side::{FieldManager, Managers};
-use kmend_merge::{merge_patch, strategic};
+use kmend_merge::tree::Value;
 use kmend_schema::Type;
-use serde_json::Value;
 
 use super::body::Format;
 use super::options::Options;
@@ -18,10 +16,10 @@ use crate::state::State;
 use crate::trace::Stage;
 
 /// What a write makes of `live`, with its `managedFields`.
-pub(crate) fn preview(state: &State, live: &Value, ty: &Type, request: &Request) -> Result<Value, Status> {
-    let mut old = live.clone();
+pub(crate) fn preview(state: &State, live: Value, ty: &Type, request: &Request) -> Result<Value, Status> {
+    let mut old = live;
     let owners = take_managers(&mut old);
-    let managers = Managers::from_value(&owners.unwrap_or_default()).unwrap_or_default();
+    let managers = owners.unwrap_or_default().to_managers().unwrap_or_default();
     let old = Some(old).filter(Value::is_object).inspect(|old| state.tracer.before(|| old.clone()));
     let (mut object, managers) = match (state.target(request), old) {
         (Ok(target), Some(old)) if target.subresource.is_empty() && request.method != Method::Post => {
@@ -30,7 +28,7 @@ pub(crate) fn preview(state: &State, live: &Value, ty: &Type, request: &Request)
         (_, old) => by_type(state, ty, old.as_ref(), managers, request)?,
     };
     if let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) {
-        metadata.insert("managedFields".into(), managers.to_value());
+        metadata.insert("managedFields", Value::from(&managers));
     }
     Ok(object)
 }
@@ -46,8 +44,8 @@ fn by_strategy(
     let (options, mut warnings) = (Options { dry_run: true, ..Options::parse(request, patch_type)? }, Vec::new());
     let mut writer = Writer::new(state, target, request.user(), options, &mut warnings);
     let edit = match patch_type {
-        Some(patch_type) => Edit::Patch(patch_type, request.body.clone()),
-        None => Edit::Replace(decode::request(&mut writer, request.body.clone(), &request.content_type)?),
+        Some(patch_type) => Edit::Patch(patch_type, &request.body),
+        None => Edit::Replace(decode::request(&mut writer, &request.body, &request.content_type)?),
     };
     let proposal = update::propose(&mut writer, edit, Some(&old), managers)?;
     let mut new = Proposal { object: target.served.to_internal(proposal.object), ..proposal };
@@ -64,9 +62,9 @@ fn by_type(
     managers: Managers,
     request: &Request,
 ) -> Result<(Value, Managers), Status> {
-    let sent = Format::Json.read(request.body.clone()).map_err(|fault| Status::bad_request(fault.cause))?.value;
+    let sent = Format::Json.read(&request.body).map_err(|fault| Status::bad_request(fault.cause))?.value;
     let (api_version, now) = (old.unwrap_or(&sent)["apiVersion"].text().to_owned(), state.sources.now_text());
-    let (server, name) = (FieldManager::new(ty, &api_version).at(&now), request.param("fieldManager").unwrap_or(""));
+    let (server, name) = (FieldManager::over(ty, &api_version).at(&now), request.param("fieldManager").unwrap_or(""));
     let defaulted = |mut object: Value| {
         state.tracer.record(Stage::Request, || object.clone());
         fill_in(&mut object, ty);
@@ -92,11 +90,11 @@ fn by_type(
 fn patched(old: &Value, patch: &Value, media_type: &str, ty: &Type) -> Result<Value, String> {
     let mut object = old.clone();
     if media_type == PatchType::Strategic.media_type() {
-        strategic::apply(&mut object, patch, ty).map_err(|fault| fault.to_string())?;
+        object.apply_strategic_patch(patch, ty).map_err(|fault| fault.to_string())?;
     } else if media_type == PatchType::Json.media_type() {
-        json_patch::apply(&mut object, patch, Dialect::Kubernetes).map_err(|fault| fault.to_string())?;
+        object.apply_json_patch(patch).map_err(|fault| fault.to_string())?;
     } else {
-        merge_patch::apply(&mut object, patch);
+        object.apply_merge_patch(patch);
     }
     Some(object).filter(Value::is_object).ok_or_else(|| "the patch leaves no object".to_owned())
 }
@@ -105,7 +103,7 @@ fn fill_in(value: &mut Value, ty: &Type) {
     match value {
         Value::Object(fields) => {
             for (field, default) in ty.fields().iter().filter_map(|field| Some((field, field.default()?))) {
-                fields.entry(field.name()).or_insert(default);
+                fields.get_or_insert_with(field.key(), || default.into());
             }
             let typed = fields.iter_mut().filter(|(key, _)| *key != "metadata");
             typed.for_each(|(key, field)| fill_in(field, ty.child(key).unwrap_or(Type::any())));

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 use serde_json::value::RawValue;
 
 use super::body;
@@ -27,7 +27,7 @@ pub(super) fn of(request: &Request, object: &Value) -> Option<RawData> {
     };
     let text = serde_json::from_slice::<HashMap<String, &RawValue>>(bytes).ok()?.remove("data")?.get();
     Some(match () {
-        () if text == kmend_manifest::to_json(&object["data"]) => RawData::Canonical,
+        () if text == kmend_merge::tree::to_json(&object["data"]) => RawData::Canonical,
         () if is_compact(text) => RawData::Compact,
         () => RawData::Loose,
     })

@@ -1,7 +1,7 @@
 //! Questions about users and access, which are answered and not stored.
 
 use kmend_merge::server_side::Managers;
-use serde_json::json;
+use kmend_merge::tree::json;
 
 use super::decode::Decoded;
 use super::writer::{Answer, Proposal, Writer};
@@ -29,7 +29,7 @@ pub(super) fn answer(writer: &mut Writer, mut sent: Decoded) -> Result<Answer, S
 
     let Proposal { object: mut review, managers, .. } = proposal;
     if !managers.is_empty() {
-        review["metadata"]["managedFields"] = managers.to_value();
+        review["metadata"]["managedFields"] = (&managers).into();
     }
     review["status"] = match carried.kind {
         "SelfSubjectReview" => {

@@ -1,8 +1,8 @@
 //! The scale subresource: one more view of an object.
 
 use kmend_merge::server_side::Managers;
+use kmend_merge::tree::{Value, json};
 use kmend_schema::{Type, builtin};
-use serde_json::{Value, json};
 
 use super::metadata;
 use super::writer::Proposal;
@@ -81,9 +81,9 @@ pub(super) fn view(served: &Served, object: &Value) -> Result<Value, Status> {
     let selector = match (paths, &object["spec"]["selector"]) {
         (Some(paths), _) => paths.label_selector.as_ref().map_or("", |path| object.at(path).text()).to_owned(),
         (None, labels) if served.kind().name == "ReplicationController" => {
-            LabelSelector::from_object(&json!({"matchLabels": labels})).to_string()
+            LabelSelector::of(&json!({"matchLabels": labels})).to_string()
         }
-        (None, selector) => LabelSelector::from_object(selector).to_string(),
+        (None, selector) => LabelSelector::of(selector).to_string(),
     };
     let mut scale = json!({
         "apiVersion": "autoscaling/v1",

@@ -6,10 +6,10 @@
 use kmend_merge::fields::Path;
 use kmend_merge::json_patch;
 use kmend_merge::server_side::Managers;
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::writer::{Proposal, Writer};
-use crate::object::{RawData, Read};
+use crate::object::RawData;
 use crate::request::Status;
 
 /// Brings an internal object into its stored form, and gives the spelling that it would have there.
@@ -59,7 +59,8 @@ pub(super) fn writable_metadata(metadata: &Value) -> Vec<(&'static str, Value)> 
 
 /// Of a custom object with others embedded in it: what a read tidies in their metadata.
 fn embedded(written: &Value, read: &Value) -> String {
-    json_patch::two_way(read, written).items().iter().map(|step| format!("{step} ")).collect()
+    let steps = json_patch::two_way(&read.into(), &written.into());
+    steps.as_array().into_iter().flatten().map(|step| format!("{step} ")).collect()
 }
 
 /// Of a write to a built-in kind's scale, which alone sorts the keys of `fieldsV1` as text: port 443 before port 80.

@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 use kmend_merge::server_side::Managers;
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::decode::Decoded;
 use super::writer::{Answer, Proposal, Writer};
@@ -48,7 +48,7 @@ pub(super) fn issue(writer: &mut Writer, mut sent: Decoded) -> Result<Answer, St
     let expiry = now.checked_add(lifetime).map_err(Status::internal)?;
     request["status"] = json!({"token": token, "expirationTimestamp": time::text(expiry)});
     if !managers.is_empty() {
-        request["metadata"]["managedFields"] = managers.to_value();
+        request["metadata"]["managedFields"] = Value::from(&managers);
     }
     Ok(Answer::Document(request))
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use kmend_merge::server_side::Managers;
-use serde_json::Value;
+use kmend_merge::tree::{Name, Value};
 
 use super::decode::Decoded;
 use super::validate::validate;
@@ -17,9 +17,9 @@ use crate::strategy::{Generation, Subresource};
 use crate::trace::Stage;
 use crate::validation::Fault;
 
-pub(super) enum Edit {
+pub(super) enum Edit<'a> {
     Replace(Decoded),
-    Patch(PatchType, Body),
+    Patch(PatchType, &'a Body),
 }
 
 pub(super) fn update(writer: &mut Writer, mut edit: Edit) -> Result<(u16, Answer), Status> {
@@ -225,7 +225,7 @@ fn copy(from: &Value, to: &mut Value, path: &str) {
             fields.get_mut(name).into_iter().for_each(|to| copy(&from[name], to, rest))
         }
         (None, Some(fields)) => match from.get(path) {
-            Some(value) => _ = fields.insert(path.to_owned(), value.clone()),
+            Some(value) => _ = fields.insert(path, value.clone()),
             None => _ = fields.remove(path),
         },
         (_, None) => {}
@@ -240,7 +240,7 @@ fn starts_generation(served: &Served, object: &Value, old: &Value) -> bool {
             !ty.is_some_and(|ty| equality::same(object.at(path), old.at(path), ty))
         }),
         Generation::OnContent => {
-            let differs = |(name, _): (&String, &Value)| name != "metadata" && object.get(name) != old.get(name);
+            let differs = |(name, _): (&Name, &Value)| name != "metadata" && object.get(name) != old.get(name);
             object.entries().any(differs) || old.entries().any(|(name, _)| object.get(name).is_none())
         }
     }

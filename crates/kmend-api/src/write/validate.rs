@@ -1,6 +1,6 @@
 //! Running all the checks of a write, and refusing it with every fault at once.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::metadata;
 use super::writer::{Proposal, Writer};

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use kmend_merge::server_side::Managers;
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::options::Options;
 use crate::object::{Erased, Fields};

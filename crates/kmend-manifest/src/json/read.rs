@@ -26,6 +26,27 @@ pub(crate) enum Numbers {
     Faithful,
 }
 
+/// A JSON tree that the reader can build.
+pub trait Assemble: From<Value> + From<String> + From<Vec<Self>> + From<Self::Map> {
+    /// The entries of an object.
+    type Map: Default;
+
+    /// The value under a key, which is null if the key is new, and whether it was there.
+    fn slot<'m>(map: &'m mut Self::Map, key: &str) -> (&'m mut Self, bool);
+}
+
+impl Assemble for Value {
+    type Map = Map<String, Value>;
+
+    #[inline]
+    fn slot<'m>(map: &'m mut Self::Map, key: &str) -> (&'m mut Value, bool) {
+        match map.entry(key) {
+            Entry::Occupied(entry) => (entry.into_mut(), true),
+            Entry::Vacant(entry) => (entry.insert(Value::Null), false),
+        }
+    }
+}
+
 /// What was being read when a character made no sense: in Go's words, and in ours.
 type Expected = (&'static str, &'static str);
 
@@ -55,7 +76,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a value that is all of the text.
-    pub(crate) fn whole(&mut self) -> Result<Value, Error> {
+    pub(crate) fn whole<V: Assemble>(&mut self) -> Result<V, Error> {
         let value = self.value(0)?;
         if self.next_byte().is_some() { Err(self.fault(END)) } else { Ok(value) }
     }
@@ -76,52 +97,48 @@ impl<'a> Reader<'a> {
         self.text.as_bytes().get(self.at).copied()
     }
 
-    pub(crate) fn value(&mut self, depth: usize) -> Result<Value, Error> {
+    pub(crate) fn value<V: Assemble>(&mut self, depth: usize) -> Result<V, Error> {
         match self.next_byte() {
-            Some(b'"') => Ok(Value::String(self.string()?.into_owned())),
+            Some(b'"') => Ok(V::from(self.string()?.into_owned())),
             Some(b'{' | b'[') if depth >= MAX_DEPTH => {
                 Err(Error::too_deep(self.text, self.at).with_wire(self.go_complaint("exceeded max depth")))
             }
             Some(b'{') => self.map(depth),
             Some(b'[') => self.list(depth),
-            Some(b'-' | b'0'..=b'9') => self.number(),
-            Some(b't') => self.word("true", Value::Bool(true)),
-            Some(b'f') => self.word("false", Value::Bool(false)),
-            Some(b'n') => self.word("null", Value::Null),
+            Some(b'-' | b'0'..=b'9') => self.number().map(V::from),
+            Some(b't') => self.word("true", Value::Bool(true)).map(V::from),
+            Some(b'f') => self.word("false", Value::Bool(false)).map(V::from),
+            Some(b'n') => self.word("null", Value::Null).map(V::from),
             _ => Err(self.fault(VALUE)),
         }
     }
 
-    fn map(&mut self, depth: usize) -> Result<Value, Error> {
-        let mut map = Map::new();
+    fn map<V: Assemble>(&mut self, depth: usize) -> Result<V, Error> {
+        let mut map = V::Map::default();
         let mut more = self.open(b'}');
         while more {
             let key = self.key()?;
             let known = self.duplicates.len();
-            let entry = map.entry(key);
-            if matches!(entry, Entry::Occupied(_)) {
+            let (slot, was_there) = V::slot(&mut map, &key);
+            if was_there {
                 self.unlike_yaml = true;
                 self.duplicates.note(|| None);
             }
-            let value = self.value(depth + 1)?;
-            self.duplicates.lie_under(known, || Step::Key(entry.key().clone()));
-            match entry {
-                Entry::Vacant(entry) => drop(entry.insert(value)),
-                Entry::Occupied(mut entry) => drop(entry.insert(value)),
-            }
+            *slot = self.value(depth + 1)?;
+            self.duplicates.lie_under(known, || Step::Key(key.to_string()));
             more = self.separator(b'}', IN_MAP)?;
         }
-        Ok(Value::Object(map))
+        Ok(V::from(map))
     }
 
     /// Reads a key and its colon.
-    #[inline]
-    fn key(&mut self) -> Result<String, Error> {
+    #[inline(always)]
+    fn key(&mut self) -> Result<Cow<'a, str>, Error> {
         if self.next_byte() != Some(b'"') {
             return Err(self.fault(KEY));
         }
         let start = self.at;
-        let key = self.string()?.into_owned();
+        let key = self.string()?;
         self.unlike_yaml |= self.byte() != Some(b':') || self.at - start >= SHORT_KEY;
         if self.next_byte() != Some(b':') {
             return Err(self.fault(COLON));
@@ -130,8 +147,8 @@ impl<'a> Reader<'a> {
         Ok(key)
     }
 
-    fn list(&mut self, depth: usize) -> Result<Value, Error> {
-        let mut items = Vec::new();
+    fn list<V: Assemble>(&mut self, depth: usize) -> Result<V, Error> {
+        let mut items = Vec::<V>::new();
         let mut more = self.open(b']');
         while more {
             let known = self.duplicates.len();
@@ -139,7 +156,7 @@ impl<'a> Reader<'a> {
             self.duplicates.lie_under(known, || Step::Index(items.len() - 1));
             more = self.separator(b']', IN_LIST)?;
         }
-        Ok(Value::Array(items))
+        Ok(V::from(items))
     }
 
     /// Passes an opening bracket, and the closing one if that is next. Gives whether anything is inside.
@@ -338,7 +355,7 @@ impl<'a> Reader<'a> {
                 return Ok(tree.add(Written::new(Style::DoubleQuoted, content, start..self.at)));
             }
             _ => {
-                self.value(0)?;
+                self.value::<Value>(0)?;
                 return Ok(tree.add(Written::new(Style::Plain, Content::Verbatim, start..self.at)));
             }
         };

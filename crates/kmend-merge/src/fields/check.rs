@@ -1,12 +1,12 @@
 //! Whether a value fits its type well enough for its fields to be owned. The words are the server's.
 
 use foldhash::{HashSet, HashSetExt};
-use kmend_manifest::to_go_text;
 use kmend_schema::{List, ListKind, Scalar, Shape, Type};
 use serde_json::Value;
 
 use super::path::Step;
-use crate::value::{go_type, is_flat, quoted, shown};
+use crate::json::{Entries, Json, Key, View};
+use crate::value::{go_type, quoted, shown};
 
 /// Whether two items of a list may share a key.
 #[derive(Clone, Copy, PartialEq)]
@@ -39,29 +39,29 @@ impl Misfit {
     }
 }
 
-pub(crate) fn faults(value: &Value, ty: &Type, duplicates: Duplicates) -> Vec<Misfit> {
+pub(crate) fn faults<V: Json>(value: &V, ty: &Type, duplicates: Duplicates) -> Vec<Misfit> {
     let mut found = Vec::new();
-    match (ty.shape(), value) {
-        (Shape::Any { .. }, _) | (_, Value::Null) => {}
+    match (ty.shape(), value.view()) {
+        (Shape::Any { .. }, _) | (_, View::Null) => {}
         (Shape::Scalar(scalar), _) => found.extend(misfit(value, *scalar).map(Misfit::here)),
-        (Shape::Object(_), Value::Object(map)) => {
-            for (key, value) in map {
-                let within = |fault: Misfit| fault.under(format_args!(".{key}"));
-                let Some(ty) = ty.child(key) else {
+        (Shape::Object(_), View::Object(map)) => {
+            for (key, value) in map.iter() {
+                let within = |fault: Misfit| fault.under(format_args!(".{}", &**key));
+                let Some(ty) = key.child_of(ty) else {
                     found.push(within(Misfit::here("field not declared in schema".into())));
                     break;
                 };
                 found.extend(faults(value, ty, duplicates).into_iter().map(within));
             }
         }
-        (Shape::List(list), Value::Array(items)) => return item_faults(items, list, duplicates),
-        (Shape::Object(_), _) => found.push(Misfit::here(format!("expected map, got &{{{}}}", to_go_text(value)))),
-        (Shape::List(_), _) => found.push(Misfit::here(format!("expected list, got &{{{}}}", to_go_text(value)))),
+        (Shape::List(list), View::Array(items)) => return item_faults(items, list, duplicates),
+        (Shape::Object(_), _) => found.push(Misfit::here(format!("expected map, got &{{{}}}", value.to_go_text()))),
+        (Shape::List(_), _) => found.push(Misfit::here(format!("expected list, got &{{{}}}", value.to_go_text()))),
     }
     found
 }
 
-fn item_faults(items: &[Value], list: &List, duplicates: Duplicates) -> Vec<Misfit> {
+fn item_faults<V: Json>(items: &[V], list: &List, duplicates: Duplicates) -> Vec<Misfit> {
     let (mut found, mut seen, is_sound) = (Vec::new(), HashSet::new(), has_distinct_names(items, list));
     for (at, item) in items.iter().enumerate() {
         let within = faults(item, list.item(), duplicates);
@@ -89,23 +89,28 @@ fn item_faults(items: &[Value], list: &List, duplicates: Duplicates) -> Vec<Misf
 }
 
 /// Whether the items' first keys are strings that all differ: then each has a step of its own, which need not be made.
-fn has_distinct_names(items: &[Value], list: &List) -> bool {
+fn has_distinct_names<V: Json>(items: &[V], list: &List) -> bool {
     let Some(key) = list.keys().next() else { return false };
     let mut names = HashSet::with_capacity(items.len());
     items.iter().all(|item| item[key].as_str().is_some_and(|name| names.insert(name)))
 }
 
-fn misfit(value: &Value, scalar: Scalar) -> Option<String> {
-    match scalar {
-        Scalar::String | Scalar::Bytes => (!value.is_string())
-            .then(|| format!("expected string, got &value.valueUnstructured{{Value:{}}}", go_syntax(value))),
-        Scalar::Bool => (!value.is_boolean()).then(|| format!("expected boolean, got &{{{}}}", to_go_text(value))),
-        Scalar::Int32 | Scalar::Int64 | Scalar::Float => {
-            (!value.is_number()).then(|| format!("expected numeric (int or float), got {}", go_type(value)))
+fn misfit<V: Json>(value: &V, scalar: Scalar) -> Option<String> {
+    Some(match (scalar, value.view()) {
+        (Scalar::String | Scalar::Bytes, View::String(_))
+        | (Scalar::Bool, View::Bool(_))
+        | (Scalar::Int32 | Scalar::Int64 | Scalar::Float, View::Number(_))
+        | (Scalar::IntOrString, _) => return None,
+        (Scalar::String | Scalar::Bytes, _) => {
+            format!("expected string, got &value.valueUnstructured{{Value:{}}}", go_syntax(&value.to_value()))
         }
-        Scalar::IntOrString => None,
-        _ => (!is_flat(value)).then(|| format!("expected any scalar, got &{{{}}}", to_go_text(value))),
-    }
+        (Scalar::Bool, _) => format!("expected boolean, got &{{{}}}", value.to_go_text()),
+        (Scalar::Int32 | Scalar::Int64 | Scalar::Float, _) => {
+            format!("expected numeric (int or float), got {}", go_type(value))
+        }
+        _ if value.is_flat() => return None,
+        _ => format!("expected any scalar, got &{{{}}}", value.to_go_text()),
+    })
 }
 
 fn go_syntax(value: &Value) -> String {

@@ -26,11 +26,17 @@ fn write_level(out: &mut Vec<u8>, is_marked: bool, set: &FieldSet) {
         out.extend_from_slice(br#"".":{},"#);
     }
     for Node { step, member, below } in set.nodes() {
-        // The key's colon takes the place of the text's opening quote.
-        out.extend_from_slice(&[b'"', step.by.letter()]);
-        let colon = out.len();
-        write_json_string(out, &step.text);
-        out[colon] = b':';
+        if step.text.index().is_some() {
+            out.extend_from_slice(&[b'"', step.by.letter(), b':']);
+            out.extend_from_slice(step.text.as_bytes());
+            out.push(b'"');
+        } else {
+            // The key's colon takes the place of the text's opening quote.
+            out.extend_from_slice(&[b'"', step.by.letter()]);
+            let colon = out.len();
+            write_json_string(out, &step.text);
+            out[colon] = b':';
+        }
         if below.is_empty() {
             out.extend_from_slice(b":{},");
         } else {

@@ -1,12 +1,13 @@
 //! The fields in which two objects differ.
 
 use kmend_schema::{List, Type};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::form::{Form, are_aligned, child, has_keys, items};
 use super::path::Step;
 use super::set::{FieldSet, Node, STACK};
-use crate::value::{equal, is_flat};
+use crate::json::{Entries, Json, View};
+use crate::value::equal;
 
 /// How one object differs from another. The order of a keyed list's items is no difference.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -25,6 +26,10 @@ pub struct Comparison {
 impl Comparison {
     /// Compares two objects of type `ty`.
     pub fn of(old: &Value, new: &Value, ty: &Type) -> Comparison {
+        Comparison::between(old, new, ty)
+    }
+
+    pub(crate) fn between<V: Json>(old: &V, new: &V, ty: &Type) -> Comparison {
         let mut level = Level::default();
         level.compare(Some(old), Some(new), ty);
         let [added, modified, removed] = level.nodes.map(FieldSet::from_nodes);
@@ -49,7 +54,7 @@ struct Level {
 
 impl Level {
     /// Gathers the differences inside a value, and says what became of the value itself.
-    fn compare(&mut self, old: Option<&Value>, new: Option<&Value>, ty: &Type) -> Option<Change> {
+    fn compare<V: Json>(&mut self, old: Option<&V>, new: Option<&V>, ty: &Type) -> Option<Change> {
         let forms = [old, new].map(|side| side.map(|value| Form::of(ty, value)));
         let is_leaf = match forms {
             [Some(Form::Items(list)), _] | [_, Some(Form::Items(list))] => {
@@ -57,7 +62,7 @@ impl Level {
                 items(old).is_empty() && items(new).is_empty()
             }
             [Some(Form::Keys), _] | [_, Some(Form::Keys)] => {
-                self.keys(old.and_then(Value::as_object), new.and_then(Value::as_object), ty);
+                self.keys::<V>(old.and_then(V::as_object), new.and_then(V::as_object), ty);
                 forms.iter().any(|form| matches!(form, Some(Form::Whole))) || !(has_keys(old) || has_keys(new))
             }
             _ => true,
@@ -69,25 +74,25 @@ impl Level {
         }
     }
 
-    fn keys(&mut self, old: Option<&Map<String, Value>>, new: Option<&Map<String, Value>>, ty: &Type) {
-        let (mut shared, mut beside) = (0, old.into_iter().flatten());
-        for (key, value) in new.into_iter().flatten() {
+    fn keys<V: Json>(&mut self, old: Option<&V::Map>, new: Option<&V::Map>, ty: &Type) {
+        let (mut shared, mut beside) = (0, old.map(Entries::iter).into_iter().flatten());
+        for (key, value) in new.map(Entries::iter).into_iter().flatten() {
             // Most often the two have the same keys, which spares the look-ups.
             let twin = beside.next().filter(|(other, _)| *other == key).map(|(_, before)| before);
             let before = twin.or_else(|| old?.get(key));
             shared += usize::from(before.is_some());
-            if !(is_flat(value) && before == Some(value)) {
-                self.descend(|| Step::field(key), before, Some(value), child(ty, key));
+            if !(value.is_flat() && before == Some(value)) {
+                self.descend(|| Step::key(key), before, Some(value), child(ty, key));
             }
         }
-        for (key, value) in old.filter(|old| old.len() > shared).into_iter().flatten() {
-            if !new.is_some_and(|new| new.contains_key(key)) {
-                self.descend(|| Step::field(key), Some(value), None, child(ty, key));
+        for (key, value) in old.filter(|old| old.len() > shared).map(Entries::iter).into_iter().flatten() {
+            if !new.is_some_and(|new| new.get(key).is_some()) {
+                self.descend(|| Step::key(key), Some(value), None, child(ty, key));
             }
         }
     }
 
-    fn items(&mut self, old: &[Value], new: &[Value], list: &List) {
+    fn items<V: Json>(&mut self, old: &[V], new: &[V], list: &List) {
         if old.len() == new.len() && old.iter().zip(new).all(|(old, new)| equal(old, new)) {
             return;
         }
@@ -119,20 +124,20 @@ impl Level {
     }
 
     /// Does nothing unless each item has a key of its own.
-    fn aligned_items(&mut self, old: &[Value], new: &[Value], list: &List) -> Option<()> {
+    fn aligned_items<V: Json>(&mut self, old: &[V], new: &[V], list: &List) -> Option<()> {
         for (step, at) in distinct_steps(new, list)? {
             self.descend(|| step.clone(), Some(&old[at]), Some(&new[at]), list.item());
         }
         Some(())
     }
 
-    fn descend(&mut self, step: impl Fn() -> Step, old: Option<&Value>, new: Option<&Value>, ty: &Type) {
+    fn descend<V: Json>(&mut self, step: impl Fn() -> Step, old: Option<&V>, new: Option<&V>, ty: &Type) {
         let lone = match (old, new) {
             (None, Some(value)) => Some((Change::Added, value)),
             (Some(value), None) => Some((Change::Removed, value)),
             _ => None,
         };
-        let within = |value| match is_flat(value) {
+        let within = |value: &V| match value.is_flat() {
             true => Some(FieldSet::default()),
             false => all_within(value, ty, &mut Vec::with_capacity(STACK)),
         };
@@ -152,17 +157,17 @@ impl Level {
 }
 
 /// Every path inside a value that comes or goes whole. `None` if some item has no key of its own.
-fn all_within(value: &Value, ty: &Type, stack: &mut Vec<Node>) -> Option<FieldSet> {
+fn all_within<V: Json>(value: &V, ty: &Type, stack: &mut Vec<Node>) -> Option<FieldSet> {
     let base = stack.len();
-    match (Form::of(ty, value), value) {
-        (Form::Keys, Value::Object(map)) => {
-            for (key, value) in map {
+    match (Form::of(ty, value), value.view()) {
+        (Form::Keys, View::Object(map)) => {
+            for (key, value) in map.iter() {
                 let below =
-                    if is_flat(value) { FieldSet::default() } else { all_within(value, child(ty, key), stack)? };
-                stack.push(Node { step: Step::field(key), member: true, below });
+                    if value.is_flat() { FieldSet::default() } else { all_within(value, child(ty, key), stack)? };
+                stack.push(Node { step: Step::key(key), member: true, below });
             }
         }
-        (Form::Items(list), Value::Array(items)) => {
+        (Form::Items(list), View::Array(items)) => {
             for (step, at) in distinct_steps(items, list)? {
                 let below = all_within(&items[at], list.item(), stack)?;
                 stack.push(Node { step, member: true, below });
@@ -174,7 +179,7 @@ fn all_within(value: &Value, ty: &Type, stack: &mut Vec<Node>) -> Option<FieldSe
 }
 
 /// The step to each item with its index, in the order of the steps, if each has one and no two are equal.
-fn distinct_steps(items: &[Value], list: &List) -> Option<Vec<(Step, usize)>> {
+fn distinct_steps<V: Json>(items: &[V], list: &List) -> Option<Vec<(Step, usize)>> {
     let mut steps = Vec::with_capacity(items.len());
     for (at, item) in items.iter().enumerate() {
         steps.push((Step::to_item(item, list).ok()?, at));

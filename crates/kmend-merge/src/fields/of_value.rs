@@ -6,26 +6,30 @@ use serde_json::Value;
 use super::form::{Form, child, items};
 use super::path::Step;
 use super::set::{FieldSet, Node, STACK};
-use crate::value::is_flat;
+use crate::json::{Entries, Json, Key, View};
 
 impl FieldSet {
     /// The fields that applying `object`, of type `ty`, would claim.
     pub fn of(object: &Value, ty: &Type) -> FieldSet {
+        FieldSet::set_by(object, ty)
+    }
+
+    pub(crate) fn set_by(object: &impl Json, ty: &Type) -> FieldSet {
         FieldSet::gather(object, ty, &mut Vec::with_capacity(STACK))
     }
 
-    fn gather(object: &Value, ty: &Type, stack: &mut Vec<Node>) -> FieldSet {
+    fn gather<V: Json>(object: &V, ty: &Type, stack: &mut Vec<Node>) -> FieldSet {
         let base = stack.len();
-        match (Form::of(ty, object), object) {
-            (Form::Keys, Value::Object(map)) => {
-                for (key, value) in map {
-                    let field = ty.field(key);
+        match (Form::of(ty, object), object.view()) {
+            (Form::Keys, View::Object(map)) => {
+                for (key, value) in map.iter() {
+                    let field = key.field_of(ty);
                     let ty = field.map_or_else(|| child(ty, key), |field| field.ty());
                     let is_empty = value.is_null() || value.as_object().is_some_and(|map| map.is_empty());
                     let member = is_empty || field.is_none() || matches!(Form::of(ty, value), Form::Whole);
-                    let below = if is_flat(value) { FieldSet::default() } else { FieldSet::gather(value, ty, stack) };
+                    let below = if value.is_flat() { FieldSet::default() } else { FieldSet::gather(value, ty, stack) };
                     if member || !below.is_empty() {
-                        stack.push(Node { step: Step::field(key), member, below });
+                        stack.push(Node { step: Step::key(key), member, below });
                     }
                 }
             }
@@ -37,7 +41,7 @@ impl FieldSet {
                 for alike in named.chunk_by(|a, b| a.0 == b.0) {
                     // Items that share a key are owned together and whole.
                     let below = match alike {
-                        [(_, item)] => FieldSet::gather(item, list.item(), stack),
+                        [(_, item)] => FieldSet::gather(*item, list.item(), stack),
                         _ => FieldSet::default(),
                     };
                     stack.push(Node { step: alike[0].0.clone(), member: true, below });
@@ -51,7 +55,7 @@ impl FieldSet {
     /// Adds each declared field that lies on the way to a member.
     pub(crate) fn with_parents(&self, ty: &Type) -> FieldSet {
         self.map(|node| {
-            let is_declared = node.step.name().is_some_and(|name| ty.field(name).is_some());
+            let is_declared = node.step.field_name().is_some_and(|name| ty.field_at(name).is_some());
             Some((node.member || is_declared, node.below.with_parents(type_below(ty, &node.step))))
         })
     }
@@ -79,7 +83,7 @@ impl FieldSet {
 }
 
 fn type_below<'a>(ty: &'a Type, step: &Step) -> &'a Type {
-    step.name().map_or_else(|| ty.item().unwrap_or(Type::any()), |name| child(ty, name))
+    step.field_name().map_or_else(|| ty.item().unwrap_or(Type::any()), |name| child(ty, name))
 }
 
 fn is_atom(ty: &Type) -> bool {

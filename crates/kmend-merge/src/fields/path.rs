@@ -5,22 +5,22 @@ use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use kmend_manifest::{to_json, write_json, write_json_string};
-use kmend_schema::{List, ListKind, Type};
+use kmend_manifest::write_json_string;
+use kmend_schema::{Field, List, ListKind, Name, Type};
 use serde_json::Value;
-use smol_str::SmolStr;
 
 use super::form::Form;
+use crate::json::{Json, Key, View};
 use crate::value::shown;
 
 /// One step down: to a field of an object, or to an item of a list.
 ///
 /// It displays as in a server's messages: `.image`, `[name="app"]`, `[="foregroundDeletion"]`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Step {
     pub(super) by: By,
     /// A field's name, or else canonical JSON, so that equal steps have equal text.
-    pub(super) text: SmolStr,
+    pub(super) text: Name,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -59,6 +59,15 @@ impl Step {
 
     /// The step to this item of a list of type `list`. `None` if that list is owned whole, or the item lacks its keys.
     pub fn item(item: &Value, list: &Type) -> Option<Step> {
+        Step::of_item(item, list)
+    }
+
+    #[inline]
+    pub(crate) fn key(key: &impl Key) -> Step {
+        Step { by: By::Name, text: key.to_name() }
+    }
+
+    pub(crate) fn of_item(item: &impl Json, list: &Type) -> Option<Step> {
         match Form::of(list, item) {
             Form::Items(list) => Step::to_item(item, list).ok(),
             _ => None,
@@ -67,6 +76,11 @@ impl Step {
 
     /// The field's name, unless the step leads to an item.
     pub fn name(&self) -> Option<&str> {
+        self.field_name().map(Name::as_str)
+    }
+
+    #[inline]
+    pub(crate) fn field_name(&self) -> Option<&Name> {
         (self.by == By::Name).then_some(&self.text)
     }
 
@@ -75,27 +89,27 @@ impl Step {
         (self.by != By::Name).then(|| serde_json::from_str(&self.text).unwrap_or_default())
     }
 
-    pub(crate) fn to_item(item: &Value, list: &List) -> Result<Step, Nameless> {
-        match (list.kind(), item) {
-            (ListKind::Map, Value::Object(_)) => Step::by_keys(item, list),
-            (ListKind::Map, Value::Null) => Err(Nameless::NullAmongKeyed),
+    pub(crate) fn to_item<V: Json>(item: &V, list: &List) -> Result<Step, Nameless> {
+        match (list.kind(), item.view()) {
+            (ListKind::Map, View::Object(_)) => Step::by_keys(item, list),
+            (ListKind::Map, View::Null) => Err(Nameless::NullAmongKeyed),
             (ListKind::Map, _) => Err(Nameless::NoMap),
-            (_, Value::Object(_)) => Err(Nameless::MapInSet),
-            (_, Value::Array(_)) => Err(Nameless::ListInSet),
-            (_, Value::Null) => Err(Nameless::NullInSet),
-            _ => Ok(Step { by: By::Value, text: to_json(item).into() }),
+            (_, View::Object(_)) => Err(Nameless::MapInSet),
+            (_, View::Array(_)) => Err(Nameless::ListInSet),
+            (_, View::Null) => Err(Nameless::NullInSet),
+            _ => Ok(Step { by: By::Value, text: item.to_json().into() }),
         }
     }
 
-    fn by_keys(item: &Value, list: &List) -> Result<Step, Nameless> {
+    fn by_keys<V: Json>(item: &V, list: &List) -> Result<Step, Nameless> {
         let mut json = Vec::with_capacity(64);
         let write = |key| {
-            let default = || list.item().field(key)?.default().map(Cow::Owned);
+            let default = || Some(Cow::Owned(V::from(list.item().field(key).and_then(Field::default)?)));
             let Some(value) = item.get(key).map(Cow::Borrowed).or_else(default) else { return };
             json.push(if json.is_empty() { b'{' } else { b',' });
             write_json_string(&mut json, key);
             json.push(b':');
-            write_json(&mut json, &value);
+            value.write(&mut json);
         };
         if list.keys().is_sorted() {
             list.keys().for_each(write);
@@ -115,22 +129,6 @@ impl Step {
             (Some(a), Some(b)) if self.by == other.by => rank(&a, &b).then_with(|| self.cmp(other)),
             _ => self.cmp(other),
         }
-    }
-}
-
-impl Ord for Step {
-    #[inline]
-    fn cmp(&self, other: &Step) -> Ordering {
-        // The first letter tells most names apart, and costs no call.
-        let (a, b) = (self.text.as_bytes(), other.text.as_bytes());
-        (self.by, a.first()).cmp(&(other.by, b.first())).then_with(|| a.cmp(b))
-    }
-}
-
-impl PartialOrd for Step {
-    #[inline]
-    fn partial_cmp(&self, other: &Step) -> Option<Ordering> {
-        Some(self.cmp(other))
     }
 }
 

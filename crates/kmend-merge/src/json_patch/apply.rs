@@ -2,18 +2,23 @@
 
 use std::mem;
 
-use kmend_manifest::{MAX_DEPTH, to_json};
+use kmend_manifest::MAX_DEPTH;
 use serde_json::Value;
 
 use super::error::{Cause, Error, MOST_COPIED_BYTES, MOST_OPERATIONS};
 use super::nulls;
 use super::pointer::{Dialect, Slot};
-use crate::value::{equal, is_flat};
+use crate::json::{Entries, Json, View};
+use crate::value::equal;
 
 /// Applies every operation, or none: after an error the document is as it was.
 ///
 /// In either dialect a patch may copy 3 MiB in all, and may not nest the document more than 512 levels deep.
 pub fn apply(document: &mut Value, patch: &Value, dialect: Dialect) -> Result<(), Error> {
+    apply_to(document, patch, dialect)
+}
+
+pub(crate) fn apply_to<V: Json>(document: &mut V, patch: &V, dialect: Dialect) -> Result<(), Error> {
     let operations = operations(patch, dialect).map_err(|cause| Error { index: None, path: None, cause })?;
     let mut run = Run { document, dialect, done: Vec::with_capacity(operations.len()), copied: 0 };
     for (index, operation) in operations.iter().enumerate() {
@@ -26,39 +31,40 @@ pub fn apply(document: &mut Value, patch: &Value, dialect: Dialect) -> Result<()
     Ok(())
 }
 
-fn operations(patch: &Value, dialect: Dialect) -> Result<&[Value], Cause> {
-    let kind = |value: &Value| match value {
-        Value::Object(_) => "object",
-        Value::Array(_) => "array",
-        Value::String(_) => "string",
-        Value::Number(_) => "number",
+fn operations<V: Json>(patch: &V, dialect: Dialect) -> Result<&[V], Cause> {
+    let kind = |value: &V| match value.view() {
+        View::Object(_) => "object",
+        View::Array(_) => "array",
+        View::String(_) => "string",
+        View::Number(_) => "number",
         _ => "bool",
     };
-    match (dialect, patch) {
-        (Dialect::Rfc6902, _) => patch.as_array().map(Vec::as_slice).ok_or(Cause::Malformed),
-        (_, Value::Null) => Ok(&[]),
-        (_, Value::Array(all)) => match all.iter().find(|operation| !operation.is_object() && !operation.is_null()) {
-            Some(stray) => Err(Cause::NoOperation(kind(stray))),
-            None if all.len() > MOST_OPERATIONS => Err(Cause::TooMany(all.len())),
-            None => Ok(all),
-        },
+    match (dialect, patch.view()) {
+        (Dialect::Rfc6902, _) => patch.as_array().ok_or(Cause::Malformed),
+        (_, View::Null) => Ok(&[]),
+        (_, View::Array(all)) => {
+            match all.iter().find(|operation| operation.as_object().is_none() && !operation.is_null()) {
+                Some(stray) => Err(Cause::NoOperation(kind(stray))),
+                None if all.len() > MOST_OPERATIONS => Err(Cause::TooMany(all.len())),
+                None => Ok(all),
+            }
+        }
         _ => Err(Cause::NoList(kind(patch))),
     }
 }
 
-#[derive(Default)]
-struct Operation<'p> {
+struct Operation<'p, V> {
     op: Option<&'p str>,
     path: Option<&'p str>,
     from: Option<&'p str>,
-    value: Option<&'p Value>,
+    value: Option<&'p V>,
 }
 
-impl<'p> Operation<'p> {
-    fn read(written: &'p Value) -> Self {
-        let mut operation = Operation::default();
-        for (key, value) in written.as_object().into_iter().flatten() {
-            match key.as_str() {
+impl<'p, V: Json> Operation<'p, V> {
+    fn read(written: &'p V) -> Self {
+        let mut operation = Operation { op: None, path: None, from: None, value: None };
+        for (key, value) in written.as_object().map(Entries::iter).into_iter().flatten() {
+            match &**key {
                 "op" => operation.op = value.as_str(),
                 "path" => operation.path = value.as_str(),
                 "from" => operation.from = value.as_str(),
@@ -71,40 +77,40 @@ impl<'p> Operation<'p> {
 }
 
 /// One change to the document. `at` is the index, where the place is in a list.
-enum Done<'p> {
+enum Done<'p, V> {
     Inserted {
         pointer: &'p str,
         at: usize,
     },
     Overwrote {
         pointer: &'p str,
-        old: Value,
+        old: V,
     },
     /// `old` is `None` if the value was moved, and so comes back with the next change that is taken back.
     Removed {
         pointer: &'p str,
         at: usize,
-        old: Option<Value>,
+        old: Option<V>,
     },
 }
 
-struct Run<'d, 'p> {
-    document: &'d mut Value,
+struct Run<'d, 'p, V> {
+    document: &'d mut V,
     dialect: Dialect,
-    done: Vec<Done<'p>>,
+    done: Vec<Done<'p, V>>,
     copied: usize,
 }
 
-impl<'p> Run<'_, 'p> {
-    fn perform(&mut self, Operation { op, path, from, value }: Operation<'p>) -> Result<(), Cause> {
+impl<'p, V: Json> Run<'_, 'p, V> {
+    fn perform(&mut self, Operation { op, path, from, value }: Operation<'p, V>) -> Result<(), Cause> {
         let is_lax = self.dialect == Dialect::Kubernetes;
         let (path, from) = (path.ok_or(Cause::Lacks("path"))?, || from.ok_or(Cause::Lacks("from")));
         let has_value = value.is_some();
-        let value = || value.or(is_lax.then_some(&Value::Null)).ok_or(Cause::Lacks("value"));
+        let value = || value.or(is_lax.then_some(V::null())).ok_or(Cause::Lacks("value"));
         match op.unwrap_or_default() {
             "add" => self.add(path, &mut fitting(value()?, path)?.clone()),
             // A server ignores this (case patch/json-patch-corners).
-            "replace" if is_lax && path.is_empty() && is_flat(value()?) => Ok(()),
+            "replace" if is_lax && path.is_empty() && value()?.is_flat() => Ok(()),
             "replace" => self.replace(path, fitting(value()?, path)?.clone()),
             "remove" => {
                 let (at, old) = self.remove(path)?;
@@ -127,29 +133,29 @@ impl<'p> Run<'_, 'p> {
     }
 
     /// A server tells a null that `earlier` operations wrote from any other value that holds nothing.
-    fn sharpen(&mut self, cause: Cause, earlier: &[Value]) -> Cause {
+    fn sharpen(&mut self, cause: Cause, earlier: &[V]) -> Cause {
         let Cause::Flat(place) = cause else { return cause };
-        let is_null = self.dialect == Dialect::Kubernetes && self.read(&place).is_ok_and(Value::is_null);
+        let is_null = self.dialect == Dialect::Kubernetes && self.read(&place).is_ok_and(V::is_null);
         if is_null && nulls::was_written(&place, earlier) { Cause::Nulled(place) } else { Cause::Flat(place) }
     }
 
-    fn read(&mut self, pointer: &str) -> Result<&Value, Cause> {
+    fn read(&mut self, pointer: &str) -> Result<&V, Cause> {
         match self.dialect.value(self.dialect.slot(self.document, pointer)?)? {
             Some(value) => Ok(value),
-            None if self.dialect == Dialect::Kubernetes => Ok(&Value::Null),
+            None if self.dialect == Dialect::Kubernetes => Ok(V::null()),
             None => Err(Cause::Missing(pointer.into())),
         }
     }
 
     /// Takes `value` only if it succeeds.
-    fn add(&mut self, pointer: &'p str, value: &mut Value) -> Result<(), Cause> {
+    fn add(&mut self, pointer: &'p str, value: &mut V) -> Result<(), Cause> {
         let (at, old) = match self.dialect.slot(self.document, pointer)? {
             Slot::Root(_) if self.dialect == Dialect::Kubernetes => return Err(Cause::Root),
-            Slot::Root(document) => (0, Some(mem::replace(document, value.take()))),
-            Slot::Key(map, key) => (0, map.insert(key.into_owned(), value.take())),
+            Slot::Root(document) => (0, Some(mem::replace(document, mem::take(value)))),
+            Slot::Key(map, key) => (0, map.insert(V::Key::from(&key), mem::take(value))),
             Slot::Item(items, token) => {
                 let at = self.dialect.index(token, items.len(), 1)?;
-                items.insert(at, value.take());
+                items.insert(at, mem::take(value));
                 (at, None)
             }
         };
@@ -157,7 +163,7 @@ impl<'p> Run<'_, 'p> {
         Ok(())
     }
 
-    fn replace(&mut self, pointer: &'p str, mut value: Value) -> Result<(), Cause> {
+    fn replace(&mut self, pointer: &'p str, mut value: V) -> Result<(), Cause> {
         match self.dialect.value(self.dialect.slot(self.document, pointer)?)? {
             Some(place) => self.done.push(Done::Overwrote { pointer, old: mem::replace(place, value) }),
             None if self.dialect == Dialect::Kubernetes => self.add(pointer, &mut value)?,
@@ -166,10 +172,10 @@ impl<'p> Run<'_, 'p> {
         Ok(())
     }
 
-    fn remove(&mut self, pointer: &str) -> Result<(usize, Value), Cause> {
+    fn remove(&mut self, pointer: &str) -> Result<(usize, V), Cause> {
         match self.dialect.slot(self.document, pointer)? {
             Slot::Root(_) => Err(Cause::Root),
-            Slot::Key(map, key) => Ok((0, map.remove(&*key).ok_or_else(|| Cause::Missing(pointer.into()))?)),
+            Slot::Key(map, key) => Ok((0, map.remove(&key).ok_or_else(|| Cause::Missing(pointer.into()))?)),
             Slot::Item(items, token) => self.dialect.index(token, items.len(), 0).map(|at| (at, items.remove(at))),
         }
     }
@@ -196,7 +202,7 @@ impl<'p> Run<'_, 'p> {
         }
         let copied = self.copied;
         let value = fitting(self.read(from)?, to)?;
-        let copied = copied + to_json(value).len();
+        let copied = copied + value.to_json().len();
         if copied > MOST_COPIED_BYTES {
             return Err(Cause::CopiesTooMuch);
         }
@@ -212,13 +218,13 @@ impl<'p> Run<'_, 'p> {
             let (Done::Inserted { pointer, .. } | Done::Overwrote { pointer, .. } | Done::Removed { pointer, .. }) =
                 change;
             taken = match (change, dialect.slot(document, pointer)) {
-                (Done::Inserted { .. }, Ok(Slot::Key(map, key))) => map.remove(&*key),
+                (Done::Inserted { .. }, Ok(Slot::Key(map, key))) => map.remove(&key),
                 (Done::Inserted { at, .. }, Ok(Slot::Item(items, _))) => Some(items.remove(at)),
                 (Done::Overwrote { old, .. }, Ok(slot)) => {
                     dialect.value(slot).ok().flatten().map(|place| mem::replace(place, old))
                 }
                 (Done::Removed { old, .. }, Ok(Slot::Key(map, key))) => {
-                    map.insert(key.into_owned(), old.or(taken).unwrap_or_default())
+                    map.insert(V::Key::from(&key), old.or(taken).unwrap_or_default())
                 }
                 (Done::Removed { at, old, .. }, Ok(Slot::Item(items, _))) => {
                     items.insert(at, old.or(taken).unwrap_or_default());
@@ -235,13 +241,13 @@ fn depth_of(pointer: &str) -> usize {
 }
 
 /// The value, if it may stand as deep as `pointer`.
-fn fitting<'v>(value: &'v Value, pointer: &str) -> Result<&'v Value, Cause> {
-    fn fits(value: &Value, depth: usize) -> bool {
-        match value {
-            Value::Array(items) => depth < MAX_DEPTH && items.iter().all(|item| fits(item, depth + 1)),
-            Value::Object(map) => depth < MAX_DEPTH && map.values().all(|value| fits(value, depth + 1)),
+fn fitting<'v, V: Json>(value: &'v V, pointer: &str) -> Result<&'v V, Cause> {
+    fn fits<V: Json>(value: &V, depth: usize) -> bool {
+        match value.view() {
+            View::Array(items) => depth < MAX_DEPTH && items.iter().all(|item| fits(item, depth + 1)),
+            View::Object(map) => depth < MAX_DEPTH && map.iter().all(|(_, value)| fits(value, depth + 1)),
             _ => true,
         }
     }
-    if is_flat(value) || fits(value, depth_of(pointer)) { Ok(value) } else { Err(Cause::TooDeep) }
+    if value.is_flat() || fits(value, depth_of(pointer)) { Ok(value) } else { Err(Cause::TooDeep) }
 }

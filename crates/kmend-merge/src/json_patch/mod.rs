@@ -22,6 +22,7 @@ mod nulls;
 mod pointer;
 
 pub use apply::apply;
+pub(crate) use apply::apply_to;
 pub use diff::two_way;
 pub use error::Error;
 pub use pointer::Dialect;

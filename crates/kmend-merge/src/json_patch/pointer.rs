@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use serde_json::{Map, Value};
-
 use super::error::Cause;
+use crate::json::{Entries, Json, Parts};
 
 /// Whose rules a patch follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,14 +17,14 @@ pub enum Dialect {
 }
 
 /// The place that a pointer names, which may be vacant.
-pub(super) enum Slot<'d, 'p> {
-    Root(&'d mut Value),
-    Key(&'d mut Map<String, Value>, Cow<'p, str>),
-    Item(&'d mut Vec<Value>, &'p str),
+pub(super) enum Slot<'d, 'p, V: Json> {
+    Root(&'d mut V),
+    Key(&'d mut V::Map, Cow<'p, str>),
+    Item(&'d mut Vec<V>, &'p str),
 }
 
 impl Dialect {
-    pub(super) fn slot<'d, 'p>(self, document: &'d mut Value, pointer: &'p str) -> Result<Slot<'d, 'p>, Cause> {
+    pub(super) fn slot<'d, 'p, V: Json>(self, document: &'d mut V, pointer: &'p str) -> Result<Slot<'d, 'p, V>, Cause> {
         if pointer.is_empty() {
             return Ok(Slot::Root(document));
         }
@@ -39,9 +38,9 @@ impl Dialect {
         loop {
             let (token, after) = split(rest).map_or((rest, None), |(token, after)| (token, Some(after)));
             let walked = pointer.len() - rest.len();
-            let slot = match parent {
-                Value::Object(map) => Slot::Key(map, self.unescape(token).ok_or_else(malformed)?),
-                Value::Array(items) => Slot::Item(items, token),
+            let slot = match parent.parts() {
+                Parts::Object(map) => Slot::Key(map, self.unescape(token).ok_or_else(malformed)?),
+                Parts::Array(items) => Slot::Item(items, token),
                 _ => return Err(Cause::Flat(pointer[..walked - 1].into())),
             };
             let Some(after) = after else { return Ok(slot) };
@@ -51,10 +50,10 @@ impl Dialect {
     }
 
     /// `None` for a key that is missing.
-    pub(super) fn value<'d>(self, slot: Slot<'d, '_>) -> Result<Option<&'d mut Value>, Cause> {
+    pub(super) fn value<'d, V: Json>(self, slot: Slot<'d, '_, V>) -> Result<Option<&'d mut V>, Cause> {
         Ok(match slot {
             Slot::Root(document) => Some(document),
-            Slot::Key(map, key) => map.get_mut(&*key),
+            Slot::Key(map, key) => map.get_mut(&key),
             Slot::Item(items, token) => {
                 let at = self.index(token, items.len(), 0)?;
                 Some(&mut items[at])

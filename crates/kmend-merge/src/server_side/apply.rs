@@ -9,16 +9,17 @@ use super::entry::{Entry, Operation};
 use super::error::{Conflict, Error, Role};
 use super::manager::{Claim, FieldManager};
 use super::managers::Managers;
-use super::merge::merge;
+use super::merge::merge_into;
 use crate::fields::FieldSet;
+use crate::json::Json;
 use crate::value::equal;
 
 /// The outcome of a server-side apply, with its reasons.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Applied {
+pub struct Applied<V = Value> {
     /// The merged object, before defaults. Where pruning has emptied a map or a list, a null is left.
-    pub object: Value,
+    pub object: V,
     /// Who owns what now.
     pub managers: Managers,
     /// Whether the object differs from the live one.
@@ -29,17 +30,17 @@ pub struct Applied {
     pub taken: Vec<Conflict>,
 }
 
-impl FieldManager<'_> {
+impl<V: Json> FieldManager<'_, V> {
     /// Applies `config` as the manager `name`, to `live` or to nothing. `force` takes the fields that conflict.
     /// See the [module's example](super).
     pub fn apply(
         &self,
-        live: Option<&Value>,
-        config: Value,
+        live: Option<&V>,
+        config: V,
         mut managers: Managers,
         name: &str,
         force: bool,
-    ) -> Result<Applied, Error> {
+    ) -> Result<Applied<V>, Error> {
         self.check_config(&config)?;
         if let Some(live) = live {
             self.check_stored(live, Role::Target)?;
@@ -52,15 +53,15 @@ impl FieldManager<'_> {
         self.reconcile(&mut managers);
         let applier = self.manager(name, Operation::Apply);
         let last = managers.take(&applier);
-        let fields = self.claimable(&FieldSet::of(&config, self.ty));
-        let annotation = (name == KUBECTL).then(|| client_side::annotation_for(&config, &live)).flatten();
+        let fields = self.claimable(&FieldSet::set_by(&config, self.ty));
+        let annotation = (name == KUBECTL).then(|| client_side::annotation_for(&config, &*live)).flatten();
 
-        let mut object = Value::clone(&live);
-        merge(&mut object, config, self.ty);
+        let mut object = V::clone(&live);
+        merge_into(&mut object, config, self.ty);
         let pruned = last.as_ref().map(|last| self.prune(&mut object, last, &fields, &managers));
         let pruned = pruned.transpose()?.unwrap_or_default();
 
-        let changed = !equal(&live, &object);
+        let changed = !equal(&*live, &object);
         let claims = if changed { self.dispossess(&live, &object, &mut managers)?.1 } else { Vec::new() };
         if !force && !claims.is_empty() {
             let excused = if name == KUBECTL { self.left_by_client_side(&live) } else { FieldSet::default() };
@@ -78,7 +79,7 @@ impl FieldManager<'_> {
         Ok(Applied { object, managers, changed, pruned, taken: conflicts(&claims, &FieldSet::default()) })
     }
 
-    fn check_config(&self, config: &Value) -> Result<(), Error> {
+    fn check_config(&self, config: &V) -> Result<(), Error> {
         let version = config["apiVersion"].as_str().unwrap_or_default();
         if version != self.api_version {
             return Err(Error::Config(format!(
@@ -86,7 +87,7 @@ impl FieldManager<'_> {
                 self.api_version
             )));
         }
-        if config["metadata"]["managedFields"].is_array() {
+        if config["metadata"]["managedFields"].as_array().is_some() {
             return Err(Error::Config("metadata.managedFields must be nil".into()));
         }
         self.check(config, Role::Config)

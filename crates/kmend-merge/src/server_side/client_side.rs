@@ -3,14 +3,14 @@
 
 use std::collections::BTreeSet;
 
-use kmend_manifest::{parse_json, to_json};
-use serde_json::Value;
+use kmend_manifest::parse_json;
 
 use super::entry::{Entry, Operation};
 use super::error::Role;
 use super::manager::FieldManager;
 use super::managers::Managers;
 use crate::fields::{Comparison, FieldSet, Path, Step};
+use crate::json::{Entries, Json};
 
 /// The annotation in which client-side apply keeps the file that it last applied.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
@@ -20,34 +20,38 @@ pub(super) const KUBECTL: &str = "kubectl";
 
 const MOST_ANNOTATION_BYTES: usize = 256 << 10;
 
-fn last_applied(object: &Value) -> Option<&str> {
+fn last_applied<V: Json>(object: &V) -> Option<&str> {
     object["metadata"]["annotations"][LAST_APPLIED].as_str().filter(|text| !text.is_empty())
 }
 
 /// What the annotation is to say after `config` is applied, if there can be one.
-pub(super) fn annotation_for(config: &Value, live: &Value) -> Option<String> {
+pub(super) fn annotation_for<V: Json>(config: &V, live: &V) -> Option<String> {
     last_applied(live).or(last_applied(config))?;
     let mut config = config.clone();
-    if let Some(Value::Object(metadata)) = config.get_mut("metadata") {
-        match metadata.get_mut("annotations") {
-            Some(Value::Object(annotations)) => {
+    let metadata = config.as_object_mut().and_then(|object| object.get_mut("metadata"));
+    if let Some(metadata) = metadata.and_then(V::as_object_mut) {
+        match metadata.get_mut("annotations").and_then(V::as_object_mut) {
+            Some(annotations) => {
                 annotations.remove(LAST_APPLIED);
-                annotations.values_mut().filter(|value| value.is_null()).for_each(|value| *value = "".into());
+                annotations
+                    .values_mut()
+                    .filter(|value| value.is_null())
+                    .for_each(|value| *value = V::from(String::new()));
             }
-            _ => _ = metadata.remove("annotations"),
+            None => _ = metadata.remove("annotations"),
         }
     }
-    Some(to_json(&config) + "\n")
+    Some(config.to_json() + "\n")
 }
 
 /// Rewrites the annotation if the object still has it, or drops it if it would no longer fit.
 /// Returns whether that changed the object.
-pub(super) fn keep_up(object: &mut Value, annotation: String) -> bool {
+pub(super) fn keep_up<V: Json>(object: &mut V, annotation: String) -> bool {
     if last_applied(object).is_none_or(|text| text == annotation) {
         return false;
     }
     let Some(annotations) = object["metadata"]["annotations"].as_object_mut() else { return false };
-    annotations.insert(LAST_APPLIED.into(), annotation.into());
+    annotations.insert(LAST_APPLIED.into(), V::from(annotation));
     let bytes: usize = annotations.iter().map(|(key, value)| key.len() + value.as_str().map_or(0, str::len)).sum();
     if bytes > MOST_ANNOTATION_BYTES {
         annotations.remove(LAST_APPLIED);
@@ -55,14 +59,16 @@ pub(super) fn keep_up(object: &mut Value, annotation: String) -> bool {
     true
 }
 
-impl FieldManager<'_> {
+impl<V: Json> FieldManager<'_, V> {
     /// The fields that still are as client-side apply set them. kubectl takes those without a conflict.
-    pub(super) fn left_by_client_side(&self, live: &Value) -> FieldSet {
-        let last = last_applied(live).and_then(|text| parse_json(text.as_bytes()).ok()).map(|parsed| parsed.value);
-        let is_usable = |last: &Value| last["apiVersion"] == self.api_version && self.check(last, Role::Config).is_ok();
+    pub(super) fn left_by_client_side(&self, live: &V) -> FieldSet {
+        let last =
+            last_applied(live).and_then(|text| parse_json(text.as_bytes()).ok()).map(|parsed| V::from(parsed.value));
+        let is_usable =
+            |last: &V| last["apiVersion"].as_str() == Some(self.api_version) && self.check(last, Role::Config).is_ok();
         let Some(last) = last.filter(is_usable) else { return FieldSet::default() };
-        let Comparison { added, modified, removed, .. } = Comparison::of(&last, live, self.ty);
-        FieldSet::of(&last, self.ty).difference(&added).difference(&modified).difference(&removed)
+        let Comparison { added, modified, removed, .. } = Comparison::between(&last, live, self.ty);
+        FieldSet::set_by(&last, self.ty).difference(&added).difference(&modified).difference(&removed)
     }
 }
 

@@ -11,6 +11,7 @@ use super::error::{Error, Role};
 use super::managers::Managers;
 use crate::fields::check::{Duplicates, faults};
 use crate::fields::{Comparison, FieldSet, Path};
+use crate::json::Json;
 
 /// What identifies an object, or is the server's to set.
 static UNOWNED: LazyLock<FieldSet> = LazyLock::new(|| {
@@ -21,26 +22,26 @@ static UNOWNED: LazyLock<FieldSet> = LazyLock::new(|| {
 });
 
 /// Shows an object in the other versions of its kind. Each manager's fields are named in the version that it wrote in.
-pub trait Converter {
+pub trait Converter<V = Value> {
     /// The kind's type in this version. `None` if there is no such version.
     fn schema(&self, api_version: &str) -> Option<&Type>;
 
     /// The object in this version. Its own `apiVersion` says which version it is in now.
     /// A failure becomes an [`Error::Conversion`].
-    fn convert(&self, object: &Value, api_version: &str) -> Result<Value, Box<dyn std::error::Error + Send + Sync>>;
+    fn convert(&self, object: &V, api_version: &str) -> Result<V, Box<dyn std::error::Error + Send + Sync>>;
 }
 
 /// Works out ownership for the objects of one kind. See the [module's example](super).
 #[derive(Clone)]
 #[must_use]
-pub struct FieldManager<'a> {
+pub struct FieldManager<'a, V = Value> {
     pub(super) ty: &'a Type,
     pub(super) api_version: &'a str,
     pub(super) subresource: &'a str,
     pub(super) time: Option<&'a str>,
     never: FieldSet,
     also_changed: FieldSet,
-    converter: Option<&'a dyn Converter>,
+    converter: Option<&'a dyn Converter<V>>,
 }
 
 /// Fields that a write changes, and the manager that owned them.
@@ -49,6 +50,14 @@ pub(super) type Claim = (Manager, FieldSet);
 impl<'a> FieldManager<'a> {
     /// For objects of type `ty`, written in `api_version`.
     pub fn new(ty: &'a Type, api_version: &'a str) -> Self {
+        FieldManager::over(ty, api_version)
+    }
+}
+
+impl<'a, V: Json> FieldManager<'a, V> {
+    /// As [`FieldManager::new`], for any kind of tree.
+    #[doc(hidden)]
+    pub fn over(ty: &'a Type, api_version: &'a str) -> Self {
         let (never, also_changed) = Default::default();
         FieldManager { ty, api_version, subresource: "", time: None, never, also_changed, converter: None }
     }
@@ -75,7 +84,7 @@ impl<'a> FieldManager<'a> {
     }
 
     /// Tells of the kind's other versions. An entry in a version that is not known is dropped, as on a server.
-    pub fn converter(self, converter: &'a dyn Converter) -> Self {
+    pub fn converter(self, converter: &'a dyn Converter<V>) -> Self {
         FieldManager { converter: Some(converter), ..self }
     }
 
@@ -91,11 +100,11 @@ impl<'a> FieldManager<'a> {
     /// A custom resource that is only renamed may not fit its other version.
     pub(super) fn convert<'v>(
         &self,
-        object: &'v Value,
+        object: &'v V,
         from: &str,
         to: &str,
         role: &'static str,
-    ) -> Result<Cow<'v, Value>, Error> {
+    ) -> Result<Cow<'v, V>, Error> {
         let Some(converter) = self.converter.filter(|_| from != to) else { return Ok(Cow::Borrowed(object)) };
         let step = || format!("failed to convert {role} object");
         let failed = |cause: Box<dyn std::error::Error + Send + Sync>| Error::Conversion {
@@ -112,9 +121,9 @@ impl<'a> FieldManager<'a> {
 
     /// An object of the same kind as `like`, before it is created. A built-in one is Go's zero value, which is why
     /// nobody ever owns a Deployment's `spec` itself. A custom one starts with nothing.
-    pub(super) fn blank(&self, like: &Value) -> Value {
-        let mut blank = if self.ty.is_built_in() { self.ty.zero() } else { Value::Object(Default::default()) };
-        blank["apiVersion"] = self.api_version.into();
+    pub(super) fn blank(&self, like: &V) -> V {
+        let mut blank = if self.ty.is_built_in() { V::zero(self.ty) } else { V::from(V::Map::default()) };
+        blank["apiVersion"] = V::from(self.api_version.to_owned());
         if let Some(kind) = like.get("kind") {
             blank["kind"] = kind.clone();
         }
@@ -131,7 +140,7 @@ impl<'a> FieldManager<'a> {
         fields.difference(&UNOWNED)
     }
 
-    pub(super) fn check(&self, object: &Value, role: Role) -> Result<(), Error> {
+    pub(super) fn check(&self, object: &V, role: Role) -> Result<(), Error> {
         let duplicates = if role == Role::Config { Duplicates::Refused } else { Duplicates::Allowed };
         let faults = faults(object, self.ty, duplicates);
         if faults.is_empty() {
@@ -145,7 +154,7 @@ impl<'a> FieldManager<'a> {
     }
 
     /// Checks an object that has been through the server. One of a built-in type fits, but for its lists' keys.
-    pub(super) fn check_stored(&self, object: &Value, role: Role) -> Result<(), Error> {
+    pub(super) fn check_stored(&self, object: &V, role: Role) -> Result<(), Error> {
         if self.ty.is_built_in() { Ok(()) } else { self.check(object, role) }
     }
 
@@ -161,8 +170,8 @@ impl<'a> FieldManager<'a> {
     /// Returns the fields that are added or modified, and who had owned some of them.
     pub(super) fn dispossess(
         &self,
-        old: &Value,
-        new: &Value,
+        old: &V,
+        new: &V,
         managers: &mut Managers,
     ) -> Result<(FieldSet, Vec<Claim>), Error> {
         let compare = |version: &str| {
@@ -171,7 +180,7 @@ impl<'a> FieldManager<'a> {
                 self.convert(new, self.api_version, version, "new")?,
             );
             let Comparison { added, modified, removed, met_nameless } =
-                Comparison::of(&old, &new, self.schema(version).unwrap_or(self.ty));
+                Comparison::between(&*old, &*new, self.schema(version).unwrap_or(self.ty));
             if met_nameless && version == self.api_version {
                 self.check(&new, Role::New).and(self.check(&old, Role::Old))?;
             }

@@ -7,6 +7,7 @@ use super::entry::{Entry, Manager, Operation};
 use super::error::Error;
 use crate::fields::compact::Compact;
 use crate::fields::{FieldSet, Path};
+use crate::json::Json;
 
 /// An object keeps this many entries of updaters.
 const MOST_UPDATERS: usize = 10;
@@ -20,6 +21,12 @@ impl Managers {
     /// Reads a `managedFields` array. Null stands for an empty one.
     pub fn from_value(managed_fields: &Value) -> Result<Managers, Error> {
         Managers::deserialize(managed_fields).map_err(|cause| Error::Managers(cause.to_string()))
+    }
+
+    /// As [`Managers::from_value`], for any kind of tree. By way of text is the quicker way.
+    pub(crate) fn of(managed_fields: &impl Json) -> Result<Managers, Error> {
+        let compact = Managers::read_compact(&managed_fields.to_json());
+        compact.map_or_else(|| Managers::from_value(&managed_fields.to_value()), Ok)
     }
 
     /// The `managedFields` array.

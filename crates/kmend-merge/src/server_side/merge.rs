@@ -5,11 +5,11 @@ use std::mem;
 use foldhash::{HashMap, HashMapExt};
 use kmend_schema::{List, Type};
 use serde_json::Value;
-use serde_json::map::Entry;
 
 use crate::fields::Step;
 use crate::fields::check::{Duplicates, Misfit, faults};
 use crate::fields::form::{Form, are_aligned, child};
+use crate::json::{Entries, Json, Parts};
 
 /// The ways in which a configuration does not fit its type, as an apply would refuse it for.
 pub fn misfits(config: &Value, ty: &Type) -> Vec<Misfit> {
@@ -33,32 +33,35 @@ pub fn misfits(config: &Value, ty: &Type) -> Vec<Misfit> {
 /// assert_eq!(pod["spec"]["containers"], json!([{"name": "app", "image": "app:1", "tty": true}]));
 /// ```
 pub fn merge(live: &mut Value, config: Value, ty: &Type) {
-    match (Form::of(ty, &config), &mut *live, config) {
-        (Form::Keys, Value::Object(map), config) if !map.is_empty() => {
-            let Value::Object(config) = config else { return };
-            for (key, value) in config {
-                let ty = child(ty, &key);
-                match map.entry(key) {
-                    Entry::Occupied(entry) => merge(entry.into_mut(), value, ty),
-                    Entry::Vacant(entry) => _ = entry.insert(value),
+    merge_into(live, config, ty);
+}
+
+pub(crate) fn merge_into<V: Json>(live: &mut V, mut config: V, ty: &Type) {
+    match (Form::of(ty, &config), live.parts()) {
+        (Form::Keys, Parts::Object(map)) if !map.is_empty() => {
+            let Parts::Object(config) = config.parts() else { return };
+            for (key, value) in mem::take(config) {
+                match map.get_mut(&key) {
+                    Some(known) => merge_into(known, value, child(ty, &key)),
+                    None => _ = map.insert(key, value),
                 }
             }
         }
-        (Form::Items(list), Value::Array(items), config) if !items.is_empty() => {
-            let Value::Array(config) = config else { return };
-            if are_aligned(items, &config, list) {
-                items.iter_mut().zip(config).for_each(|(item, config)| merge(item, config, list.item()));
+        (Form::Items(list), Parts::Array(items)) if !items.is_empty() => {
+            let Parts::Array(config) = config.parts() else { return };
+            if are_aligned(items, config, list) {
+                items.iter_mut().zip(config.drain(..)).for_each(|(item, config)| merge_into(item, config, list.item()));
             } else {
-                *items = merge_items(mem::take(items), config, list);
+                *items = merge_items(mem::take(items), mem::take(config), list);
             }
         }
-        (_, _, config) => *live = config,
+        _ => *live = config,
     }
 }
 
 /// Applied items keep their order. Others stay, as far as can be, behind the item that they followed
 /// (case server-side/list-order-after-merges).
-fn merge_items(mut live: Vec<Value>, mut config: Vec<Value>, list: &List) -> Vec<Value> {
+fn merge_items<V: Json>(mut live: Vec<V>, mut config: Vec<V>, list: &List) -> Vec<V> {
     let mut by_step = HashMap::with_capacity(config.len());
     by_step.extend(config.iter().enumerate().filter_map(|(at, item)| Some((Step::to_item(item, list).ok()?, at))));
     // For each live item, the applied one with its key; and for each applied item, the live ones.
@@ -73,8 +76,8 @@ fn merge_items(mut live: Vec<Value>, mut config: Vec<Value>, list: &List) -> Vec
     for (item, &(count, at)) in config.iter_mut().zip(&twins) {
         // Live items that share a key are all replaced by the applied one.
         if count == 1 {
-            merge(&mut live[at], item.take(), list.item());
-            *item = live[at].take();
+            merge_into(&mut live[at], mem::take(item), list.item());
+            *item = mem::take(&mut live[at]);
         }
     }
 
@@ -85,7 +88,7 @@ fn merge_items(mut live: Vec<Value>, mut config: Vec<Value>, list: &List) -> Vec
         let next_shared = shared.peek().copied();
         match applied_as.get(at_live) {
             Some(None) => {
-                merged.push(live[at_live].take());
+                merged.push(mem::take(&mut live[at_live]));
                 at_live += 1;
                 continue;
             }
@@ -97,7 +100,7 @@ fn merge_items(mut live: Vec<Value>, mut config: Vec<Value>, list: &List) -> Vec
             _ => {}
         }
         if let Some(item) = config.get_mut(at_config) {
-            merged.push(item.take());
+            merged.push(mem::take(item));
             shared.next_if_eq(&at_config);
             at_config += 1;
         }

@@ -35,6 +35,7 @@ pub use entry::{Entry, Manager, Operation};
 pub use error::{Conflict, Error};
 pub use manager::{Converter, FieldManager};
 pub use managers::Managers;
+pub(crate) use merge::merge_into;
 pub use merge::{merge, misfits};
 
 pub use crate::fields::check::Misfit;

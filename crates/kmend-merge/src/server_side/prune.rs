@@ -1,7 +1,6 @@
 //! Removing what an applier has dropped.
 
 use kmend_schema::Type;
-use serde_json::Value;
 
 use super::entry::Entry;
 use super::error::Error;
@@ -9,13 +8,14 @@ use super::manager::FieldManager;
 use super::managers::Managers;
 use crate::fields::form::{Form, child};
 use crate::fields::{FieldSet, Node, Step};
+use crate::json::{Entries, Json, Parts};
 
-impl FieldManager<'_> {
+impl<V: Json> FieldManager<'_, V> {
     /// Removes each field that the applier had `last`, unless it is still `applied` or one of the `others` owns it.
     /// What lies inside such a field goes with it, whoever owns it. Returns the fields removed.
     pub(super) fn prune(
         &self,
-        object: &mut Value,
+        object: &mut V,
         last: &Entry,
         applied: &FieldSet,
         others: &Managers,
@@ -34,7 +34,7 @@ impl FieldManager<'_> {
         }
         owned.sort_by_key(|(version, _)| *version != home);
 
-        let present = |object: &Value, ty| FieldSet::of(object, ty).with_parents(ty);
+        let present = |object: &V, ty| FieldSet::set_by(object, ty).with_parents(ty);
         let dropped = last.fields.with_parents(home_type);
         let mut merged = self.convert(object, self.api_version, home, "merged")?.into_owned();
         // First all that the applier had is taken out. Then each version's owners put theirs back.
@@ -62,11 +62,11 @@ impl FieldManager<'_> {
 }
 
 /// A map or list that loses all that it held becomes null.
-fn remove(value: &mut Value, fields: &FieldSet, ty: &Type) {
+fn remove<V: Json>(value: &mut V, fields: &FieldSet, ty: &Type) {
     if fields.is_empty() {
         return;
     }
-    let stays = |node: Option<&Node>, value: &mut Value, ty| match node {
+    let stays = |node: Option<&Node>, value: &mut V, ty| match node {
         Some(node) if node.member => false,
         Some(node) => {
             remove(value, &node.below, ty);
@@ -74,22 +74,22 @@ fn remove(value: &mut Value, fields: &FieldSet, ty: &Type) {
         }
         None => true,
     };
-    let left = match (Form::of(ty, value), &mut *value) {
-        (Form::Keys, Value::Object(map)) => {
+    let left = match (Form::of(ty, value), value.parts()) {
+        (Form::Keys, Parts::Object(map)) => {
             map.retain(|key, value| stays(fields.field(key), value, child(ty, key)));
             map.len()
         }
-        (Form::Items(list), Value::Array(items)) => {
+        (Form::Items(list), Parts::Array(items)) => {
             items.retain_mut(|item| {
                 let node = Step::to_item(item, list).ok().and_then(|step| fields.node(&step));
                 stays(node, item, list.item())
             });
             items.len()
         }
-        (_, Value::Object(_) | Value::Array(_)) => 0,
+        (_, Parts::Object(_) | Parts::Array(_)) => 0,
         _ => return,
     };
     if left == 0 {
-        *value = Value::Null;
+        *value = V::default();
     }
 }

@@ -1,23 +1,27 @@
 //! Ownership after any write that is not a server-side apply.
 
-use serde_json::Value;
-
 use super::entry::Operation;
 use super::error::{Error, Role};
 use super::manager::FieldManager;
 use super::managers::Managers;
+use crate::json::{Entries, Json, View};
 
-impl FieldManager<'_> {
+impl<V: Json> FieldManager<'_, V> {
     /// The entries that an update starts from, given the `managedFields` that it sent.
     ///
     /// `[]` and `[{}]` clear them. None at all, or entries that cannot be read, keep the stored ones, and so does any
     /// write to a subresource.
-    pub fn starting_from(&self, stored: Managers, sent: Option<&Value>) -> Managers {
-        let Some(sent @ Value::Array(entries)) = sent.filter(|_| self.subresource.is_empty()) else { return stored };
-        match entries.as_slice() {
-            [] | [Value::Null] => Managers::default(),
-            [Value::Object(only)] if only.values().all(|value| value.is_null() || value == "") => Managers::default(),
-            _ => Managers::from_value(sent).unwrap_or(stored),
+    pub fn starting_from(&self, stored: Managers, sent: Option<&V>) -> Managers {
+        let Some(sent) = sent.filter(|_| self.subresource.is_empty()) else { return stored };
+        let is_blank = |entry: &V| match entry.view() {
+            View::Object(fields) => fields.iter().all(|(_, value)| value.is_null() || value.as_str() == Some("")),
+            view => matches!(view, View::Null),
+        };
+        match sent.as_array() {
+            None => stored,
+            Some([]) => Managers::default(),
+            Some([only]) if is_blank(only) => Managers::default(),
+            Some(_) => Managers::of(sent).unwrap_or(stored),
         }
     }
 
@@ -35,13 +39,7 @@ impl FieldManager<'_> {
     /// assert_eq!(managers.to_value()[0]["fieldsV1"], json!({"f:data": {".": {}, "f:size": {}}}));
     /// # Ok::<(), kmend_merge::server_side::Error>(())
     /// ```
-    pub fn update(
-        &self,
-        live: Option<&Value>,
-        new: &Value,
-        mut managers: Managers,
-        name: &str,
-    ) -> Result<Managers, Error> {
+    pub fn update(&self, live: Option<&V>, new: &V, mut managers: Managers, name: &str) -> Result<Managers, Error> {
         if live.is_some() && managers.is_empty() {
             return Ok(managers);
         }

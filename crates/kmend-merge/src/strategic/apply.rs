@@ -4,15 +4,13 @@ use std::mem;
 
 use foldhash::HashSet;
 use kmend_schema::Type;
-use serde_json::{Map, Value};
 
 use super::directive::{Key, PATCH, RETAIN_KEYS, SET_ORDER, stripped};
 use super::error::Error;
 use super::list;
 use super::rule::{Rule, check_alike, check_comparable};
+use crate::json::{Entries, Json, Parts, View};
 use crate::value::drop_nulls;
-
-type Fields = Map<String, Value>;
 
 /// What a patch is merged into.
 #[derive(Clone, Copy, PartialEq)]
@@ -24,14 +22,14 @@ pub(super) enum Target {
 }
 
 impl Target {
-    pub(super) fn merge(self, map: &mut Fields, patch: &Fields, ty: &Type) -> Result<(), Error> {
-        let has_directives = patch.keys().any(|key| key.starts_with('$'));
+    pub(super) fn merge<V: Json>(self, map: &mut V::Map, patch: &V::Map, ty: &Type) -> Result<(), Error> {
+        let has_directives = patch.iter().any(|(key, _)| key.starts_with('$'));
         if has_directives {
             if let Some(directive) = patch.get(PATCH) {
                 *map = whole(directive, patch)?;
                 return Ok(());
             }
-            self.retain_keys(map, patch)?;
+            self.retain_keys::<V>(map, patch)?;
         }
         let mut ordered = Vec::new();
         for (key, order) in patch.iter().filter(|(key, _)| key.starts_with(SET_ORDER)) {
@@ -42,8 +40,8 @@ impl Target {
             self.merge_in_order(map, name, patch.get(name), order, ty)?;
             ordered.push(name);
         }
-        for (key, value) in patch {
-            if matches!(Key::read(key)?, Key::Field) && !ordered.contains(&key.as_str()) {
+        for (key, value) in patch.iter() {
+            if matches!(Key::read(key)?, Key::Field) && !ordered.contains(&&**key) {
                 self.merge_field(map, key, value, ty)?;
             }
         }
@@ -57,49 +55,40 @@ impl Target {
         Ok(())
     }
 
-    fn merge_field(self, map: &mut Fields, name: &str, value: &Value, ty: &Type) -> Result<(), Error> {
-        match (map.get_mut(name), value) {
-            (_, Value::Null) if self == Target::Object => _ = map.remove(name),
-            (Some(Value::Object(inner)), Value::Object(patch)) => match Rule::of_map(ty, name)? {
+    fn merge_field<V: Json>(self, map: &mut V::Map, name: &str, value: &V, ty: &Type) -> Result<(), Error> {
+        match (map.get_mut(name).map(V::parts), value.view()) {
+            (_, View::Null) if self == Target::Object => _ = map.remove(name),
+            (Some(Parts::Object(inner)), View::Object(patch)) => match Rule::of_map(ty, name)? {
                 Rule { replaces: true, .. } => inner.clone_from(patch),
-                Rule { ty, .. } => self.merge(inner, patch, ty)?,
+                Rule { ty, .. } => self.merge::<V>(inner, patch, ty)?,
             },
-            (Some(Value::Array(items)), Value::Array(patch)) => match Rule::of_list(ty, name)? {
+            (Some(Parts::Array(items)), View::Array(patch)) => match Rule::of_list(ty, name)? {
                 rule @ Rule { merges: true, .. } => *items = self.merge_list(mem::take(items), patch, None, rule)?,
-                _ => items.clone_from(patch),
+                _ => patch.clone_into(items),
             },
-            (place, _) => match (place, stripped(value)) {
-                (_, None) => _ = map.remove(name),
-                (place, Some(mut value)) => {
+            _ => match stripped(value) {
+                None => _ = map.remove(name),
+                Some(mut value) => {
                     if self == Target::Object {
                         drop_nulls(&mut value);
                     }
-                    match place {
-                        Some(place) => *place = value,
-                        None => _ = map.insert(name.into(), value),
-                    }
+                    map.insert(name.into(), value);
                 }
             },
         }
         Ok(())
     }
 
-    fn merge_list(
-        self,
-        items: Vec<Value>,
-        patch: &[Value],
-        order: Option<&[Value]>,
-        rule: Rule,
-    ) -> Result<Vec<Value>, Error> {
-        list::merge(items, patch, order, rule, &|item, patch| self.merge(item, patch, rule.ty))
+    fn merge_list<V: Json>(self, items: Vec<V>, patch: &[V], order: Option<&[V]>, rule: Rule) -> Result<Vec<V>, Error> {
+        list::merge(items, patch, order, rule, &|item, patch| self.merge::<V>(item, patch, rule.ty))
     }
 
-    fn merge_in_order(
+    fn merge_in_order<V: Json>(
         self,
-        map: &mut Fields,
+        map: &mut V::Map,
         name: &str,
-        patch: Option<&Value>,
-        order: &Value,
+        patch: Option<&V>,
+        order: &V,
         ty: &Type,
     ) -> Result<(), Error> {
         let (order, before, patch) = (as_list(order)?, map.get(name).map(as_list), patch.map(as_list));
@@ -111,32 +100,37 @@ impl Target {
         }
         if rule.merge_key.is_none() {
             check_comparable(order)?;
-            let is_kept = |item: &&Value| before.is_some() || item.get(PATCH).is_none();
+            let is_kept = |item: &&V| before.is_some() || item.get(PATCH).is_none();
             check_comparable(patch.or(before).filter(|_| !rule.merges).into_iter().flatten().filter(is_kept))?;
         }
         if before.unwrap_or_default().is_empty() && patch.unwrap_or_default().is_empty() {
             return Err(Error::Misfit("no elements in any of the given lists".into()));
         }
-        let merged = match (map.remove(name), patch) {
-            (Some(Value::Array(before)), Some(patch)) if rule.merges => {
-                self.merge_list(before, patch, Some(order), rule)?
-            }
-            (Some(Value::Array(before)), Some(patch)) => list::reorder(patch.to_vec(), order, Some(&before), rule)?,
-            (Some(Value::Array(before)), None) => list::reorder(before, order, None, rule)?,
+        let before = map.remove(name).map(|mut list| match list.parts() {
+            Parts::Array(items) => mem::take(items),
+            _ => Vec::new(),
+        });
+        let merged = match (before, patch) {
+            (Some(before), Some(patch)) if rule.merges => self.merge_list(before, patch, Some(order), rule)?,
+            (Some(before), Some(patch)) => list::reorder(patch.to_vec(), order, Some(&before), rule)?,
+            (Some(before), None) => list::reorder(before, order, None, rule)?,
             (_, patch) => {
                 list::reorder(patch.into_iter().flatten().filter_map(stripped).collect(), order, Some(&[]), rule)?
             }
         };
-        map.insert(name.into(), merged.into());
+        map.insert(name.into(), V::from(merged));
         Ok(())
     }
 
-    fn delete_from(self, map: &mut Fields, name: &str, values: &Value, ty: &Type) -> Result<(), Error> {
-        match (map.get_mut(name), values) {
-            (Some(Value::Array(items)), Value::Array(values)) => {
+    fn delete_from<V: Json>(self, map: &mut V::Map, name: &str, values: &V, ty: &Type) -> Result<(), Error> {
+        let is_alike =
+            |old: &V| values.is_null() || mem::discriminant(&old.view()) == mem::discriminant(&values.view());
+        let is_alike = map.get(name).is_some_and(is_alike);
+        match (map.get_mut(name).map(V::parts), values.view()) {
+            (Some(Parts::Array(items)), View::Array(values)) => {
                 let rule = Rule::of_list(ty, name)?;
                 check_alike(items, values)?;
-                if items.first().or(values.first()).is_some_and(Value::is_object) {
+                if items.first().or(values.first()).is_some_and(|item| item.as_object().is_some()) {
                     *items = self.merge_list(mem::take(items), values, None, rule)?;
                 } else {
                     let unwanted: HashSet<_> = values.iter().collect();
@@ -144,40 +138,37 @@ impl Target {
                 }
                 Ok(())
             }
-            (Some(old), _) if values.is_null() || mem::discriminant(old) == mem::discriminant(values) => {
-                self.merge_field(map, name, values, ty)
-            }
+            _ if is_alike => self.merge_field(map, name, values, ty),
             _ => Ok(()),
         }
     }
 
-    fn retain_keys(self, map: &mut Fields, patch: &Fields) -> Result<(), Error> {
+    fn retain_keys<V: Json>(self, map: &mut V::Map, patch: &V::Map) -> Result<(), Error> {
         let Some(retained) = patch.get(RETAIN_KEYS) else { return Ok(()) };
         if self == Target::Patch {
             map.insert(RETAIN_KEYS.into(), retained.clone());
             return Ok(());
         }
         let malformed = || Error::Directive("retainKeys");
-        let retained: HashSet<_> =
-            retained.as_array().ok_or_else(malformed)?.iter().filter_map(Value::as_str).collect();
+        let retained: HashSet<_> = retained.as_array().ok_or_else(malformed)?.iter().filter_map(V::as_str).collect();
         let mut set = patch.iter().filter(|(key, value)| !value.is_null() && matches!(Key::read(key), Ok(Key::Field)));
-        if set.any(|(key, _)| !retained.contains(key.as_str())) {
+        if set.any(|(key, _)| !retained.contains(&**key)) {
             return Err(malformed());
         }
-        map.retain(|key, _| retained.contains(key.as_str()));
+        map.retain(|key, _| retained.contains(&**key));
         Ok(())
     }
 }
 
 /// What an object with a `$patch` turns its target into. `delete` leaves it in place, empty.
-fn whole(directive: &Value, patch: &Fields) -> Result<Fields, Error> {
+fn whole<V: Json>(directive: &V, patch: &V::Map) -> Result<V::Map, Error> {
     match directive.as_str() {
-        Some("replace") => Ok(patch.clone().into_iter().filter(|(key, _)| key != PATCH).collect()),
-        Some("delete") => Ok(Map::new()),
-        _ => Err(Error::UnknownDirective(patch.clone().into())),
+        Some("replace") => Ok(patch.clone().into_iter().filter(|(key, _)| **key != *PATCH).collect()),
+        Some("delete") => Ok(V::Map::default()),
+        _ => Err(Error::UnknownDirective(V::from(patch.clone()).to_value().into_owned())),
     }
 }
 
-fn as_list(value: &Value) -> Result<&[Value], Error> {
-    value.as_array().map(Vec::as_slice).ok_or_else(|| Error::wrong_type("[]interface {}", value))
+fn as_list<V: Json>(value: &V) -> Result<&[V], Error> {
+    value.as_array().ok_or_else(|| Error::wrong_type("[]interface {}", value))
 }

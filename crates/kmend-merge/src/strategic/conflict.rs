@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 
 use super::directive::{PATCH, RETAIN_KEYS};
 use super::rule::Rule;
-use crate::value::{equal, is_flat};
+use crate::json::Json;
+use crate::value::equal;
 
 /// The path of a field to which the two give different values.
 pub(super) fn between(ours: &Map<String, Value>, theirs: &Map<String, Value>, ty: &Type) -> Option<String> {
@@ -38,7 +39,7 @@ fn in_values(ours: &Value, theirs: &Value, rule: Rule) -> Option<String> {
             })
         }
         (Value::Array(ours), Value::Array(theirs)) if ours.len() != theirs.len() => Some(String::new()),
-        (Value::Array(ours), Value::Array(theirs)) if ours.iter().all(is_flat) => {
+        (Value::Array(ours), Value::Array(theirs)) if ours.iter().all(Json::is_flat) => {
             let [ours, theirs] = [ours, theirs].map(|items| items.iter().collect::<foldhash::HashSet<_>>());
             (ours != theirs).then(String::new)
         }

@@ -1,8 +1,7 @@
 //! The keys in a patch that are instructions rather than fields.
 
-use serde_json::Value;
-
 use super::error::Error;
+use crate::json::{Entries, Json, View};
 
 pub(super) const PATCH: &str = "$patch";
 pub(super) const RETAIN_KEYS: &str = "$retainKeys";
@@ -34,19 +33,20 @@ impl Key<'_> {
     }
 }
 
-pub(super) fn is_deletion(item: &Value) -> bool {
-    item[PATCH] == "delete"
+pub(super) fn is_deletion<V: Json>(item: &V) -> bool {
+    item[PATCH].as_str() == Some("delete")
 }
 
 /// A part of a patch that has nothing to merge into. Every object in it that has a `$patch` is left out whole,
 /// even for `replace` (case patch/directive-on-a-map).
-pub(super) fn stripped(value: &Value) -> Option<Value> {
-    match value {
-        Value::Object(map) if map.contains_key(PATCH) => None,
-        Value::Object(map) => {
-            Some(map.iter().filter_map(|(key, value)| Some((key.as_str(), stripped(value)?))).collect())
+pub(super) fn stripped<V: Json>(value: &V) -> Option<V> {
+    match value.view() {
+        View::Object(map) if map.get(PATCH).is_some() => None,
+        View::Object(map) => {
+            let kept = map.iter().filter_map(|(key, value)| Some((key.clone(), stripped(value)?)));
+            Some(V::from(kept.collect::<V::Map>()))
         }
-        Value::Array(items) => Some(items.iter().filter_map(stripped).collect()),
+        View::Array(items) => Some(V::from(items.iter().filter_map(stripped).collect::<Vec<V>>())),
         _ => Some(value.clone()),
     }
 }

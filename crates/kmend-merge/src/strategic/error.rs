@@ -3,6 +3,8 @@
 use kmend_manifest::to_go_text;
 use serde_json::Value;
 
+use crate::json::Json;
+
 /// A patch that cannot be applied or made. It displays in the server's words.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -62,7 +64,7 @@ impl Error {
         matches!(self, Error::Incomparable(_))
     }
 
-    pub(super) fn wrong_type(expected: &str, found: &Value) -> Error {
+    pub(super) fn wrong_type(expected: &str, found: &impl Json) -> Error {
         Error::Misfit(format!("expected a {expected}, but received a {}", crate::value::go_type(found)))
     }
 }

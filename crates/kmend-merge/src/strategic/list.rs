@@ -5,29 +5,29 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashMapExt};
-use serde_json::{Map, Value};
 
 use super::directive::{PATCH, is_deletion};
 use super::error::Error;
-use super::rule::{Rule, check_alike, check_comparable};
+use super::rule::{Rule, check_alike, check_comparable, to_value};
+use crate::json::{Json, Parts, View};
 use crate::value::go_type;
 
-type MergeItem<'a> = &'a dyn Fn(&mut Map<String, Value>, &Map<String, Value>) -> Result<(), Error>;
+type MergeItem<'a, V> = &'a dyn Fn(&mut <V as Json>::Map, &<V as Json>::Map) -> Result<(), Error>;
 
 /// An item after the number of its key.
-type Item = (usize, Value);
+type Item<V> = (usize, V);
 
-struct Numbering<'v, 'r> {
+struct Numbering<'v, 'r, V> {
     rule: Rule<'r>,
-    known: HashMap<&'v Value, usize>,
+    known: HashMap<&'v V, usize>,
 }
 
-impl<'v, 'r> Numbering<'v, 'r> {
+impl<'v, 'r, V: Json> Numbering<'v, 'r, V> {
     fn new(rule: Rule<'r>, capacity: usize) -> Self {
         Numbering { rule, known: HashMap::with_capacity(capacity) }
     }
 
-    fn of(&mut self, items: impl IntoIterator<Item = &'v Value>) -> Result<Vec<usize>, Error> {
+    fn of(&mut self, items: impl IntoIterator<Item = &'v V>) -> Result<Vec<usize>, Error> {
         let number = |item| {
             let next = self.known.len();
             Ok(*self.known.entry(self.rule.key(item)?).or_insert(next))
@@ -37,38 +37,37 @@ impl<'v, 'r> Numbering<'v, 'r> {
 }
 
 /// A patch's list, sorted by what each item asks for.
-#[derive(Default)]
-struct Asked<'p> {
-    merged: Vec<&'p Value>,
-    deleted: Vec<&'p Value>,
+struct Asked<'p, V> {
+    merged: Vec<&'p V>,
+    deleted: Vec<&'p V>,
     replaces: bool,
 }
 
-impl<'p> Asked<'p> {
-    fn read(patch: &'p [Value]) -> Result<Self, Error> {
-        let mut asked = Asked::default();
+impl<'p, V: Json> Asked<'p, V> {
+    fn read(patch: &'p [V]) -> Result<Self, Error> {
+        let mut asked = Asked { merged: Vec::new(), deleted: Vec::new(), replaces: false };
         for item in patch {
-            match item.get(PATCH).map(Value::as_str) {
+            match item.get(PATCH).map(V::as_str) {
                 None => asked.merged.push(item),
                 Some(Some("delete")) => asked.deleted.push(item),
                 Some(Some("replace")) => asked.replaces = true,
                 Some(Some("merge")) => {
                     return Err(Error::Misfit("merging lists cannot yet be specified in the patch".into()));
                 }
-                Some(_) => return Err(Error::UnknownDirective(item.clone())),
+                Some(_) => return Err(Error::UnknownDirective(item.to_value().into_owned())),
             }
         }
         Ok(asked)
     }
 }
 
-pub(super) fn merge(
-    live: Vec<Value>,
-    patch: &[Value],
-    order: Option<&[Value]>,
+pub(super) fn merge<V: Json>(
+    live: Vec<V>,
+    patch: &[V],
+    order: Option<&[V]>,
     rule: Rule,
-    merge_item: MergeItem,
-) -> Result<Vec<Value>, Error> {
+    merge_item: MergeItem<V>,
+) -> Result<Vec<V>, Error> {
     check_alike(&live, patch)?;
     let asked = Asked::read(patch)?;
     let mut numbering = Numbering::new(rule, live.len() + patch.len());
@@ -85,7 +84,7 @@ pub(super) fn merge(
     let (count, length) = (numbering.known.len(), live.len());
 
     let deleted = positions(&deleted, count);
-    let mut items: Vec<Item> = keys.into_iter().zip(live).filter(|(key, _)| deleted[*key].is_none()).collect();
+    let mut items: Vec<Item<V>> = keys.into_iter().zip(live).filter(|(key, _)| deleted[*key].is_none()).collect();
     if rule.merge_key.is_none() {
         let mut seen = vec![false; count];
         items.retain(|(key, _)| !std::mem::replace(&mut seen[*key], true));
@@ -93,8 +92,8 @@ pub(super) fn merge(
     let survivors = keys_of(&items);
     let mut places = positions(&survivors, count);
     for (&key, &item) in patched.iter().zip(&asked.merged) {
-        match (places[key].map(|at| &mut items[at].1), item) {
-            (Some(Value::Object(target)), Value::Object(item)) => merge_item(target, item)?,
+        match (places[key].map(|at| items[at].1.parts()), item.view()) {
+            (Some(Parts::Object(target)), View::Object(item)) => merge_item(target, item)?,
             (Some(_), _) => {}
             (None, _) => {
                 places[key] = Some(items.len());
@@ -112,12 +111,7 @@ pub(super) fn merge(
 }
 
 /// Puts items in the `order` of a patch. `live` is the list that they come from, if that is not `items` itself.
-pub(super) fn reorder(
-    items: Vec<Value>,
-    order: &[Value],
-    live: Option<&[Value]>,
-    rule: Rule,
-) -> Result<Vec<Value>, Error> {
+pub(super) fn reorder<V: Json>(items: Vec<V>, order: &[V], live: Option<&[V]>, rule: Rule) -> Result<Vec<V>, Error> {
     let mut numbering = Numbering::new(rule, items.len());
     let (keys, order) = (numbering.of(&items)?, numbering.of(order)?);
     let live = live.map_or_else(|| Ok(keys.clone()), |live| numbering.of(live))?;
@@ -127,14 +121,15 @@ pub(super) fn reorder(
 
 /// The items that `wanted` names take its order, and the others keep that of `live`. The two runs are then zipped:
 /// a named item goes first unless the live list had the other before it.
-fn arrange(items: Vec<Item>, wanted: &[usize], live: &[usize], count: usize) -> Vec<Item> {
+fn arrange<V: Json>(items: Vec<Item<V>>, wanted: &[usize], live: &[usize], count: usize) -> Vec<Item<V>> {
     let (wanted, live) = (positions(wanted, count), positions(live, count));
     let mut arranged = Vec::with_capacity(items.len());
     let (named, others): (Vec<_>, Vec<_>) = items.into_iter().partition(|(key, _)| wanted[*key].is_some());
     let (named, others) = (sorted(named, &wanted), sorted(others, &live));
     let mut others = others.into_iter().peekable();
     for item in named {
-        let was_before = |(other, _): &Item| live[*other].zip(live[item.0]).is_some_and(|(other, named)| other < named);
+        let was_before =
+            |(other, _): &Item<V>| live[*other].zip(live[item.0]).is_some_and(|(other, named)| other < named);
         while let Some(other) = others.next_if(was_before) {
             arranged.push(other);
         }
@@ -146,7 +141,7 @@ fn arrange(items: Vec<Item>, wanted: &[usize], live: &[usize], count: usize) -> 
 
 /// Deletions go last. An item without a place, which only an empty `$setElementOrder` leaves, goes to the other end
 /// from where it was (case patch/strategic-corners).
-fn sorted(run: Vec<Item>, places: &[Option<usize>]) -> Vec<Item> {
+fn sorted<V: Json>(run: Vec<Item<V>>, places: &[Option<usize>]) -> Vec<Item<V>> {
     let first_placed = run.iter().position(|(key, _)| places[*key].is_some()).unwrap_or(0);
     let mut run: Vec<_> = run.into_iter().enumerate().collect();
     run.sort_by_cached_key(|(at, (key, item))| match places[*key] {
@@ -156,7 +151,7 @@ fn sorted(run: Vec<Item>, places: &[Option<usize>]) -> Vec<Item> {
     run.into_iter().map(|(_, item)| item).collect()
 }
 
-fn keys_of(items: &[Item]) -> Vec<usize> {
+fn keys_of<V: Json>(items: &[Item<V>]) -> Vec<usize> {
     items.iter().map(|(key, _)| *key).collect()
 }
 
@@ -170,19 +165,19 @@ fn positions(keys: &[usize], count: usize) -> Vec<Option<usize>> {
 }
 
 /// A patch's items must occur in its `$setElementOrder`, and in that order.
-pub(super) fn check_order(patch: &[Value], order: &[Value], rule: Rule) -> Result<(), Error> {
+pub(super) fn check_order<V: Json>(patch: &[V], order: &[V], rule: Rule) -> Result<(), Error> {
     let mut rest = order.iter();
-    for item in patch.iter().filter(|item| !order.is_empty() && !is_deletion(item)) {
+    for item in patch.iter().filter(|item| !order.is_empty() && !is_deletion(*item)) {
         let is_directive = item.get(PATCH).is_some();
         let mut found = is_directive && rest.len() > 0;
         while !found && let Some(listed) = rest.next() {
             let (key, other) =
                 if rule.merge_key.is_some() { (rule.key(item)?, rule.key(listed)?) } else { (item, listed) };
-            check_comparable(Some(key).filter(|key| go_type(key) == go_type(other)))?;
+            check_comparable(Some(key).filter(|key| go_type(*key) == go_type(other)))?;
             found = key == other;
         }
         if !found {
-            return Err(Error::Order { items: patch.into(), order: order.into() });
+            return Err(Error::Order { items: to_value(patch), order: to_value(order) });
         }
     }
     Ok(())

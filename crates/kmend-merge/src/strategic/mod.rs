@@ -17,6 +17,7 @@ use serde_json::{Map, Value};
 use self::apply::Target;
 use self::diff::Diff;
 pub use self::error::Error;
+use crate::json::{Json, Parts, View};
 
 /// Applies a patch to an object of type `ty`. After an error, the object may be patched in part.
 ///
@@ -32,9 +33,13 @@ pub use self::error::Error;
 /// # Ok::<(), strategic::Error>(())
 /// ```
 pub fn apply(object: &mut Value, patch: &Value, ty: &Type) -> Result<(), Error> {
-    match (object, patch) {
-        (Value::Object(_), Value::Null) => Ok(()),
-        (Value::Object(object), Value::Object(patch)) => Target::Object.merge(object, patch, ty),
+    apply_to(object, patch, ty)
+}
+
+pub(crate) fn apply_to<V: Json>(object: &mut V, patch: &V, ty: &Type) -> Result<(), Error> {
+    match (object.parts(), patch.view()) {
+        (Parts::Object(_), View::Null) => Ok(()),
+        (Parts::Object(object), View::Object(patch)) => Target::Object.merge::<V>(object, patch, ty),
         _ => Err(Error::NoObject),
     }
 }
@@ -72,7 +77,7 @@ pub fn three_way(last: &Value, new: &Value, live: &Value, ty: &Type, overwrite: 
     let (last, new, live) = (map(last)?, map(new)?, map(live)?);
     let changes = Diff::CHANGES.maps(live, new, ty, false)?;
     let mut patch = Diff::DELETIONS.maps(last, new, ty, false)?;
-    Target::Patch.merge(&mut patch, &changes, ty)?;
+    Target::Patch.merge::<Value>(&mut patch, &changes, ty)?;
     if !overwrite && let Some(path) = conflict::between(&patch, &Diff::UNORDERED.maps(last, live, ty, false)?, ty) {
         return Err(Error::Drift(path));
     }

@@ -5,7 +5,8 @@ use kmend_schema::{Field, Shape, Type};
 use serde_json::Value;
 
 use super::error::Error;
-use crate::value::{go_type, is_flat, quoted};
+use crate::json::{Entries, Json, View};
+use crate::value::{go_type, quoted};
 
 #[derive(Clone, Copy)]
 pub(super) struct Rule<'a> {
@@ -42,13 +43,13 @@ impl<'a> Rule<'a> {
     }
 
     /// What tells an item from its neighbours: its merge key's value, or else itself.
-    pub(super) fn key<'v>(&self, item: &'v Value) -> Result<&'v Value, Error> {
-        match (self.merge_key, item) {
-            (Some(key), Value::Object(map)) => {
-                map.get(key).ok_or_else(|| Error::NoMergeKey { item: item.clone(), key: key.into() })
+    pub(super) fn key<'v, V: Json>(&self, item: &'v V) -> Result<&'v V, Error> {
+        match (self.merge_key, item.view()) {
+            (Some(key), View::Object(map)) => {
+                map.get(key).ok_or_else(|| Error::NoMergeKey { item: item.to_value().into_owned(), key: key.into() })
             }
             (Some(_), _) => Err(Error::wrong_type("map[string]interface {}", item)),
-            (None, Value::Object(_)) => {
+            (None, View::Object(_)) => {
                 Err(Error::Misfit(format!("cannot merge lists without merge key for {}", self.ty.short_name())))
             }
             (None, _) => Ok(item),
@@ -57,19 +58,26 @@ impl<'a> Rule<'a> {
 }
 
 /// Only plain values can serve as keys.
-pub(super) fn check_comparable<'v>(keys: impl IntoIterator<Item = &'v Value>) -> Result<(), Error> {
-    keys.into_iter().find(|key| !is_flat(key)).map_or(Ok(()), |key| Err(Error::Incomparable(key.clone())))
+pub(super) fn check_comparable<'v, V: Json>(keys: impl IntoIterator<Item = &'v V>) -> Result<(), Error> {
+    keys.into_iter()
+        .find(|key| !key.is_flat())
+        .map_or(Ok(()), |key| Err(Error::Incomparable(key.to_value().into_owned())))
 }
 
 /// Two lists can be merged if all their items are of one type, and that is not a list.
-pub(super) fn check_alike(left: &[Value], right: &[Value]) -> Result<(), Error> {
+pub(super) fn check_alike<V: Json>(left: &[V], right: &[V]) -> Result<(), Error> {
     let mut items = left.iter().chain(right);
     match items.next() {
-        Some(Value::Array(_)) => Err(Error::ListOfLists),
+        Some(first) if first.as_array().is_some() => Err(Error::ListOfLists),
         Some(first) if first.is_null() || items.any(|item| go_type(item) != go_type(first)) => {
-            let both = Value::from([left, right].map(Value::from));
+            let both = Value::from([left, right].map(to_value));
             Err(Error::Misfit(format!("list element types are not identical: {}", to_go_text(&both))))
         }
         _ => Ok(()),
     }
+}
+
+/// A list, for an error.
+pub(super) fn to_value<V: Json>(items: &[V]) -> Value {
+    items.iter().map(|item| item.to_value().into_owned()).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::admission::Attributes;
 use crate::object::{Quantity, Read};
@@ -10,7 +10,7 @@ use crate::request::Status;
 
 /// Refuses a write with what `problems` finds against the entries of the first LimitRange that it breaks.
 pub(super) fn enforce(attributes: &Attributes, problems: impl Fn(&Value) -> Vec<String>) -> Result<(), Status> {
-    for range in attributes.list("limitranges", attributes.namespace())? {
+    for range in attributes.all_stored("limitranges", attributes.namespace())? {
         let mut found: Vec<String> = range.at("spec.limits").items().iter().flat_map(&problems).collect();
         let mut seen = HashSet::new();
         found.retain(|problem| seen.insert(problem.clone()));

@@ -3,7 +3,7 @@
 
 mod bounds;
 
-use serde_json::{Map, Value, json};
+use kmend_merge::tree::{Map, Name, Value, json};
 
 use super::Operation::{Create, Update};
 use super::{Attributes, Plugin};
@@ -47,13 +47,13 @@ fn is_going(attributes: &Attributes) -> bool {
 
 /// Gives containers the requests and limits that they lack, and says so in an annotation.
 fn fill_in(pod: &mut Fields, attributes: &Attributes) -> Result<(), Status> {
-    attributes.list("limitranges", attributes.namespace())?.iter().for_each(|range| fill_in_from(pod, range));
+    attributes.all_stored("limitranges", attributes.namespace())?.iter().for_each(|range| fill_in_from(pod, range));
     Ok(())
 }
 
 fn fill_in_from(pod: &mut Fields, range: &Value) {
     let for_containers = || range.at("spec.limits").items().iter().filter(|item| item["type"] == "Container");
-    let gather = |name: &str| -> Map<String, Value> {
+    let gather = |name: &str| -> Map {
         let entries = for_containers().flat_map(|item| item[name].entries());
         entries.map(|(resource, amount)| (resource.clone(), amount.clone())).collect()
     };
@@ -63,9 +63,8 @@ fn fill_in_from(pod: &mut Fields, range: &Value) {
         for mut container in pod.object("spec").each(list) {
             for (side, word, defaults) in &sides {
                 let mut resources = container.object("resources");
-                let mut lacking: Vec<&str> = defaults.keys().map(String::as_str).collect();
+                let mut lacking: Vec<&str> = defaults.keys().map(Name::as_str).collect();
                 lacking.retain(|name| resources.get(side)[name].is_null());
-                lacking.sort_unstable();
                 lacking.iter().for_each(|name| resources.object(side).set(name, defaults[*name].clone()));
                 if !lacking.is_empty() {
                     notes.push(format!("{} {word} for {noun} {}", lacking.join(", "), container.str("name")));
@@ -93,8 +92,8 @@ fn enforce_on_pod(spec: &Value, attributes: &Attributes) -> Result<(), Status> {
 }
 
 /// The containers' total, but where the Pod states its own.
-fn total(spec: &Value, side: &str) -> Map<String, Value> {
+fn total(spec: &Value, side: &str) -> Map {
     let of_containers = totals::of_containers(spec, side).into_iter().map(|(name, sum)| (name, sum.to_string().into()));
     let own = spec["resources"][side].entries().filter(|(name, _)| matches!(name.as_str(), "cpu" | "memory"));
-    of_containers.chain(own.map(|(name, amount)| (name.clone(), amount.clone()))).collect()
+    of_containers.chain(own.map(|(name, amount)| (name.to_string(), amount.clone()))).collect()
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::{Criteria, Review};
 use crate::object::Read;
@@ -42,7 +42,7 @@ impl Binding {
             reference: reference.is_object().then(|| Reference {
                 name: reference["name"].text().to_owned(),
                 namespace: reference["namespace"].text().to_owned(),
-                selector: LabelSelector::from_object(&reference["selector"]),
+                selector: LabelSelector::of(&reference["selector"]),
                 is_required: reference["parameterNotFoundAction"] == "Deny",
             }),
         }
@@ -87,10 +87,10 @@ impl Reference {
         };
         let mut found = Vec::new();
         for record in records {
-            if self.selector.is_empty() || self.selector.matches(&record.metadata()?["labels"]) {
+            if self.selector.is_empty() || self.selector.selects(&record.metadata()?["labels"]) {
                 let mut object = resource.to_external(Cow::Owned(resource.load(&record)?)).into_owned();
                 // The server's cache of a built-in kind drops these.
-                if let (Some(_), Some(managers)) = (resource.as_custom(), record.managers::<Value>()?) {
+                if let (Some(_), Some(managers)) = (resource.as_custom(), record.managers()?) {
                     object["metadata"]["managedFields"] = managers;
                 }
                 found.push(object);

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::{Review, Versioned};
 use crate::cel::expression::Failure;

@@ -1,6 +1,6 @@
 //! Rules and selectors.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::Review;
 use crate::admission::{Attributes, Operation};
@@ -40,8 +40,8 @@ impl Criteria {
                 .filter(|rules| is_webhook || !rules.is_empty()),
             excluded: rules("excludeResourceRules"),
             takes_equivalents: holder["matchPolicy"] == "Equivalent",
-            namespaces: LabelSelector::from_object(&holder["namespaceSelector"]),
-            objects: LabelSelector::from_object(&holder["objectSelector"]),
+            namespaces: LabelSelector::of(&holder["namespaceSelector"]),
+            objects: LabelSelector::of(&holder["objectSelector"]),
         }
     }
 
@@ -72,7 +72,7 @@ impl Criteria {
     fn selects_object(&self, attributes: &Attributes) -> bool {
         let new = Some(&*attributes.new).filter(|new| !new.is_null() && attributes.operation != Operation::Connect);
         let mut objects = new.into_iter().chain(attributes.old);
-        self.objects.is_empty() || objects.any(|object| self.objects.matches(&object["metadata"]["labels"]))
+        self.objects.is_empty() || objects.any(|object| self.objects.selects(&object["metadata"]["labels"]))
     }
 
     /// Other cluster-wide objects than Namespaces always pass.
@@ -84,7 +84,7 @@ impl Criteria {
             () if review.namespace_name().is_empty() => return Ok(true),
             () => review.namespace()?,
         };
-        Ok(self.namespaces.matches(&namespace["metadata"]["labels"]))
+        Ok(self.namespaces.selects(&namespace["metadata"]["labels"]))
     }
 }
 

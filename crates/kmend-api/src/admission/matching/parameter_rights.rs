@@ -2,7 +2,7 @@
 //!
 //! A real server checks this as the last step of validation. It stands here because it needs the authorizer.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::policies::{MUTATING, Resources};
 use crate::access;
@@ -47,7 +47,7 @@ fn of_policy(attributes: &Attributes, kind: &Value) -> Result<Option<String>, St
 
 fn of_binding(attributes: &Attributes, spec: &Value, policies: &str) -> Result<Option<String>, Status> {
     let (reference, policy_name) = (&spec["paramRef"], spec["policyName"].text());
-    let (name, policy) = (reference["name"].text(), attributes.get(policies, "", policy_name)?.unwrap_or_default());
+    let (name, policy) = (reference["name"].text(), attributes.stored(policies, "", policy_name)?.unwrap_or_default());
     let (verb, user) = (if name.is_empty() { "list" } else { "get" }, as_go_prints(attributes.user()));
     let is_allowed = may_read(attributes, verb, policy.at("spec.paramKind"), reference["namespace"].text(), name)?;
     Ok((!is_allowed).then(|| match () {

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::{Binding, Conditions, Criteria, Review, is_review};
 use crate::admission::Attributes;

@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use crate::access;
 use crate::admission::{Attributes, Operation};
@@ -70,7 +70,7 @@ impl<'r, 'a> Review<'r, 'a> {
         let name = self.namespace_name();
         let missing = || Status::not_found(Qualified { name: "namespaces", group: "" }, name);
         let found = self.namespace.get_or_init(|| {
-            let mut namespace = self.attributes.get("namespaces", "", name)?.ok_or_else(missing)?;
+            let mut namespace = self.attributes.stored("namespaces", "", name)?.ok_or_else(missing)?;
             namespace["metadata"].as_object_mut().and_then(|metadata| metadata.remove("ownerReferences"));
             Ok(["metadata", "spec", "status"].into_iter().map(|part| (part, namespace[part].take())).collect())
         });
@@ -91,8 +91,8 @@ impl<'r, 'a> Review<'r, 'a> {
         };
         let versioned = Rc::new(Versioned {
             api_version: matched.api_version().to_owned(),
-            object: convert(attributes.object())?,
-            old_object: convert(attributes.old_object())?,
+            object: convert(attributes.shown())?,
+            old_object: convert(attributes.shown_before())?,
             request: self.request(matched),
         });
         self.versions.borrow_mut().push(Rc::clone(&versioned));
@@ -112,7 +112,7 @@ impl<'r, 'a> Review<'r, 'a> {
             "object": null,
             "oldObject": null,
             "dryRun": attributes.is_dry_run(),
-            "options": attributes.options(),
+            "options": attributes.sent_options(),
         });
         let optional = [
             ("subResource", attributes.subresource()),

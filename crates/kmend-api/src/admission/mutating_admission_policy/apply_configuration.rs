@@ -2,10 +2,8 @@
 
 use std::fmt::Write;
 
-use kmend_merge::fields::Step;
-use kmend_merge::server_side::{merge, misfits};
+use kmend_merge::tree::Value;
 use kmend_schema::{ListKind, Scalar, Shape, Type, builtin};
-use serde_json::Value;
 
 use crate::cel::expression::Stray;
 use crate::object::Read;
@@ -34,7 +32,7 @@ pub(super) fn merged(
     }
     failed(step, strays.iter().map(|stray| stray_fault(stray, &configuration, carried.ty)).collect())?;
     (configuration["apiVersion"], configuration["kind"]) = (api_version.into(), kind.into());
-    failed(step, misfits(&configuration, carried.ty).iter().map(ToString::to_string).collect())?;
+    failed(step, configuration.misfits(carried.ty).iter().map(ToString::to_string).collect())?;
 
     let mut atomics = Vec::new();
     find_atomics(&configuration, carried.ty, &mut String::new(), &mut atomics);
@@ -43,13 +41,13 @@ pub(super) fn merged(
         failed("invalid ApplyConfiguration", vec![problem])?;
     }
     // From 1.35 the object may have two items with one key, such as two variables of one name.
-    let faults = misfits(object, carried.ty).into_iter();
+    let faults = object.misfits(carried.ty).into_iter();
     let faults = faults.filter(|fault| !fault.is_repeated_key || carried.release.minor() < 35);
     failed("failed to convert original object to typed object", faults.map(|fault| fault.to_string()).collect())?;
 
     let mut merged = object.clone();
     forget_empty_lists(&mut configuration, carried.ty);
-    merge(&mut merged, configuration, carried.ty);
+    merged.merge(configuration, carried.ty);
     match carried.custom {
         Some(_) => normalize(&mut merged["metadata"], builtin::object_meta()),
         None => normalize(&mut merged, carried.ty),
@@ -73,7 +71,7 @@ fn stray_fault(stray: &Stray, mut value: &Value, mut ty: &Type) -> String {
         if depth + 1 == stray.path.len() && matches!(ty.shape(), Shape::List(list) if list.kind() == ListKind::Map) {
             return format!("{path}: element {index}: associative list with keys may not have non-map elements");
         }
-        path += &Step::item(value, ty).map_or_else(|| format!("[{index}]"), |step| step.to_string());
+        path += &value.step_in(ty).map_or_else(|| format!("[{index}]"), |step| step.to_string());
         ty = ty.item().unwrap_or(Type::any());
     }
     let Stray { text, syntax, go_type, .. } = stray;

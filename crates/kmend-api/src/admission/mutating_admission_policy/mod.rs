@@ -8,8 +8,8 @@ mod mutation;
 
 use std::rc::Rc;
 
+use kmend_merge::tree::Value;
 use kmend_schema::Gate;
-use serde_json::Value;
 
 use self::mutation::{Mishap, Mutations};
 use super::matching::{

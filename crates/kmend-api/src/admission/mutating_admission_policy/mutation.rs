@@ -1,6 +1,6 @@
 //! One mutation: from the patch that its expression has given to the changed object, with its defaults.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::apply_configuration;
 use crate::admission::matching::Body;

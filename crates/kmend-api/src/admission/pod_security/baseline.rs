@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::subject::{Breach, Subject, is_loose_profile, listed, named, plural, quoted, uses};
 use crate::go::Quoted;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::request::Cause;
 use crate::validation::Fault;

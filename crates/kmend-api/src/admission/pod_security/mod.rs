@@ -7,8 +7,8 @@ mod subject;
 
 use std::collections::BTreeMap;
 
+use kmend_merge::tree::Value;
 use kmend_schema::{Gate, Release};
-use serde_json::Value;
 
 use super::Operation::{Create, Update};
 use super::{Attributes, Plugin};
@@ -93,7 +93,7 @@ fn judge_existing_pods(labels: &Value, attributes: &Attributes) -> Result<(), St
     if new.level == Level::Privileged || new.level <= old.level && new.minor == old.minor {
         return Ok(());
     }
-    let pods = attributes.list("pods", &attributes.name)?;
+    let pods = attributes.all_stored("pods", &attributes.name)?;
     let mut by_reason = BTreeMap::<String, Vec<&str>>::new();
     for pod in &pods {
         let titles =

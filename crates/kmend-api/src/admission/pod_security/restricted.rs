@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::subject::{Breach, Subject, listed, named, plural, quoted, uses};
 use crate::object::Read;
@@ -68,7 +68,7 @@ fn volumes(spec: &Value) -> Option<String> {
         if let Some((source, _)) = volume.entries().find(|(key, _)| *key != "name" && !SOURCES.contains(&key.as_str()))
         {
             names.push(volume["name"].text().to_owned());
-            sources.insert(source.clone());
+            sources.insert(source.to_string());
         }
     }
     let noun = plural("restricted volume type", sources.len());

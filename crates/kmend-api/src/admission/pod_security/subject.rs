@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::kinds::core::pod_spec::containers_of;
 use crate::object::Read;

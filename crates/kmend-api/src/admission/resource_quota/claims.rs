@@ -1,6 +1,6 @@
 //! What a PersistentVolumeClaim and a ResourceClaim use of a quota.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::kinds::core::persistent_volume::claim::class_of;
 use crate::kinds::core::pod_spec::totals::{Amounts, add, raise};

@@ -1,8 +1,8 @@
 //! Which requests a quota counts, and by how much: `pkg/quota/v1/evaluator` in Kubernetes.
 
 use jiff::Timestamp;
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Release;
-use serde_json::{Value, json};
 
 use super::extended::Extended;
 use super::{claims, pods};

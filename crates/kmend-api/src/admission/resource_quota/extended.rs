@@ -6,8 +6,8 @@
 
 use std::collections::HashMap;
 
+use kmend_merge::tree::Value;
 use kmend_schema::Gate;
-use serde_json::Value;
 
 use super::claims::DEVICES;
 use super::pods;
@@ -42,7 +42,7 @@ impl Extended {
             let resource = class.at("spec.extendedResourceName").as_str();
             (class.at("metadata.name").text().to_owned(), resource.map(str::to_owned))
         };
-        let classes = attributes.list("deviceclasses.resource.k8s.io", "")?.iter().map(named).collect();
+        let classes = attributes.all_stored("deviceclasses.resource.k8s.io", "")?.iter().map(named).collect();
         let paid = paying_pod(attributes)?.map(|pod| pods::usage(&pod, attributes.server.now(), release));
         Ok(Some(Extended { classes, paid: paid.unwrap_or_default() }))
     }
@@ -81,7 +81,7 @@ fn made_for(claim: &Value) -> Option<(&str, &Value)> {
 fn paying_pod(attributes: &Attributes) -> Result<Option<Value>, Status> {
     let (claim, namespace) = (&*attributes.new, attributes.namespace());
     let Some((name, uid)) = made_for(claim) else { return Ok(None) };
-    let Some(pod) = attributes.get("pods", namespace, name)?.filter(|pod| pod.at("metadata.uid") == uid) else {
+    let Some(pod) = attributes.stored("pods", namespace, name)?.filter(|pod| pod.at("metadata.uid") == uid) else {
         return Ok(None);
     };
     let is_its_claim = match pod.at("status.extendedResourceClaimStatus") {
@@ -90,7 +90,7 @@ fn paying_pod(attributes: &Attributes) -> Result<Option<Value>, Status> {
                 |claim: &Value| ["creationTimestamp", "name"].map(|name| claim["metadata"][name].text().to_owned());
             let is_earlier =
                 |other: &Value| made_for(other).is_some_and(|owner| owner.1 == uid) && rank(other) < rank(claim);
-            !attributes.list("resourceclaims.resource.k8s.io", namespace)?.iter().any(is_earlier)
+            !attributes.all_stored("resourceclaims.resource.k8s.io", namespace)?.iter().any(is_earlier)
         }
         status => status["resourceClaimName"] == *claim.at("metadata.name"),
     };

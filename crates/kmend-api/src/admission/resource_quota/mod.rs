@@ -8,7 +8,7 @@ mod evaluator;
 mod extended;
 mod pods;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use self::evaluator::Evaluator;
 use super::{Attributes, Operation, Plugin};
@@ -47,7 +47,7 @@ impl Plugin for ResourceQuota {
 /// Checks all quotas but those named in `charged`, and then charges them. Each is a write of its own, which stays even
 /// if the request then fails: see `quotas/a-duplicate-is-charged-but-a-dry-run-is-not`.
 fn charge(evaluator: &mut Evaluator, attributes: &Attributes, charged: &mut Vec<String>) -> Result<(), Status> {
-    let mut quotas = attributes.list("resourcequotas", attributes.namespace())?;
+    let mut quotas = attributes.all_stored("resourcequotas", attributes.namespace())?;
     evaluator.prepare(attributes, &quotas)?;
     let evaluator = &*evaluator;
     quotas.retain(|quota| !charged.iter().any(|done| done == name(quota)) && evaluator.matches(quota, attributes.new));
@@ -60,7 +60,7 @@ fn charge(evaluator: &mut Evaluator, attributes: &Attributes, charged: &mut Vec<
         usage.iter().for_each(|(resource, amount)| quota["status"]["used"][resource] = amount.to_string().into());
         let name = name(&quota).to_owned();
         let path = format!("/api/v1/namespaces/{}/resourcequotas/{name}/status", attributes.namespace());
-        attributes.server.write(Request::put(path, quota))?;
+        attributes.server.write(Request::put(path, (&quota).into()))?;
         charged.push(name);
     }
     Ok(())

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use jiff::Timestamp;
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Release;
-use serde_json::{Value, json};
 
 use super::extended::IMPLICIT;
 use crate::kinds::common::resource_names::{is_extended, is_huge_pages, is_native};

@@ -1,6 +1,6 @@
 //! The compiled expressions of a validating policy.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::admission::matching::{self, Body};
 use crate::cel::{Expression, Role, Scope};

@@ -1,6 +1,6 @@
 //! Runs one policy's expressions on a request, with one value of `params`.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::policy::{Policy, Validation};
 use crate::admission::matching::{OUT_OF_BUDGET, Review, Versioned};

@@ -1,7 +1,6 @@
 //! MutatingAdmissionWebhook. Its webhooks are called one after another, each with the work of those before it.
 
-use kmend_merge::json_patch::{self, Dialect};
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::verdict::Patch;
 use super::{Configurations, Hook, request};
@@ -70,11 +69,11 @@ impl Hook {
         let undecodable = |cause: &dyn std::fmt::Display| {
             self.failed(&format!("received undecodable patch in webhook response: {cause}")).map(|()| None)
         };
-        let operations = match kmend_manifest::parse_json(&text) {
+        let operations = match kmend_merge::tree::parse_json(&text) {
             Ok(parsed) => parsed.value,
             Err(cause) => return undecodable(&cause),
         };
-        match json_patch::apply(&mut json!({}), &operations, Dialect::Kubernetes) {
+        match json!({}).apply_json_patch(&operations) {
             Err(cause) if cause.index().is_none() && cause.status() == 400 => undecodable(&cause),
             _ if operations.items().is_empty() => Ok(None),
             _ if object.is_null() => Err(self.blamed(Status::internal(format_args!(

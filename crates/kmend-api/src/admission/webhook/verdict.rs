@@ -60,7 +60,7 @@ fn read(review: &Review, outcome: Result<Bytes, String>) -> Result<(AdmissionRes
     let unread = |cause: &dyn std::fmt::Display| format!("failed to call webhook: {cause}");
     let invalid = |cause: &str| format!("received invalid webhook response: {cause}");
     let answer = outcome.and_then(|body| Review::parse(&body)).map_err(|cause| unread(&cause))?;
-    let response = Option::<AdmissionResponse>::deserialize(&answer["response"])
+    let response = Option::<AdmissionResponse>::deserialize(serde_json::Value::from(&answer["response"]))
         .map_err(|cause| unread(&format_args!("cannot read the response: {cause}")))?
         .ok_or_else(|| invalid("webhook response was absent"))?;
     let patch = response.patch.as_deref().unwrap_or_default().replace(['\r', '\n'], "");

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::compare::all;
 use super::{Key, Outcome, Val};

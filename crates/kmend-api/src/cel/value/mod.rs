@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 
 use cel::common::ast::LiteralValue;
 use ipnet::IpNet;
-use serde_json::{Map, Value};
+use kmend_merge::tree::{Map, Value};
 
 pub(super) use self::compare::Key;
 pub(super) use self::list::List;
@@ -58,8 +58,8 @@ pub(super) enum Val<'a> {
     /// A map that was computed.
     Map(Rc<Entries<'a>>),
     /// A map of the object, with the schema of its values.
-    StoredMap(&'a Map<String, Value>, &'a Schema),
-    Object(&'a Map<String, Value>, &'a Schema),
+    StoredMap(&'a Map, &'a Schema),
+    Object(&'a Map, &'a Schema),
     Struct(Rc<Struct<'a>>),
     Optional(Option<Rc<Val<'a>>>),
     Type(&'static str),
@@ -229,7 +229,7 @@ impl<'a> Val<'a> {
             Val::Uint(number) => number.to_string(),
             Val::Double(number) if number.is_nan() => "NaN".to_owned(),
             Val::Double(number) if number.is_infinite() => if *number < 0.0 { "-Inf" } else { "+Inf" }.to_owned(),
-            Val::Double(number) => kmend_manifest::to_go_text(&(*number).into()),
+            Val::Double(number) => kmend_merge::tree::to_go_text(&(*number).into()),
             Val::Bytes(bytes) => {
                 str::from_utf8(bytes).map_err(|_| "invalid UTF-8 in bytes, cannot convert to string")?.to_owned()
             }

@@ -4,7 +4,6 @@ use serde_json::{Map, Value, json};
 
 use super::builtin::{Dialect, KINDS, Style};
 use crate::crd::{Definition, Version};
-use crate::object::Read;
 
 const OPEN: &str = "x-kubernetes-preserve-unknown-fields";
 const JUNCTIONS: [&str; 4] = ["allOf", "anyOf", "oneOf", "not"];
@@ -17,7 +16,7 @@ pub(super) fn schema_name(group: &str, version: &str, kind: &str) -> String {
 /// The schemas of a version's objects and of its lists, with their names.
 pub(super) fn schemas(definition: &Definition, version: &Version, style: Style) -> [(String, Value); 2] {
     let Definition { group, kind, list_kind, plural, .. } = definition;
-    let mut object = version.schema();
+    let mut object = Value::from(&version.schema());
     // A client of version 2 would refuse unknown fields beside declared ones.
     if !object.is_object() || style.dialect == Dialect::V2 && object[OPEN] == true {
         object = json!({"type": "object"});
@@ -77,7 +76,7 @@ fn publish(schema: &mut Value, style: Style) {
     }
     if schema["x-kubernetes-embedded-resource"] == true && (style.dialect == Dialect::V3 || schema[OPEN] != true) {
         add_identity(schema, "ConfigMap", style);
-        let mut required = schema["required"].items().to_vec();
+        let mut required = schema["required"].as_array().cloned().unwrap_or_default();
         let lacking: Vec<&str> =
             ["kind", "apiVersion"].into_iter().filter(|name| !required.contains(&json!(name))).collect();
         required.extend(lacking.into_iter().map(Value::from));
@@ -86,21 +85,21 @@ fn publish(schema: &mut Value, style: Style) {
 }
 
 fn spell_out_int_or_string(keywords: &mut Map<String, Value>) {
-    if keywords.get("x-kubernetes-int-or-string").is_some_and(Value::flag) {
+    if keywords.get("x-kubernetes-int-or-string") == Some(&Value::Bool(true)) {
         keywords.entry("anyOf").or_insert_with(|| json!([{"type": "integer"}, {"type": "string"}]));
     }
 }
 
 /// Drops what version 2 cannot say, and whatever would then make a client refuse a valid object.
 fn simplify(keywords: &mut Map<String, Value>) {
-    let is_set = |keyword: &str| keywords.get(keyword).is_some_and(Value::flag);
+    let is_set = |keyword: &str| keywords.get(keyword) == Some(&Value::Bool(true));
     let (nullable, open) = (is_set("nullable"), is_set(OPEN));
     let may_be_null = |name: &Value| {
-        let declared = keywords.get("properties").map(|properties| &properties[name.text()]);
+        let declared = keywords.get("properties").map(|properties| &properties[name.as_str().unwrap_or_default()]);
         declared.into_iter().chain(keywords.get("additionalProperties")).any(|child| child["nullable"] == true)
     };
-    let required = keywords.get("required").map_or(&[][..], Value::items);
-    let required: Vec<Value> = required.iter().filter(|name| !may_be_null(name)).cloned().collect();
+    let required = keywords.get("required").and_then(Value::as_array).into_iter().flatten();
+    let required: Vec<Value> = required.filter(|name| !may_be_null(name)).cloned().collect();
     keywords.retain(|keyword, value| match keyword.as_str() {
         "nullable" | "default" | "required" => false,
         "items" | "properties" => !nullable && !open,

@@ -11,7 +11,6 @@ use serde_json::{Value, json};
 use super::builtin::{Dialect, Style};
 use super::{custom, paths, protobuf};
 use crate::discovery::catalog::{GroupVersion, Origin};
-use crate::object::Read;
 
 #[derive(Clone, Copy)]
 pub(super) enum Encoding {
@@ -68,8 +67,10 @@ impl Wanted {
     fn add_references(&mut self, part: &Value) {
         let named = part["$ref"].as_str().and_then(|target| self.release.named(target.rsplit('/').next()?));
         self.waiting.extend(named.filter(|ty| self.seen.insert(ty.name())));
-        for child in part.items().iter().chain(part.entries().map(|(_, child)| child)) {
-            self.add_references(child);
+        match part {
+            Value::Array(items) => items.iter().for_each(|item| self.add_references(item)),
+            Value::Object(entries) => entries.values().for_each(|child| self.add_references(child)),
+            _ => {}
         }
     }
 }

@@ -5,7 +5,6 @@
 use serde_json::Value;
 
 use super::document::Entries;
-use crate::object::Read;
 use crate::object::protobuf::wire::Writer;
 
 pub(super) fn document(info: &Value, paths: &Entries, schemas: &Entries) -> Vec<u8> {
@@ -36,12 +35,12 @@ fn path(out: &mut Writer, item: &Value) {
     for (method, number) in [("get", 2), ("put", 3), ("post", 4), ("delete", 5), ("patch", 8)] {
         nested(out, number, item.get(method), operation);
     }
-    nested(out, 9, item["parameters"].items(), parameter);
+    nested(out, 9, items(&item["parameters"]), parameter);
 }
 
 fn operation(out: &mut Writer, operation: &Value) {
     plain(out, operation, &[("operationId", 5), ("produces", 6), ("consumes", 7)]);
-    nested(out, 8, operation["parameters"].items(), parameter);
+    nested(out, 8, items(&operation["parameters"]), parameter);
     out.message(9, |out| named(out, 1, &operation["responses"], response));
     extensions(out, 13, operation);
 }
@@ -58,7 +57,7 @@ fn parameter(out: &mut Writer, parameter: &Value) {
         let fields = [("required", 1), ("in", 2), ("name", 4), ("type", ty)];
         out.message(2, |out| out.message(number, |out| plain(out, parameter, &fields)));
     };
-    out.message(1, |out| match parameter["in"].text() {
+    out.message(1, |out| match parameter["in"].as_str().unwrap_or_default() {
         "query" => outside_body(out, 3, 6),
         "path" => outside_body(out, 4, 5),
         _ => out.message(1, |out| {
@@ -92,12 +91,12 @@ fn schema(out: &mut Writer, keywords: &Value) {
             out.double(number, bound);
         }
     }
-    nested(out, 20, keywords["enum"].items(), any);
+    nested(out, 20, items(&keywords["enum"]), any);
     nested(out, 21, keywords.get("additionalProperties"), |out, others| match others {
         Value::Bool(allowed) => out.integer(2, (*allowed).into()),
         values => out.message(1, |out| schema(out, values)),
     });
-    nested(out, 22, keywords.get("type"), |out, name| out.bytes(1, name.text()));
+    nested(out, 22, keywords.get("type"), |out, name| out.bytes(1, name.as_str().unwrap_or_default()));
     nested(out, 23, keywords.get("items"), |out, items| out.message(1, |out| schema(out, items)));
     nested(out, 25, keywords.get("properties"), |out, properties| named(out, 1, properties, schema));
     extensions(out, 31, keywords);
@@ -114,11 +113,15 @@ fn plain(out: &mut Writer, object: &Value, fields: &[(&str, u32)]) {
         match &object[name] {
             Value::String(text) => out.bytes(number, text),
             Value::Bool(true) => out.integer(number, 1),
-            Value::Array(texts) => texts.iter().for_each(|text| out.bytes(number, text.text())),
-            count @ Value::Number(_) => out.integer(number, count.int() as u64),
+            Value::Array(texts) => texts.iter().for_each(|text| out.bytes(number, text.as_str().unwrap_or_default())),
+            Value::Number(count) => out.integer(number, count.as_i64().unwrap_or_default() as u64),
             _ => {}
         }
     }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }
 
 /// One message for each of `values`.
@@ -135,11 +138,16 @@ fn nested<'a>(
 
 /// An object's entries, as messages of a name and a value.
 fn named(out: &mut Writer, number: u32, object: &Value, write: fn(&mut Writer, &Value)) {
-    pairs(out, number, object.entries().collect(), write);
+    pairs(out, number, object.as_object().into_iter().flatten().collect(), write);
 }
 
 fn extensions(out: &mut Writer, number: u32, object: &Value) {
-    pairs(out, number, object.entries().filter(|(name, _)| name.starts_with("x-")).collect(), any);
+    pairs(
+        out,
+        number,
+        object.as_object().into_iter().flatten().filter(|(name, _)| name.starts_with("x-")).collect(),
+        any,
+    );
 }
 
 fn pairs(out: &mut Writer, number: u32, mut entries: Vec<(&String, &Value)>, write: fn(&mut Writer, &Value)) {

@@ -1,6 +1,6 @@
 //! A default must be what its own schema would store.
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use crate::crd::findings::Findings;
 use crate::crd::path::Path;

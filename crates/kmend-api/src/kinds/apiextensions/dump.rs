@@ -1,8 +1,7 @@
 //! A part of a definition as the server's faults show it: JSON with every field, under the names that Go gives them.
 
-use kmend_manifest::to_json;
+use kmend_merge::tree::{Value, to_json};
 use kmend_schema::{Field, Shape, Type, builtin};
-use serde_json::Value;
 
 use crate::object::Read;
 
@@ -16,7 +15,7 @@ pub(super) fn dump(value: &Value, ty: &Type) -> String {
         (_, Shape::Object(object)) => {
             let entry = |(name, value): (String, String)| format!("{}:{value}", to_json(&name.into()));
             let entries: Vec<_> = match object.others() {
-                Some(values) => value.entries().map(|(key, value)| (key.clone(), dump(value, values))).collect(),
+                Some(values) => value.entries().map(|(key, value)| (key.to_string(), dump(value, values))).collect(),
                 None => {
                     in_order(ty).into_iter().map(|field| (go_name(field.name()), dump_field(value, field))).collect()
                 }
@@ -39,7 +38,7 @@ fn dump_field(holder: &Value, field: &Field) -> String {
     match holder.get(field.name()) {
         Some(value) => dump(value, field.ty()),
         None if field.is_pointer() => "null".to_owned(),
-        None => to_json(&field.ty().zero()),
+        None => to_json(&Value::zero(field.ty())),
     }
 }
 

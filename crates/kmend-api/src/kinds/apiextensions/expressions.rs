@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use kmend_merge::tree::Value;
 use kmend_schema::Type;
-use serde_json::Value;
 
 use super::dump::dump;
 use super::keywords::VALIDATIONS;

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
+use kmend_merge::tree::Value;
 use kmend_schema::Type;
-use serde_json::Value;
 
 use super::dump::dump;
 use crate::crd::field_path;
@@ -70,7 +70,7 @@ impl Keywords<'_> {
                 (true, None, Within::Plain) if written[EMBEDDED].flag() => Within::EmbeddedIdentity,
                 _ => below,
             };
-            let schema = schema.and_then(|schema| schema.properties.get(name));
+            let schema = schema.and_then(|schema| schema.properties.get(name.as_str()));
             self.visit(property, schema, &path.field("properties").key(name), within);
         }
         written.get("not").into_iter().for_each(|not| self.visit(not, None, &path.field("not"), below));

@@ -11,7 +11,7 @@ mod structural;
 mod version;
 mod warnings;
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use crate::object::{Fields, Read};
 use crate::request::Status;

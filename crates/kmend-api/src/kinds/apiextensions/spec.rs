@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::dump::dump;
 use super::status::{APPROVAL, bundle_problem, is_protected};

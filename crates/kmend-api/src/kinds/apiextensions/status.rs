@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use crate::crd::definition::{Stored, holds};
 use crate::go::Quoted;

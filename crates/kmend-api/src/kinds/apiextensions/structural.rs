@@ -1,7 +1,7 @@
 //! A schema must be structural: every field has a type, and `anyOf` and its kin only narrow what is declared beside
 //! them.
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Name, Value, json};
 
 use super::keywords::{
     ALTERNATIVES, EMBEDDED, INT_OR_STRING, LIST_KEYS, LIST_TYPE, MAP_TYPE, PRESERVES, VALIDATIONS, must_be,
@@ -117,7 +117,7 @@ impl Walk {
                     .push(properties.key(name).field("type").invalid(&found.into(), format_args!("must be {wanted}")));
             }
         }
-        let is_harmless = |(keyword, value): (&String, &Value)| match keyword.as_str() {
+        let is_harmless = |(keyword, value): (&Name, &Value)| match keyword.as_str() {
             "properties" => value.entries().all(|(name, _)| name == "name" || name == "generateName"),
             keyword => ["type", "default", "example", "externalDocs"].contains(&keyword),
         };

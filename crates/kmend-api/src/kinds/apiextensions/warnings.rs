@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use kmend_merge::tree::Value;
 use kmend_schema::Release;
-use serde_json::Value;
 
 use crate::go::Quoted;
 use crate::json_schema::formats::Format;

@@ -1,6 +1,6 @@
 //! ControllerRevision.
 
-use kmend_manifest::to_json;
+use kmend_merge::tree::to_json;
 
 use crate::strategy::Strategy;
 use crate::validation::At;

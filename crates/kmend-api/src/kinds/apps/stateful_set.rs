@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Gate;
-use serde_json::{Value, json};
 
 use crate::kinds::common::feature_gates::drop_gated;
 use crate::kinds::common::{claims, go_form, int_or_string, workload};

@@ -1,8 +1,7 @@
 //! `autoscaling/v1`, which has a field for a CPU target and keeps all else as JSON in annotations.
 
-use kmend_manifest::to_json;
+use kmend_merge::tree::{Map, Name, Value, json, to_json};
 use kmend_schema::{Type, builtin};
-use serde_json::{Map, Value, json};
 
 use crate::kinds::common::go_form;
 use crate::object::normalize::normalize;
@@ -131,7 +130,7 @@ pub(super) fn write(mut value: Value) -> Value {
     if !conditions.is_blank() {
         notes.push((CONDITIONS, go_form::versioned_text(&conditions, status.type_of("conditions"))));
     }
-    status.map().entry("currentReplicas").or_insert(0.into());
+    status.map().get_or_insert_with("currentReplicas", || 0.into());
     for (key, text) in notes {
         autoscaler.object("metadata").object("annotations").set(key, text);
     }
@@ -166,7 +165,7 @@ pub(super) fn read(value: Value) -> Value {
 fn read_as(mut value: Value, ty: &Type) -> Value {
     let annotated = |key: &str, path: &str, convert: &dyn Fn(Value) -> Value| {
         let text = value.at("metadata.annotations")[key].as_str()?;
-        let mut field = convert(kmend_manifest::parse_json(text.as_bytes()).ok()?.value);
+        let mut field = convert(kmend_merge::tree::parse_json(text.as_bytes()).ok()?.value);
         normalize(&mut field, type_at(ty, path)).ok().map(|_| field)
     };
     let metrics = annotated(METRICS, "spec.metrics", &|list| read_metrics(&list, "target"));
@@ -230,11 +229,12 @@ fn uncapitalized(value: Value) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(uncapitalized).collect(),
         Value::Object(fields) => {
-            let lower = |(mut name, value): (String, Value)| {
+            let lower = |(name, value): (Name, Value)| {
+                let mut name = name.to_string();
                 name.get_mut(..1).map(str::make_ascii_lowercase);
                 (name, uncapitalized(value))
             };
-            fields.into_iter().map(lower).collect::<Map<_, _>>().into()
+            fields.into_iter().map(lower).collect::<Map>().into()
         }
         scalar => scalar,
     }

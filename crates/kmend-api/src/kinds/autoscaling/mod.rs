@@ -3,8 +3,8 @@
 mod first_version;
 mod validate;
 
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Gate;
-use serde_json::{Value, json};
 
 use crate::kinds::common::feature_gates::drop_gated;
 use crate::object::equality::same;

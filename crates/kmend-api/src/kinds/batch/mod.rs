@@ -9,8 +9,8 @@ mod status;
 mod update;
 
 pub(super) use cron_job::CRON_JOB;
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Gate;
-use serde_json::{Value, json};
 
 use super::common::feature_gates::drop_gated;
 use super::common::{go_form, workload};

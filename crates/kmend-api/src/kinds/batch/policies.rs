@@ -1,6 +1,6 @@
 //! The rules by which a Job counts a Pod's failure, and its own success.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::indexes;
 use crate::kinds::common::{forms, go_form, repeats};

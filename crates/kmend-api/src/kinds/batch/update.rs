@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Gate;
-use serde_json::{Value, json};
 
 use super::settings::is_indexed;
 use super::status::holds;

@@ -1,6 +1,6 @@
 //! CertificateSigningRequest.
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use crate::go::Quoted;
 use crate::go::x509::{Certificate, SigningRequest};

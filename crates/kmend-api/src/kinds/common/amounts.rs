@@ -1,6 +1,6 @@
 //! Quantities, and maps of them by resource.
 
-use serde_json::Value;
+use kmend_merge::tree::{Name, Value};
 
 use crate::object::{Fields, Quantity, Read};
 use crate::trace::Concern;
@@ -22,7 +22,7 @@ pub(crate) fn not_negative(amount: At) {
 pub(crate) fn round_up(holder: &mut Fields, maps: &[&str]) {
     for name in maps {
         let Some(mut amounts) = holder.existing(name) else { continue };
-        let rounded = |(name, value): (&String, &Value)| {
+        let rounded = |(name, value): (&Name, &Value)| {
             let amount = Some(value).filter(|value| !Quantity::is_plain(value.text())).map(Quantity::of)?;
             (amount.rounded_up(-3) != amount).then(|| (name.clone(), amount.rounded_up(-3).to_string()))
         };

@@ -1,6 +1,6 @@
 //! What a PersistentVolumeClaim asks for, on its own or as a template.
 
-use serde_json::json;
+use kmend_merge::tree::json;
 
 use super::amounts;
 use crate::object::Read;

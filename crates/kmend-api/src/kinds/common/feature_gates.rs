@@ -1,7 +1,7 @@
 //! Fields behind feature gates: `dropDisabledFields` in Kubernetes.
 
+use kmend_merge::tree::{Map, Value};
 use kmend_schema::Gate;
-use serde_json::{Map, Value};
 
 use crate::object::Fields;
 
@@ -27,13 +27,13 @@ pub(crate) fn is_withheld(
     fields: &mut Fields,
     old: Option<&Value>,
     gate: Gate,
-    is_used: impl Fn(&Map<String, Value>) -> bool,
+    is_used: impl Fn(&Map) -> bool,
 ) -> bool {
     !fields.release().has(gate) && is_used(fields.all()) && !old.and_then(Value::as_object).is_some_and(is_used)
 }
 
 /// Whether something is at one of the paths, in one of the fields `starts`.
-pub(crate) fn uses_under(map: &Map<String, Value>, starts: &[&str], paths: &[&str]) -> bool {
+pub(crate) fn uses_under(map: &Map, starts: &[&str], paths: &[&str]) -> bool {
     starts.iter().filter_map(|name| map.get(*name)).any(|start| paths.iter().any(|path| uses(start, path)))
 }
 
@@ -46,7 +46,7 @@ pub(crate) fn uses(value: &Value, path: &str) -> bool {
     }
 }
 
-fn uses_within(map: &Map<String, Value>, path: &str) -> bool {
+fn uses_within(map: &Map, path: &str) -> bool {
     // For names this short, a plain scan beats `split_once`.
     match path.bytes().position(|byte| byte == b'.') {
         Some(1) if path.starts_with('*') => map.values().any(|inner| uses(inner, &path[2..])),
@@ -63,7 +63,7 @@ fn remove(value: &mut Value, path: &str) {
     }
 }
 
-fn remove_within(map: &mut Map<String, Value>, path: &str) {
+fn remove_within(map: &mut Map, path: &str) {
     match path.split_once('.') {
         Some(("*", rest)) => map.values_mut().for_each(|inner| remove(inner, rest)),
         Some((name, rest)) => map.get_mut(name).into_iter().for_each(|inner| remove(inner, rest)),

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::object::Read;
 use crate::validation::{At, Fault, names};

@@ -1,6 +1,6 @@
 //! Keys and certificates in PEM.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::go::x509::{Certificate, PrivateKey};
 use crate::object::Read;

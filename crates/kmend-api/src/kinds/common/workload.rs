@@ -1,6 +1,6 @@
 //! What the kinds that keep Pods running have in common.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::go_form;
 use crate::go::Quoted;

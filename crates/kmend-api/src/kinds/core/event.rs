@@ -1,6 +1,6 @@
 //! Event, which the core group stores and `events.k8s.io` shows under other names.
 
-use serde_json::{Value, json};
+use kmend_merge::tree::Value;
 
 use crate::kinds::common::go_form;
 use crate::object::Read;
@@ -73,7 +73,7 @@ fn to_stored(mut event: Value) -> Value {
         fields.remove(shown).map(|value| fields.insert(stored.to_owned(), value));
     }
     for name in ["reportingComponent", "reportingInstance"] {
-        fields.entry(name).or_insert(json!(""));
+        fields.get_or_insert_with(name, || "".into());
     }
     if let Some(Value::Object(series)) = fields.get_mut("series") {
         series.retain(|_, value| *value != 0);
@@ -88,7 +88,7 @@ fn from_stored(mut event: Value) -> Value {
         fields.remove(stored).map(|value| fields.insert(shown.to_owned(), value));
     }
     if let Some(Value::Object(series)) = fields.get_mut("series") {
-        series.entry("count").or_insert(json!(0));
+        series.get_or_insert_with("count", || 0.into());
     }
     event
 }

@@ -1,6 +1,6 @@
 //! Namespace.
 
-use serde_json::json;
+use kmend_merge::tree::json;
 
 use crate::object::{Fields, Read};
 use crate::request::Status;

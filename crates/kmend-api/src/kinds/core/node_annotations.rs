@@ -1,7 +1,7 @@
 //! The annotations in which a Node holds JSON for the scheduler.
 
+use kmend_merge::tree::{Name, Value, json};
 use kmend_schema::{Shape, Type};
-use serde_json::{Value, json};
 
 use crate::object::Read;
 use crate::object::normalize::normalize;
@@ -16,7 +16,7 @@ pub(super) fn validate(node: At, taints: fn(At)) {
     let annotations = metadata.field("annotations");
     let parsed = |key| {
         let text = annotations.value()[key].as_str().filter(|text| !text.is_empty()).unwrap_or("null");
-        let parsed = kmend_manifest::parse_json(text.as_bytes());
+        let parsed = kmend_merge::tree::parse_json(text.as_bytes());
         parsed.map(|parsed| parsed.value).map_err(|error| error.wire_message().to_owned())
     };
     match parsed(TAINTS).and_then(|list| decode(list, typed.ty())) {
@@ -68,9 +68,9 @@ fn member<'a>(holder: &'a Value, name: &str) -> Result<&'a Value, String> {
 /// Reads a scalar, or a list of flat structs. Unlike the server's own decoder, Go's takes a field's name in any case.
 fn decode(mut value: Value, ty: &Type) -> Result<Value, String> {
     if let (Shape::List(list), Value::Array(items)) = (ty.shape(), &mut value) {
-        let respell = |(key, value): (String, Value)| {
+        let respell = |(key, value): (Name, Value)| {
             let field = list.item().fields().iter().find(|field| field.name().eq_ignore_ascii_case(&key));
-            Some((field?.name().to_owned(), value))
+            Some((field?.key().clone(), value))
         };
         for fields in items.iter_mut().filter_map(Value::as_object_mut) {
             *fields = std::mem::take(fields).into_iter().filter_map(respell).collect();

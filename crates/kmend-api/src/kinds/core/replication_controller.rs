@@ -7,7 +7,7 @@ use crate::kinds::common::workload;
 use crate::object::{Fields, Read};
 use crate::strategy::{Dependents, Strategy, Subresource, TypeDefaults};
 use crate::validation::At;
-use serde_json::json;
+use kmend_merge::tree::json;
 
 pub(crate) const REPLICATION_CONTROLLER: Strategy = Strategy {
     rechecks_meta: true,

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::config_map::{MOST_BYTES, decoded_size, frozen, keys};
 use crate::kinds::common::pem_blocks;
@@ -59,7 +59,7 @@ fn validate_secret(secret: At) {
 
 fn json_object(encoded: At) {
     let refuse = |problem: &str| encoded.fault_showing(Fault::Invalid, "<secret contents redacted>", problem);
-    let found = match kmend_manifest::parse_json(&BASE64_STANDARD.decode(encoded.str()).unwrap_or_default()) {
+    let found = match kmend_merge::tree::parse_json(&BASE64_STANDARD.decode(encoded.str()).unwrap_or_default()) {
         Err(error) => return refuse(error.wire_message()),
         Ok(parsed) => match parsed.value {
             Value::Object(_) | Value::Null => return,

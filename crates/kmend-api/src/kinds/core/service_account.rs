@@ -4,7 +4,7 @@ use crate::object::Fields;
 use crate::request::Status;
 use crate::strategy::{Context, Strategy};
 use crate::validation::At;
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 pub(crate) const SERVICE_ACCOUNT: Strategy =
     Strategy { prepare: keep_secret_names, validate: warn_of_account, delete_returns_object: true, ..Strategy::PLAIN };

@@ -1,6 +1,6 @@
 //! FlowSchema.
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use crate::kinds::common::{forms, go_form};
 use crate::object::Read;

@@ -1,6 +1,6 @@
 //! PriorityLevelConfiguration.
 
-use serde_json::json;
+use kmend_merge::tree::json;
 
 use crate::kinds::common::{forms, go_form};
 use crate::object::{Fields, Read};

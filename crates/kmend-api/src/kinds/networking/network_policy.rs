@@ -1,6 +1,6 @@
 //! NetworkPolicy.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::kinds::common::ip;
 use crate::kinds::common::repeats::twice_on_update;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::collections::{bounded, distinct_by};
 use super::{class, device, gates, naming, taint};

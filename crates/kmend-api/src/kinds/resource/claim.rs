@@ -1,7 +1,7 @@
 //! ResourceClaim and ResourceClaimTemplate.
 
+use kmend_merge::tree::Value;
 use kmend_schema::Gate;
-use serde_json::Value;
 
 use super::collections::{bounded, distinct_by};
 use super::{allocation, class, gates, naming, taint};

@@ -63,7 +63,7 @@ pub(super) fn configuration(config: At) {
 
 /// What only a driver reads must be a small object.
 pub(super) fn json_object(data: At) {
-    if kmend_manifest::to_json(data.value()).len() > MOST_BYTES {
+    if kmend_merge::tree::to_json(data.value()).len() > MOST_BYTES {
         data.too_long(MOST_BYTES);
     } else if !data.value().is_object() {
         data.fault_showing(Fault::Invalid, "<value omitted>", "must be a valid JSON object");

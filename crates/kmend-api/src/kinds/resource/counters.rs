@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::collections::{bounded, distinct_by, entries};
 use crate::kinds::common::forms::{self, at_most};

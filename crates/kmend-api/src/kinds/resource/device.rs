@@ -71,7 +71,7 @@ fn nodes(device: At, chooses_nodes: bool) {
     if !chooses_nodes {
         if [name, selector, all].iter().any(|way| way.exists()) {
             let detail = format_args!("`nodeName`, `nodeSelector` and `allNodes` can only be set if {WHEN}");
-            device.fault_showing(Fault::Invalid, serde_json::Value::Null, detail);
+            device.fault_showing(Fault::Invalid, kmend_merge::tree::Value::Null, detail);
         }
         return;
     }

@@ -1,7 +1,7 @@
 //! The fields of this group that feature gates drop.
 
+use kmend_merge::tree::Value;
 use kmend_schema::Gate;
-use serde_json::Value;
 
 use crate::kinds::common::feature_gates::{drop_gated, uses};
 use crate::object::Fields;

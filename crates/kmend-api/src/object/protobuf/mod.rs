@@ -6,8 +6,9 @@ pub(crate) mod wire;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
+use kmend_merge::tree::{Map, Value};
 use kmend_schema::{Release, Scalar, Shape, Type, builtin};
-use serde_json::{Map, Number, Value};
+use serde_json::Number;
 
 use super::Read;
 use wire::{Payload, Reader, WireError};
@@ -66,13 +67,13 @@ fn envelope(body: &[u8], release: Release) -> Result<Value> {
     if let Some(ty) = release.kind(api_version, kind).or_else(in_any_group) {
         read_fields(bytes(raw)?, ty, &[], &mut object, 1)?;
     }
-    object.insert("apiVersion".into(), api_version.into());
-    object.insert("kind".into(), kind.into());
+    object.insert("apiVersion", api_version.into());
+    object.insert("kind", kind.into());
     Ok(object.into())
 }
 
 /// Adds a message's fields to `object`. `above` has the numbers that lead to a message which JSON inlines in `ty`.
-fn read_fields(message: &[u8], ty: &Type, above: &[u32], object: &mut Map<String, Value>, depth: usize) -> Result<()> {
+fn read_fields(message: &[u8], ty: &Type, above: &[u32], object: &mut Map, depth: usize) -> Result<()> {
     let mut reader = Reader(message);
     while let Some((number, payload)) = reader.field()? {
         let leads_here = |numbers: &[u32]| numbers.starts_with(above) && numbers.get(above.len()) == Some(&number);
@@ -82,7 +83,7 @@ fn read_fields(message: &[u8], ty: &Type, above: &[u32], object: &mut Map<String
             read_fields(payload.bytes()?, ty, here, object, depth)?;
             continue;
         }
-        let slot = object.entry(field.name()).or_insert(Value::Null);
+        let slot = object.get_or_insert_with(field.key(), Value::default);
         read_into(slot, payload, field.ty(), depth).map_err(|error| match error {
             Error::In(..) | Error::Wire(WireError::Truncated) => error,
             _ => Error::In(error.into(), field.name().to_owned()),
@@ -129,7 +130,7 @@ fn add_items(items: &mut Vec<Value>, payload: Payload, ty: &Type, depth: usize) 
     Ok(())
 }
 
-fn add_entry(map: &mut Map<String, Value>, entry: &[u8], ty: &Type, depth: usize) -> Result<()> {
+fn add_entry(map: &mut Map, entry: &[u8], ty: &Type, depth: usize) -> Result<()> {
     let [key, value] = Reader(entry).first()?;
     let value = match ty.shape() {
         Shape::Scalar(kind) => scalar(value, *kind)?,
@@ -172,7 +173,7 @@ fn json(raw: &[u8], depth: usize) -> Result<Value> {
     if raw.is_empty() {
         return Ok(Value::Null);
     }
-    let value = kmend_manifest::parse_json(raw).map_err(|error| Error::Json(error.to_string()))?.value;
+    let value = kmend_merge::tree::parse_json(raw).map_err(|error| Error::Json(error.to_string()))?.value;
     if depth + levels(&value) > DEEPEST { Err(Error::TooDeep) } else { Ok(value) }
 }
 

@@ -1,6 +1,6 @@
 //! The columns of what decides who may do what: accounts, bindings, certificates, admission and flow control.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::column::{AGE, Column, NAME, Row};
 use super::words::{self, NONE, UNSET};

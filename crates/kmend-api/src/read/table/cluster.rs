@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use kmend_merge::tree::{Name, Value};
 
 use super::column::{AGE, Column, NAME, Row};
 use super::words::{self, NONE, UNKNOWN};
@@ -154,7 +154,7 @@ fn quotas(quota: Row, on_limits: bool) -> Value {
     let mut hard: Vec<_> =
         quota.at("status.hard").entries().filter(|(name, _)| name.starts_with("limits.") == on_limits).collect();
     hard.sort_by_key(|&(name, _)| name);
-    let spell = |(name, most): (&String, &Value)| {
+    let spell = |(name, most): (&Name, &Value)| {
         format!("{name}: {}/{}", quota.at("status.used")[name].as_str().unwrap_or("0"), most.text())
     };
     hard.into_iter().map(spell).collect::<Vec<_>>().join(", ").into()

@@ -1,7 +1,7 @@
 //! A column of a built-in kind, and the row that it reads.
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::words;
 use crate::Describe;

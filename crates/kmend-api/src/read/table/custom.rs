@@ -1,7 +1,7 @@
 //! The columns that a CustomResourceDefinition declares, and its own.
 
-use kmend_manifest::{JsonPath, to_go_text, to_json};
-use serde_json::{Value, json};
+use kmend_manifest::JsonPath;
+use kmend_merge::tree::{Value, json, to_go_text, to_json};
 
 use super::column::{AGE, CREATED_AT, Column, NAME, Row};
 use super::words;
@@ -45,10 +45,14 @@ impl CustomColumn {
     }
 
     /// The first match, or null if there is none or it has the wrong type. Anything can be a string.
-    pub(super) fn cell(&self, row: Row) -> Value {
+    /// `object` is the row's, in the form that JSONPath searches.
+    pub(super) fn cell(&self, row: Row, object: &serde_json::Value) -> Value {
         let Some(declared) = &self.declared else { return AGE.cell(row) };
-        let found = self.path.as_ref().and_then(|path| path.find(row.object).ok()).unwrap_or_default();
-        let Some(&value) = found.first() else { return Value::Null };
+        let found = self.path.as_ref().and_then(|path| path.find(object).ok()).unwrap_or_default();
+        let value = &match found.first() {
+            Some(&value) => Value::from(value),
+            None => return Value::Null,
+        };
         match (declared["type"].text(), value) {
             ("string", Value::Null) => "<no value>".into(),
             ("string", Value::Array(_) | Value::Object(_)) => to_json(value).into(),

@@ -13,8 +13,8 @@ mod words;
 mod workloads;
 
 use jiff::Timestamp;
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Release;
-use serde_json::{Value, json};
 
 use self::column::{CREATED_AT, Column, NAME, Row};
 use self::custom::CustomColumn;
@@ -48,7 +48,8 @@ impl Printer {
     pub(crate) fn row(&self, object: &Value, now: Timestamp) -> Value {
         let row = Row { object, now };
         let built_in = self.built_in.iter().map(|column| column.cell(row));
-        let cells: Value = built_in.chain(self.custom.iter().map(|column| column.cell(row))).collect();
+        let searched = if self.custom.is_empty() { serde_json::Value::Null } else { object.into() };
+        let cells: Value = built_in.chain(self.custom.iter().map(|column| column.cell(row, &searched))).collect();
         let mut printed = json!({});
         printed["cells"] = cells;
         if let Some(conditions) = self.is_pod.then(|| pod::row_conditions(row)).flatten() {

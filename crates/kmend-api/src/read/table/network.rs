@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::column::{AGE, Column, NAME, Row};
 use super::words::{self, NONE, UNSET};

@@ -1,6 +1,6 @@
 //! A Pod's row, whose status sums up those of its containers.
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::column::{AGE, Column, NAME, Row};
 use super::words::{self, NONE};
@@ -69,7 +69,7 @@ fn is_started_sidecar(row: Row, status: &Value) -> bool {
 }
 
 fn has_succeeded(status: &Value) -> bool {
-    status.at("state.terminated.exitCode") == 0
+    *status.at("state.terminated.exitCode") == 0
 }
 
 fn is_running(status: &Value) -> bool {

@@ -1,6 +1,6 @@
 //! The columns of what holds data: ConfigMaps, Secrets, volumes and their drivers.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::column::{AGE, Column, NAME, Row};
 use super::words::{self, NONE, UNSET};

@@ -1,7 +1,7 @@
 //! How cells spell durations, labels, selectors and lists.
 
 use jiff::Timestamp;
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::object::Read;
 use crate::selector::LabelSelector;
@@ -81,7 +81,7 @@ pub(super) fn labels(labels: &Value) -> Value {
 }
 
 pub(super) fn selector(selector: &Value) -> Value {
-    or(LabelSelector::from_object(selector).to_string(), NONE)
+    or(LabelSelector::of(selector).to_string(), NONE)
 }
 
 /// The parts that are not empty, with `separator` between.

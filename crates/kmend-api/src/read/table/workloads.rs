@@ -1,6 +1,6 @@
 //! The columns of what runs Pods.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::column::{AGE, Column, NAME, Row};
 use super::words::{self, NONE, UNSET};

@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
+use kmend_merge::tree::Value;
 use kmend_schema::{Scalar, Shape};
-use serde_json::Value;
 
 use super::At;
 use crate::request::Cause;

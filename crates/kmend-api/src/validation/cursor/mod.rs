@@ -5,8 +5,8 @@ mod checks;
 use std::cell::RefCell;
 use std::fmt::Write;
 
+use kmend_merge::tree::Value;
 use kmend_schema::{Release, Type};
-use serde_json::Value;
 
 use crate::object::Erased;
 use crate::object::Read;
@@ -283,7 +283,7 @@ impl<'a> At<'a> {
 
     /// How many items a list has, or entries a map.
     pub(crate) fn len(self) -> usize {
-        self.value.as_object().map_or(self.value.items().len(), serde_json::Map::len)
+        self.value.as_object().map_or(self.value.items().len(), kmend_merge::tree::Map::len)
     }
 
     /// Whether the field is there, even if empty.

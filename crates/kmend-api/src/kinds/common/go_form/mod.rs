@@ -5,8 +5,8 @@ mod names;
 
 use std::fmt::Display;
 
+use kmend_merge::tree::Value;
 use kmend_schema::{Field, Shape, Type};
-use serde_json::Value;
 
 use crate::object::Read;
 use crate::validation::{At, Fault};
@@ -91,7 +91,7 @@ impl Writer {
                 writer.key(key);
                 writer.value(entry, ty.child(key).unwrap_or(Type::any()));
             }),
-            _ => self.out.push_str(&kmend_manifest::to_json(value)),
+            _ => self.out.push_str(&kmend_merge::tree::to_json(value)),
         }
     }
 
@@ -104,7 +104,7 @@ impl Writer {
             writer.key(&if keeps_form(ty) { field.name().to_owned() } else { go_name(ty, field.name()) });
             match &holder[field.name()] {
                 Value::Null if !field.is_pointer() || field.name() == "partition" => {
-                    writer.value(&field.ty().zero(), field.ty())
+                    writer.value(&Value::zero(field.ty()), field.ty())
                 }
                 context if field.ty().short_name() == "PodSecurityContext" => {
                     let of_host = members(holder, ty, HOST_FIELDS.iter().filter_map(|name| ty.field(name)));
@@ -116,7 +116,7 @@ impl Writer {
     }
 
     fn key(&mut self, key: &str) {
-        self.out.push_str(&kmend_manifest::to_json(&key.into()));
+        self.out.push_str(&kmend_merge::tree::to_json(&key.into()));
         self.out.push_str(if self.depth.is_some() { ": " } else { ":" });
     }
 

@@ -1,7 +1,7 @@
 //! PersistentVolumeClaim.
 
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Gate;
-use serde_json::{Value, json};
 
 use super::lifecycle::{self, CLASS_ANNOTATION};
 use super::volume::amount;

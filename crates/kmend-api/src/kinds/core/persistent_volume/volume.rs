@@ -1,6 +1,6 @@
 //! PersistentVolume.
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Name, Value, json};
 
 use super::{lifecycle, sources};
 use crate::kinds::common::repeats::twice_on_update;
@@ -118,7 +118,7 @@ fn with_successors(old: &Value, new: &Value) -> Value {
         }
         (Value::Object(old), _) => {
             let is_renamed = |label: &Value| node_labels::successor(label.text()).is_some_and(|key| new["key"] == key);
-            let field = |(name, old): (&String, &Value)| match name.as_str() {
+            let field = |(name, old): (&Name, &Value)| match name.as_str() {
                 "key" if is_renamed(old) => (name.clone(), new[name].clone()),
                 _ => (name.clone(), with_successors(old, &new[name])),
             };

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Gate;
-use serde_json::{Value, json};
 
 use super::defaults;
 use crate::kinds::core::pod_spec::profiles::{APP_ARMOR_ADVICE, APP_ARMOR_PREFIX, app_armor_profile};

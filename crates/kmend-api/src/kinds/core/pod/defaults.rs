@@ -1,7 +1,7 @@
 //! The defaults that a Pod has and a template lacks.
 
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Gate;
-use serde_json::{Value, json};
 
 use crate::kinds::common::{amounts, resource_names};
 use crate::kinds::core::pod_spec::{self, totals};

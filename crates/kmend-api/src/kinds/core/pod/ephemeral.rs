@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::validate;
 use crate::go::Quoted;

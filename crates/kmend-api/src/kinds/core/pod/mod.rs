@@ -10,8 +10,8 @@ mod update;
 mod validate;
 
 pub(crate) use defaults::DEFAULTS;
+use kmend_merge::tree::Value;
 use kmend_schema::Gate;
-use serde_json::Value;
 
 use super::pod_spec;
 use crate::object::{Fields, Read};

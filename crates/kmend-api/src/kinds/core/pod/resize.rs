@@ -1,7 +1,7 @@
 //! The subresource `resize`, which changes the CPU and memory of a running Pod.
 
+use kmend_merge::tree::Value;
 use kmend_schema::Gate;
-use serde_json::Value;
 
 use super::ephemeral::{EPHEMERAL_CONTAINERS, take_spec};
 use super::{defaults, validate};

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use kmend_merge::tree::Value;
 use kmend_schema::Gate;
-use serde_json::Value;
 
 use super::devices;
 use crate::kinds::common::feature_gates::{drop_gated, drop_gated_under};

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::kinds::common::go_form;
 use crate::kinds::core::pod_spec::image_is_trimmed;

@@ -1,7 +1,7 @@
 //! The annotations that mean something on a Pod.
 
 use foldhash::HashSet;
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::lists::{all_containers, containers_of};
 use super::profiles::{APP_ARMOR_PREFIX, POD_SECCOMP, SECCOMP_PREFIX};
@@ -43,7 +43,8 @@ pub(crate) fn validate(annotations: At, spec: At) {
 
 /// They are checked as the field `typed` would be.
 fn tolerations(annotation: At, annotations: At, typed: At) {
-    let list = kmend_manifest::parse_json(annotation.str().as_bytes()).map_err(|error| error.wire_message().to_owned());
+    let list =
+        kmend_merge::tree::parse_json(annotation.str().as_bytes()).map_err(|error| error.wire_message().to_owned());
     match list.and_then(|mut list| normalize(&mut list.value, typed.ty()).map(|_| list.value)) {
         Ok(list) => {
             _ = typed.reported_at(annotations).under(TOLERATIONS).holding(&list, None).each(placement::toleration)

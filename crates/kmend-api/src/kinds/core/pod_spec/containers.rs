@@ -1,8 +1,8 @@
 //! Containers of all three sorts.
 
 use foldhash::HashSet;
+use kmend_merge::tree::Value;
 use kmend_schema::Gate;
-use serde_json::Value;
 
 use super::lists::is_sidecar;
 use super::restarts::Restarts;

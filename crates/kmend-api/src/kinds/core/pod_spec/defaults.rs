@@ -1,7 +1,7 @@
 //! The defaults of every type in a Pod's spec.
 
+use kmend_merge::tree::json;
 use kmend_schema::Gate;
-use serde_json::json;
 
 use crate::kinds::common::amounts;
 use crate::object::Fields;

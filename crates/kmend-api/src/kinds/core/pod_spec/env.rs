@@ -1,8 +1,8 @@
 //! Environment variables, and the downward API that volumes share with them.
 
 use foldhash::HashMap;
+use kmend_merge::tree::Value;
 use kmend_schema::Gate;
-use serde_json::Value;
 
 use super::lists::{all_containers, containers_of};
 use crate::kinds::common::{disks, forms, resource_names};

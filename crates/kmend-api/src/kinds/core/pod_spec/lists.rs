@@ -1,6 +1,6 @@
 //! The three lists of containers.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::object::Read;
 use crate::validation::At;

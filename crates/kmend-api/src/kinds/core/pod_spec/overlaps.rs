@@ -1,6 +1,6 @@
 //! Warnings of files in one volume that would hide each other.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::go::Quoted;
 use crate::object::Read;
@@ -78,7 +78,7 @@ fn projected(source: &Value) -> Vec<File<'_>> {
         Some(("podCertificate", source)) => {
             let parts =
                 [("certificateChainPath", "chain"), ("keyPath", "key"), ("credentialBundlePath", "credential bundle")];
-            let part = |(name, part)| Some(file(source.get::<&str>(name)?, &format!("PodCertificate {part}")));
+            let part = |(name, part): (&str, &str)| Some(file(source.get(name)?, &format!("PodCertificate {part}")));
             parts.into_iter().filter_map(part).collect()
         }
         _ => Vec::new(),

@@ -1,7 +1,7 @@
 //! What tells the scheduler where a Pod may go.
 
 use foldhash::{HashMap, HashSet};
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::kinds::common::{forms, node_selector};
 use crate::object::Read;

@@ -1,8 +1,8 @@
 //! What a write takes out of a Pod's spec: the fields whose feature gates are off.
 
 use foldhash::HashSet;
+use kmend_merge::tree::Value;
 use kmend_schema::Gate;
-use serde_json::Value;
 
 use super::lists::CONTAINER_LISTS;
 use super::restarts;

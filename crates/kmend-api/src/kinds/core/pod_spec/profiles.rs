@@ -1,6 +1,6 @@
 //! AppArmor and seccomp profiles, as fields and as the annotations that came before them.
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::paths;
 use crate::kinds::common::go_form;

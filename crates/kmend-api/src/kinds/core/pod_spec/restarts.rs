@@ -1,7 +1,7 @@
 //! A container's own restart policy, and its rules by exit code.
 
+use kmend_merge::tree::Value;
 use kmend_schema::Gate;
-use serde_json::Value;
 
 use super::lists::{CONTAINER_LISTS, containers_of, is_sidecar};
 use crate::kinds::common::forms;

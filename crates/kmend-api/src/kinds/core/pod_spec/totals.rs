@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use kmend_merge::tree::Value;
 use kmend_schema::{Gate, Release};
-use serde_json::Value;
 
 use super::lists::is_sidecar;
 use crate::kinds::common::resource_names::is_pod_level;
@@ -13,7 +13,7 @@ use crate::object::{Quantity, Read};
 pub(crate) type Amounts = BTreeMap<String, Quantity>;
 
 pub(crate) fn amounts(list: &Value) -> Amounts {
-    list.entries().map(|(name, amount)| (name.clone(), Quantity::of(amount))).collect()
+    list.entries().map(|(name, amount)| (name.to_string(), Quantity::of(amount))).collect()
 }
 
 pub(crate) fn add(sum: &mut Amounts, more: &Amounts) {

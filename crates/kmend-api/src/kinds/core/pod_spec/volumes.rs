@@ -1,7 +1,7 @@
 //! A Pod's volumes.
 
 use foldhash::{HashMap, HashSet};
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::{files, paths};
 use crate::go::Quoted;

@@ -1,7 +1,7 @@
 //! What the server accepts in a Pod or a template, but warns of.
 
 use foldhash::{HashMap, HashSet};
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::lists::all_containers;
 use super::overlaps;

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr};
 
 use ipnet::IpNet;
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::allocator::Allocator;
 use crate::kinds::common::ip;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use super::needs::{Needs, node_ports};
 use crate::object::{Fields, Read};

@@ -1,7 +1,7 @@
 //! A Service's IP families, in a cluster that has IPv4 alone.
 
+use kmend_merge::tree::{Map, Value};
 use kmend_schema::Type;
-use serde_json::{Map, Value};
 
 use super::needs::is_headless;
 use crate::kinds::common::ip;
@@ -53,8 +53,7 @@ const NOT_CONFIGURED: &str = "not configured";
 /// Refuses the write if `rule` finds a fault in the fields that concern families.
 fn refuse(spec: &Fields, old: Option<&Value>, context: &Context, rule: fn(At)) -> Result<(), Status> {
     let fields = ["clusterIP", "clusterIPs", "ipFamilies", "ipFamilyPolicy"];
-    let seen =
-        Value::Object(fields.iter().map(|name| (name.to_string(), spec.get(name).clone())).collect::<Map<_, _>>());
+    let seen = Value::Object(fields.iter().map(|name| (name.to_string(), spec.get(name).clone())).collect::<Map>());
     let report = Report::new(context.api_version).under(context.release);
     rule(
         report

@@ -8,8 +8,8 @@ mod needs;
 mod node_ports;
 mod validate;
 
+use kmend_merge::tree::{Value, json};
 use kmend_schema::Gate;
-use serde_json::{Value, json};
 
 use crate::object::{Fields, Read, is_zero};
 use crate::request::Status;

@@ -1,6 +1,6 @@
 //! What follows from a Service's type.
 
-use serde_json::Value;
+use kmend_merge::tree::Value;
 
 use crate::object::{Fields, Read};
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde_json::{Value, json};
+use kmend_merge::tree::{Value, json};
 
 use super::allocator::Allocator;
 use super::needs::{Needs, node_ports};
