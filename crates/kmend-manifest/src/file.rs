@@ -3,22 +3,28 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use crate::document::Document;
 use crate::encoding::decode;
 use crate::error::{Error, ErrorKind};
 use crate::json::read::{Numbers, Reader};
 use crate::node::{Excerpt, Syntax};
+use crate::parallel;
 use crate::position::Source;
 use crate::yaml::build::{Builder, MAX_EXPANSION};
 use crate::yaml::parser;
 
 /// kubectl looks this far into a file for the `{` that means JSON.
 const JSON_WINDOW: usize = 4096;
+/// So many YAML documents are parsed together. An error ends the file, and wastes the work on those after it.
+const AT_ONCE: usize = 1024;
 
 /// Reads a file as kubectl does: YAML documents between `---` lines, or JSON objects one after another.
 ///
 /// Empty and null documents are left out. As with kubectl, the first error ends the file, so it is always last.
-/// Whether a document is an object, or a `List` of them, is for the caller to see.
+/// Whether a document is an object, or a `List` of them, is for the caller to see. A file of many documents is read on
+/// several threads.
 ///
 /// ```
 /// let documents = kmend_manifest::read(b"a: 1\n---\n# nothing\n---\nb: [\n---\nc: 3\n");
@@ -55,8 +61,7 @@ fn read_until(bytes: &[u8], is_last: fn(&Outcome) -> bool) -> Vec<Outcome> {
     let mut file = File { source: Arc::new(Source::new(text)), at: 0, allowance, outcomes: Vec::new() };
     if file.read_json() {
         while file.at < file.source.text.len() && !file.outcomes.last().is_some_and(is_last) {
-            let outcome = file.next_yaml().transpose();
-            file.outcomes.extend(outcome);
+            file.read_yaml(is_last);
         }
     }
     file.outcomes
@@ -85,7 +90,7 @@ impl File {
                 return false;
             }
             let start = reader.at;
-            match reader.value::<serde_json::Value>(0) {
+            match reader.value::<Value>(0) {
                 Ok(value) if value.is_null() => {}
                 Ok(value) => {
                     let intact = std::mem::take(&mut reader.duplicates).len() == 0;
@@ -104,23 +109,36 @@ impl File {
         self.at = source.text.len() - rest.strip_prefix('\n').unwrap_or(rest).len();
         // Of two complaints, the one from the parser that got further is likelier to be the true one.
         let further = |yaml: Error| if yaml.position() > error.position() { yaml } else { error };
-        let outcome = self.next_yaml().map_err(further).transpose();
+        let outcome = self.cut().and_then(|range| self.document(range, None)).map_err(further).transpose();
         self.outcomes.extend(outcome);
         true
     }
 
-    fn next_yaml(&mut self) -> Result<Option<Document>, Error> {
-        let range = self.cut()?;
-        let text = &self.source.text[range.clone()];
-        let value = parser::parse(text).and_then(|tree| {
-            let mut builder = Builder::new(text, &tree);
-            let granted = self.allowance.min(MAX_EXPANSION);
-            builder.allowance = granted;
-            let value = builder.build();
-            self.allowance -= granted - builder.allowance;
-            Ok((value?, !builder.altered_keys && tree.unread.is_none()))
-        });
-        let (value, intact) = value.map_err(|error| error.within(&self.source, range.start))?;
+    /// Reads the next few YAML documents, on several threads if there are enough of them.
+    fn read_yaml(&mut self, is_last: fn(&Outcome) -> bool) {
+        let mut ranges = Vec::new();
+        while self.at < self.source.text.len() && ranges.len() < AT_ONCE && !matches!(ranges.last(), Some(Err(_))) {
+            ranges.push(self.cut());
+        }
+        let threads = Some(ranges.len() / parallel::LEAST_SHARE).filter(|worth| *worth > 1);
+        // What aliases may add depends on the documents before, so one that has any fails here and is read in its turn.
+        let unaliased = |range: &Result<Range<usize>, _>| parse(&self.source.text[range.clone().ok()?], &mut 0).ok();
+        let early =
+            threads.map(|worth| parallel::map(ranges.iter().collect(), worth.min(parallel::cores()), unaliased));
+        let mut early = early.into_iter().flatten();
+        for range in ranges {
+            let outcome = range.and_then(|range| self.document(range, early.next().flatten())).transpose();
+            self.outcomes.extend(outcome);
+            if self.outcomes.last().is_some_and(is_last) {
+                break;
+            }
+        }
+    }
+
+    /// The document in this range, which may have been parsed already.
+    fn document(&mut self, range: Range<usize>, parsed: Option<(Value, bool)>) -> Result<Option<Document>, Error> {
+        let parsed = parsed.map_or_else(|| parse(&self.source.text[range.clone()], &mut self.allowance), Ok);
+        let (value, intact) = parsed.map_err(|error| error.within(&self.source, range.start))?;
         Ok((!value.is_null()).then(|| Document::new(value, self.excerpt(range, Syntax::Yaml), intact)))
     }
 
@@ -144,6 +162,17 @@ impl File {
     fn excerpt(&self, range: Range<usize>, syntax: Syntax) -> Excerpt {
         Excerpt::new(Arc::clone(&self.source), range, syntax)
     }
+}
+
+/// A YAML document's value, and whether that has all of the text. What its aliases add is taken from `allowance`.
+fn parse(text: &str, allowance: &mut usize) -> Result<(Value, bool), Error> {
+    let tree = parser::parse(text)?;
+    let mut builder = Builder::new(text, &tree);
+    let granted = MAX_EXPANSION.min(*allowance);
+    builder.allowance = granted;
+    let value = builder.build();
+    *allowance -= granted - builder.allowance;
+    Ok((value?, !builder.altered_keys && tree.unread.is_none()))
 }
 
 fn bad_separator(line: &str, after: &str) -> Error {

@@ -32,6 +32,8 @@ mod json;
 mod jsonpath;
 mod node;
 mod number;
+#[doc(hidden)]
+pub mod parallel;
 mod path;
 mod position;
 mod tree;

@@ -9,11 +9,11 @@ use etcetera::BaseStrategy;
 use kmend_api::{Api, Builder, Cluster, Release, StoreError};
 use kmend_client::history::{Journal, Recorder};
 use kmend_client::{Error, Invocation, Session};
+use kmend_manifest::parallel::cores;
 
 use crate::console::Console;
 use crate::hushed::Hushed;
 use crate::journal::{self, Recording};
-use crate::parallel::cores;
 use crate::release::Choice;
 use crate::remote;
 

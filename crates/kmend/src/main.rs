@@ -12,7 +12,6 @@ mod exit;
 mod flags;
 mod hushed;
 mod journal;
-mod parallel;
 mod printer;
 mod prose;
 mod release;
@@ -34,7 +33,7 @@ use crate::syntax::Invocation;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    stacker::grow(parallel::STACK, run)
+    stacker::grow(kmend_manifest::parallel::STACK, run)
 }
 
 fn run() -> ExitCode {

@@ -11,10 +11,11 @@ mod schedule;
 mod schemas;
 mod watch;
 
+use std::fmt;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
-use std::{fmt, panic, thread};
 
 use kmend_api::{Cluster, Method, Release, ReleaseError, Request, Response, release_of};
+use kmend_manifest::parallel;
 use serde_json::Value;
 
 pub use self::command::Invocation;
@@ -31,9 +32,6 @@ const USER_AGENT: &str = concat!("kubectl/v1.34.3 kmend/", env!("CARGO_PKG_VERSI
 
 /// How many objects a list is asked for at a time.
 const PAGE: &str = "500";
-
-/// Enough for the deepest object, in a debug build too. Only what is touched costs memory.
-const STACK: usize = 64 << 20;
 
 /// A cluster, the namespace to work in, and what has been learnt of the cluster's resources and types.
 ///
@@ -167,15 +165,15 @@ impl<'a> Session<'a> {
 
     /// As [`Session::send`], but a 404 is `None`.
     pub fn find(&self, request: Request) -> Result<Option<Value>, Error> {
-        self.send(request).map(Some).or_else(|error| if error.is_not_found() { Ok(None) } else { Err(error) })
+        match self.exchange(request)? {
+            (Response { code: 404, .. }, _) => Ok(None),
+            (response, secrets) => Ok(Some(success(response, &secrets)?.into_result()?)),
+        }
     }
 
     /// As [`Session::send`], and leaves the answer unread.
     pub(crate) fn accepted(&self, request: Request) -> Result<Response, Error> {
-        match self.exchange(request)? {
-            (response, _) if response.is_success() => Ok(response),
-            (refusal, secrets) => Err(Error::from(refusal.into_result().err().unwrap_or_default()).masked(&secrets)),
-        }
+        self.exchange(request).and_then(|(response, secrets)| success(response, &secrets))
     }
 
     /// Every request passes here. With the answer come the values that its words must not give away.
@@ -233,28 +231,9 @@ impl<'a> Session<'a> {
 
     /// Does `work` for each input, as many at once as the cluster is worth, and gives the results in order.
     pub(crate) fn each<T: Send, R: Send>(&self, inputs: Vec<T>, work: impl Fn(T) -> R + Sync) -> Vec<R> {
-        // Where requests are free, a thread is worth its start only for many.
-        let share = if self.cluster.capabilities().has_free_requests { 16 } else { 1 };
-        let helpers = self.concurrency.min(inputs.len() / share).saturating_sub(1);
-        if helpers == 0 {
-            return inputs.into_iter().map(work).collect();
-        }
-        let queue = Mutex::new(inputs.into_iter().enumerate());
-        let drain = || {
-            let waiting = std::iter::from_fn(|| lock(&queue).next());
-            waiting.map(|(at, input)| (at, work(input))).collect::<Vec<_>>()
-        };
-        let mut results = thread::scope(|scope| {
-            let start = |_| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, drain).ok();
-            let helpers: Vec<_> = (0..helpers).map_while(start).collect();
-            let mut results = drain();
-            for helper in helpers {
-                results.extend(helper.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
-            }
-            results
-        });
-        results.sort_unstable_by_key(|&(at, _)| at);
-        results.into_iter().map(|(_, result)| result).collect()
+        let share = if self.cluster.capabilities().has_free_requests { parallel::LEAST_SHARE } else { 1 };
+        let threads = self.concurrency.min(inputs.len() / share);
+        parallel::map(inputs, threads, work)
     }
 }
 
@@ -262,6 +241,14 @@ impl fmt::Debug for Session<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Session").field("namespace", &self.namespace).finish_non_exhaustive()
     }
+}
+
+/// A refusal becomes an error, which gives none of the `secrets` away.
+fn success(response: Response, secrets: &Values) -> Result<Response, Error> {
+    if response.is_success() {
+        return Ok(response);
+    }
+    Err(Error::from(response.into_result().err().unwrap_or_default()).masked(secrets))
 }
 
 /// What these locks guard stays whole if a thread panics.

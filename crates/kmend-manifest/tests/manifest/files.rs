@@ -55,3 +55,17 @@ fn what_is_not_text_is_refused() {
     assert_eq!(outcomes(b"\xff\xfea\0\x00\xd8"), json!(["1:2"]));
     assert_eq!(outcomes(b"a\0:\0"), json!(["1:2"]));
 }
+
+#[test]
+fn many_documents_come_in_order_with_their_aliases_and_errors() {
+    let document = |at| match at {
+        1500 => "a: @\n---\n".to_owned(),
+        _ if at % 7 == 0 => format!("a: &a {at}\nb: *a\n---\n"),
+        _ => format!("a: {at}\nb: {at}\n---\n"),
+    };
+    let text: String = (0..2500).map(document).collect();
+    let expected = (0..1500).map(|at| json!({"a": at, "b": at})).chain([json!("4501:4")]);
+    assert_eq!(outcomes(&text), Value::from_iter(expected));
+    let all = read_past_errors(text.as_bytes());
+    assert_eq!((all.len(), all[2499].as_ref().unwrap().value()), (2500, &json!({"a": 2499, "b": 2499})));
+}

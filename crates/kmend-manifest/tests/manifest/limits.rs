@@ -44,6 +44,8 @@ fn aliases_of_a_long_string_are_weighed() {
     assert_eq!(yaml(&copies(150))["b"].as_array().unwrap().len(), 150);
     assert_eq!(refusal(&copies(300)).cause(), "aliases expand the text by more than 16 MiB");
     assert_eq!(read(copies(150).repeat(8).as_bytes()).pop().unwrap().unwrap_err().kind(), ErrorKind::Limit);
+    // So many documents are read on several threads, and still share one allowance.
+    assert_eq!(read(copies(150).repeat(40).as_bytes()).pop().unwrap().unwrap_err().kind(), ErrorKind::Limit);
 }
 
 #[test]

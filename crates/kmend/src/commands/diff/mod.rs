@@ -9,11 +9,11 @@ use std::env;
 use clap::Args;
 use kmend_client::Error;
 use kmend_client::diff::{self, Difference};
+use kmend_manifest::parallel;
 
 use crate::context::Context;
 use crate::exit::Exit;
 use crate::flags::MergeFlags;
-use crate::parallel;
 
 /// So many objects are written out before any of them is printed.
 const AT_ONCE: usize = 1024;
@@ -45,30 +45,36 @@ pub(crate) struct Diff {
 impl Diff {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
         let (selection, options) = (self.flags.selection()?, self.flags.options(context.console)?);
-        let mut differences = context.with_dry_runs(|session| {
-            diff::diff(&session.with_concurrency(self.concurrency.unwrap_or(usize::MAX)), &selection, &options)
-        })?;
-        for difference in &mut differences {
+        let concurrency = self.concurrency.unwrap_or(usize::MAX);
+        let differences = context
+            .with_dry_runs(|session| diff::diff(&session.with_concurrency(concurrency), &selection, &options))?;
+        let shown = |mut difference: Difference| {
             difference.mask_secrets();
             // kubectl shows the owners of what it would prune.
             if !self.show_managed_fields && difference.merged.is_some() {
                 difference.hide_managed_fields();
             }
-        }
+            let texts = texts(&difference);
+            (difference.name, texts)
+        };
         if let Some(program) = env::var("KUBECTL_EXTERNAL_DIFF").ok().filter(|program| !program.trim().is_empty()) {
-            return external::compare(&program, differences.iter().map(|it| (it.name.clone(), texts(it))));
+            return external::compare(&program, differences.into_iter().map(shown));
         }
         // The names are those of the files that kubectl compares, so that what reads its output reads this too.
         let folders = ["LIVE", "MERGED"].map(|side| env::temp_dir().join(format!("{side}-{}", std::process::id())));
-        let render = |difference: &Difference| {
-            let [live, merged] = texts(difference);
-            let [from, to] = folders.each_ref().map(|folder| folder.join(&difference.name).display().to_string());
+        let render = |difference| {
+            let (name, [live, merged]) = shown(difference);
+            let [from, to] = folders.each_ref().map(|folder| folder.join(&name).display().to_string());
             (live != merged).then(|| unified::render([&from, &to], &live, &merged))
         };
-        let mut exit = Exit::Success;
-        for text in differences.chunks(AT_ONCE).flat_map(|some| parallel::map(some, render)).flatten() {
-            context.console.print_styled(&text);
-            exit = Exit::Found;
+        let (mut waiting, mut exit) = (differences.into_iter(), Exit::Success);
+        while waiting.len() > 0 {
+            let some: Vec<_> = waiting.by_ref().take(AT_ONCE).collect();
+            let threads = concurrency.min(parallel::cores()).min(some.len() / parallel::LEAST_SHARE);
+            for text in parallel::map(some, threads, render).into_iter().flatten() {
+                context.console.print_styled(&text);
+                exit = Exit::Found;
+            }
         }
         Ok(exit)
     }
