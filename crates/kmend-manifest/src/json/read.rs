@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::map::Entry;
 use serde_json::{Map, Value};
 
-use super::ordinary_run;
+use super::{copy_run, ordinary_run};
 use crate::duplicate::Duplicates;
 use crate::error::{Error, ErrorKind, MAX_DEPTH};
 use crate::number::through_json;
@@ -195,26 +195,20 @@ impl<'a> Reader<'a> {
         &self.text[start..self.at]
     }
 
-    /// Most such strings are JSON themselves, with a quote every few bytes. So this goes byte by byte.
     #[inline(never)]
     fn escaped_string(&mut self, first: &str) -> Result<String, Error> {
         let (text, mut value) = (self.text.as_bytes(), Vec::with_capacity(first.len() + 64));
         value.extend_from_slice(first.as_bytes());
         loop {
-            let mut rest = &text[self.at..];
-            while let [b'\\', byte @ b'"', after @ ..] | [byte @ (b' '..=b'!' | b'#'..=b'[' | b']'..), after @ ..] =
-                rest
-            {
-                value.push(*byte);
-                rest = after;
-            }
+            let rest = copy_run(&mut value, &text[self.at..], *b"\"\\", (br#"\""#, b"\""));
+            let (last, rest) = rest.split_at(ordinary_run(rest, *b"\"\\"));
+            value.extend_from_slice(last);
             self.at = text.len() - rest.len();
             match rest.first() {
                 Some(b'\\') => value.extend_from_slice(self.escape()?.encode_utf8(&mut [0; 4]).as_bytes()),
                 Some(b'"') => break,
                 _ => return Err(self.fault(IN_STRING)),
             }
-            value.extend_from_slice(self.ordinary_text().as_bytes());
         }
         self.at += 1;
         Ok(String::from_utf8(value).expect("only whole characters are read"))

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Map, Value};
 
-use super::{ordinary_run, stops_in};
+use super::{copy_run, ordinary_run, stops_in};
 use crate::number::json_float;
 
 /// What Go escapes beside control characters. The last is the first byte of U+2028 and U+2029.
@@ -86,6 +86,7 @@ fn is_plain(text: &[u8]) -> bool {
 #[inline(never)]
 fn write_escaped(out: &mut Vec<u8>, mut rest: &[u8]) {
     loop {
+        rest = copy_run(out, rest, ESCAPED, (b"\"", br#"\""#));
         let (ordinary, special) = rest.split_at(ordinary_run(rest, ESCAPED));
         out.extend_from_slice(ordinary);
         let (escape, length): (&[u8], _) = match *special {

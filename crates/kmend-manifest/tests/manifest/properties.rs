@@ -103,6 +103,13 @@ proptest! {
     }
 
     #[test]
+    fn json_within_a_json_string_is_read_back_the_same(value in value()) {
+        let quoted = Value::from(to_json(&value));
+        prop_assert_eq!(&serde_json::from_str::<Value>(&to_json(&quoted)).unwrap(), &quoted);
+        prop_assert_eq!(parse_json(quoted.to_string().as_bytes()).unwrap().value, quoted);
+    }
+
+    #[test]
     fn every_value_has_its_node(value in value()) {
         let object = json!({"value": value});
         for written in [to_yaml(&object), to_json_pretty(&object)] {
