@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::address::Address;
 use super::journal::{Draft, Journal};
-use super::seen::{Head, Seen, Sight};
+use super::seen::{Seen, Sight};
 use crate::json::{body, entries, text};
 use crate::secret;
 use crate::session::lock;
@@ -107,7 +107,8 @@ impl<'a> Recorder<'a> {
             self.cluster.call(read).map_or(Sight::Unknown, |answer| Sight::of(&answer))
         };
         let before = if sent.is_some() { Sight::Absent } else { self.recall(&path, method).unwrap_or_else(look) };
-        let (old, manager) = (before.head(), request.param("fieldManager").or(user_agent.split('/').next()));
+        let is_own = self.capabilities().answers_like_a_copy;
+        let (old, manager) = (before.version(is_own), request.param("fieldManager").or(user_agent.split('/').next()));
         let fields = json!({
             "method": method.as_str(), "path": path, "subresource": address.subresource, "manager": manager,
             "kind": kind, "unread": old.is_none() && !matches!(before, Sight::Absent),
@@ -124,8 +125,8 @@ impl<'a> Recorder<'a> {
             }
             (Ok(response), Some(sent)) if response.is_success() => {
                 let after = if address.gives_the_object() { Sight::of(response) } else { look() };
-                match (&old, after.head()) {
-                    (Some(old), Some(new)) if is_same(old, &new) => self.cancel(&sent),
+                match (&old, after.version(is_own)) {
+                    (Some(old), Some(new)) if old.is(&new) => self.cancel(&sent),
                     (_, Some(_)) => self.confirm(&sent, response.code, kept_of(address, &after, &before).as_deref()),
                     (_, None) => {}
                 }
@@ -140,10 +141,9 @@ impl<'a> Recorder<'a> {
                 // A server that fails may have stored the write first, and one that times out may yet store it.
                 let is_untouched = || match (look(), &old) {
                     (Sight::Absent, None) => !path.ends_with('/'),
-                    (now, old) => now.head().zip(old.as_ref()).is_some_and(|(new, old)| is_same(old, &new)),
+                    (now, old) => now.version(is_own).zip(old.as_ref()).is_some_and(|(new, old)| old.is(&new)),
                 };
-                let is_plain = response.code < 500 || self.capabilities().answers_like_a_copy;
-                if is_plain || response.code != 504 && is_untouched() {
+                if is_own || response.code < 500 || response.code != 504 && is_untouched() {
                     self.cancel(&sent);
                 }
                 Sight::Unknown
@@ -318,10 +318,6 @@ fn stores(address: Address, request: &Request) -> bool {
     let is_question = matches!(address.group, "authentication.k8s.io" | "authorization.k8s.io")
         || request.method == Method::Post && !address.name.is_empty();
     !is_dry && !is_question
-}
-
-fn is_same(old: &Head, new: &Head) -> bool {
-    old.metadata == new.metadata && !new.metadata.resource_version.is_empty()
 }
 
 /// What the journal keeps of an object: all of it, but for a Secret's values.

@@ -37,23 +37,49 @@ impl Sight {
         if let Sight::Present(Body::Bytes(json)) = self { Some(json) } else { None }
     }
 
-    /// `None` unless it is an object in JSON.
-    pub(super) fn head(&self) -> Option<Head<'_>> {
-        serde_json::from_slice(self.json()?).ok()
+    /// `None` unless it is an object in JSON. Of text that `is_sound`, no more is read than is needed.
+    pub(super) fn version(&self, is_sound: bool) -> Option<Version<'_>> {
+        let json = self.json()?;
+        if let Some(number) = is_sound.then(|| leading_version(json)).flatten() {
+            return Some(Version { number: number.into(), uid: None });
+        }
+        let Head { metadata, .. } = serde_json::from_slice(json).ok()?;
+        Some(Version { number: metadata.resource_version, uid: Some(metadata.uid) })
     }
+}
+
+/// Which version of an object was seen.
+pub(super) struct Version<'a> {
+    number: Cow<'a, str>,
+    uid: Option<Cow<'a, str>>,
+}
+
+impl Version<'_> {
+    pub(super) fn is(&self, other: &Version) -> bool {
+        let is_of_another = self.uid.as_ref().zip(other.uid.as_ref()).is_some_and(|(own, other)| own != other);
+        self.number == other.number && !self.number.is_empty() && !is_of_another
+    }
+}
+
+/// The resource version, if it comes first in `metadata` and that before any other object, as kmend writes them.
+fn leading_version(json: &[u8]) -> Option<&str> {
+    let mut parts = json.splitn(3, |byte| *byte == b'{');
+    parts.nth(1).filter(|before| before.ends_with(br#","metadata":"#))?;
+    let number = parts.next()?.strip_prefix(br#""resourceVersion":""#)?.split(|byte| *byte == b'"').next()?;
+    str::from_utf8(number).ok()
 }
 
 /// What names an object and its version. Reading this skips the rest.
 #[derive(Deserialize)]
-pub(super) struct Head<'a> {
+struct Head<'a> {
     kind: Option<IgnoredAny>,
     #[serde(borrow)]
-    pub(super) metadata: Metadata<'a>,
+    metadata: Metadata<'a>,
 }
 
-#[derive(Default, Deserialize, PartialEq)]
+#[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Metadata<'a> {
+struct Metadata<'a> {
     #[serde(borrow)]
     name: Cow<'a, str>,
     #[serde(borrow)]
@@ -61,7 +87,7 @@ pub(super) struct Metadata<'a> {
     #[serde(borrow)]
     uid: Cow<'a, str>,
     #[serde(borrow)]
-    pub(super) resource_version: Cow<'a, str>,
+    resource_version: Cow<'a, str>,
     #[serde(rename = "continue")]
     next_page: String,
 }

@@ -1,9 +1,10 @@
 //! Masks a Secret's values in a message that others have worded: an API server, a webhook, a policy or a merge.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Match};
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use kmend_api::{Method, Request};
 use serde_json::Value;
@@ -20,6 +21,9 @@ const WORDLIKE: usize = 4;
 
 /// So many spellings are looked for one by one, which is quicker than to build a finder.
 const FEW: usize = 64;
+
+/// In a message of up to this length, that goes for their places too.
+const SHORT: usize = 256;
 
 /// Whether a request writes a Secret.
 pub(crate) fn is_written_by(request: &Request) -> bool {
@@ -54,20 +58,10 @@ impl Values {
     /// The message with stars in place of each value.
     pub(crate) fn mask(&self, message: &str) -> String {
         let Some(spellings) = &self.spellings else { return message.to_owned() };
-        let may_quote = spellings.len() > FEW || spellings.iter().any(|spelling| message.contains(spelling));
-        // It searches a few short messages, so this takes the kind that is quickest to build.
-        let finder = may_quote.then(|| {
-            self.finder.get_or_init(|| {
-                let mut builder = AhoCorasick::builder();
-                let built = builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).prefilter(false).build(spellings);
-                built.expect("an object is too small to exhaust the states")
-            })
-        });
         // Server-side apply ends with a value of the wrong type, spelt as Go spells it.
         let end = message.find(", got &").map_or(message.len(), |at| at + ", got ".len());
-        let found = finder.into_iter().flat_map(|finder| finder.find_overlapping_iter(&message[..end]));
-        let mut ranges: Vec<_> =
-            found.filter(|found| stands_alone(message, found)).map(|found| found.range()).collect();
+        let mut ranges = self.places(spellings, &message[..end]);
+        ranges.retain(|range| stands_alone(message, range));
         ranges.extend((end < message.len()).then_some(end..message.len()));
         ranges.sort_by_key(|range| range.start);
         let (mut masked, mut done) = (String::new(), 0);
@@ -78,6 +72,26 @@ impl Values {
             done = done.max(range.end);
         }
         masked + &message[done..]
+    }
+
+    /// Wherever a message holds one of the spellings. The places may overlap.
+    fn places(&self, spellings: &HashSet<String>, message: &str) -> Vec<Range<usize>> {
+        if spellings.len() <= FEW {
+            let mut quoted = spellings.iter().filter(|spelling| message.contains(*spelling)).peekable();
+            if message.len() <= SHORT || quoted.peek().is_none() {
+                let all =
+                    quoted.flat_map(|spelling| (0..message.len()).map(move |at| (at..at + spelling.len(), spelling)));
+                let found = all.filter(|(range, spelling)| message.get(range.clone()) == Some(spelling));
+                return found.map(|(range, _)| range).collect();
+            }
+        }
+        // It searches a few short messages, so this takes the kind that is quickest to build.
+        let finder = self.finder.get_or_init(|| {
+            let mut builder = AhoCorasick::builder();
+            let built = builder.kind(Some(AhoCorasickKind::NoncontiguousNFA)).prefilter(false).build(spellings);
+            built.expect("an object is too small to exhaust the states")
+        });
+        finder.find_overlapping_iter(message).map(|found| found.range()).collect()
     }
 }
 
@@ -123,8 +137,8 @@ fn spellings(value: &str) -> impl Iterator<Item = String> {
     })
 }
 
-fn stands_alone(message: &str, found: &Match) -> bool {
-    let (before, after) = (message[..found.start()].chars().next_back(), message[found.end()..].chars().next());
+fn stands_alone(message: &str, found: &Range<usize>) -> bool {
+    let (before, after) = (message[..found.start].chars().next_back(), message[found.end..].chars().next());
     let is_word = !before.is_some_and(char::is_alphanumeric) && !after.is_some_and(char::is_alphanumeric);
     match found.len() {
         DISTINCT.. => true,

@@ -28,6 +28,7 @@ fn string_data(write: &Write) -> Option<Trap> {
         write.last()["stringData"].get(key).is_some() || write.applier().is_some_and(|own| own.fields.contains(&path))
     };
     let is_dropped = |key: &str| write.file()["stringData"][key].is_null() && was_applied(key);
+    write.live["data"].as_object()?.keys().find(|key| is_dropped(key))?;
     let mut kept = write.spot(&["data"]).children();
     kept.retain(|spot| spot.has(After) && !spot.has(File) && spot.key().is_some_and(is_dropped));
     let message = format!("a key that leaves `stringData` is never removed, so the Secret keeps {}", named(&kept)?);
