@@ -22,7 +22,7 @@ Examples:
 
 /// Ask who a user is, and what they may do
 #[derive(Subcommand)]
-#[command(after_help = CAN_I_EXAMPLES)]
+#[command(defer = true, after_help = CAN_I_EXAMPLES)]
 pub(crate) enum Auth {
     /// Say whether something is allowed, and exit with 1 if it is not
     #[command(after_help = CAN_I_EXAMPLES)]

@@ -15,7 +15,7 @@ Examples:
 
 /// Look after the local store
 #[derive(Subcommand)]
-#[command(after_help = EXAMPLES)]
+#[command(defer = true, after_help = EXAMPLES)]
 pub(crate) enum Store {
     /// Move the store to a newer Kubernetes release. It cannot move back
     #[command(after_help = EXAMPLES)]

@@ -17,7 +17,7 @@ Examples:
 
 /// Restart, pause or resume the rollout of a workload
 #[derive(Subcommand)]
-#[command(after_help = EXAMPLES)]
+#[command(defer = true, after_help = EXAMPLES)]
 pub(crate) enum Command {
     /// Stamp the Pod template of a Deployment, DaemonSet or StatefulSet, so that its Pods are replaced
     Restart(Workloads),

@@ -36,7 +36,7 @@ Examples:
 
 /// Change one setting of a workload
 #[derive(Subcommand)]
-#[command(after_help = SET_EXAMPLES)]
+#[command(defer = true, after_help = SET_EXAMPLES)]
 pub(crate) enum Set {
     Image(Image),
     Env(Env),
