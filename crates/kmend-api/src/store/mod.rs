@@ -21,6 +21,8 @@ mod sqlite_erase;
 mod sqlite_file;
 #[cfg(feature = "sqlite")]
 mod sqlite_history;
+#[cfg(feature = "sqlite")]
+mod sqlite_recent;
 mod transaction;
 #[cfg(feature = "sqlite")]
 mod upgrade;

@@ -103,7 +103,9 @@ impl Record {
     /// The object without its `managedFields`.
     pub(crate) fn object(&self) -> Result<Value> {
         let mut object = tree(&self.content.object)?;
-        object.get_mut("metadata").map(|metadata| self.add_version(metadata));
+        if let Some(metadata) = object.get_mut("metadata") {
+            self.add_version(metadata);
+        }
         Ok(object)
     }
 

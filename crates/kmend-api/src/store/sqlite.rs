@@ -11,19 +11,15 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Params, Row, params};
 
 use super::sqlite_history::History;
+use super::sqlite_recent::Recent;
 use super::{Change, Draft, Key, Record, Result, Store, StoreError, sqlite_erase, sqlite_file};
-
-/// How many empty collections a transaction remembers.
-const MOST_EMPTY: usize = 32;
 
 pub(crate) struct Sqlite {
     connection: Connection,
     path: PathBuf,
     /// The last revision, once it has been read in this transaction.
     revision: Cell<Option<u64>>,
-    /// The resources that this transaction has found to have no object in a namespace, or with `""` in any. Each write
-    /// asks for policies, webhooks and quotas, and most stores have none.
-    empty: RefCell<Vec<(String, String)>>,
+    recent: RefCell<Recent>,
     /// The first error of this transaction, which dooms it.
     failure: RefCell<Option<StoreError>>,
     history: History,
@@ -70,7 +66,7 @@ impl Sqlite {
             connection,
             path,
             revision: Cell::new(None),
-            empty: RefCell::default(),
+            recent: RefCell::default(),
             failure: RefCell::new(None),
             history: History::default(),
             may_erase: Cell::new(false),
@@ -82,6 +78,7 @@ impl Sqlite {
         if matches!(error, StoreError::Damaged { .. }) {
             self.may_erase.set(false);
         }
+        self.recent.take();
         self.failure.borrow_mut().get_or_insert(error).clone()
     }
 
@@ -103,6 +100,13 @@ impl Sqlite {
         Ok(self.query(sql, params, |row| optional_revision(row, 0))?.pop().flatten().unwrap_or(0))
     }
 
+    /// Outside a transaction, another process may change what has been read.
+    fn remember(&self, note: impl FnOnce(&mut Recent)) {
+        if !self.connection.is_autocommit() {
+            note(&mut self.recent.borrow_mut());
+        }
+    }
+
     fn version(&self, revision: u64) -> Result<Record> {
         let sql = "SELECT checksum, object, managed_fields, spelling FROM versions WHERE revision = ?";
         let found = self.query(sql, [revision.cast_signed()], |row| {
@@ -119,7 +123,7 @@ impl Sqlite {
     }
 
     fn range(&self, resource: &str, namespace: &str, after: Option<&Key>, limit: usize) -> Result<Vec<(Key, u64)>> {
-        if self.empty.borrow().iter().any(|(known, within)| known == resource && within == namespace) {
+        if self.recent.borrow().is_empty(resource, namespace) {
             return Ok(Vec::new());
         }
         let (low, high) = Key::bounds(namespace, after);
@@ -129,12 +133,8 @@ impl Sqlite {
         let found = self.query(sql, params![resource, low, high, sql_limit(limit)], |row| {
             Ok((Key { resource: shared.clone(), path: row.get(0)? }, revision(row, 1)?))
         })?;
-        if found.is_empty() && after.is_none() && limit > 0 && !self.connection.is_autocommit() {
-            let mut empty = self.empty.borrow_mut();
-            if empty.len() == MOST_EMPTY {
-                empty.clear();
-            }
-            empty.push((resource.to_owned(), namespace.to_owned()));
+        if found.is_empty() && after.is_none() && limit > 0 {
+            self.remember(|recent| recent.note_empty(resource, namespace));
         }
         Ok(found)
     }
@@ -159,12 +159,20 @@ impl Store for Sqlite {
     }
 
     fn get(&self, key: &Key) -> Result<Option<Record>> {
-        self.revision_of(key)?.map(|revision| self.version(revision)).transpose()
+        let Some(revision) = self.revision_of(key)? else { return Ok(None) };
+        let known = self.recent.borrow().version(revision);
+        let read = || self.version(revision).inspect(|record| self.remember(|recent| recent.note_version(record)));
+        known.map_or_else(read, Ok).map(Some)
     }
 
     fn revision_of(&self, key: &Key) -> Result<Option<u64>> {
+        if let Some(known) = self.recent.borrow().revision_of(key) {
+            return Ok(known);
+        }
         let sql = "SELECT revision FROM objects WHERE resource = ? AND path = ?";
-        Ok(Some(self.number(sql, params![key.resource, key.path])?).filter(|revision| *revision != 0))
+        let found = Some(self.number(sql, params![key.resource, key.path])?).filter(|revision| *revision != 0);
+        self.remember(|recent| recent.note_revision(key, found));
+        Ok(found)
     }
 
     fn list(&self, resource: &str, namespace: &str, after: Option<&Key>, limit: usize) -> Result<Vec<(Key, Record)>> {
@@ -208,7 +216,7 @@ impl Store for Sqlite {
         let (Key { resource, path }, revision) = (&change.key, change.revision.cast_signed());
         let (lost, present) = change.owners()?;
         self.history.add(&change);
-        self.empty.get_mut().retain(|(known, _)| **known != **resource);
+        self.recent.get_mut().forget(&change.key);
         self.revision.set(Some(change.revision));
         if let Some(Record { content, .. }) = &change.after {
             let (object, managers) = (ValueRef::Text(&content.object), ValueRef::Text(&content.managers));
@@ -243,7 +251,7 @@ impl Store for Sqlite {
     }
 
     fn commit(&mut self) -> Result<()> {
-        self.empty.get_mut().clear();
+        self.recent.take();
         let trim = self.history.due().filter(|_| self.failure.borrow().is_none());
         let tidied = trim.map_or(Ok(()), |trim| trim(&self.connection));
         let tidied = tidied.map_err(|error| self.fail(sqlite_file::explain(&self.path, &error)));

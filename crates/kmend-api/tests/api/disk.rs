@@ -82,3 +82,27 @@ fn a_collection_that_was_empty_shows_what_the_batch_or_another_process_adds() {
     create(&other, json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "a"}})).unwrap();
     assert_eq!(count(secrets), 1);
 }
+
+#[test]
+fn an_object_that_was_just_read_shows_what_the_batch_or_another_process_does_to_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let [api, other] = [(); 2].map(|()| Api::open(folder.path()).unwrap());
+    let url = format!("{CONFIG_MAPS}/a");
+    let read = || crate::get(&api, &url).map(|found| found["data"]["by"].clone()).map_err(|status| status.code);
+    let write = |api: &Api, by| {
+        let patch = kmend_api::Request::patch(&url, kmend_api::PatchType::Merge, json!({"data": {"by": by}}));
+        api.call(patch).into_result().unwrap();
+    };
+    api.batch(&mut || {
+        assert_eq!(read(), Err(404));
+        create(&api, config_map("a")).unwrap();
+        assert_eq!(read(), Ok(json!(null)));
+        write(&api, "batch");
+        assert_eq!(read(), Ok(json!("batch")));
+    })
+    .unwrap();
+    write(&other, "other");
+    assert_eq!(read(), Ok(json!("other")));
+    other.call(kmend_api::Request::delete(&url)).into_result().unwrap();
+    assert_eq!(read(), Err(404));
+}
