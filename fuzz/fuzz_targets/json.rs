@@ -1,8 +1,9 @@
-//! What serde_json reads, we read; and what we read can be written and read again.
+//! What serde_json reads, we read, into either tree; and what we read can be written and read again.
 
 #![no_main]
 
 use kmend_manifest::{parse_json, to_json, to_json_pretty};
+use kmend_merge::tree;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(parsed) = parse_json(bytes) else {
@@ -11,4 +12,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [compact, pretty] = [to_json(&parsed.value), to_json_pretty(&parsed.value)]
         .map(|text| parse_json(text.as_bytes()).expect("it is JSON"));
     assert_eq!(compact, pretty);
+    let ours = tree::parse_json(bytes).expect("it is JSON");
+    assert_eq!((tree::to_json(&ours.value), ours.duplicates), (to_json(&parsed.value), parsed.duplicates));
+    if let Ok(serde_json::Value::String(text)) = serde_json::from_slice(bytes) {
+        assert_eq!(parsed.value, text);
+    }
 });

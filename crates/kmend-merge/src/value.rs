@@ -14,11 +14,11 @@ pub(crate) fn equal<V: Json>(a: &V, b: &V) -> bool {
         (View::Array(a), View::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| equal(a, b)),
         (View::Object(a), View::Object(b)) => {
             // Maps are nearly always in one order, which spares the look-ups.
-            let same = |((key, a), (twin, beside)): ((&V::Key, &V), (&V::Key, &V))| match key == twin {
-                true => equal(a, beside),
-                false => b.get(key).is_some_and(|b| equal(a, b)),
-            };
-            a.len() == b.len() && a.iter().zip(b.iter()).all(same)
+            a.len() == b.len()
+                && a.iter().zip(b.iter()).all(|((key, a), (twin, beside))| match key == twin {
+                    true => equal(a, beside),
+                    false => b.get(key).is_some_and(|b| equal(a, b)),
+                })
         }
         _ => false,
     }

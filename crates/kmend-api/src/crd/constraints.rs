@@ -237,7 +237,7 @@ impl<'a> Walk<'a> {
                 self.at(path, |field| field.invalid(&key.as_str().into(), detail));
             }
         }
-        for name in schema.required.iter().filter(|name| !entries.contains_key(*name)) {
+        for name in schema.required.iter().filter(|name| !entries.contains_key(name)) {
             self.at(&path.field(name), |field| field.missing(""));
         }
     }

@@ -36,11 +36,16 @@ impl Read for Value {
     }
 
     fn entries(&self) -> impl Iterator<Item = (&Name, &Value)> {
-        self.as_object().into_iter().flatten()
+        static NONE: Map = Map::new();
+        self.as_object().unwrap_or(&NONE).iter()
     }
 
     fn at(&self, dotted: &str) -> &Value {
-        dotted.split('.').fold(self, |value, name| &value[name])
+        // For names this short, a plain scan beats `split`.
+        match dotted.bytes().position(|byte| byte == b'.') {
+            Some(dot) => self.get(&dotted[..dot]).map_or(&Value::Null, |inner| inner.at(&dotted[dot + 1..])),
+            None => &self[dotted],
+        }
     }
 
     fn is_blank(&self) -> bool {

@@ -20,13 +20,13 @@ fn write_in_order(json: &mut Vec<u8>, value: &Value, ty: &Type) {
     match value {
         Value::Object(entries) => {
             let mut entries: Vec<_> = entries.iter().collect();
-            entries.sort_by_key(|(name, _)| ty.field(name).map(|field| field.position()));
+            entries.sort_by_key(|(name, _)| ty.field_at(name).map(|field| field.position()));
             json.push(b'{');
             for (index, (name, child)) in entries.into_iter().enumerate() {
                 json.extend((index > 0).then_some(b','));
                 write_json_string(json, name);
                 json.push(b':');
-                write_in_order(json, child, ty.child(name).unwrap_or(Type::any()));
+                write_in_order(json, child, ty.child_at(name).unwrap_or(Type::any()));
             }
             json.push(b'}');
         }

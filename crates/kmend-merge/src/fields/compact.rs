@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use kmend_manifest::{ordinary_run, write_json_string};
 
-use super::path::Step;
+use super::path::{By, Step};
 use super::set::{FieldSet, Node, STACK};
 use super::wire::Key;
 
@@ -117,6 +117,14 @@ impl<'a> Compact<'a> {
         }
     }
 
+    /// Most items are told apart by a name that needs no escape.
+    fn step_by_name(&mut self) -> Option<Step> {
+        let rest = self.rest.strip_prefix(r#""k:{\"name\":\""#)?;
+        let (name, after) = rest.split_at_checked(ordinary_run(rest.as_bytes(), *b"\"\\<>&\xE2"))?;
+        self.rest = after.strip_prefix(r#"\"}""#)?;
+        Some(Step { by: By::Keys, text: [r#"{"name":""#, name, r#""}"#].concat().into() })
+    }
+
     #[inline]
     fn step(&mut self) -> Option<Step> {
         if let Some(rest) = self.rest.strip_prefix("\"f:")
@@ -125,6 +133,9 @@ impl<'a> Compact<'a> {
         {
             self.rest = after;
             return Some(Step::field(name));
+        }
+        if let Some(step) = self.step_by_name() {
+            return Some(step);
         }
         let key = self.string()?;
         if let Key::Step(step) = Key::read(&key)? { Some(step) } else { None }

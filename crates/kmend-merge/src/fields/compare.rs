@@ -75,18 +75,20 @@ impl Level {
     }
 
     fn keys<V: Json>(&mut self, old: Option<&V::Map>, new: Option<&V::Map>, ty: &Type) {
-        let (mut shared, mut beside) = (0, old.map(Entries::iter).into_iter().flatten());
-        for (key, value) in new.map(Entries::iter).into_iter().flatten() {
+        let none = V::Map::default();
+        let (old, new) = (old.unwrap_or(&none), new.unwrap_or(&none));
+        let (mut shared, mut beside) = (0, old.iter());
+        for (key, value) in new.iter() {
             // Most often the two have the same keys, which spares the look-ups.
             let twin = beside.next().filter(|(other, _)| *other == key).map(|(_, before)| before);
-            let before = twin.or_else(|| old?.get(key));
+            let before = twin.or_else(|| old.get(key));
             shared += usize::from(before.is_some());
             if !(value.is_flat() && before == Some(value)) {
                 self.descend(|| Step::key(key), before, Some(value), child(ty, key));
             }
         }
-        for (key, value) in old.filter(|old| old.len() > shared).map(Entries::iter).into_iter().flatten() {
-            if !new.is_some_and(|new| new.get(key).is_some()) {
+        if old.len() > shared {
+            for (key, value) in old.iter().filter(|(key, _)| new.get(key).is_none()) {
                 self.descend(|| Step::key(key), Some(value), None, child(ty, key));
             }
         }

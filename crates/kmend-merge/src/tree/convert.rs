@@ -157,5 +157,6 @@ macro_rules! equals {
 equals! {
     str, &str, String => |value, text| value.as_str().is_some_and(|own| *own == text[..]);
     bool => |value, truth| value.as_bool() == Some(*truth);
-    i32, i64 => |value, integer| value.as_i64() == Some(i64::from(*integer));
+    i32 => |value, integer| value.as_i64() == Some(i64::from(*integer));
+    i64 => |value, integer| value.as_i64() == Some(*integer);
 }

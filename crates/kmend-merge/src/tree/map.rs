@@ -25,11 +25,24 @@ enum Kept {
     Tree(Box<BTreeMap<Name, Value>>),
 }
 
+#[inline(always)]
 fn position(row: &[(Name, Value)], key: &str) -> Option<usize> {
     if row.len() > MOST_SCANNED {
-        return row.binary_search_by(|(name, _)| name.as_str().cmp(key)).ok();
+        return seldom(|| row.binary_search_by(|(name, _)| name.as_str().cmp(key)).ok());
     }
-    row.iter().position(|(name, _)| name == key)
+    for (at, (name, _)) in row.iter().enumerate() {
+        if name.len() == key.len() && name == key {
+            return Some(at);
+        }
+    }
+    None
+}
+
+/// Keeps the code for large maps out of the way of that for small ones.
+#[cold]
+#[inline(never)]
+fn seldom<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 impl Map {
@@ -58,7 +71,7 @@ impl Map {
     pub fn get(&self, key: &str) -> Option<&Value> {
         match &self.0 {
             Kept::Row(row) => position(row, key).map(|at| &row[at].1),
-            Kept::Tree(tree) => tree.get(key),
+            Kept::Tree(tree) => seldom(|| tree.get(key)),
         }
     }
 
@@ -67,7 +80,7 @@ impl Map {
     pub fn get_mut(&mut self, key: &str) -> Option<&mut Value> {
         match &mut self.0 {
             Kept::Row(row) => position(row, key).map(|at| &mut row[at].1),
-            Kept::Tree(tree) => tree.get_mut(key),
+            Kept::Tree(tree) => seldom(|| tree.get_mut(key)),
         }
     }
 
@@ -115,7 +128,7 @@ impl Map {
     pub fn remove(&mut self, key: &str) -> Option<Value> {
         match &mut self.0 {
             Kept::Row(row) => position(row, key).map(|at| row.remove(at).1),
-            Kept::Tree(tree) => tree.remove(key),
+            Kept::Tree(tree) => seldom(|| tree.remove(key)),
         }
     }
 
@@ -132,7 +145,7 @@ impl Map {
     pub fn iter(&self) -> Iter<'_> {
         match &self.0 {
             Kept::Row(row) => Walk { row: row.iter(), tree: None },
-            Kept::Tree(tree) => Walk { row: [].iter(), tree: Some(boxed(|| tree.iter())) },
+            Kept::Tree(tree) => Walk { row: [].iter(), tree: Some(seldom(|| Box::new(tree.iter()))) },
         }
     }
 
@@ -141,7 +154,7 @@ impl Map {
     pub fn iter_mut(&mut self) -> IterMut<'_> {
         match &mut self.0 {
             Kept::Row(row) => Walk { row: row.iter_mut(), tree: None },
-            Kept::Tree(tree) => Walk { row: [].iter_mut(), tree: Some(boxed(|| tree.iter_mut())) },
+            Kept::Tree(tree) => Walk { row: [].iter_mut(), tree: Some(seldom(|| Box::new(tree.iter_mut()))) },
         }
     }
 
@@ -187,11 +200,6 @@ fn retain_in(tree: &mut BTreeMap<Name, Value>, stays: &mut dyn FnMut(&Name, &mut
     tree.retain(stays);
 }
 
-#[cold]
-fn boxed<T>(make: impl FnOnce() -> T) -> Box<T> {
-    Box::new(make())
-}
-
 /// A walk through the entries of a map, which are either all in a row or all in a B-tree.
 #[derive(Clone)]
 pub struct Walk<R, T> {
@@ -203,11 +211,6 @@ type Iter<'a> = Walk<slice::Iter<'a, (Name, Value)>, btree_map::Iter<'a, Name, V
 type IterMut<'a> = Walk<slice::IterMut<'a, (Name, Value)>, btree_map::IterMut<'a, Name, Value>>;
 type IntoIter = Walk<vec::IntoIter<(Name, Value)>, btree_map::IntoIter<Name, Value>>;
 
-#[cold]
-fn next_in<T: Iterator>(tree: &mut T) -> Option<T::Item> {
-    tree.next()
-}
-
 macro_rules! walks {
     ($($walk:ty => $item:ty,)*) => {$(
         impl<'a> Iterator for $walk {
@@ -217,7 +220,7 @@ macro_rules! walks {
             fn next(&mut self) -> Option<$item> {
                 match self.row.next() {
                     Some((name, value)) => Some((name, value)),
-                    None => next_in(&mut **self.tree.as_mut()?),
+                    None => self.tree.as_mut().and_then(|tree| seldom(|| tree.next())),
                 }
             }
 
@@ -264,7 +267,7 @@ impl IntoIterator for Map {
     fn into_iter(self) -> IntoIter {
         match self.0 {
             Kept::Row(row) => Walk { row: row.into_iter(), tree: None },
-            Kept::Tree(tree) => Walk { row: Default::default(), tree: Some(boxed(|| tree.into_iter())) },
+            Kept::Tree(tree) => Walk { row: Default::default(), tree: Some(seldom(|| Box::new(tree.into_iter()))) },
         }
     }
 }

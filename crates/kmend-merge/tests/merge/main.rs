@@ -4,6 +4,7 @@ mod ownership;
 mod patches;
 mod properties;
 mod strategic;
+mod tree;
 
 use kmend_merge::schema::{Type, builtin};
 use serde_json::Value;

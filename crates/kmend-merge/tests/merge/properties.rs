@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::pod_type;
 
 /// Any JSON over few keys, so that two values have some in common.
-fn any_json(keys: &'static [&'static str]) -> impl Strategy<Value = Value> {
+pub(crate) fn any_json(keys: &'static [&'static str]) -> impl Strategy<Value = Value> {
     let leaves = select(vec![json!(null), json!(1), json!("a"), json!("delete"), json!("replace")]);
     leaves.prop_recursive(4, 32, 4, move |inner| {
         let map = btree_map(select(keys), inner.clone(), 0..4).prop_map(Value::from_iter);
@@ -21,11 +21,11 @@ fn any_json(keys: &'static [&'static str]) -> impl Strategy<Value = Value> {
     })
 }
 
-fn document() -> impl Strategy<Value = Value> {
+pub(crate) fn document() -> impl Strategy<Value = Value> {
     any_json(&["name", "a", "0", "~/"])
 }
 
-fn operations() -> impl Strategy<Value = Value> {
+pub(crate) fn operations() -> impl Strategy<Value = Value> {
     let pointer =
         || vec(select(&["/name", "/a", "/0", "/1", "/-", "/-1", "/~0~1"][..]), 0..3).prop_map(|tokens| tokens.concat());
     let operation =
@@ -41,7 +41,7 @@ fn names() -> impl Strategy<Value = Vec<&'static str>> {
     subsequence(&["a", "b", "c", "d"][..], 1..4).prop_shuffle()
 }
 
-fn pod() -> impl Strategy<Value = Value> {
+pub(crate) fn pod() -> impl Strategy<Value = Value> {
     let container = (names(), names(), 0..2_u8).prop_map(|(env, args, value)| {
         json!({"env": env.iter().map(|name| json!({"name": name, "value": value.to_string()})).collect::<Value>(), "args": args})
     });

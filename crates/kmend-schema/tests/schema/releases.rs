@@ -100,3 +100,17 @@ fn a_gate_that_cannot_be_set_is_refused_by_name() {
     assert!(!release("1.35").with_gates(" kube:ImageVolume=0, GenericWorkload=false,").unwrap().has(Gate::ImageVolume));
     assert!(Gate::ALL.iter().all(|gate| Gate::named(gate.name()) == Some(*gate)));
 }
+
+#[test]
+fn every_field_of_every_release_is_found_by_its_index() {
+    for ty in Release::ALL.iter().flat_map(|release| release.types()) {
+        assert!(ty.fields().is_sorted_by_key(|field| field.name()), "{ty:?}");
+        for field in ty.fields() {
+            let name = kmend_schema::Name::new(field.name());
+            assert!(name.index().is_some() && name == field.name(), "{name} of {ty:?}");
+            assert!(name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"$-_".contains(&byte)), "{name}");
+            assert!(ty.field_at(&name).is_some_and(|found| std::ptr::eq(found, field)), "{name} of {ty:?}");
+        }
+        assert!(ty.field_at(&"no such name".into()).is_none());
+    }
+}

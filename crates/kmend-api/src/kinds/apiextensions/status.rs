@@ -145,7 +145,7 @@ fn accept_names(status: &mut Value, spec: &Value, taken: &Taken, now: &str) {
             .map(|name| format!("{} is already in use", Quoted(name.text())))
             .collect();
         match (clashes.as_slice(), wanted.get(field)) {
-            ([], Some(name)) => _ = accepted.insert(field.to_owned(), name.clone()),
+            ([], Some(name)) => _ = accepted.insert(field, name.clone()),
             ([], None) => _ = accepted.remove(field),
             ([only], _) => conflict = Some((reason, only.clone())),
             (several, _) => conflict = Some((reason, format!("[{}]", several.join(", ")))),

@@ -112,7 +112,7 @@ pub(super) fn write(mut value: Value) -> Value {
     let mut spec = autoscaler.object("spec");
     let (metrics, behavior) = (spec.remove("metrics"), spec.remove("behavior"));
     if let Some(percent) = metrics.items().iter().find_map(|metric| cpu_percent(metric, "target")) {
-        spec.map().insert("targetCPUUtilizationPercentage".to_owned(), percent.clone());
+        spec.map().insert("targetCPUUtilizationPercentage", percent.clone());
     }
     let others: Vec<&Value> = metrics.items().iter().filter(|metric| cpu_percent(metric, "target").is_none()).collect();
     notes.extend(write_metrics(&others, "target", spec.type_of("metrics")).map(|text| (METRICS, text)));
@@ -123,7 +123,7 @@ pub(super) fn write(mut value: Value) -> Value {
     let mut status = autoscaler.object("status");
     let (metrics, conditions) = (status.remove("currentMetrics"), status.remove("conditions"));
     if let Some(percent) = metrics.items().iter().rev().find_map(|metric| cpu_percent(metric, "current")) {
-        status.map().insert("currentCPUUtilizationPercentage".to_owned(), percent.clone());
+        status.map().insert("currentCPUUtilizationPercentage", percent.clone());
     }
     let all: Vec<&Value> = metrics.items().iter().collect();
     notes.extend(write_metrics(&all, "current", status.type_of("currentMetrics")).map(|text| (CURRENT_METRICS, text)));

@@ -34,7 +34,7 @@ pub(crate) fn is_withheld(
 
 /// Whether something is at one of the paths, in one of the fields `starts`.
 pub(crate) fn uses_under(map: &Map, starts: &[&str], paths: &[&str]) -> bool {
-    starts.iter().filter_map(|name| map.get(*name)).any(|start| paths.iter().any(|path| uses(start, path)))
+    starts.iter().filter_map(|name| map.get(name)).any(|start| paths.iter().any(|path| uses(start, path)))
 }
 
 /// Whether something is at this path. The step `*` goes through every value of a map.

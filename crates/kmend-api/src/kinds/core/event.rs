@@ -70,7 +70,7 @@ const RENAMED: [(&str, &str); 7] = [
 fn to_stored(mut event: Value) -> Value {
     let Some(fields) = event.as_object_mut() else { return event };
     for (stored, shown) in RENAMED {
-        fields.remove(shown).map(|value| fields.insert(stored.to_owned(), value));
+        fields.remove(shown).map(|value| fields.insert(stored, value));
     }
     for name in ["reportingComponent", "reportingInstance"] {
         fields.get_or_insert_with(name, || "".into());
@@ -85,7 +85,7 @@ fn from_stored(mut event: Value) -> Value {
     let Some(fields) = event.as_object_mut() else { return event };
     fields.retain(|_, value| *value != "");
     for (stored, shown) in RENAMED {
-        fields.remove(stored).map(|value| fields.insert(shown.to_owned(), value));
+        fields.remove(stored).map(|value| fields.insert(shown, value));
     }
     if let Some(Value::Object(series)) = fields.get_mut("series") {
         series.get_or_insert_with("count", || 0.into());

@@ -5,7 +5,7 @@ mod checks;
 use std::cell::RefCell;
 use std::fmt::Write;
 
-use kmend_merge::tree::Value;
+use kmend_merge::tree::{Map, Value};
 use kmend_schema::{Release, Type};
 
 use crate::object::Erased;
@@ -234,7 +234,8 @@ impl<'a> At<'a> {
 
     /// Each key of a map, with its value.
     pub(crate) fn entries(self) -> impl Iterator<Item = (&'a str, At<'a>)> {
-        self.value.entries().map(move |(key, _)| (key.as_str(), self.key(key)))
+        let entry = move |key: &str, value| self.moved_to(self.place().child(key)).with(value).under_key(key);
+        self.value.entries().map(move |(key, value)| (key.as_str(), entry(key, value)))
     }
 
     /// The same place, holding other values: a part of this one, or something worked out from it.
@@ -283,7 +284,7 @@ impl<'a> At<'a> {
 
     /// How many items a list has, or entries a map.
     pub(crate) fn len(self) -> usize {
-        self.value.as_object().map_or(self.value.items().len(), kmend_merge::tree::Map::len)
+        self.value.as_object().map_or(self.value.items().len(), Map::len)
     }
 
     /// Whether the field is there, even if empty.

@@ -50,7 +50,7 @@ pub(super) fn validate(spec: At) {
 /// Gives a field its old value.
 fn undo(holder: &mut Value, old: &Value, name: &str) {
     match (holder.as_object_mut(), old.get(name)) {
-        (Some(fields), Some(old)) => _ = fields.insert(name.to_owned(), old.clone()),
+        (Some(fields), Some(old)) => _ = fields.insert(name, old.clone()),
         (Some(fields), None) => _ = fields.remove(name),
         (None, _) => {}
     }
