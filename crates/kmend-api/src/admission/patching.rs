@@ -138,13 +138,20 @@ pub(super) fn default(object: &mut Value, carried: Carried) {
     }
 }
 
-/// Makes a changed object the request's. It is in the version of `seen`.
-pub(super) fn adopt(attributes: &mut Attributes, seen: &Target, object: Value) -> Result<(), Status> {
+/// Makes a changed object the request's. It is in the version of `seen`. Its `managedFields` are read unless it
+/// `keeps_owners`.
+pub(super) fn adopt(
+    attributes: &mut Attributes,
+    seen: &Target,
+    object: Value,
+    keeps_owners: bool,
+) -> Result<(), Status> {
     if attributes.operation == Operation::Connect {
         *attributes.new = object;
         return Ok(());
     }
-    let managers = object["metadata"]["managedFields"].to_managers();
+    let managers =
+        if keeps_owners { Ok(attributes.managers.clone()) } else { object["metadata"]["managedFields"].to_managers() };
     if let Err(cause) = &managers {
         let is_known = |entry: &Value| entry["operation"] == "Apply" || entry["operation"] == "Update";
         let cause = match object["metadata"]["managedFields"].items().iter().all(is_known) {

@@ -219,3 +219,12 @@ pub(crate) fn is_zero(value: &Value) -> bool {
 pub(crate) fn take_managers(object: &mut Value) -> Option<Value> {
     object.get_mut("metadata")?.as_object_mut()?.remove("managedFields")
 }
+
+/// Whether a patch of any type may read or change `managedFields`. Few do.
+pub(crate) fn touches_managers(patch: &Value) -> bool {
+    let reaches = |pointer: &Value| {
+        pointer.as_str().is_some_and(|pointer| matches!(pointer, "" | "/metadata") || pointer.contains("managedFields"))
+    };
+    patch["metadata"].get("managedFields").is_some()
+        || patch.items().iter().any(|operation| reaches(&operation["path"]) || reaches(&operation["from"]))
+}

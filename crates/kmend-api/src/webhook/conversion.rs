@@ -26,7 +26,7 @@ pub(crate) fn convert(outlet: Option<&Outlet>, endpoint: &Endpoint, object: Valu
     })?;
     let (metadata, mut request) = (object["metadata"].clone(), json!({"desiredAPIVersion": to}));
     request["objects"] = vec![object].into();
-    let converted = ask(outlet, &outlet.review(endpoint, request)).map_err(|cause| format!("failed: {cause}"));
+    let converted = ask(outlet, &outlet.review(endpoint, request, &[])).map_err(|cause| format!("failed: {cause}"));
     converted.and_then(|objects| checked(objects, to, &kind, metadata)).map_err(|cause| {
         Status::unexplained(format_args!("conversion webhook for {from}, Kind={kind} {cause}"))
             .because(Refusal::Webhook(endpoint.webhook.clone()))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
-use kmend_merge::tree::{Value, json};
+use kmend_merge::tree::{Value, json, write_entry, write_json};
 
 use super::{Caller, Endpoint};
 use crate::go::Quoted;
@@ -69,17 +69,24 @@ impl Outlet {
         self.caller.as_deref().ok_or_else(|| NO_CALLER.to_owned())
     }
 
-    /// Gives a `request` its UID and its envelope.
-    pub(crate) fn review<'a>(&self, endpoint: &'a Endpoint, mut request: Value) -> Review<'a> {
+    /// Gives a `request` its UID and its envelope. The `lent` values stand in for its own of those names.
+    pub(crate) fn review<'a>(&self, endpoint: &'a Endpoint, mut request: Value, lent: &[(&str, &Value)]) -> Review<'a> {
         let (group, kind) = match endpoint.webhook.kind {
             WebhookKind::Conversion => ("apiextensions.k8s.io", "ConversionReview"),
             _ => ("admission.k8s.io", "AdmissionReview"),
         };
         let (api_version, uid) = (format!("{group}/{}", endpoint.review_version), self.sources.uid());
         request["uid"] = uid.as_str().into();
-        let mut review = json!({"kind": kind, "apiVersion": api_version});
-        review["request"] = request;
-        Review { endpoint, api_version, kind, uid, json: kmend_merge::tree::to_json(&review).into() }
+        let (envelope, mut json) = (json!({"kind": kind, "apiVersion": api_version}), Vec::new());
+        write_json(&mut json, &envelope);
+        json.pop();
+        json.extend_from_slice(br#","request":"#);
+        for (at, (name, own)) in request.entries().enumerate() {
+            json.push(if at == 0 { b'{' } else { b',' });
+            write_entry(&mut json, name, lent.iter().find(|(key, _)| name == key).map_or(own, |(_, value)| value));
+        }
+        json.extend_from_slice(b"}}");
+        Review { endpoint, api_version, kind, uid, json: json.into() }
     }
 
     /// Sends a review, and gives the body of the answer. The store is synced first, so that other processes and

@@ -9,7 +9,7 @@ use super::options::Strictness;
 use super::writer::Writer;
 use super::{patched_text, size};
 use crate::go::Quoted;
-use crate::object::fields::Read as _;
+use crate::object::fields::{Read as _, touches_managers};
 use crate::object::normalize::Decoder;
 use crate::request::{Body, PatchType, Qualified, Refusal, Request, Status};
 use crate::resource::Target;
@@ -130,14 +130,6 @@ fn misfit_member(operation: &Value) -> Option<String> {
     let name =
         ["op", "path", "from"].into_iter().find(|name| !operation[name].is_string() && !operation[name].is_null())?;
     Some(body::misfit(&operation[name], "string").replace("value of", &format!("struct field jsonPatchOp.{name} of")))
-}
-
-fn touches_managers(patch: &Value) -> bool {
-    let reaches = |pointer: &Value| {
-        pointer.as_str().is_some_and(|pointer| matches!(pointer, "" | "/metadata") || pointer.contains("managedFields"))
-    };
-    patch["metadata"].get("managedFields").is_some()
-        || patch.items().iter().any(|operation| reaches(&operation["path"]) || reaches(&operation["from"]))
 }
 
 /// The answer to a patch that could not be applied.

@@ -64,7 +64,7 @@ impl Plugin for MutatingAdmissionPolicy {
         if let Some(Draft { seen, versioned, .. }) = run.all(&policies)? {
             // Even a mutation that changes nothing has every policy run again that asks for it.
             round.note_change();
-            patching::adopt(attributes, &seen, Rc::unwrap_or_clone(versioned).object)?;
+            patching::adopt(attributes, &seen, Rc::unwrap_or_clone(versioned).object, false)?;
             (attributes.was_replaced, attributes.mutated.is_patched) = (true, true);
         }
         attributes.mutated.reinvocation = round.end(attributes.new);

@@ -22,7 +22,7 @@ use crate::go::Quoted;
 use crate::object::Read;
 use crate::request::{Refusal, Status, Uncalled, Webhook, WebhookKind};
 use crate::resource::Served;
-use crate::webhook::{Endpoint, Outlet};
+use crate::webhook::{self, Endpoint, Outlet};
 
 /// What the two plug-ins need of a request beyond its attributes.
 pub(crate) struct Calls<'a> {
@@ -112,6 +112,12 @@ impl Hook {
         Ok(Some((matched.clone(), versioned.map_err(unconverted)?)))
     }
 
+    /// The review that shows it `object`.
+    fn review(&self, outlet: &Outlet, versioned: &Versioned, object: &Value) -> webhook::Review<'_> {
+        let objects = [("object", object), ("oldObject", &versioned.old_object)];
+        outlet.review(&self.endpoint, versioned.request.clone(), &objects)
+    }
+
     /// What a failed call means for the request.
     fn failed(&self, cause: &str) -> Result<(), Status> {
         if self.ignores_failure {
@@ -124,11 +130,4 @@ impl Hook {
     fn blamed(&self, status: Status) -> Status {
         status.because(Refusal::Webhook(self.endpoint.webhook.clone()))
     }
-}
-
-/// The `AdmissionRequest` with its objects.
-fn request(versioned: &Versioned, object: &Value) -> Value {
-    let mut request = versioned.request.clone();
-    (request["object"], request["oldObject"]) = (object.clone(), versioned.old_object.clone());
-    request
 }

@@ -3,11 +3,12 @@
 use kmend_merge::tree::{Value, json};
 
 use super::verdict::Patch;
-use super::{Configurations, Hook, request};
+use super::{Configurations, Hook};
 use crate::admission::matching::Review;
 use crate::admission::patching::{self, Misfit};
 use crate::admission::{Attributes, Operation, Plugin};
 use crate::go::Quoted;
+use crate::object::fields::touches_managers;
 use crate::object::{Read, equality};
 use crate::request::Status;
 use crate::resource::Target;
@@ -40,14 +41,14 @@ impl Plugin for MutatingAdmissionWebhook {
             let is_first_patch = patched.is_none() && !round.has_run && !attributes.mutated.is_patched;
             let kept = patched.as_ref().filter(|object| object["apiVersion"] == matched.api_version());
             let shown = kept.unwrap_or(&versioned.object);
-            let review = attributes.calls.outlet.review(&hook.endpoint, request(&versioned, shown));
+            let review = hook.review(attributes.calls.outlet, &versioned, shown);
             let patch = hook.verdict(attributes, &review, attributes.calls.outlet.send(&review))?;
             if let Some(operations) = hook.operations(patch, shown)? {
                 let loses_time = is_first_patch && has_fresh_time(attributes);
                 let (seen, blamed) = (Target { served: matched, ..attributes.target.clone() }, |why| hook.blamed(why));
                 let (object, is_changed) = apply(attributes, &seen, shown, &operations).map_err(blamed)?;
                 patched = hooks.peek().map(|_| object.clone());
-                patching::adopt(attributes, &seen, object).map_err(blamed)?;
+                patching::adopt(attributes, &seen, object, !touches_managers(&operations)).map_err(blamed)?;
                 if is_changed || loses_time {
                     attributes.was_replaced = true;
                     round.note_change();

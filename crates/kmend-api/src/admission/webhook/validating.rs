@@ -3,7 +3,7 @@
 use std::sync::mpsc;
 use std::thread;
 
-use super::{Configurations, request};
+use super::Configurations;
 use crate::admission::matching::Review;
 use crate::admission::{Attributes, Plugin};
 use crate::request::Status;
@@ -26,7 +26,7 @@ impl Plugin for ValidatingAdmissionWebhook {
         let (review, mut calls) = (Review::new(attributes), Vec::new());
         for hook in configurations.iter().flat_map(|hooks| hooks.iter()) {
             if let Some((_, versioned)) = hook.invocation(&review)? {
-                calls.push((hook, outlet.review(&hook.endpoint, request(&versioned, &versioned.object))));
+                calls.push((hook, hook.review(outlet, &versioned, &versioned.object)));
             }
         }
         let Some((first, others)) = calls.split_first() else { return Ok(()) };
