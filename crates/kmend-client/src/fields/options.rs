@@ -1,5 +1,6 @@
 //! The options that `plan`, `blame`, `compare` and `make_patch` share.
 
+use kmend_api::Release;
 use serde_json::Value;
 
 use crate::secret::is_secret;
@@ -16,6 +17,8 @@ pub struct Options {
     pub is_partial: bool,
     /// How a plan keeps each object as it would be stored. Those objects are most of a large plan's memory.
     pub results: Results,
+    /// The release by whose types `make_patch` works. With none, a kind has those of the newest release that has it.
+    pub release: Option<Release>,
 }
 
 /// How a plan keeps each object as it would be stored.

@@ -54,7 +54,8 @@ pub fn make_patch(
             check(&reached, &after).map(|()| patch)?
         }
         PatchType::Strategic => {
-            let ty = Resource::of(&before).compiled_type().ok_or_else(|| {
+            let resource = options.release.into_iter().fold(Resource::of(&before), Resource::under);
+            let ty = resource.compiled_type().ok_or_else(|| {
                 Error::new(format!("a strategic patch needs a built-in kind, and {} holds none", old.name()))
                     .with_hint("pass --type=merge or --type=json")
             })?;

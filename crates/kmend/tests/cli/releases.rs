@@ -214,6 +214,10 @@ $ kmend patch --local -f a.yaml -p '{}' -o name
 storageversionmigration.storagemigration.k8s.io/a
 $ kmend patch --local -f a.yaml -p '{}' -o name --kubernetes-version 1.34 2>/dev/null
 [exit 1]
+$ kmend mkpatch a.yaml a.yaml
+{}
+$ kmend mkpatch a.yaml a.yaml --kubernetes-version 1.34 2>/dev/null
+[exit 1]
 "#,
     );
 }

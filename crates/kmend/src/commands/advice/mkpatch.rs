@@ -50,13 +50,10 @@ impl Mkpatch {
         if self.old == self.new && self.old.as_os_str() == "-" {
             return Err(Error::new("standard input can be read only once"));
         }
-        let patch_type = self.patch_type.into();
-        let made = advice::make_patch(
-            &flags::read(&self.old)?,
-            &flags::read(&self.new)?,
-            patch_type,
-            &self.secrets.options(),
-        )?;
+        let mut options = self.secrets.options();
+        options.release = context.choice().one()?;
+        let made =
+            advice::make_patch(&flags::read(&self.old)?, &flags::read(&self.new)?, self.patch_type.into(), &options)?;
         if made.is_masked {
             let warning = Error::new("a Secret's values are masked, so this patch is not one to apply");
             context.console.warning(&warning.with_hint("pass --show-secrets"));
