@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, BufWriter, IsTerminal, Stdout, Write as _};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
-use kmend_client::Error;
+use kmend_client::{Error, Selection};
 
 use crate::diagnostic::{self, Severity};
 use crate::prose::{in_message, one_line, printable};
@@ -22,6 +22,7 @@ const REPEATS: usize = 5;
 pub(crate) struct Console {
     state: Mutex<State>,
     out_is_terminal: bool,
+    out_colours: OnceLock<ColorChoice>,
     started: Instant,
 }
 
@@ -50,7 +51,8 @@ impl Console {
             bar: None,
             held: None,
         };
-        Console { state: Mutex::new(state), out_is_terminal: io::stdout().is_terminal(), started: Instant::now() }
+        let (out_is_terminal, out_colours) = (io::stdout().is_terminal(), OnceLock::new());
+        Console { state: Mutex::new(state), out_is_terminal, out_colours, started: Instant::now() }
     }
 
     /// Prints data: byte for byte into a file or a pipe, and with control characters escaped on a terminal.
@@ -72,7 +74,7 @@ impl Console {
     /// Prints text with `anstyle` colours, which are dropped where they are not wanted. Whatever came from the user
     /// must have been through [`printable`].
     pub(crate) fn print_styled(&self, text: &str) {
-        match AutoStream::choice(&io::stdout()) {
+        match self.out_colours.get_or_init(|| AutoStream::choice(&io::stdout())) {
             ColorChoice::Never => self.state().write(&anstream::adapter::strip_str(text).to_string()),
             _ => self.state().write(text),
         }
@@ -88,6 +90,12 @@ impl Console {
         if self.state().warned.insert(text.to_owned()) {
             self.warning(&Error::new(text));
         }
+    }
+
+    /// Warns of the documents that a selection's files hide, for a command that does not review them.
+    pub(crate) fn checked(&self, selection: Selection) -> Selection {
+        selection.hidden_documents().for_each(|warning| self.warning(&warning));
+        selection
     }
 
     /// Warns of each flag that is given, though it has no effect `when`. kubectl takes these, and so they must pass.

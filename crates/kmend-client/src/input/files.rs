@@ -11,6 +11,8 @@ use crate::error::Error;
 use crate::secret::mask_url;
 use crate::source::{Origin, Source};
 
+pub(crate) const END_THE_LINES: &str = "end the lines with LF or CRLF: kubectl does not see a `---` after a bare CR";
+
 const EXTENSIONS: [&str; 3] = [".json", ".yaml", ".yml"];
 
 impl Source {

@@ -1,7 +1,7 @@
 //! What the user hands in: files, folders, kustomizations and commands, the objects in them, and which of those a
 //! command is about.
 
-mod files;
+pub(crate) mod files;
 pub mod kustomize;
 pub(crate) mod manifest;
 mod pairing;

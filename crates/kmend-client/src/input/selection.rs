@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use kmend_api::{LabelSelector, Release, Request};
 
+use super::files::END_THE_LINES;
 use super::manifest::Manifest;
 use crate::error::Error;
 use crate::object::item::Item;
@@ -94,6 +95,17 @@ impl Selection {
             Item { origin: Some(origin), ..Item::new(Arc::new(resource), object) }
         };
         Ok(self.manifests()?.into_iter().map(|manifest| manifest.map(guess)).collect())
+    }
+
+    /// A warning for each file whose lines end in a bare CR, and which so loses all after its first `---`. A reviewed
+    /// write, a plan and lint say this themselves.
+    pub fn hidden_documents(&self) -> impl Iterator<Item = Error> {
+        let may_hide = |source: &&Arc<Source>| source.text().is_ok_and(|text| text.contains("\r---"));
+        self.sources.iter().flatten().filter(may_hide).filter_map(|source| {
+            let position = source.documents().flatten().find_map(|(_, origin)| origin.written.unread())?;
+            let warning = Error::new("kubectl ignores everything from here on, and so does kmend [ignored-text]");
+            Some(warning.with_place(source.place(position)).with_hint(END_THE_LINES))
+        })
     }
 
     /// Whether it has a label or a field selector.

@@ -47,7 +47,7 @@ impl Create {
         if let Some(kind) = self.kind {
             return kind.run(context);
         }
-        let selection = self.selector.of(self.files.required()?);
+        let selection = self.selector.of(context.console.checked(self.files.required()?));
         let mut options = create::Options::default();
         options.write = self.validate.of(self.write.options());
         options.save_config = self.save_config;

@@ -66,7 +66,7 @@ pub(crate) struct Delete {
 impl Delete {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
         let (console, policy, dry_run) = (context.console, self.policy()?, self.dry_run.dry_run);
-        let selection = self.scope.of(self.selected.selection(self.all)?, console);
+        let selection = self.scope.of(context.console.checked(self.selected.selection(self.all)?), console);
         let mut options = delete::Options::default();
         (options.policy, options.dry_run) = (policy, dry_run);
         options.ignore_not_found = self.ignore_not_found || self.all || selection.has_selector();

@@ -64,7 +64,7 @@ impl Command {
 
 impl View {
     fn run(self, context: &Context) -> Result<Exit, Error> {
-        let selection = self.selected.selection(self.all)?;
+        let selection = context.console.checked(self.selected.selection(self.all)?);
         for applied in context.with_session(|session| last_applied::view(&session, &selection))? {
             if self.output == "yaml" {
                 context.console.print(&kmend_manifest::to_yaml(&applied));
@@ -83,7 +83,8 @@ fn halve_indentation(json: &str) -> String {
 
 impl Set {
     fn run(self, context: &Context) -> Result<Exit, Error> {
-        let (selection, mut options) = (self.files.required()?, last_applied::Options::default());
+        let (selection, mut options) =
+            (context.console.checked(self.files.required()?), last_applied::Options::default());
         (options.create, options.dry_run) = (self.create_annotation, self.dry_run.dry_run);
         let mut printer = self.output.printer(context.console, options.dry_run)?;
         let results = context.with_session(|session| last_applied::set(&session, &selection, &options))?;

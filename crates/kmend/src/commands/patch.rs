@@ -89,7 +89,7 @@ impl Patch {
             self.write.check_local(context)?;
             context.console.warn_of_idle("with --local", &[("--subresource", self.subresource.is_some())]);
         }
-        let selection = self.objects.selection()?;
+        let selection = context.console.checked(self.objects.selection()?);
         let mut options = patch::Options::default();
         options.write = self.write.options();
         options.subresource = self.subresource.clone().filter(|name| !name.is_empty());

@@ -53,7 +53,7 @@ pub(crate) struct Scale {
 
 impl Scale {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
-        let selection = self.selected.selection(self.all)?;
+        let selection = context.console.checked(self.selected.selection(self.all)?);
         let mut options = scale::Options::default();
         options.replicas = self.replicas;
         options.current_replicas = self.current_replicas.and_then(|count| count.try_into().ok());

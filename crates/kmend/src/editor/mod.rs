@@ -44,7 +44,7 @@ impl Editing {
         choose: impl FnOnce(&mut edit::Options),
         output_patch: bool,
     ) -> Result<Exit, Error> {
-        let mut selection = self.objects.selection()?;
+        let mut selection = context.console.checked(self.objects.selection()?);
         selection.all = true;
         let mut options = edit::Options::default();
         options.write = self.validate.of(options.write);

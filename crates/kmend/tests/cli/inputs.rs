@@ -226,3 +226,16 @@ update a
 [exit 1]",
         );
 }
+
+#[test]
+fn every_command_says_once_that_a_bare_cr_hides_documents() {
+    let object = |name| format!("apiVersion: v1\rkind: ConfigMap\rmetadata: {{name: {name}}}\r");
+    let sandbox = Sandbox::new();
+    sandbox.file("one.yaml", object("a")).file("two.yaml", [object("a"), object("b")].join("---\r"));
+    let commands = ["create", "apply", "replace", "diff", "get", "label --local a=b", "patch --local -p {}", "delete"];
+    for command in commands {
+        let printed = sandbox.run(&format!("kmend {command} -f two.yaml"));
+        assert_eq!(printed.matches("does not see a `---` after a bare CR").count(), 1, "{command}: {printed}");
+    }
+    assert_eq!(sandbox.run("kmend create -f one.yaml"), "configmap/a created\n");
+}

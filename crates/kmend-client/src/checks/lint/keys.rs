@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use kmend_manifest::{Node, Style, parse_plain};
 
 use crate::checks::finding::Finding;
+use crate::input::files::END_THE_LINES;
 use crate::source::Origin;
 
 pub(super) fn find(origin: &Origin) -> Vec<Finding> {
@@ -16,7 +17,7 @@ pub(super) fn find(origin: &Origin) -> Vec<Finding> {
         let message = "the document has ended, and kubectl silently ignores everything from here to the next `---`";
         let before = &origin.written.source()[..position.offset];
         let fix = if before.trim_end_matches(' ').ends_with('\r') {
-            "end the lines with LF or CRLF: kubectl does not see a `---` after a bare CR"
+            END_THE_LINES
         } else {
             "start a new document with `---`, or indent this as far as the document's first key"
         };

@@ -44,7 +44,8 @@ pub(crate) struct Diff {
 
 impl Diff {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
-        let (selection, options) = (self.flags.selection()?, self.flags.options(context.console)?);
+        let (selection, options) =
+            (context.console.checked(self.flags.selection()?), self.flags.options(context.console)?);
         let concurrency = self.concurrency.unwrap_or(usize::MAX);
         let differences = context
             .with_dry_runs(|session| diff::diff(&session.with_concurrency(concurrency), &selection, &options))?;

@@ -75,7 +75,7 @@ pub(crate) struct Expose {
 impl Expose {
     pub(crate) fn run(self, context: &Context) -> Result<(), Error> {
         let (mut printer, options) = (self.creation.printer(context.console)?, self.creation.options());
-        let (selection, spec) = (self.objects.selection()?, self.spec()?);
+        let (selection, spec) = (context.console.checked(self.objects.selection()?), self.spec()?);
         printer.report(context.with_session(|session| imperative::expose(&session, &selection, &spec, &options))?);
         Ok(())
     }

@@ -50,7 +50,7 @@ impl Command {
         };
         let options = write.options();
         let mut printer = output.printer(context.console, options.dry_run)?.typed();
-        let selection = selected.selection(true)?;
+        let selection = context.console.checked(selected.selection(true)?);
         let results = context.with_session(|session| imperative::rollout(&session, &selection, rollout, &options))?;
         if results.is_empty() {
             context.console.note("No resources found");

@@ -25,7 +25,7 @@ pub(super) struct Targets {
 
 impl Targets {
     pub(super) fn selection(&self, context: &Context, arguments: &[String], write: &Write) -> Result<Selection, Error> {
-        let mut selection = self.selector.of(self.files.selection()?);
+        let mut selection = self.selector.of(context.console.checked(self.files.selection()?));
         (selection.arguments, selection.all) = (arguments.to_vec(), self.all);
         if self.local {
             write.check_local(context)?;

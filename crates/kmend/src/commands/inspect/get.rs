@@ -93,7 +93,7 @@ impl Get {
         if self.show_labels && !self.output.wants_tables() {
             return Err(Error::new("--show-labels adds a column to a table, and goes with no -o but wide"));
         }
-        let selection = self.scope.of(self.selected.selection(true)?, context.console);
+        let selection = self.scope.of(context.console.checked(self.selected.selection(true)?), context.console);
         let mut options = GetOptions::default();
         options.subresource = self.subresource.clone().filter(|name| !name.is_empty());
         options.order = self.sort_by.as_deref().filter(|path| !path.is_empty()).map(Order::by).transpose()?;

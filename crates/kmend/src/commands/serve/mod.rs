@@ -74,7 +74,7 @@ impl Serve {
             return Err(Error::new("serve runs a server of its own, and takes no --as, --as-group or --as-uid"));
         }
         let destination = Destination::new(self.write_kubeconfig.as_deref())?;
-        let manifests = self.files.selection()?;
+        let manifests = context.console.checked(self.files.selection()?);
         let builder = builder(&self.webhook_service).collect_garbage(self.collect_garbage);
         let api = match context.store_flag() {
             Some(folder) => crate::context::open(builder, folder, context.choice())?,

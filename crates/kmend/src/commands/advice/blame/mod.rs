@@ -76,7 +76,7 @@ enum Format {
 impl Blame {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
         let (mut selection, mut focus) =
-            (self.scope.of(self.selected.selection(true)?, context.console), Focus::default());
+            (self.scope.of(context.console.checked(self.selected.selection(true)?), context.console), Focus::default());
         focus.paths = [take_paths(&mut selection), self.path.clone()].concat();
         focus.managers.clone_from(&self.manager);
         let saved = if selection.sources.is_empty() { Vec::new() } else { selection.local()? };
