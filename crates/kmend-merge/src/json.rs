@@ -1,4 +1,4 @@
-//! What the merges ask of a JSON tree, so that each is written once for `serde_json`'s and for [the write path's](crate::tree).
+//! What the merges ask of a JSON tree, so that each is written once: for `serde_json`'s, and for the write path's.
 
 use std::borrow::Cow;
 use std::fmt::Debug;

@@ -69,7 +69,9 @@ fn an_item_s_name_is_read_back_whatever_it_holds() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(927), failure_persistence: None, cases: 128, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(927), failure_persistence: None, cases: 128, ..ProptestConfig::default()
+    })]
 
     #[test]
     fn it_is_read_and_written_alike(value in any_json(KEYS)) {
@@ -84,9 +86,9 @@ proptest! {
     #[test]
     fn a_json_patch_gives_the_same(mut theirs in document(), patch in operations()) {
         let mut ours = tree::Value::from(&theirs);
-        let outcomes = [ours.apply_json_patch(&(&patch).into()), json_patch::apply(&mut theirs, &patch, Dialect::Kubernetes)];
-        let [our_fault, their_fault] = outcomes.map(|outcome| outcome.map_err(|fault| fault.to_string()));
-        prop_assert_eq!((plain(&ours), our_fault), (theirs, their_fault));
+        let our_fault = ours.apply_json_patch(&(&patch).into()).map_err(|fault| fault.to_string());
+        let their_fault = json_patch::apply(&mut theirs, &patch, Dialect::Kubernetes);
+        prop_assert_eq!((plain(&ours), our_fault), (theirs, their_fault.map_err(|fault| fault.to_string())));
     }
 
     #[test]
@@ -99,7 +101,8 @@ proptest! {
 
     #[test]
     fn a_strategic_patch_gives_the_same(mut theirs in pod(), last in pod(), new in pod()) {
-        let (mut ours, patch) = (tree::Value::from(&theirs), strategic::three_way(&last, &new, &theirs, pod_type(), true).unwrap());
+        let patch = strategic::three_way(&last, &new, &theirs, pod_type(), true).unwrap();
+        let mut ours = tree::Value::from(&theirs);
         prop_assert_eq!(ours.compare(&(&new).into(), pod_type()), Comparison::of(&theirs, &new, pod_type()));
         ours.apply_strategic_patch(&(&patch).into(), pod_type()).unwrap();
         strategic::apply(&mut theirs, &patch, pod_type()).unwrap();
@@ -109,11 +112,13 @@ proptest! {
     #[test]
     fn applies_give_the_same(writes in vec((select(&["a", "b"][..]), pod()), 1..5)) {
         let (mut live, mut managers) = (None::<Value>, Managers::default());
+        let (on_trees, on_values) = (FieldManager::over(pod_type(), "v1"), FieldManager::new(pod_type(), "v1"));
         for (name, config) in writes {
             let tree = live.as_ref().map(tree::Value::from);
-            let ours = FieldManager::over(pod_type(), "v1").apply(tree.as_ref(), (&config).into(), managers.clone(), name, true).unwrap();
-            let theirs = FieldManager::new(pod_type(), "v1").apply(live.as_ref(), config, managers, name, true).unwrap();
-            prop_assert_eq!((&plain(&ours.object), &ours.managers, &ours.taken), (&theirs.object, &theirs.managers, &theirs.taken));
+            let ours = on_trees.apply(tree.as_ref(), (&config).into(), managers.clone(), name, true).unwrap();
+            let theirs = on_values.apply(live.as_ref(), config, managers, name, true).unwrap();
+            prop_assert_eq!(&plain(&ours.object), &theirs.object);
+            prop_assert_eq!((&ours.managers, &ours.taken), (&theirs.managers, &theirs.taken));
             (live, managers) = (Some(theirs.object), theirs.managers);
         }
     }
