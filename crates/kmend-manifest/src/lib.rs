@@ -50,6 +50,8 @@ pub use file::{read, read_past_errors};
 #[doc(hidden)]
 pub use json::ordinary_run;
 #[doc(hidden)]
+pub use json::pick::pick_fields;
+#[doc(hidden)]
 pub use json::read::Assemble;
 pub use json::write::{to_json, to_json_pretty, write_json, write_json_string};
 pub use jsonpath::{JsonPath, JsonPathError, to_go_text};

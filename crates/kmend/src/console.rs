@@ -26,6 +26,9 @@ pub(crate) struct Console {
     started: Instant,
 }
 
+/// Text that has colours only if standard output wants them.
+pub(crate) struct Fitted(String);
+
 struct State {
     out: BufWriter<Stdout>,
     trouble: Option<io::Error>,
@@ -74,10 +77,19 @@ impl Console {
     /// Prints text with `anstyle` colours, which are dropped where they are not wanted. Whatever came from the user
     /// must have been through [`printable`].
     pub(crate) fn print_styled(&self, text: &str) {
+        self.print_fitted(&self.fit(text.to_owned()));
+    }
+
+    /// The first half of [`Console::print_styled`], which any number of threads can do at once.
+    pub(crate) fn fit(&self, text: String) -> Fitted {
         match self.out_colours.get_or_init(|| AutoStream::choice(&io::stdout())) {
-            ColorChoice::Never => self.state().write(&anstream::adapter::strip_str(text).to_string()),
-            _ => self.state().write(text),
+            ColorChoice::Never => Fitted(anstream::adapter::strip_str(&text).to_string()),
+            _ => Fitted(text),
         }
+    }
+
+    pub(crate) fn print_fitted(&self, Fitted(text): &Fitted) {
+        self.state().write(text);
     }
 
     /// Says something on standard error.

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use kmend_api::{Capabilities, Cluster, ClusterError, Method, Request, Response};
+use kmend_manifest::{ordinary_run, to_json};
 use serde_json::{Value, json};
 
 use super::address::Address;
@@ -327,18 +328,18 @@ fn kept_of<'s>(address: Address, object: &'s Sight, earlier: &Sight) -> Option<C
     }
     let parse = |sight: &Sight| kmend_manifest::parse_json(sight.json()?).ok().map(|parsed| parsed.value);
     let withheld = secret::withhold(&parse(object).unwrap_or_default(), &parse(earlier).unwrap_or_default());
-    Some(withheld.to_string().into_bytes().into())
+    Some(to_json(&withheld).into_bytes().into())
 }
 
 /// A line of these fields, and of an object under `key`. The object's text is copied, and not parsed.
 fn line(fields: &Value, key: &str, object: Option<&[u8]>) -> Vec<u8> {
-    let mut line = fields.to_string().into_bytes();
+    let mut line = to_json(fields).into_bytes();
     if let Some(object) = object.map(<[u8]>::trim_ascii) {
         line.pop();
         line.reserve(object.len() + 16);
         line.extend_from_slice(format!(",\"{key}\":").as_bytes());
         // In JSON a line can break only between tokens.
-        match object.contains(&b'\n') {
+        match ordinary_run(object, []) < object.len() {
             true => line.extend(object.iter().filter(|&&byte| byte != b'\n')),
             false => line.extend_from_slice(object),
         }

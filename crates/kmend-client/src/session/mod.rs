@@ -14,7 +14,7 @@ mod watch;
 use std::fmt;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use kmend_api::{Cluster, Method, Release, ReleaseError, Request, Response, release_of};
+use kmend_api::{Body, Cluster, Method, Release, ReleaseError, Request, Response, release_of};
 use kmend_manifest::parallel;
 use serde_json::Value;
 
@@ -161,6 +161,22 @@ impl<'a> Session<'a> {
     /// Sends a request, and gives the answer's JSON. A refusal is an error.
     pub fn send(&self, request: Request) -> Result<Value, Error> {
         Ok(self.accepted(request)?.into_result()?)
+    }
+
+    /// As [`Session::send`], for a caller that needs only some fields of the object and of its `metadata`.
+    pub(crate) fn send_for(
+        &self,
+        request: Request,
+        fields: fn(&str) -> bool,
+        metadata: fn(&str) -> bool,
+    ) -> Result<Value, Error> {
+        let response = self.accepted(request)?;
+        if let Body::Bytes(json) = &response.body
+            && let Some(picked) = kmend_manifest::pick_fields(json, fields, metadata)
+        {
+            return Ok(picked);
+        }
+        Ok(response.into_result()?)
     }
 
     /// As [`Session::send`], but a 404 is `None`.

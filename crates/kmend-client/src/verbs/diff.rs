@@ -53,7 +53,13 @@ pub fn diff(session: &Session, selection: &Selection, options: &Options) -> Resu
     let set = options.apply_set().map(|parent| ApplySet::open(session, parent, &mut manifests)).transpose()?;
     let ahead = Lookahead::new(session, &manifests);
     let items = manifests.into_iter().map(|manifest| session.item(manifest?).map(Ok)).collect::<Result<_, _>>()?;
-    let pairs = session.each_item(items, DryRun::Server, |item| compare(session, item, &ahead, &options));
+    let pairs = session.each_item(items, DryRun::Server, |item| {
+        let mut pair = compare(session, item, &ahead, &options)?;
+        if options.hides_managed_fields {
+            pair.hide_managed_fields();
+        }
+        Ok(pair)
+    });
     let mut pairs = pairs.into_iter().collect::<Result<Vec<_>, _>>()?;
     if let Some(prune) = prune {
         prune.warn(session);
@@ -102,7 +108,14 @@ fn compare(session: &Session, mut item: Item, ahead: &Lookahead, options: &Optio
                 patch.map(|(ty, patch)| options.write.on(Request::patch(&path, ty, patch), client_side::MANAGER))
             }
         };
-        let merged = request.map_or_else(|| Ok(live.clone()), |request| session.write(&item, request).map(Some))?;
+        let merged = match request {
+            Some(request) if options.hides_managed_fields => {
+                let sent = session.send_for(request, |_| true, |key| key != "managedFields");
+                Some(sent.map_err(|error| session.refusal(&item, error))?)
+            }
+            Some(request) => Some(session.write(&item, request)?),
+            None => live.clone(),
+        };
         let [read, written] =
             [&live, &merged].map(|side| side.as_ref().map(|object| text(&object["metadata"]["resourceVersion"])));
         if live.is_none() || read == written || retries == RETRIES {

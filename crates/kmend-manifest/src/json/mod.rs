@@ -1,5 +1,6 @@
 //! JSON, as Go reads and writes it.
 
+pub(crate) mod pick;
 pub(crate) mod read;
 pub(crate) mod write;
 

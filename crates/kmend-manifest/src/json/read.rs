@@ -126,14 +126,14 @@ impl<'a> Reader<'a> {
             }
             *slot = self.value(depth + 1)?;
             self.duplicates.lie_under(known, || Step::Key(key.to_string()));
-            more = self.separator(b'}', IN_MAP)?;
+            more = self.next_in_map()?;
         }
         Ok(V::from(map))
     }
 
     /// Reads a key and its colon.
     #[inline(always)]
-    fn key(&mut self) -> Result<Cow<'a, str>, Error> {
+    pub(super) fn key(&mut self) -> Result<Cow<'a, str>, Error> {
         if self.next_byte() != Some(b'"') {
             return Err(self.fault(KEY));
         }
@@ -161,7 +161,7 @@ impl<'a> Reader<'a> {
 
     /// Passes an opening bracket, and the closing one if that is next. Gives whether anything is inside.
     #[inline]
-    fn open(&mut self, closer: u8) -> bool {
+    pub(super) fn open(&mut self, closer: u8) -> bool {
         self.at += 1;
         let empty = self.next_byte() == Some(closer);
         self.at += usize::from(empty);
@@ -175,6 +175,12 @@ impl<'a> Reader<'a> {
             self.next_byte().filter(|&byte| byte == b',' || byte == closer).ok_or_else(|| self.fault(expected))?;
         self.at += 1;
         Ok(byte == b',')
+    }
+
+    /// Passes what follows a map's value. Gives whether more is to come.
+    #[inline]
+    pub(super) fn next_in_map(&mut self) -> Result<bool, Error> {
+        self.separator(b'}', IN_MAP)
     }
 
     #[inline(always)]

@@ -110,6 +110,18 @@ proptest! {
     }
 
     #[test]
+    fn the_fields_that_are_not_picked_are_skipped_whole(values in prop::collection::vec(value(), 3)) {
+        let metadata = json!({"a": values[0], "b": values[1], "c": [values[2]]});
+        let object = json!({"a": {"x": values[1]}, "b": metadata, "c": values[2], "metadata": metadata});
+        for text in [to_json(&object), to_json_pretty(&object)] {
+            let picked = kmend_manifest::pick_fields(text.as_bytes(), |key| key > "a" && key != "c", |key| key == "b");
+            prop_assert_eq!(picked, Some(json!({"b": metadata, "metadata": {"b": values[1]}})));
+            let half = &text.as_bytes()[..text.len() / 2];
+            prop_assert_eq!(kmend_manifest::pick_fields(half, |_| false, |_| false), None);
+        }
+    }
+
+    #[test]
     fn every_value_has_its_node(value in value()) {
         let object = json!({"value": value});
         for written in [to_yaml(&object), to_json_pretty(&object)] {

@@ -1,47 +1,27 @@
 //! Objects cut down to what names them, for [`Options::brief`].
 
-use kmend_api::{Body, Request};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use kmend_api::Request;
+use serde_json::Value;
 
 use super::Options;
 use crate::error::Error;
 use crate::session::Session;
 
-/// All that an apply needs of the object that it has written.
-#[derive(Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Head {
-    api_version: String,
-    kind: String,
-    metadata: Metadata,
-}
-
-#[derive(Deserialize, Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Metadata {
-    name: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    namespace: Option<String>,
-    uid: String,
-    deletion_timestamp: Option<String>,
-}
+const KEPT: [&str; 3] = ["apiVersion", "kind", "metadata"];
+const KEPT_IN_METADATA: [&str; 3] = ["name", "namespace", "uid"];
 
 /// As [`Session::send`], but the rest of an object that is to be cut down is skipped, which is quicker than reading it.
 pub(super) fn send(session: &Session, request: Request, options: &Options) -> Result<Value, Error> {
-    let response = session.accepted(request)?;
-    if options.brief
-        && let Body::Bytes(bytes) = &response.body
-        && let Ok(head) = serde_json::from_slice::<Head>(bytes)
-    {
-        return Ok(json!(head));
+    if !options.brief {
+        return session.send(request);
     }
-    Ok(response.into_result()?)
+    let in_metadata = |key: &str| KEPT_IN_METADATA.contains(&key) || key == "deletionTimestamp";
+    session.send_for(request, |key| KEPT.contains(&key), in_metadata)
 }
 
 pub(super) fn cut_down(object: &mut Value) {
-    retain(object, &["apiVersion", "kind", "metadata"]);
-    retain(&mut object["metadata"], &["name", "namespace", "uid"]);
+    retain(object, &KEPT);
+    retain(&mut object["metadata"], &KEPT_IN_METADATA);
 }
 
 fn retain(map: &mut Value, keys: &[&str]) {

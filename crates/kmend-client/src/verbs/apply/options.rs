@@ -22,6 +22,8 @@ pub struct Options {
     pub wait: bool,
     /// Whether an outcome's object is cut down to its type, name, namespace and UID, which saves memory.
     pub brief: bool,
+    /// Whether a diff leaves out the `managedFields` of the objects that it applies, which saves time and memory.
+    pub hides_managed_fields: bool,
 }
 
 /// Who merges the file into the live object.

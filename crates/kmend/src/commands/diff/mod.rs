@@ -44,8 +44,9 @@ pub(crate) struct Diff {
 
 impl Diff {
     pub(crate) fn run(self, context: &Context) -> Result<Exit, Error> {
-        let (selection, options) =
+        let (selection, mut options) =
             (context.console.checked(self.flags.selection()?), self.flags.options(context.console)?);
+        options.hides_managed_fields = !self.show_managed_fields;
         let concurrency = self.concurrency.unwrap_or(usize::MAX);
         let differences = context
             .with_dry_runs(|session| diff::diff(&session.with_concurrency(concurrency), &selection, &options))?;
@@ -63,17 +64,18 @@ impl Diff {
         }
         // The names are those of the files that kubectl compares, so that what reads its output reads this too.
         let folders = ["LIVE", "MERGED"].map(|side| env::temp_dir().join(format!("{side}-{}", std::process::id())));
+        let console = context.console;
         let render = |difference| {
             let (name, [live, merged]) = shown(difference);
             let [from, to] = folders.each_ref().map(|folder| folder.join(&name).display().to_string());
-            (live != merged).then(|| unified::render([&from, &to], &live, &merged))
+            (live != merged).then(|| console.fit(unified::render([&from, &to], &live, &merged)))
         };
         let (mut waiting, mut exit) = (differences.into_iter(), Exit::Success);
         while waiting.len() > 0 {
             let some: Vec<_> = waiting.by_ref().take(AT_ONCE).collect();
             let threads = concurrency.min(parallel::cores()).min(some.len() / parallel::LEAST_SHARE);
             for text in parallel::map(some, threads, render).into_iter().flatten() {
-                context.console.print_styled(&text);
+                console.print_fitted(&text);
                 exit = Exit::Found;
             }
         }
