@@ -78,7 +78,7 @@ fn run(state: &State, target: &Target, request: &Request, warnings: &mut Vec<Str
         true => Err(status),
         false => Ok(Response {
             refusal: status.refusal().cloned().map(Box::new),
-            ..presenter.document(status.code, status.to_value().into())?
+            ..presenter.document(status.code, status.to_tree())?
         }),
     })
 }

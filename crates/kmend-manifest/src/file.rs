@@ -145,10 +145,11 @@ impl File {
     /// Finds the next document, and passes the separator after it. One on its very first line is part of it.
     fn cut(&mut self) -> Result<Range<usize>, Error> {
         let (text, start) = (&self.source.text, self.at);
-        for line in text[start..].split_inclusive('\n') {
-            let line_start = self.at;
-            self.at += line.len();
-            let Some(after) = line.strip_prefix("---").map(str::trim) else { continue };
+        let dashes = memchr::memmem::find_iter(&text.as_bytes()[start..], "---").map(|at| start + at);
+        for line_start in dashes.filter(|at| *at == start || text.as_bytes()[at - 1] == b'\n') {
+            let line = text[line_start..].split_inclusive('\n').next().unwrap_or_default();
+            self.at = line_start + line.len();
+            let after = line["---".len()..].trim();
             if !after.is_empty() && !after.starts_with('#') {
                 return Err(bad_separator(line, after).within(&self.source, line_start));
             }
@@ -156,6 +157,7 @@ impl File {
                 return Ok(start..line_start);
             }
         }
+        self.at = text.len();
         Ok(start..self.at)
     }
 

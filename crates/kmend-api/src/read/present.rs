@@ -106,7 +106,7 @@ impl Presenter {
             Form::Metadata if document["kind"] != "Status" => self.carried(Rows::Metadata, document),
             _ => document,
         };
-        let mut json = Vec::new();
+        let mut json = Vec::with_capacity(512);
         write_document(&mut json, &shown);
         self.respond(code, json)
     }

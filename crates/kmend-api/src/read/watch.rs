@@ -116,9 +116,7 @@ impl Watch {
             match outcome {
                 Ok(Poll::Pending) => return Poll::Pending,
                 Ok(Poll::Ready(())) => {}
-                Err(status) => {
-                    (self.is_over, self.events) = (true, [Event::Other("ERROR", status.to_value().into())].into())
-                }
+                Err(status) => (self.is_over, self.events) = (true, [Event::Other("ERROR", status.to_tree())].into()),
             }
         }
     }

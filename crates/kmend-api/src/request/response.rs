@@ -138,7 +138,7 @@ impl Response {
 impl From<Status> for Response {
     fn from(status: Status) -> Response {
         let mut json = Vec::new();
-        write_document(&mut json, &status.to_value().into());
+        write_document(&mut json, &status.to_tree());
         json.push(b'\n');
         Response { hangs_up: status.hangs_up, refusal: status.refusal, ..Response::new(status.code, json) }
     }

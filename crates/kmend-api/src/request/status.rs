@@ -2,8 +2,9 @@
 
 use std::fmt;
 
+use kmend_merge::tree;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::Refusal;
 use crate::go::Quoted;
@@ -126,11 +127,16 @@ impl Status {
 
     /// The object as a server sends it.
     pub fn to_value(&self) -> Value {
-        let mut value = json!({"kind": "Status", "apiVersion": "v1", "metadata": {}, "status": "Failure"});
-        if let (Some(object), Value::Object(own)) = (value.as_object_mut(), json!(self)) {
-            object.extend(own);
+        (&self.to_tree()).into()
+    }
+
+    pub(crate) fn to_tree(&self) -> tree::Value {
+        let mut object = tree::json!(self);
+        for (name, text) in [("apiVersion", "v1"), ("kind", "Status"), ("status", "Failure")] {
+            object[name] = text.into();
         }
-        value
+        object["metadata"] = tree::Map::new().into();
+        object
     }
 
     pub(crate) fn bad_request(message: impl Into<String>) -> Status {

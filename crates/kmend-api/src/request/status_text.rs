@@ -5,12 +5,12 @@
 
 use kmend_manifest::write_json_string;
 use kmend_merge::tree::{Value, write_json};
-use kmend_schema::{Type, builtin};
+use kmend_schema::{Field, Type, builtin};
 
 /// Writes a whole answer, which may be a `Status` or any other document.
 pub(crate) fn write_document(json: &mut Vec<u8>, document: &Value) {
     let is_status = document["kind"] == "Status" && document["apiVersion"] == "v1";
-    match builtin::named("io.k8s.apimachinery.pkg.apis.meta.v1.Status").filter(|_| is_status) {
+    match is_status.then(|| builtin::named("io.k8s.apimachinery.pkg.apis.meta.v1.Status")).flatten() {
         Some(ty) => write_in_order(json, document, ty),
         None => write_json(json, document),
     }
@@ -19,14 +19,14 @@ pub(crate) fn write_document(json: &mut Vec<u8>, document: &Value) {
 fn write_in_order(json: &mut Vec<u8>, value: &Value, ty: &Type) {
     match value {
         Value::Object(entries) => {
-            let mut entries: Vec<_> = entries.iter().collect();
-            entries.sort_by_key(|(name, _)| ty.field_at(name).map(|field| field.position()));
+            let mut entries: Vec<_> = entries.iter().map(|(name, child)| (ty.field_at(name), name, child)).collect();
+            entries.sort_by_key(|(field, ..)| field.map(Field::position));
             json.push(b'{');
-            for (index, (name, child)) in entries.into_iter().enumerate() {
+            for (index, (field, name, child)) in entries.into_iter().enumerate() {
                 json.extend((index > 0).then_some(b','));
                 write_json_string(json, name);
                 json.push(b':');
-                write_in_order(json, child, ty.child_at(name).unwrap_or(Type::any()));
+                write_in_order(json, child, field.map_or(Type::any(), Field::ty));
             }
             json.push(b'}');
         }

@@ -153,7 +153,9 @@ impl<'a> Recorder<'a> {
         };
         let mut reads = lock(&self.reads);
         if reads.depth > 0 {
-            reads.in_batch.note(path.clone(), after);
+            // To read it again, should it be written twice, then costs less than to keep every answer.
+            let is_cheap = self.capabilities().has_free_requests;
+            reads.in_batch.note(path.clone(), if is_cheap { Sight::Unknown } else { after });
         }
         answer
     }
