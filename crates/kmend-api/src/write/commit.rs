@@ -12,6 +12,17 @@ use crate::store::{Draft, Key, Record};
 pub(super) const MODIFIED: &str =
     "the object has been modified; please apply your changes to the latest version and try again";
 
+/// Whether it is a change that an entry of `managedFields` gets its first time.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum FirstTime {
+    /// The write has changed nothing.
+    Ignored,
+    /// It has changed something that the strategy may undo.
+    CountsIfMoved,
+    /// It has set `selfLink`, which a real server drops only after it has looked for a change.
+    Counts,
+}
+
 /// An internal object as it will be stored.
 pub(super) fn draft(writer: &Writer, new: &mut Proposal) -> Result<Draft, Status> {
     writer.state.outlet.notice(&new.object);
@@ -26,16 +37,15 @@ pub(super) fn create(writer: &mut Writer, key: Key, mut new: Proposal) -> Result
 }
 
 /// Stores a changed object, unless that would change nothing but the times in its `managedFields`.
-/// `starts_clock` says whether an entry's first time counts as a change.
 pub(super) fn update(
     writer: &mut Writer,
     before: Record,
     mut new: Proposal,
-    starts_clock: bool,
+    first_time: FirstTime,
 ) -> Result<Record, Status> {
     let (draft, stored) = (fitting(writer, &mut new)?, &before.content);
     let is_same = (&stored.object, &stored.spelling) == (&draft.object, &draft.spelling)
-        && (stored.managers == draft.managers || only_times_moved(&before.owners()?, &new.managers, starts_clock));
+        && (stored.managers == draft.managers || only_times_moved(&before.owners()?, &new.managers, first_time));
     if is_same {
         writer.state.tracer.unchanged();
         return Ok(before);
@@ -49,13 +59,14 @@ fn fitting(writer: &Writer, new: &mut Proposal) -> Result<Draft, Status> {
     Ok(draft)
 }
 
-/// An entry that gets its first time has changed in more than that, if the write had a change that was then undone.
-/// So has one that loses its time, and with it its place in the list (case random/a-lost-time-moves-its-entry).
-fn only_times_moved(before: &Managers, after: &Managers, starts_clock: bool) -> bool {
+/// A real server compares the entries in their order, which a time that comes or goes may change (cases
+/// random/a-lost-time-moves-its-entry and random/a-first-time-counts-only-if-it-moves-its-entry).
+fn only_times_moved(before: &Managers, after: &Managers, first_time: FirstTime) -> bool {
     let timed = |managers: &Managers| managers.iter().filter(|entry| entry.time.is_some()).count();
+    let has_moved = || before.iter().zip(after).any(|(a, b)| a.manager != b.manager);
     let counts = match timed(after).cmp(&timed(before)) {
-        Ordering::Greater => starts_clock,
-        Ordering::Less => before.iter().zip(after).any(|(a, b)| a.manager != b.manager),
+        Ordering::Greater => first_time == FirstTime::Counts || first_time == FirstTime::CountsIfMoved && has_moved(),
+        Ordering::Less => has_moved(),
         Ordering::Equal => false,
     };
     !counts && before.same_owners(after)

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use kmend_merge::server_side::Managers;
 use kmend_merge::tree::{Name, Value};
 
+use super::commit::FirstTime;
 use super::decode::Decoded;
 use super::validate::validate;
 use super::writer::{Answer, Live, Proposal, Writer};
@@ -131,8 +132,11 @@ fn replace(writer: &mut Writer, live: Live, mut new: Proposal, lacks_a_time: boo
     let (strategy, old) = (served.strategy, &live.object);
     metadata::drop_repeated_owners(&mut new.object, writer);
     check_version(target, &mut new.object, live.record.revision)?;
-    // A change gives a manager its first time, even if the strategy undoes it.
-    let starts_clock = lacks_a_time && new.object != *old;
+    let first_time = match lacks_a_time && new.object != *old {
+        false => FirstTime::Ignored,
+        true if new.object["metadata"]["selfLink"].is_blank() => FirstTime::CountsIfMoved,
+        true => FirstTime::Counts,
+    };
 
     prepare(writer, &mut new, old)?;
     validate(writer, &new, Some(old))?;
@@ -156,7 +160,7 @@ fn replace(writer: &mut Writer, live: Live, mut new: Proposal, lacks_a_time: boo
         let last = commit::draft(writer, &mut new)?.at(live.record.revision);
         return commit::remove(writer, live).map(|_| last);
     }
-    commit::update(writer, live.record, new, starts_clock)
+    commit::update(writer, live.record, new, first_time)
 }
 
 /// Lets the kind's strategy set what it sets, and take back what this write may not change: its PrepareForUpdate.
